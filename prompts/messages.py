@@ -1,0 +1,87 @@
+"""Builds the messages of each model call.
+
+What never changes comes first, because hosts cache equal leading text. People's words go only in the user message.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from prompts.structures import Notes
+from prompts.system import Role, instructions
+
+Messages = list[dict[str, str]]
+
+FIRST_REQUEST_LENGTH = 2_000
+RECAP_LENGTH = 4_000  # of the intent, and of the requests since, so that a turn's size is bounded
+
+
+@dataclass(frozen=True)
+class Recap:
+    """What a history comes to, in a size that does not grow with it."""
+
+    first_request: str = ""
+    intent: str = ""
+    requests_since: Sequence[str] = ()
+    prompt: str = ""
+
+
+def write_prompt(style: str, recap: Recap, request: str, *, series: str = "", photos: int = 0) -> Messages:
+    since = recap.requests_since if recap.intent else recap.requests_since[1:]  # the first has its own part
+    return _call(
+        "writer",
+        style=style,
+        series=series,
+        reference_photos=str(photos or ""),
+        first_request=recap.first_request[:FIRST_REQUEST_LENGTH],
+        intent=recap.intent[:RECAP_LENGTH],
+        requests_since=_numbered(since)[-RECAP_LENGTH:],
+        previous_prompt=recap.prompt,
+        new_request=request,
+    )
+
+
+def write_retouch(picture: str, previous_instruction: str, request: str) -> Messages:
+    return _call("retoucher", picture=picture, previous_instruction=previous_instruction, new_request=request)
+
+
+def rewrite_intent(recap: Recap) -> Messages:
+    return _call("rewriter", intent=recap.intent, requests=_numbered(recap.requests_since))
+
+
+def translate(prompt: str, language: str) -> Messages:
+    return _call("translator", language=language, prompt=prompt)
+
+
+def suggest_ideas(recap: Recap, language: str) -> Messages:
+    asked = "\n".join([recap.intent, *recap.requests_since]).strip()
+    return _call("ideas", language=language, asked=asked[-RECAP_LENGTH:], prompt=recap.prompt)
+
+
+def suggest_covers(article: str, language: str) -> Messages:
+    return _call("cover", language=language, article=article)
+
+
+def take_notes(notes: Notes, asked: Sequence[str], answer: str) -> Messages:
+    return _call("interviewer", notes=notes.model_dump_json(), asked=", ".join(asked), answer=answer)
+
+
+def write_template(notes: Notes) -> Messages:
+    return _call("templater", notes=notes.model_dump_json())
+
+
+def ask_for_repair(messages: Messages, reply: str, problem: str) -> Messages:
+    complaint = f"That reply cannot be used: {problem}. Send the whole JSON object again, corrected, and nothing else."
+    return [*messages, {"role": "assistant", "content": reply}, {"role": "user", "content": complaint}]
+
+
+def _call(role: Role, **parts: str) -> Messages:
+    own_tag = re.compile(rf"<(/?(?:{'|'.join(parts)}))>", re.IGNORECASE)
+    # Text that holds one of these tags must not be able to end its part and open another.
+    defused = {name: own_tag.sub(r"‹\1›", text) for name, text in parts.items() if text}
+    user = "\n\n".join(f"<{name}>\n{text}\n</{name}>" for name, text in defused.items())
+    return [{"role": "system", "content": instructions(role)}, {"role": "user", "content": user}]
+
+
+def _numbered(requests: Sequence[str]) -> str:
+    return "\n".join(f"{number}. {request}" for number, request in enumerate(requests, 1))

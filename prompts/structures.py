@@ -1,0 +1,83 @@
+"""The JSON objects that some calls must return."""
+
+from collections.abc import Sequence
+from typing import Annotated, Self, TypeVar
+
+from pydantic import BaseModel, Field, StringConstraints, ValidationError, field_validator, model_validator
+from pydantic_core.core_schema import ValidationInfo
+
+from prompts.templates import as_variable, variables_of
+
+Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+Sentences = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=600)]
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class Ideas(BaseModel):
+    question: Sentences
+    answers: list[Label] = Field(min_length=3, max_length=3)
+
+    @field_validator("answers")
+    @classmethod
+    def _differ(cls, answers: list[str]) -> list[str]:
+        if len(set(answers)) < len(answers):
+            raise ValueError("the answers must differ")
+        return answers
+
+
+class Concept(BaseModel):
+    title: Label
+    scene: Sentences
+    why: Sentences
+
+
+class Covers(BaseModel):
+    concepts: list[Concept] = Field(min_length=3, max_length=3)
+
+
+class Notes(BaseModel):
+    """What a template interview has learned. None is not yet known; an empty list is "none"."""
+
+    goal: str | None
+    variables: list[str] | None
+    constraints: list[str] | None
+    requirements: list[str] | None
+
+    @classmethod
+    def blank(cls) -> Self:
+        return cls(goal=None, variables=None, constraints=None, requirements=None)
+
+    @field_validator("variables")
+    @classmethod
+    def _fit_in_braces(cls, names: list[str] | None) -> list[str] | None:
+        return names and list(filter(None, map(as_variable, names)))
+
+    @property
+    def missing(self) -> list[str]:
+        return [part for part, value in self if value in (None, "")]
+
+    def updated(self, news: "Notes") -> Self:
+        """A model that forgets a part must not make the interview ask for it again."""
+        return self.model_copy(update={part: value for part, value in news if part not in news.missing})
+
+
+class WrittenTemplate(BaseModel):
+    name: Label
+    template: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+    @model_validator(mode="after")
+    def _has_every_variable(self, info: ValidationInfo) -> Self:
+        if absent := [name for name in info.context or () if name not in variables_of(self.template)]:
+            raise ValueError(f"the template lacks {{{absent[0]}}}")
+        return self
+
+
+def parse(shape: type[Shape], reply: str, variables: Sequence[str] = ()) -> Shape:
+    """Raises ValueError with what to tell the model."""
+    # A server that ignores `response_format` lets the model wrap its object in talk or a code fence.
+    body = reply[reply.find("{") : reply.rfind("}") + 1]
+    try:
+        return shape.model_validate_json(body, context=variables)
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, each['loc'])) or 'the object'}: {each['msg']}" for each in error.errors())
+        raise ValueError("; ".join(problems)) from None

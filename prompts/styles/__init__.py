@@ -1,0 +1,49 @@
+"""Styles: one TOML file each, here or in a folder of the operator's."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+DEFAULT_STYLE = "ink-wash"
+KEY_BYTES = 30  # a key travels in a button's 64 bytes
+
+
+class Style(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    key: str
+    name: str = Field(min_length=1)
+    description: str
+    order: int = 100
+
+
+class Styles:
+    def __init__(self, extra_folder: Path | None = None) -> None:
+        """Raises ValueError, naming the file, if one is not a style."""
+        folders = filter(None, [Path(__file__).parent, extra_folder])
+        found = {path.stem: _read(path) for folder in folders for path in folder.glob("[!.]*.toml")}
+        self._by_key = dict(sorted(found.items(), key=lambda item: (item[1].order, item[0])))
+
+    def __iter__(self) -> Iterator[Style]:
+        return iter(self._by_key.values())
+
+    def __getitem__(self, choice: str) -> Style:
+        """The style with this key. Any other text is a style in a person's own words."""
+        return self._by_key.get(choice) or Style(key=choice, name=choice, description=choice)
+
+
+def _read(path: Path) -> Style:
+    if not re.fullmatch(r"[\w -]+", path.stem) or len(path.stem.encode()) > KEY_BYTES:
+        raise ValueError(f"{path.name}: name the file with letters, digits and hyphens, in at most {KEY_BYTES} bytes")
+    try:
+        return Style.model_validate(tomllib.loads(path.read_text("utf-8-sig")) | {"key": path.stem})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise ValueError(f"{path.name}: {problem['loc'][0]}: {problem['msg']}") from None
+    except UnicodeDecodeError:
+        raise ValueError(f"{path.name}: save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, OSError) as error:
+        raise ValueError(f"{path.name}: {error}") from None
