@@ -1,0 +1,1 @@
+"""Telegram and the models on loopback, for the tests, the benchmark and a page to chat in."""

@@ -1,0 +1,138 @@
+"""A message, with every version that it has had."""
+
+from __future__ import annotations
+
+import re
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from sandbox.loopback import Json
+from sandbox.telegram.files import File
+
+if TYPE_CHECKING:
+    from sandbox.telegram.chats import Chat
+    from sandbox.telegram.groups import Topic
+    from sandbox.telegram.people import Person
+
+TEXT_LENGTH = 4096
+CAPTION_LENGTH = 1024
+
+
+@dataclass(frozen=True)
+class Version:
+    text: str = ""  # or the caption
+    entities: list[Json] = field(default_factory=list)
+    file: File | None = None
+    keyboard: list[list[Json]] = field(default_factory=list)
+    at: float = field(default_factory=time.monotonic, compare=False)
+
+    @property
+    def buttons(self) -> list[str]:
+        return [button["text"] for row in self.keyboard for button in row]
+
+    def button(self, words: str) -> Json | None:
+        """The button that says just these words, whatever emoji it has; else the first that includes them."""
+        including = [button for row in self.keyboard for button in row if words in button["text"]]
+        exact = (button for button in including if not re.search(r"\w", button["text"].replace(words, "", 1)))
+        return next(exact, including[0] if including else None)
+
+    def marked(self, *kinds: str) -> list[str]:
+        """The stretches of text under entities of these kinds, such as "pre"."""
+        units = self.text.encode("utf-16-le")
+        spans = ((each["offset"], each["offset"] + each["length"]) for each in self.entities if each["type"] in kinds)
+        return [units[2 * start : 2 * end].decode("utf-16-le") for start, end in spans]
+
+    def as_json(self) -> Json:
+        text_field, entities_field = ("caption", "caption_entities") if self.file else ("text", "entities")
+        fields: Json = {text_field: self.text, entities_field: self.entities}
+        if self.file:
+            fields[self.file.kind] = self.file.as_json()
+        if self.keyboard:
+            fields["reply_markup"] = {"inline_keyboard": self.keyboard}
+        return {name: value for name, value in fields.items() if value}
+
+
+@dataclass(eq=False, repr=False)
+class Message:
+    chat: Chat
+    sender: Json
+    versions: list[Version]
+    topic: Topic | None = None
+    reply_to: Message | None = None
+    force_reply: Json | None = None
+    extra: Json = field(default_factory=dict)  # further Bot API fields, as they are
+    id: int = 0  # given by the chat
+    date: int = field(default_factory=lambda: int(time.time()))
+    deleted: bool = False
+    update: Json | None = None  # what the bot was told of it, if anything
+
+    @property
+    def now(self) -> Version:
+        return self.versions[-1]
+
+    @property
+    def text(self) -> str:
+        return self.now.text
+
+    @property
+    def buttons(self) -> list[str]:
+        return self.now.buttons
+
+    @property
+    def file(self) -> File | None:
+        return self.now.file
+
+    @property
+    def is_from_bot(self) -> bool:
+        return self.sender is self.chat.telegram.bot
+
+    def asks(self, person: Person) -> bool:
+        """Whether this message opens that person's reply box."""
+        if self.force_reply is None:
+            return False
+        return (
+            self.chat is person.chat
+            or not self.force_reply.get("selective")
+            or (self.reply_to is not None and self.reply_to.sender is person.user)
+            or f"@{person.user.get('username')}" in self.now.marked("mention")
+            or any(entity.get("user") is person.user for entity in self.now.entities)
+        )
+
+    def revise(self, version: Version) -> None:
+        self.versions.append(version)
+        self.chat.changed.notify()
+
+    def delete(self) -> None:
+        self.deleted = True
+        self.chat.changed.notify()
+
+    def as_json(self, *, nested: bool = False) -> Json:
+        message = {"message_id": self.id, "date": self.date, "chat": self.chat.as_json(), "from": self.sender}
+        if self.topic:
+            message |= {"message_thread_id": self.topic.id, "is_topic_message": True}
+        elif self.reply_to and self.chat.type == "supergroup":
+            message["message_thread_id"] = self._start_of_chain().id
+        replied = self.reply_to or (self.topic and self.topic.first_message)
+        if replied and replied is not self and not replied.deleted and not nested:
+            message["reply_to_message"] = replied.as_json(nested=True)
+        if len(self.versions) > 1:
+            message["edit_date"] = int(time.time())
+        return message | self.now.as_json() | self.extra
+
+    def _start_of_chain(self) -> Message:
+        message = self
+        while message.reply_to:
+            message = message.reply_to
+        return message
+
+    def __repr__(self) -> str:
+        parts = [
+            f"#{self.id} {self.sender['first_name']}:",
+            f"(to #{self.reply_to.id})" if self.reply_to else "",
+            repr(self.file) if self.file else "",
+            self.text,
+            *(f"[{label}]" for label in self.buttons),
+            "(reply box)" if self.force_reply else "",
+        ]
+        return " ".join(filter(None, parts))
