@@ -1,0 +1,123 @@
+"""Plays each role of the chat model by rote. People's words pass through, so that they can be followed."""
+
+import json
+import re
+from collections.abc import Callable
+
+from prompts.system import Role
+from sandbox.loopback import Json
+
+Parts = dict[str, str]
+
+TRANSLATION_MARK = "【示意译文】"
+_OPENING = "A picture of "
+_COMPOSITION = "The subject sits off centre, with open space around it. The light is soft and the distance fades."
+_NO_MORE = {"none", "no", "nothing", "没有", "无"}
+
+
+def answer(role: Role | None, parts: Parts) -> str:
+    reply = _PLAYERS[role](parts) if role else "OK"
+    return reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
+
+
+def _write(parts: Parts) -> str:
+    scene = _joined(_scene_of(parts.get("previous_prompt", "")), parts.get("new_request", ""))
+    sentences = [f"{_OPENING}{scene}.", _COMPOSITION]
+    if "reference_photos" in parts:
+        sentences.append("It keeps the likeness of the reference photo.")
+    if "series" in parts:
+        sentences.append(f"It matches an earlier picture of {_shortened(_scene_of(parts['series']), 120)}.")
+    if "style" in parts:
+        sentences.append(_shortened(parts["style"].split(". ")[0].rstrip("."), 200) + ".")
+    return " ".join(sentences)
+
+
+def _retouch(parts: Parts) -> str:
+    opening, ending = "Change only this: ", ". Everything else stays exactly as it is."
+    earlier = parts.get("previous_instruction", "").removeprefix(opening).removesuffix(ending)
+    return opening + _joined(earlier, parts.get("new_request", "")) + ending
+
+
+def _rewrite(parts: Parts) -> str:
+    requests = re.split(r"(?m)^\d+\. ", parts.get("requests", ""))
+    return _joined(parts.get("intent", ""), *requests)
+
+
+def _translate(parts: Parts) -> str:
+    if _wants_chinese(parts):
+        return f"{TRANSLATION_MARK}画面：{_scene_of(parts['prompt'])}。主体偏于一侧，四周留白，光线柔和，远景渐淡。"
+    return f"[Stand-in for {parts['language']}] {_scene_of(parts['prompt'])}"
+
+
+def _suggest_ideas(parts: Parts) -> Json:
+    if _wants_chinese(parts):
+        return {"question": "画的是什么时节？", "answers": ["春日细雨", "秋夜月下", "冬日初雪"]}
+    return {"question": "What season is it?", "answers": ["in spring rain", "under an autumn moon", "in first snow"]}
+
+
+def _suggest_covers(parts: Parts) -> Json:
+    topic = " ".join(parts["article"].split())[:40]
+    if _wants_chinese(parts):
+        why = f"呼应“{topic}”。"
+        scenes = {"渡口": "一叶小舟横渡宽阔的江面", "山径": "行人沿石阶走入云中", "新竹": "老竹旁一根新笋破土而出"}
+    else:
+        why = f"It answers “{topic}”."
+        scenes = {
+            "The crossing": "A small boat crosses a wide river",
+            "The climb": "A traveller climbs stone steps into cloud",
+            "New growth": "A shoot breaks the ground beside old bamboo",
+        }
+    return {"concepts": [{"title": title, "scene": scene, "why": why} for title, scene in scenes.items()]}
+
+
+def _take_notes(parts: Parts) -> Json:
+    """Lines such as "variables: a, b" fill the parts that they name; any other answer fills the first one asked."""
+    notes: Json = json.loads(parts["notes"])
+    said = parts.get("answer", "")
+    labelled = re.findall(rf"(?im)^({'|'.join(notes)}): *(.+)", said)
+    for part, words in labelled or [(parts.get("asked", "goal").split(", ")[0], said)]:
+        notes[part.lower()] = words if part.lower() == "goal" else _listed(words)
+    return notes
+
+
+def _write_template(parts: Parts) -> Json:
+    notes = json.loads(parts["notes"])
+    lines = [notes["goal"], *(f"{name}: {{{name}}}" for name in notes["variables"] or [])]
+    lines += [*(notes["constraints"] or []), *(notes["requirements"] or [])]
+    name = "-".join(re.findall(r"\w+", notes["goal"].lower())[:3])[:30]
+    return {"name": name or "template", "template": "\n".join(lines)}
+
+
+_PLAYERS: dict[Role, Callable[[Parts], str | Json]] = {
+    "writer": _write,
+    "retoucher": _retouch,
+    "rewriter": _rewrite,
+    "translator": _translate,
+    "ideas": _suggest_ideas,
+    "cover": _suggest_covers,
+    "interviewer": _take_notes,
+    "templater": _write_template,
+}
+
+
+def _scene_of(prompt: str) -> str:
+    return prompt.removeprefix(_OPENING).partition(f". {_COMPOSITION}")[0]
+
+
+def _joined(*wishes: str) -> str:
+    tidied = (" ".join(wish.split()).rstrip(".。") for wish in wishes)
+    return _shortened("; ".join(filter(None, tidied)), 500)
+
+
+def _shortened(text: str, length: int) -> str:
+    """Keeps both ends: how a history began, and what was asked last."""
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[-(length // 2) :]}"
+
+
+def _listed(words: str) -> list[str]:
+    items = (item.strip() for item in re.split(r"[,;，；、\n]| and ", words))
+    return [item for item in items if item and item.lower() not in _NO_MORE]
+
+
+def _wants_chinese(parts: Parts) -> bool:
+    return bool(re.search(r"chinese|中文|^zh", parts.get("language", ""), re.IGNORECASE))

@@ -1,0 +1,42 @@
+"""Both servers, and the settings that point a bot at them."""
+
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Self
+
+from sandbox.models import Models
+from sandbox.process import BotProcess
+from sandbox.telegram import Telegram
+
+
+class Stage:
+    def __init__(self, *, speed: float = 1, tiny_pictures: bool = False) -> None:
+        """`speed` multiplies Telegram's rate limits."""
+        self.telegram = Telegram(speed=speed)
+        self.models = Models()
+        self.models.images.tiny = tiny_pictures
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as servers:
+            await servers.enter_async_context(self.telegram.running())
+            await servers.enter_async_context(self.models.running())
+            self._servers = servers.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._servers.aclose()
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {
+            "TELEGRAM_BOT_TOKEN": self.telegram.token,
+            "TELEGRAM_API_URL": self.telegram.url,
+            "CHAT_API_KEY": self.models.chat.key,
+            "CHAT_BASE_URL": self.models.url,
+            "IMAGE_API_KEY": self.models.images.key,
+            "IMAGE_BASE_URL": self.models.url,
+        }
+
+    def bot(self, folder: Path, *arguments: str, **settings: str) -> BotProcess:
+        """The real bot on this stage, to be entered with `async with`."""
+        return BotProcess(folder, self.environment | settings, *arguments)
