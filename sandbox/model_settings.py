@@ -1,0 +1,26 @@
+"""Picks the operator's model settings out of `.env` and the environment, and nothing else of theirs."""
+
+import os
+from dataclasses import dataclass
+from typing import Self
+
+from dotenv import dotenv_values
+
+_NAMES_OF = {"CHAT": ("CHAT_", "MODEL_PROXY"), "IMAGE": ("IMAGE_", "SPEECH_MODEL", "MODEL_PROXY")}
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    real: frozenset[str]  # of "CHAT" and "IMAGE", those with a key or a base URL; the others get stand-ins
+    values: dict[str, str]
+
+    @classmethod
+    def read(cls) -> Self:
+        found = {name: value or "" for name, value in {**dotenv_values(".env"), **os.environ}.items()}
+        real = frozenset(kind for kind in _NAMES_OF if found.get(f"{kind}_API_KEY") or found.get(f"{kind}_BASE_URL"))
+        wanted = tuple(name for kind in real for name in _NAMES_OF[kind])
+        return cls(real, {name: value for name, value in found.items() if name.startswith(wanted)})
+
+    def over(self, environment: dict[str, str]) -> dict[str, str]:
+        """A real model's settings replace all of its stand-in's, so no real key is paired with a stand-in's URL."""
+        return {name: value for name, value in environment.items() if name.split("_")[0] not in self.real} | self.values

@@ -1,0 +1,1 @@
+"""A page to chat in, as one would in Telegram."""

@@ -1,0 +1,23 @@
+// Toasts and alerts.
+
+import { $ } from "./dom.js";
+import { words } from "./words.js";
+
+const TOAST_MILLISECONDS = 3000;
+let toastTimer;
+
+export function showToast(text) {
+  Object.assign($("#toast"), { textContent: text, hidden: false });
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => ($("#toast").hidden = true), TOAST_MILLISECONDS);
+}
+
+export function showAlert(text) {
+  $("#alert p").textContent = text;
+  $("#alert").showModal();
+}
+
+export async function copy(text) {
+  await navigator.clipboard.writeText(text);
+  showToast(words("copied"));
+}
