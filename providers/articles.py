@@ -1,0 +1,86 @@
+"""Reads an article from a text file or from a link. Links reach public addresses only."""
+
+import asyncio
+import ipaddress
+import socket
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from aiohttp import AddrInfoType
+    from aiohttp.abc import AbstractResolver
+
+ARTICLE_BYTES = 2 * 2**20
+FETCH_SECONDS = 20
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Inkbot)", "Accept": "text/html,text/plain;q=0.9"}
+_CARRIES_IPV4 = [ipaddress.ip_network(block) for block in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
+
+
+class Unreadable(Exception):
+    pass
+
+
+class TooLarge(Unreadable):
+    pass
+
+
+def is_public(host: str) -> bool:
+    address = ipaddress.ip_address(host)
+    if isinstance(address, ipaddress.IPv6Address):
+        if any(address in block for block in _CARRIES_IPV4):
+            address = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF)
+        elif address.is_site_local:
+            return False
+        else:
+            address = address.sixtofour or address
+    return address.is_global and not address.is_multicast and not address.is_reserved
+
+
+async def read_file(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = (await asyncio.to_thread(from_bytes, data, cp_isolation=ENCODINGS)).best()
+    if match is None:
+        raise Unreadable
+    return "\n".join(str(match).splitlines()).strip()
+
+
+async def read_link(
+    url: str, *, resolver: "AbstractResolver | None" = None, may_reach: Callable[[str], bool] = is_public
+) -> str:
+    import aiohttp
+
+    def guarded_socket(target: "AddrInfoType") -> socket.socket:
+        # Judging the address being dialled covers literals, redirects and changed DNS answers alike.
+        # That is also why no proxy is used: it would do the dialling.
+        family, kind, protocol, _, address = target
+        if not may_reach(str(address[0])):
+            raise PermissionError("not a public address")
+        return socket.socket(family, kind, protocol)
+
+    connector = aiohttp.TCPConnector(resolver=resolver, socket_factory=guarded_socket)
+    data = bytearray()
+    try:
+        async with (
+            asyncio.timeout(FETCH_SECONDS),
+            aiohttp.ClientSession(connector=connector, headers=_HEADERS, raise_for_status=True) as session,
+            session.get(url) as response,
+        ):
+            async for chunk in response.content.iter_any():
+                data += chunk
+                if len(data) > ARTICLE_BYTES:
+                    raise TooLarge
+    except (aiohttp.ClientError, OSError, ValueError) as error:
+        raise Unreadable from error
+    if response.content_type in ("text/plain", "text/markdown"):
+        return await read_file(bytes(data))
+    if "html" in response.content_type and (text := await asyncio.to_thread(_main_text, bytes(data))):
+        return text
+    raise Unreadable
+
+
+def _main_text(page: bytes) -> str | None:
+    import trafilatura
+
+    return trafilatura.extract(page, include_comments=False)

@@ -1,0 +1,70 @@
+"""The chat model."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from openai import AsyncStream
+
+from providers.endpoint import Endpoint, Provider
+from providers.faults import Cause, Fault, Service, faults_of
+
+OPEN_STREAMS = 80  # enough to keep Telegram's 30 messages a second busy, few enough to bound memory
+REPLY_LENGTH = 100_000  # stops a model that never ends
+_WHOLE = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    tokens: int = 0
+    finish_reason: str = ""
+
+
+class ChatModel(Provider):
+    service = Service.CHAT
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint, idle_connections=8)
+        self._slots = asyncio.Semaphore(OPEN_STREAMS)
+
+    async def complete(
+        self, messages: list[dict[str, str]], on_text: Callable[[str], None] | None = None, *, as_json: bool = False
+    ) -> Reply:
+        """Streams a whole reply, telling `on_text` all the text so far, or raises Fault."""
+        body = self.endpoint.body(
+            messages=messages,
+            stream=True,
+            stream_options={"include_usage": True},
+            response_format={"type": "json_object"} if as_json else None,
+        )
+        reply = Reply()
+        try:
+            with faults_of(self.service, self._client.api_key):
+                # Keep-alive comments defeat a read timeout, so the deadline covers the whole call.
+                async with self._slots, asyncio.timeout(self.endpoint.timeout):
+                    await self._stream(body, reply, on_text)
+        except Fault:
+            if reply.finish_reason not in _WHOLE:  # past the finish, only the token count is lost
+                raise
+        if reply.finish_reason not in _WHOLE:
+            raise Fault(self.service, Cause.MODERATION if reply.finish_reason == "content_filter" else Cause.CUT_OFF)
+        return reply
+
+    async def _stream(self, body: dict[str, Any], reply: Reply, on_text: Callable[[str], None] | None) -> None:
+        # Chunks stay plain dicts: building the SDK's typed ones costs several times as much as reading them.
+        stream = await self._client.post(
+            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=AsyncStream[Any]
+        )
+        async with stream:
+            async for chunk in stream:
+                reply.tokens = (chunk.get("usage") or {}).get("total_tokens") or reply.tokens
+                for choice in chunk.get("choices") or ():
+                    reply.finish_reason = (choice.get("finish_reason") or reply.finish_reason).lower()
+                    if words := (choice.get("delta") or {}).get("content"):
+                        reply.text += words
+                        if on_text:
+                            on_text(reply.text)
+                if len(reply.text) > REPLY_LENGTH:
+                    return
