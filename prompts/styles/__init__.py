@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-DEFAULT_STYLE = "ink-wash"
+DEFAULT_STYLE, NO_STYLE = "ink-wash", "none"
 KEY_BYTES = 30  # a key travels in a button's 64 bytes
 
 
@@ -29,6 +29,9 @@ class Styles:
 
     def __iter__(self) -> Iterator[Style]:
         return iter(self._by_key.values())
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._by_key
 
     def __getitem__(self, choice: str) -> Style:
         """The style with this key. Any other text is a style in a person's own words."""

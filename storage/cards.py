@@ -1,0 +1,35 @@
+"""Which message shows which draft."""
+
+import sqlalchemy as sa
+
+from storage.database import Connection, Shelf, reads, writes
+from storage.records import Card, Face
+from storage.sql import every, first, put
+from storage.tables import cards, drafts
+
+
+async def put_card(db: Connection, card: Card) -> None:
+    await put(db, cards, vars(card))
+
+
+class Cards(Shelf):
+    @writes
+    async def put(self, db: Connection, card: Card) -> None:
+        await put_card(db, card)
+
+    @reads
+    async def get(self, db: Connection, chat_id: int, message_id: int) -> Card | None:
+        return await first(db, Card, cards.select().where(cards.c.chat_id == chat_id, cards.c.message_id == message_id))
+
+    @reads
+    async def showing(self, db: Connection, draft_id: int) -> list[Card]:
+        """Newest first. Pictures are left out."""
+        query = cards.select().where(cards.c.draft_id == draft_id, cards.c.face != Face.PICTURE)
+        return await every(db, Card, query.order_by(cards.c.message_id.desc()))
+
+    @reads
+    async def showing_prompt_of(self, db: Connection, turn_id: int) -> list[Card]:
+        its_drafts = sa.select(drafts.c.id).where(drafts.c.turn_id == turn_id)
+        return await every(
+            db, Card, cards.select().where(cards.c.draft_id.in_(its_drafts), cards.c.face != Face.PICTURE)
+        )

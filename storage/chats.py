@@ -1,0 +1,95 @@
+"""A chat as a whole: its defaults, its move to a supergroup, and erasing it."""
+
+from dataclasses import dataclass, replace
+
+import sqlalchemy as sa
+
+from storage import tables
+from storage.database import Connection, Database, Shelf, reads
+from storage.inbox import FINISHED
+from storage.ledger import withdraw
+from storage.records import Seat
+from storage.sql import every, put
+from storage.usage import COUNTS, count
+
+_CONTENT = (tables.turns, tables.renders, tables.drafts, tables.pictures, tables.templates)
+
+
+@dataclass(frozen=True)
+class Chat:
+    chat_id: int
+    style: str | None = None
+    ratio: str | None = None
+    language: str | None = None
+    former_id: int | None = None  # the group that this supergroup was
+
+
+class Chats(Shelf):
+    """Held in memory too, because every update needs its chat's language."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        self._chats: dict[int, Chat] = {}
+        self._moved: dict[int, int] = {}
+        self._erased_up_to: dict[int, int] = {}
+
+    def __getitem__(self, chat_id: int) -> Chat:
+        return self._chats.get(chat_id) or Chat(chat_id)
+
+    def present_id(self, chat_id: int) -> int:
+        return self._moved.get(chat_id, chat_id)
+
+    def was_erased(self, chat_id: int, entry_id: int) -> bool:
+        """Whether an update that is still waiting in a lane came before its chat was erased."""
+        return entry_id < self._erased_up_to.get(chat_id, 0)
+
+    @reads
+    async def load(self, db: Connection) -> None:
+        self._chats = {chat.chat_id: chat for chat in await every(db, Chat, tables.chats.select())}
+        self._moved = {chat.former_id: chat.chat_id for chat in self._chats.values() if chat.former_id}
+
+    async def save(self, chat: Chat) -> None:
+        self._chats[chat.chat_id] = chat
+        await self.database.write(lambda db: put(db, tables.chats, vars(chat)))
+
+    async def move(self, old_id: int, new_id: int) -> None:
+        """Telegram says so up to three times: in each of the two chats, and in an error."""
+        if old_id not in self._moved:
+            chat = replace(self[old_id], chat_id=new_id, former_id=old_id)
+            await self.database.write(lambda db: _move(db, old_id, chat))
+            self._chats[new_id], self._moved[old_id] = chat, new_id
+
+    async def erase(self, chat_id: int, up_to_entry: int) -> None:
+        """Keeps only access and counts."""
+        self._erased_up_to[chat_id] = up_to_entry
+        await self.database.write(lambda db: _erase(db, self[chat_id], up_to_entry))
+        await self.save(Chat(chat_id, former_id=self[chat_id].former_id))
+        if self.database.file:  # the erased pages are still in the write-ahead log
+            await self.database.write(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)"))
+
+
+async def _move(db: Connection, old_id: int, chat: Chat) -> None:
+    def rows(table: sa.Table, chat_id: int = old_id) -> sa.ColumnElement[bool]:
+        return table.c.chat_id == chat_id
+
+    # Message ids start afresh in the supergroup.
+    await db.execute(tables.turns.update().where(rows(tables.turns)).values(message_id=None, reply_to=None))
+    await db.execute(tables.renders.update().where(rows(tables.renders)).values(reply_to=None))
+    already_seated = sa.select(tables.seats.c.person_id).where(rows(tables.seats, chat.chat_id)).correlate(None)
+    await db.execute(tables.seats.delete().where(rows(tables.seats), tables.seats.c.person_id.in_(already_seated)))
+    for table in (*_CONTENT, tables.seats):
+        await db.execute(table.update().where(rows(table)).values(chat_id=chat.chat_id))
+    for used in (await db.execute(tables.usage.select().where(rows(tables.usage)))).mappings().all():
+        await count(db, used["day"], Seat(chat.chat_id, 0, used["person_id"]), **{name: used[name] for name in COUNTS})
+    for table in (tables.cards, tables.questions, tables.usage, tables.chats):
+        await db.execute(table.delete().where(rows(table)))
+    await put(db, tables.chats, vars(chat))
+
+
+async def _erase(db: Connection, chat: Chat, up_to_entry: int) -> None:
+    await withdraw(db, tables.renders.c.chat_id == chat.chat_id)
+    for table in (*_CONTENT, tables.seats, tables.questions):  # parts and cards follow their parents
+        await db.execute(table.delete().where(table.c.chat_id == chat.chat_id))
+    inbox = tables.inbox
+    earlier = inbox.c.chat_id.in_([chat.chat_id, chat.former_id]) & (inbox.c.id < up_to_entry)
+    await db.execute(inbox.update().where(earlier).values(state=FINISHED, payload=None))

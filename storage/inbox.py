@@ -1,0 +1,66 @@
+"""Updates that were taken from Telegram, held until they have been dealt with."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from storage.database import Connection, Database, Shelf, reads, writes
+from storage.records import IDS_PER_SECOND, Json
+from storage.tables import inbox
+
+WAITING, FINISHED, SET_ASIDE = "waiting", "finished", "set_aside"
+KEEP_IDS_SECONDS = 2 * 86_400  # Telegram repeats an update for one day at most
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    chat_id: int
+    update: Json
+
+
+class Inbox(Shelf):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        self._last_id = 0
+
+    def next_id(self) -> int:
+        self._last_id = max(self._last_id + 1, int(time.time() * IDS_PER_SECOND))
+        return self._last_id
+
+    @writes
+    async def add(self, db: Connection, entries: Sequence[Entry]) -> set[int]:
+        """Returns the ids of those that were not here before."""
+        by_update = {entry.update["update_id"]: entry for entry in entries}
+        known = await db.execute(sa.select(inbox.c.update_id, inbox.c.id).where(inbox.c.update_id.in_(by_update)))
+        stored = {row.update_id: row.id for row in known}
+        if rows := [_row(entry) for update_id, entry in by_update.items() if update_id not in stored]:
+            await db.execute(inbox.insert(), rows)
+        # An entry stored under its own id is from an earlier try of this call, whose commit went unconfirmed.
+        return {entry.id for update_id, entry in by_update.items() if stored.get(update_id, entry.id) == entry.id}
+
+    @reads
+    async def waiting(self, db: Connection) -> list[Entry]:
+        rows = await db.execute(inbox.select().where(inbox.c.state == WAITING).order_by(inbox.c.id))
+        return [Entry(row.id, row.chat_id, json.loads(row.payload)) for row in rows]
+
+    @writes
+    async def finish(self, db: Connection, entry_id: int) -> None:
+        await db.execute(inbox.update().where(inbox.c.id == entry_id).values(state=FINISHED, payload=None))
+
+    @writes
+    async def set_aside(self, db: Connection, entry_id: int) -> None:
+        await db.execute(inbox.update().where(inbox.c.id == entry_id).values(state=SET_ASIDE))
+
+    @writes
+    async def prune(self, db: Connection) -> None:
+        oldest = int((time.time() - KEEP_IDS_SECONDS) * IDS_PER_SECOND)
+        await db.execute(inbox.delete().where(inbox.c.id < oldest, inbox.c.state != WAITING))
+
+
+def _row(entry: Entry) -> Json:
+    keys = {"id": entry.id, "update_id": entry.update["update_id"], "chat_id": entry.chat_id}
+    return keys | {"state": WAITING, "payload": json.dumps(entry.update)}

@@ -1,0 +1,65 @@
+"""The Procrastinate queue that carries render ids to remote painters. It needs the postgres extra.
+
+A job is only a prompt to look: the ledger decides who paints, so a lost or doubled job is harmless.
+"""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Self
+
+import procrastinate
+from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
+from procrastinate.jobs import Status
+
+from storage.database import Database
+from storage.records import Render
+
+TASK = "inkbot.paint"
+QueueError = ConnectorException
+
+
+class PaintJobs:
+    def __init__(self, database: Database) -> None:
+        address = database.url.set(drivername="postgresql").render_as_string(hide_password=False)
+        self._app = procrastinate.App(
+            connector=procrastinate.PsycopgConnector(conninfo=address, min_size=1, max_size=3)
+        )
+
+    async def __aenter__(self) -> Self:
+        await self._app.open_async()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._app.close_async()
+
+    async def is_installed(self) -> bool:
+        return await self._app.check_connection_async()
+
+    async def install(self) -> None:
+        if not await self.is_installed():
+            await self._app.schema_manager.apply_schema_async()
+
+    async def offer(self, render: Render) -> None:
+        job = self._app.configure_task(TASK, priority=-render.round, queueing_lock=str(render.id))
+        with suppress(AlreadyEnqueued):
+            await job.defer_async(render_id=render.id)
+
+    async def clear_stalled(self) -> None:
+        """Drops the jobs of painters whose heartbeat has stopped."""
+        for job in await self._app.job_manager.get_stalled_jobs():
+            await self._app.job_manager.finish_job(job, status=Status.FAILED, delete_job=True)
+
+    async def work(self, paint: Callable[[int], Awaitable[None]], concurrency: int, grace: float) -> None:
+        """Runs until cancelled, and then gives the jobs under way `grace` seconds."""
+
+        @self._app.task(name=TASK)
+        async def job(render_id: int) -> None:
+            await paint(render_id)
+
+        await self._app.run_worker_async(
+            concurrency=concurrency,
+            shutdown_graceful_timeout=grace,
+            delete_jobs="always",
+            fetch_job_polling_interval=1,
+            install_signal_handlers=False,
+        )

@@ -1,0 +1,185 @@
+"""What the store hands out and takes in."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+Json = dict[str, Any]
+IDS_PER_SECOND = 1_000_000  # an id is the microsecond in which its update arrived
+
+
+def time_of(record_id: int) -> datetime:
+    return datetime.fromtimestamp(record_id / IDS_PER_SECOND, UTC)
+
+
+@dataclass(frozen=True)
+class Seat:
+    """One person in one chat and topic. Topic 0 is the chat itself, or its General topic."""
+
+    chat_id: int
+    topic_id: int
+    person_id: int
+
+    @property
+    def is_private(self) -> bool:
+        return self.chat_id > 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seated:
+    id: int
+    chat_id: int
+    topic_id: int
+    person_id: int
+
+    @property
+    def seat(self) -> Seat:
+        return Seat(self.chat_id, self.topic_id, self.person_id)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft(Seated):
+    turn_id: int  # the turn that wrote the prompt, which a change of ratio keeps
+    parent_id: int | None
+    root_id: int
+    depth: int  # how many requests the history holds
+    request: str  # empty after a change of style or ratio
+    heard: str | None = None
+    intent: str | None = None
+    prompt: str
+    translation: str | None = None
+    style: str
+    ratio: str
+    language: str
+    exact: bool = False
+    picture_ids: list[int] = field(default_factory=list)  # what Approve sends to the edits endpoint
+    retouches: str | None = None  # what the picture being retouched shows; the prompt is then an instruction
+
+    @property
+    def scene(self) -> str:
+        return f"{self.retouches}\nThen: {self.prompt}" if self.retouches else self.prompt
+
+
+class Face(StrEnum):
+    """What a message about a draft is showing."""
+
+    DRAFT = "draft"
+    STYLES = "styles"
+    RATIOS = "ratios"
+    WRITING = "writing"
+    PICTURE = "picture"
+
+
+@dataclass(frozen=True)
+class Card:
+    chat_id: int
+    message_id: int
+    draft_id: int
+    face: str = Face.DRAFT
+    page: int = 0
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What a person's next words are for. `kind` names the work; `subject` is that work's own data."""
+
+    kind: str = "prompt"
+    parent_id: int | None = None
+    style: str | None = None
+    ratio: str | None = None
+    subject: Json = field(default_factory=dict)
+    aside: bool = False  # runs beside the person's drafting: nothing joins it
+
+
+class Attachment(StrEnum):
+    PHOTO = "photo"
+    VOICE = "voice"
+    FILE = "file"
+
+
+@dataclass(frozen=True)
+class Part:
+    """One message of a request. `content` is what its attachment was found to hold."""
+
+    id: int
+    text: str = ""
+    attachment: str | None = None
+    source: str | None = None  # Telegram's file id
+    content: str | None = None
+
+
+class TurnState(StrEnum):
+    OPEN = "open"  # more words may join
+    FAILED = "failed"
+    CLOSED = "closed"  # the result is stored
+    SHOWN = "shown"  # the card is out; translation and intent may be owed
+    DONE = "done"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn(Seated):
+    """A request on its way to an answer. It outlives the process."""
+
+    opening: Opening
+    once: str | None = None  # no two turns share this
+    name: str
+    language: str
+    reply_to: int | None = None
+    message_id: int | None = None
+    state: str = TurnState.OPEN
+    revision: int = 0  # rises with each join and retry
+    outcome: Json | None = None
+    parts: tuple[Part, ...] = ()
+
+
+class RenderState(StrEnum):
+    APPROVED = "approved"
+    SENT = "sent"
+    STORED = "stored"
+    DELIVERED = "delivered"
+    UNDELIVERABLE = "undeliverable"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    CANCELLED = "cancelled"
+
+
+UNDER_WAY = (RenderState.APPROVED, RenderState.SENT)
+PAINTED = (RenderState.STORED, RenderState.DELIVERED, RenderState.UNDELIVERABLE)
+FIRST_RENDER = 0  # what Approve follows; NULL would never clash in the unique key
+
+
+@dataclass(frozen=True, kw_only=True)
+class Render(Seated):
+    draft_id: int
+    follows: int
+    reply_to: int | None
+    day: str
+    round: int
+    state: str = RenderState.APPROVED
+    sent_at: float | None = None
+    cause: str | None = None
+    detail: str | None = None
+    revised_prompt: str | None = None
+    file_id: str | None = None
+    told: bool = False  # the picture or the failure notice has gone out
+    settled: bool = False  # and the card has been redrawn
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A render's original, under the render's id, or a reference photo, under its part's."""
+
+    id: int
+    chat_id: int
+    data: bytes
+    edit_state: str | None = None
+
+
+@dataclass(frozen=True)
+class Template:
+    id: int
+    chat_id: int
+    person_id: int
+    name: str
+    text: str

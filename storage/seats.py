@@ -1,0 +1,81 @@
+"""Where each person stands: their current draft, and the question they were asked."""
+
+import time
+from dataclasses import asdict, dataclass
+
+import sqlalchemy as sa
+
+from storage.database import Connection, Shelf, reads, writes
+from storage.records import Opening, Seat, TurnState
+from storage.sql import at, put
+from storage.tables import questions, seats, turns
+
+SILENCE_SECONDS = 6 * 3600
+
+
+@dataclass(frozen=True)
+class Standing:
+    draft_id: int | None = None
+    turn_id: int | None = None
+    asked: Opening | None = None
+    language: str | None = None
+    active_at: float = 0
+
+    @property
+    def is_fresh(self) -> bool:
+        """After a long silence, plain text starts a new idea."""
+        return time.time() - self.active_at < SILENCE_SECONDS
+
+
+async def standing_of(db: Connection, seat: Seat) -> Standing:
+    if row := (await db.execute(seats.select().where(at(seats, seat)))).first():
+        return Standing(row.draft_id, row.turn_id, row.asked and Opening(**row.asked), row.language, row.active_at)
+    return Standing()
+
+
+async def set_standing(db: Connection, seat: Seat, **changes: object) -> None:
+    await put(db, seats, vars(seat) | {"active_at": time.time()} | changes)
+
+
+async def select_draft(db: Connection, seat: Seat, draft_id: int) -> None:
+    """Makes the draft current. A turn still being written keeps its claim to come next."""
+    still_open = sa.select(turns.c.id).join(seats, seats.c.turn_id == turns.c.id)
+    turn_id = await db.scalar(still_open.where(at(seats, seat), turns.c.state == TurnState.OPEN))
+    await set_standing(db, seat, draft_id=draft_id, turn_id=turn_id, asked=None)
+
+
+class Seats(Shelf):
+    @reads
+    async def standing(self, db: Connection, seat: Seat) -> Standing:
+        return await standing_of(db, seat)
+
+    @writes
+    async def select(self, db: Connection, seat: Seat, draft_id: int) -> None:
+        await select_draft(db, seat, draft_id)
+
+    @writes
+    async def clear(self, db: Connection, seat: Seat) -> None:
+        await set_standing(db, seat, draft_id=None, turn_id=None, asked=None)
+
+    @writes
+    async def expect(self, db: Connection, seat: Seat, opening: Opening) -> None:
+        """The person's next plain words are the answer to a question."""
+        await set_standing(db, seat, asked=asdict(opening), turn_id=None)
+
+    @writes
+    async def add_question(self, db: Connection, seat: Seat, message_id: int, opening: Opening) -> None:
+        await put(db, questions, vars(seat) | {"message_id": message_id, "opening": asdict(opening)})
+
+    @reads
+    async def question(self, db: Connection, chat_id: int, message_id: int) -> Opening | None:
+        this = (questions.c.chat_id == chat_id) & (questions.c.message_id == message_id)
+        opening = await db.scalar(sa.select(questions.c.opening).where(this))
+        return Opening(**opening) if opening else None
+
+    @writes
+    async def drop_questions(self, db: Connection, seat: Seat) -> bool:
+        """True if one was awaiting its answer."""
+        standing = await standing_of(db, seat)
+        await db.execute(questions.delete().where(at(questions, seat)))
+        await db.execute(seats.update().where(at(seats, seat)).values(asked=None))
+        return standing.asked is not None

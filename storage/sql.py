@@ -1,0 +1,59 @@
+"""Pieces of SQL that several shelves share."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from storage.database import Connection
+from storage.records import Seat
+
+Record = TypeVar("Record")
+
+
+def at(table: sa.Table, seat: Seat) -> sa.ColumnElement[bool]:
+    columns = table.c
+    return (
+        (columns.chat_id == seat.chat_id) & (columns.topic_id == seat.topic_id) & (columns.person_id == seat.person_id)
+    )
+
+
+async def every(db: Connection, record: Callable[..., Record], query: sa.Executable) -> list[Record]:
+    return [record(**row) for row in (await db.execute(query)).mappings()]
+
+
+async def first(db: Connection, record: Callable[..., Record], query: sa.Executable) -> Record | None:
+    return next(iter(await every(db, record, query)), None)
+
+
+async def changes(db: Connection, statement: sa.Update | sa.Delete) -> bool:
+    return (await db.execute(statement)).rowcount > 0
+
+
+async def add_if_new(db: Connection, table: sa.Table, row: Mapping[str, Any]) -> bool:
+    """False if the row clashes with a key."""
+    return (await db.execute(_ignoring_insert(db.dialect.name, table), row)).first() is not None
+
+
+async def put(db: Connection, table: sa.Table, row: Mapping[str, Any], *, add: bool = False) -> None:
+    """Inserts the row, or sets (or adds to) these columns of the row that has its primary key."""
+    await db.execute(_upsert(db.dialect.name, table, tuple(row), add), row)
+
+
+def _insert(dialect: str, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
+@cache
+def _ignoring_insert(dialect: str, table: sa.Table) -> sa.Executable:
+    return _insert(dialect, table).on_conflict_do_nothing().returning(*table.primary_key)
+
+
+@cache
+def _upsert(dialect: str, table: sa.Table, columns: tuple[str, ...], add: bool) -> sa.Executable:
+    insert = _insert(dialect, table)
+    given = {name: insert.excluded[name] for name in columns if not table.c[name].primary_key}
+    values = {name: table.c[name] + value if add else value for name, value in given.items()}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)

@@ -1,0 +1,38 @@
+"""The store: one shelf of queries for each subject."""
+
+from storage import schema
+from storage.access import Access, Facts
+from storage.cards import Cards
+from storage.chats import Chats
+from storage.database import Database
+from storage.drafts import Drafts
+from storage.inbox import Inbox
+from storage.ledger import Ledger
+from storage.pictures import Pictures
+from storage.seats import Seats
+from storage.templates import Templates
+from storage.turns import Turns
+from storage.usage import Usage
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.access = Access(database)
+        self.cards = Cards(database)
+        self.chats = Chats(database)
+        self.drafts = Drafts(database)
+        self.facts = Facts(database)
+        self.inbox = Inbox(database)
+        self.ledger = Ledger(database)
+        self.pictures = Pictures(database)
+        self.seats = Seats(database)
+        self.templates = Templates(database)
+        self.turns = Turns(database)
+        self.usage = Usage(database)
+
+    async def open(self) -> None:
+        """Call this while holding the lease."""
+        await schema.migrate(self.database)
+        await self.access.load()
+        await self.chats.load()

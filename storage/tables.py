@@ -1,0 +1,176 @@
+"""The schema. A change here needs a migration.
+
+An id is that of the inbox entry whose update made the row. So a replayed update finds its own work done, and an
+id is never used twice, even after rows are erased or copied to another database.
+"""
+
+import sqlalchemy as sa
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, LargeBinary, Table
+from sqlalchemy.engine import Dialect
+
+metadata = sa.MetaData()
+
+
+class Words(sa.TypeDecorator[str]):
+    """Text, less what a database refuses: NUL and halves of surrogate pairs."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.encode(errors="replace").decode().replace("\0", "")
+
+
+def _id() -> Column[int]:
+    return Column("id", BigInteger, primary_key=True, autoincrement=False)
+
+
+def _number(name: str, *, key: bool = False, index: bool = False) -> Column[int]:
+    return Column(name, BigInteger, primary_key=key, index=index, nullable=False, autoincrement=False)
+
+
+def _seat(*, key: bool = False) -> list[Column[int]]:
+    return [_number(name, key=key) for name in ("chat_id", "topic_id", "person_id")]
+
+
+inbox = Table(
+    "inbox",
+    metadata,
+    _id(),
+    Column("update_id", BigInteger, nullable=False, unique=True),
+    Column("chat_id", BigInteger),
+    Column("state", Words, nullable=False, index=True),
+    Column("payload", Words),
+)
+facts = Table("facts", metadata, Column("name", Words, primary_key=True), Column("value", Words, nullable=False))
+access = Table("access", metadata, _id(), Column("allowed", Boolean, nullable=False))
+chats = Table(
+    "chats",
+    metadata,
+    _number("chat_id", key=True),
+    Column("style", Words),
+    Column("ratio", Words),
+    Column("language", Words),
+    Column("former_id", BigInteger),
+)
+usage = Table(
+    "usage",
+    metadata,
+    Column("day", Words, primary_key=True),
+    _number("person_id", key=True),
+    _number("chat_id", key=True),
+    *(_number(name) for name in ("pictures", "requests", "chat_tokens", "image_tokens")),
+)
+seats = Table(
+    "seats",
+    metadata,
+    *_seat(key=True),
+    Column("draft_id", BigInteger),
+    Column("turn_id", BigInteger),  # the turn that more words would join
+    Column("asked", JSON(none_as_null=True)),  # the opening of a question that awaits its answer
+    Column("language", Words),
+    Column("active_at", Double, nullable=False),
+)
+questions = Table("questions", metadata, _number("message_id", key=True), *_seat(key=True), Column("opening", JSON))
+turns = Table(
+    "turns",
+    metadata,
+    _id(),
+    *_seat(),
+    Column("opening", JSON, nullable=False),
+    Column("once", Words, unique=True),
+    Column("name", Words, nullable=False),
+    Column("language", Words, nullable=False),
+    Column("reply_to", BigInteger),
+    Column("message_id", BigInteger),
+    Column("state", Words, nullable=False, index=True),
+    Column("revision", Integer, nullable=False),
+    Column("outcome", JSON(none_as_null=True)),
+    sa.Index("ix_turns_chat", "chat_id"),
+)
+parts = Table(
+    "parts",
+    metadata,
+    _id(),
+    Column("turn_id", sa.ForeignKey("turns.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("text", Words, nullable=False),
+    Column("attachment", Words),
+    Column("source", Words),
+    Column("content", Words),
+)
+drafts = Table(
+    "drafts",
+    metadata,
+    _id(),
+    *_seat(),
+    _number("turn_id", index=True),
+    Column("parent_id", BigInteger),
+    _number("root_id"),
+    Column("depth", Integer, nullable=False),
+    Column("request", Words, nullable=False),
+    Column("heard", Words),
+    Column("intent", Words),
+    Column("prompt", Words, nullable=False),
+    Column("translation", Words),
+    Column("style", Words, nullable=False),
+    Column("ratio", Words, nullable=False),
+    Column("language", Words, nullable=False),
+    Column("exact", Boolean, nullable=False),
+    Column("picture_ids", JSON, nullable=False),
+    Column("retouches", Words),
+    sa.Index("ix_drafts_chat", "chat_id", "id"),
+)
+cards = Table(
+    "cards",
+    metadata,
+    _number("chat_id", key=True),
+    _number("message_id", key=True),
+    Column("draft_id", sa.ForeignKey("drafts.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("face", Words, nullable=False),
+    Column("page", Integer, nullable=False),
+)
+renders = Table(
+    "renders",
+    metadata,
+    _id(),
+    *_seat(),
+    Column("draft_id", sa.ForeignKey("drafts.id", ondelete="CASCADE"), nullable=False, index=True),
+    _number("follows"),
+    Column("reply_to", BigInteger),
+    Column("day", Words, nullable=False),
+    _number("round", index=True),
+    Column("state", Words, nullable=False),
+    Column("sent_at", Double),
+    Column("cause", Words),
+    Column("detail", Words),
+    Column("revised_prompt", Words),
+    Column("file_id", Words),
+    Column("told", Boolean, nullable=False),
+    Column("settled", Boolean, nullable=False, index=True),
+    sa.Index("ix_renders_chat", "chat_id", "id"),
+    sa.Index(
+        "uq_renders_once",
+        "draft_id",
+        "follows",
+        unique=True,
+        sqlite_where=sa.text("state != 'cancelled'"),
+        postgresql_where=sa.text("state != 'cancelled'"),
+    ),
+)
+pictures = Table(
+    "pictures",
+    metadata,
+    _id(),
+    _number("chat_id", index=True),
+    Column("edit_state", Words),
+    Column("data", LargeBinary, nullable=False),
+)
+templates = Table(
+    "templates",
+    metadata,
+    _id(),
+    _number("chat_id", index=True),
+    _number("person_id"),
+    Column("name", Words, nullable=False),
+    Column("text", Words, nullable=False),
+)

@@ -1,0 +1,164 @@
+"""Turns: requests on their way to an answer, and the rule by which messages join them."""
+
+from dataclasses import asdict, replace
+
+import sqlalchemy as sa
+
+from storage.cards import put_card
+from storage.database import Connection, Shelf, reads, writes
+from storage.records import Attachment, Card, Draft, Face, Json, Opening, Part, Picture, Seat, Turn, TurnState
+from storage.seats import Standing, set_standing, standing_of
+from storage.sql import add_if_new, at, changes, every
+from storage.tables import cards, drafts, parts, pictures, seats, turns
+from storage.usage import count_request
+
+UNFINISHED = (TurnState.OPEN, TurnState.CLOSED, TurnState.SHOWN)
+_PART_COLUMNS = [column for column in parts.c if column.name != "turn_id"]
+
+
+class Turns(Shelf):
+    @writes
+    async def begin(self, db: Connection, turn: Turn, daily_limit: int) -> Turn | None:
+        """None if this was begun before: by the same update, under the same `once`, or on the same card."""
+        if turn.message_id:
+            this_card = (cards.c.chat_id == turn.chat_id) & (cards.c.message_id == turn.message_id)
+            if await db.scalar(sa.select(cards.c.face).where(this_card)) == Face.WRITING:
+                return None
+        return await _begin(db, turn, daily_limit)
+
+    @writes
+    async def hear(self, db: Connection, turn: Turn, daily_limit: int, *, is_reply: bool) -> Turn | None:
+        """Takes a message that is no command. It joins the seat's open turn or begins `turn`; None on a replay.
+
+        A reply keeps the opening that it came with. Otherwise the seat's standing decides.
+        """
+        [part] = turn.parts
+        if await db.scalar(sa.select(parts.c.id).where(parts.c.id == part.id)):
+            return None
+        standing = await standing_of(db, turn.seat)
+        if not standing.is_fresh:
+            standing = Standing()
+        running = await _load(db, standing.turn_id) if standing.turn_id else None
+        if running and (not is_reply or running.opening == turn.opening):
+            await count_request(db, turn.seat, daily_limit)
+            await db.execute(parts.insert(), vars(part) | {"turn_id": running.id})
+            # The notice of a failed turn is by now above the new words, so the card will be a new message.
+            message_id = running.message_id if running.state == TurnState.OPEN else None
+            return await _reopen(db, replace(running, parts=(*running.parts, part), message_id=message_id))
+        if not is_reply:
+            refines = None if part.attachment == Attachment.PHOTO else standing.draft_id
+            answers = standing.asked if turn.seat.is_private else None
+            turn = replace(turn, opening=answers or Opening(parent_id=refines))
+        return await _begin(db, turn, daily_limit)
+
+    @writes
+    async def retry(self, db: Connection, turn_id: int, presser: Seat, notice_id: int, daily_limit: int) -> Turn | None:
+        turn = await _load(db, turn_id)
+        if not turn or turn.state != TurnState.FAILED:
+            return None
+        await count_request(db, presser, daily_limit)
+        return await _reopen(db, replace(turn, message_id=notice_id))
+
+    @reads
+    async def get(self, db: Connection, chat_id: int, turn_id: int) -> Turn | None:
+        turn = await _load(db, turn_id)
+        return turn if turn and turn.chat_id == chat_id else None
+
+    @reads
+    async def unfinished(self, db: Connection) -> list[Turn]:
+        ids = await db.scalars(sa.select(turns.c.id).where(turns.c.state.in_(UNFINISHED)).order_by(turns.c.id))
+        return [turn for turn_id in ids.all() if (turn := await _load(db, turn_id))]
+
+    @reads
+    async def words_without_a_draft(self, db: Connection, chat_id: int) -> list[str]:
+        """Articles, interview answers, and requests that failed."""
+        no_draft = ~sa.exists().where(drafts.c.id == turns.c.id)
+        query = sa.select(parts.c.text, parts.c.content).join(turns).where(turns.c.chat_id == chat_id, no_draft)
+        return [words for row in await db.execute(query.order_by(parts.c.id)) for words in row if words]
+
+    @writes
+    async def note_message(self, db: Connection, turn_id: int, message_id: int | None) -> None:
+        await db.execute(turns.update().where(turns.c.id == turn_id).values(message_id=message_id))
+
+    @writes
+    async def note_content(self, db: Connection, part_id: int, content: str, picture: Picture | None = None) -> None:
+        if await changes(db, parts.update().where(parts.c.id == part_id).values(content=content)) and picture:
+            await add_if_new(db, pictures, vars(picture))
+
+    @writes
+    async def close(self, db: Connection, turn: Turn, result: Draft | Json) -> bool:
+        """Stores the result and ends the joining. False if more words came first, or the turn was cancelled."""
+        is_draft = isinstance(result, Draft)
+        closing = turns.update().where(_unchanged(turn)).returning(turns.c.chat_id)
+        chat_id = await db.scalar(closing.values(state=TurnState.CLOSED, outcome=None if is_draft else result))
+        if chat_id is None:
+            return False
+        if is_draft:
+            await db.execute(drafts.insert(), vars(result) | {"chat_id": chat_id})  # the group may have moved
+        await _leave_seat(db, replace(turn, chat_id=chat_id), {"draft_id": turn.id} if is_draft else {})
+        return True
+
+    @writes
+    async def mark_shown(self, db: Connection, turn: Turn, card: Card) -> None:
+        shown = turns.update().where(turns.c.id == turn.id).values(state=turn.state, message_id=card.message_id)
+        if await changes(db, shown):
+            await put_card(db, card)
+
+    @writes
+    async def end(self, db: Connection, turn: Turn, state: TurnState, *, joinable: bool = False) -> None:
+        """Marks the turn done or failed, unless more words have joined it since."""
+        this = (turns.c.id == turn.id) & (turns.c.revision == turn.revision)
+        if await changes(db, turns.update().where(this).values(state=state)) and not joinable:
+            await _leave_seat(db, turn, {})
+
+    @writes
+    async def cancel(self, db: Connection, seat: Seat) -> list[Turn]:
+        """Erases and returns the seat's turns that are still being written."""
+        ids = await db.scalars(sa.select(turns.c.id).where(turns.c.state == TurnState.OPEN, at(turns, seat)))
+        cancelled = [turn for turn_id in ids.all() if (turn := await _load(db, turn_id))]
+        await db.execute(turns.delete().where(turns.c.id.in_([turn.id for turn in cancelled])))
+        await db.execute(seats.update().where(at(seats, seat)).values(turn_id=None))
+        return cancelled
+
+
+def _unchanged(turn: Turn) -> sa.ColumnElement[bool]:
+    return (turns.c.id == turn.id) & (turns.c.revision == turn.revision) & (turns.c.state == TurnState.OPEN)
+
+
+async def _load(db: Connection, turn_id: int) -> Turn | None:
+    if not (row := (await db.execute(turns.select().where(turns.c.id == turn_id))).mappings().first()):
+        return None
+    its_parts = await every(db, Part, sa.select(*_PART_COLUMNS).where(parts.c.turn_id == turn_id).order_by(parts.c.id))
+    return Turn(**{**row, "opening": Opening(**row["opening"]), "parts": tuple(its_parts)})
+
+
+async def _begin(db: Connection, turn: Turn, daily_limit: int) -> Turn | None:
+    row = {column.name: getattr(turn, column.name) for column in turns.c} | {"opening": asdict(turn.opening)}
+    if not await add_if_new(db, turns, row):
+        return None
+    await count_request(db, turn.seat, daily_limit)
+    await db.execute(parts.insert(), [vars(part) | {"turn_id": turn.id} for part in turn.parts])
+    if turn.message_id and turn.opening.parent_id:
+        await put_card(db, Card(turn.chat_id, turn.message_id, turn.opening.parent_id, Face.WRITING))
+    await _take_seat(db, turn)
+    return turn
+
+
+async def _reopen(db: Connection, turn: Turn) -> Turn:
+    turn = replace(turn, state=TurnState.OPEN, revision=turn.revision + 1)
+    reopened = {"state": turn.state, "revision": turn.revision, "message_id": turn.message_id}
+    await db.execute(turns.update().where(turns.c.id == turn.id).values(reopened))
+    await _take_seat(db, turn)
+    return turn
+
+
+async def _take_seat(db: Connection, turn: Turn) -> None:
+    if not turn.opening.aside:
+        current = {"draft_id": turn.opening.parent_id} if turn.opening.kind == Opening.kind else {}
+        await set_standing(db, turn.seat, turn_id=turn.id, asked=None, language=turn.language, **current)
+
+
+async def _leave_seat(db: Connection, turn: Turn, changed: Json) -> None:
+    await db.execute(
+        seats.update().where(at(seats, turn.seat), seats.c.turn_id == turn.id).values(turn_id=None, **changed)
+    )

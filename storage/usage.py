@@ -1,0 +1,72 @@
+"""What each person has used in each chat, by UTC day."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+import sqlalchemy as sa
+
+from storage.database import Connection, Shelf, reads, writes
+from storage.records import Seat
+from storage.sql import every, put
+from storage.tables import usage
+
+COUNTS = ("pictures", "requests", "chat_tokens", "image_tokens")
+Scope = Literal["person", "chat", "total"]
+Quota = dict[Scope, int]
+
+
+class Spent(Exception):
+    """A daily limit is reached. Raised inside a transaction, which it undoes."""
+
+    def __init__(self, scope: Scope | Literal["requests"], limit: int) -> None:
+        self.scope, self.limit = scope, limit
+
+
+@dataclass(frozen=True)
+class Tally:
+    id: int
+    pictures: int
+    requests: int
+    chat_tokens: int
+    image_tokens: int
+
+
+def today() -> str:
+    return datetime.now(UTC).date().isoformat()
+
+
+async def count(db: Connection, day: str, seat: Seat, **amounts: int) -> None:
+    key = {"day": day, "person_id": seat.person_id, "chat_id": seat.chat_id}
+    await put(db, usage, key | dict.fromkeys(COUNTS, 0) | amounts, add=True)
+
+
+async def count_request(db: Connection, seat: Seat, daily_limit: int) -> None:
+    made = sa.select(sa.func.sum(usage.c.requests)).where(usage.c.day == today(), usage.c.person_id == seat.person_id)
+    if (await db.scalar(made) or 0) >= daily_limit:
+        raise Spent("requests", daily_limit)
+    await count(db, today(), seat, requests=1)
+
+
+async def pictures_today(db: Connection, seat: Seat) -> Quota:
+    pictures = sa.func.sum(usage.c.pictures)
+    sums = pictures.filter(usage.c.person_id == seat.person_id), pictures.filter(usage.c.chat_id == seat.chat_id)
+    person, chat, total = (await db.execute(sa.select(*sums, pictures).where(usage.c.day == today()))).one()
+    return {"person": int(person or 0), "chat": int(chat or 0), "total": int(total or 0)}
+
+
+class Usage(Shelf):
+    @reads
+    async def pictures_today(self, db: Connection, seat: Seat) -> Quota:
+        return await pictures_today(db, seat)
+
+    @writes
+    async def add_chat_tokens(self, db: Connection, seat: Seat, tokens: int) -> None:
+        await count(db, today(), seat, chat_tokens=tokens)
+
+    @reads
+    async def tallies(self, db: Connection, by: Literal["person_id", "chat_id"], since: str) -> list[Tally]:
+        """The heaviest users first."""
+        sums = [sa.cast(sa.func.sum(usage.c[name]), sa.BigInteger).label(name) for name in COUNTS]
+        query = sa.select(usage.c[by].label("id"), *sums).where(usage.c.day >= since).group_by(usage.c[by])
+        return await every(db, Tally, query.order_by(*(column.desc() for column in sums)))
