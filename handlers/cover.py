@@ -1,0 +1,72 @@
+"""/cover: from an article to three concepts to a card."""
+
+import re
+
+from handlers import turns
+from handlers.job import Job
+from handlers.parts import check_length, part_of, too_large
+from handlers.ui.buttons import Action, button, grid
+from handlers.ui.catalogue import _
+from handlers.ui.language import english_name
+from handlers.ui.messenger import Content
+from handlers.ui.text import bold, italic, lines, paragraphs
+from handlers.visit import MessageVisit, PressVisit
+from prompts import messages
+from prompts.structures import Covers
+from providers import articles
+from storage.records import Attachment, Json, Opening, Part
+
+KIND = "cover"
+WORDS_AROUND_A_LINK = 200  # a title or a remark; with more, the message is itself the article
+_LINK = re.compile(r"https?://[^\s<>\"，。）]+|^(?:[a-z0-9-]+\.)+[a-z]{2,}(?:/\S*)?$", re.IGNORECASE)
+
+
+async def cover(visit: MessageVisit) -> None:
+    part = part_of(visit, with_quoted=True)
+    if part.text or part.attachment:
+        await turns.begin(visit, Opening(KIND), part)
+    else:
+        await visit.ask(_ask_for_article(), Opening(KIND))
+
+
+async def suggest(job: Job) -> None:
+    outcome = await job.outcome(lambda: _think(job))
+    if "question" in outcome:
+        await job.ask(outcome["question"], Opening(KIND))
+        return
+    job.speak(outcome["language"])
+    concepts = list(enumerate(Covers(concepts=outcome["concepts"]).concepts))
+    text = paragraphs(
+        *(lines(bold(f"{number + 1}. {each.title}"), each.scene, italic(each.why)) for number, each in concepts),
+        _("Which one shall I draft?"),
+    )
+    choices = [button(f"{number + 1}. {each.title}", Action.CONCEPT, job.turn.id, number) for number, each in concepts]
+    await job.show(Content(text, grid(choices, across=1)))
+
+
+async def pick(visit: PressVisit) -> None:
+    concept = visit.chosen(((await visit.turn()).outcome or {}).get("concepts", []))
+    await turns.begin(visit, Opening(), Part(visit.id, concept["scene"]), once=visit.press.data)
+
+
+async def _think(job: Job) -> Json:
+    article, paste_it = job.request.text, _("Please paste the article's text.")
+    link = _LINK.search(article)
+    if link and len(article) - len(link[0]) <= WORDS_AROUND_A_LINK:
+        url = link[0].rstrip(".,;!")
+        try:
+            article = await articles.read_link(url if "://" in url else f"https://{url}")
+        except articles.TooLarge:
+            return {"question": f"{too_large(Attachment.FILE).text} {paste_it}"}
+        except articles.Unreadable:
+            return {"question": f"{_('I could not read that link.')} {paste_it}"}
+        check_length(article)
+    if not article:
+        return {"question": _ask_for_article()}
+    job.speak_as(article)
+    covers = await job.structure(Covers, messages.suggest_covers(article, english_name(job.language)))
+    return covers.model_dump() | {"language": job.language}
+
+
+def _ask_for_article() -> str:
+    return _("Send me the article: paste it, forward it, or send a link or a .txt or .md file.")

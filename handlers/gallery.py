@@ -1,0 +1,49 @@
+"""/gallery: one message that pages through the pictures of a chat and topic."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from handlers.delivery import as_photo
+from handlers.notice import Gone, Notice
+from handlers.ui import faces
+from handlers.ui.buttons import Action, button
+from handlers.ui.catalogue import _
+from handlers.ui.messenger import Content, Undeliverable
+from handlers.ui.text import clip, italic, lines
+from handlers.visit import MessageVisit, PressVisit, Visit
+from storage.records import Card, Face, Render, time_of
+
+
+async def gallery(visit: MessageVisit) -> None:
+    ids = await visit.store.pictures.gallery(visit.seat)
+    if not ids or not (render := await visit.store.ledger.get(visit.seat.chat_id, ids[-1])):
+        raise Notice(_("There are no pictures here yet. Start one with /draw."))
+    caption = await _caption(visit, render, ids)
+    try:
+        sent = await visit.app.messenger.send_photo(visit.address, partial(as_photo, visit.app, render), caption)
+    except Undeliverable:
+        raise Notice(_("Telegram did not let me send a photo here.")) from None
+    await visit.store.cards.put(Card(sent.chat_id, sent.message_id, render.draft_id, Face.PICTURE))
+
+
+async def turn_page(visit: PressVisit) -> None:
+    render = await visit.render()
+    ids = await visit.store.pictures.gallery(render.seat)
+    if render.id not in ids:
+        raise Gone
+    caption = await _caption(visit, render, ids)
+    visit.before_answering()
+    await visit.app.messenger.replace_photo(
+        render.chat_id, visit.message_id, partial(as_photo, visit.app, render), caption
+    )
+    await visit.store.cards.put(Card(render.chat_id, visit.message_id, render.draft_id, Face.PICTURE))
+
+
+async def _caption(visit: Visit, render: Render, ids: Sequence[int]) -> Content:
+    requests, index = await visit.store.drafts.history(render.draft_id), ids.index(render.id)
+    paging = [
+        *(button(_("‹ Older"), Action.GALLERY, older) for older in ids[:index][-1:]),
+        *(button(_("Newer ›"), Action.GALLERY, newer) for newer in ids[index + 1 :][:1]),
+    ]
+    where = italic(f"{index + 1} / {len(ids)} · {time_of(render.id):%Y-%m-%d}")
+    return Content(lines(clip(" → ".join(requests), 300), where), faces.picture_keyboard(render, *paging))

@@ -1,0 +1,84 @@
+"""Puts a turn's parts together: fetches photos, reads files and has voice notes transcribed, each only once."""
+
+import asyncio
+
+from telegram.error import BadRequest
+
+from handlers import admins
+from handlers.job import Job, Request
+from handlers.notice import Notice
+from handlers.parts import PHOTO_PIXELS, byte_limit, check_length, too_large
+from handlers.ui.catalogue import _
+from handlers.ui.messenger import says
+from providers import articles, pictures
+from providers.faults import Service
+from storage.records import Attachment, Part, Picture, TurnState
+
+STRAGGLER_SECONDS = 0.8
+SPLIT_LENGTH = 2000  # apps cut a long paste into pieces longer than this
+
+
+async def gather(job: Job) -> Request:
+    last = job.turn.parts[-1]
+    if job.turn.state == TurnState.OPEN and (last.attachment == Attachment.PHOTO or len(last.text) > SPLIT_LENGTH):
+        await asyncio.sleep(STRAGGLER_SECONDS)  # the rest of an album or of a paste is probably on its way
+    request, texts, heard = Request(), [], []
+    for part in job.turn.parts:
+        content = await _open(job, part) if part.attachment and part.content is None else part.content or ""
+        texts += [part.text, content]
+        if part.attachment == Attachment.PHOTO:
+            request.picture_ids.append(part.id)
+        elif part.attachment == Attachment.VOICE:
+            heard.append(content)
+    request.text, request.heard = "\n".join(filter(None, texts)), " ".join(heard)
+    check_length(request.text)
+    return request
+
+
+async def _open(job: Job, part: Part) -> str:
+    async with job.app.downloads:
+        data, content, picture = await _download(job, part), "", None
+        if part.attachment == Attachment.PHOTO:
+            picture = Picture(part.id, job.seat.chat_id, await _as_reference(data))
+        elif part.attachment == Attachment.FILE:
+            content = await _as_text(data)
+        elif job.app.speech_model:
+            content = await job.app.speech_model.transcribe(data)
+            admins.note_success(job.app, Service.SPEECH)
+        await job.store.turns.note_content(part.id, content, picture)
+    return content
+
+
+async def _download(job: Job, part: Part) -> bytes:
+    try:
+        file = await job.app.messenger.bot.get_file(part.source or "")
+    except BadRequest as error:
+        raise too_large(part.attachment) if says(error, "too big") else error from None
+    if (file.file_size or 0) > byte_limit(part.attachment):
+        raise too_large(part.attachment)
+    return bytes(await file.download_as_bytearray(read_timeout=60))
+
+
+async def _as_reference(data: bytes) -> bytes:
+    try:
+        header = pictures.identify(data)
+        if header.width * header.height > PHOTO_PIXELS:
+            raise pictures.TooManyPixels
+        # A camera's JPEG may lie on its side and tell where it was taken. It can also be decoded at reduced size,
+        # which the other formats cannot: those go as they are, so that memory stays bounded.
+        is_from_camera = header.has_exif or max(header.width, header.height) > pictures.SHRUNK_EDGE * 2
+        return await pictures.shrink(data) if header.format == "jpeg" and is_from_camera else data
+    except pictures.TooManyPixels:
+        raise too_large(Attachment.PHOTO) from None
+    except ValueError:
+        raise Notice(_("I cannot read that picture. Send it as a photo, or as a PNG, JPEG or WebP file.")) from None
+
+
+async def _as_text(data: bytes) -> str:
+    try:
+        text = await articles.read_file(data)
+    except articles.Unreadable:
+        raise Notice(_("That file is not text that I can read. Save it as UTF-8, or paste the text.")) from None
+    if not text:
+        raise Notice(_("That file is empty."))
+    return text

@@ -1,0 +1,48 @@
+"""Working from a finished picture: Again, Retouch, Next in series and File."""
+
+from dataclasses import replace
+
+from handlers import delivery, spending
+from handlers.drafting import PHOTOS, RETOUCHES, SERIES
+from handlers.notice import Gone, Notice
+from handlers.ui.catalogue import _
+from handlers.ui.messenger import Content
+from handlers.visit import PressVisit
+from storage.records import UNDER_WAY, Opening, RenderState
+
+
+async def again(visit: PressVisit) -> None:
+    """Again on a picture, and Retry on a render that failed."""
+    render = await visit.render()
+    if render.state in (*UNDER_WAY, RenderState.CANCELLED):
+        raise Gone
+    draft = await visit.draft(render.draft_id)
+    await spending.buy(visit, draft, follows=render.id, reply_to=render.reply_to or visit.message_id)
+
+
+async def retouch(visit: PressVisit) -> None:
+    render = await visit.render()
+    if not await visit.store.pictures.are_kept([render.id]):
+        raise _not_kept()
+    draft = await visit.draft(render.draft_id)
+    opening = Opening(parent_id=draft.id, subject={RETOUCHES: draft.scene, PHOTOS: [render.id]})
+    await visit.ask(_("What should I retouch? The rest stays as it is."), opening, _("Make the moon red"))
+
+
+async def next_in_series(visit: PressVisit) -> None:
+    draft = await visit.draft((await visit.render()).draft_id)
+    subject = {SERIES: draft.scene, PHOTOS: [] if draft.retouches else draft.picture_ids}
+    question = _("What is the next scene? The characters, style and shape stay the same.")
+    await visit.ask(question, Opening(style=draft.style, ratio=draft.ratio, subject=subject), _("At the market"))
+
+
+async def send_file(visit: PressVisit) -> None:
+    render = await visit.render()
+    address = replace(visit.address, reply_to=visit.message_id)
+    visit.before_answering()
+    if not await delivery.send_original(visit.app, address, render, Content()):
+        raise _not_kept()
+
+
+def _not_kept() -> Notice:
+    return Notice(_("The original of this picture is no longer kept."))

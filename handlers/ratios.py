@@ -1,0 +1,12 @@
+"""The shapes of a picture, and the size asked for each unless IMAGE_SIZES says otherwise."""
+
+DEFAULT_RATIO = "16:9"
+RATIOS = {
+    "16:9": "1792x1008",
+    "1:1": "1024x1024",
+    "3:2": "1536x1024",
+    "2:3": "1024x1536",
+    "9:16": "1008x1792",
+    "1.91:1": "1680x880",
+    "2.35:1": "1808x768",
+}

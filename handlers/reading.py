@@ -1,0 +1,61 @@
+"""Reads a Telegram message: who sent it, where, and what it says to the bot."""
+
+import re
+from dataclasses import dataclass
+
+from telegram import Chat, MaybeInaccessibleMessage, Message, MessageEntity, Update, User
+
+from storage.records import Seat
+
+_COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(.*)", re.ASCII | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Words:
+    text: str  # less the command and the bot's name
+    command: str | None = None
+    names_the_bot: bool = False
+    is_for_another_bot: bool = False
+
+
+def words_of(message: Message, username: str) -> Words:
+    text = text_of(message)
+    if message.forward_origin:  # somebody else's words are material, never a command
+        return Words(text)
+    marked = message.parse_entities([MessageEntity.MENTION]) | message.parse_caption_entities([MessageEntity.MENTION])
+    mentioned = f"@{username.lower()}" in map(str.lower, marked.values())
+    if mentioned:
+        text = re.sub(rf"(?<!\w)@{username}\b[,:，：]? *", "", text, flags=re.IGNORECASE | re.ASCII).strip()
+    if not (found := _COMMAND.fullmatch(text)):
+        return Words(text, names_the_bot=mentioned)
+    command, addressee, rest = found[1].lower(), (found[2] or "").lower(), found[3].strip()
+    is_ours = addressee == username.lower()
+    return Words(rest, command, mentioned or is_ours, is_for_another_bot=bool(addressee) and not is_ours)
+
+
+def text_of(message: Message) -> str:
+    return (message.text or message.caption or "").strip()
+
+
+def replied_to(message: Message) -> Message | None:
+    """A post in a topic has the topic's first message as its reply, though nobody replied to anything."""
+    replied = message.reply_to_message
+    return None if not replied or replied.forum_topic_created else replied
+
+
+def sender_of(update: Update) -> User | Chat | None:
+    """Anonymous admins and channels all share a user id or two, so the chat that they speak as stands for them."""
+    return (update.message and update.message.sender_chat) or update.effective_user
+
+
+def seat_of(update: Update) -> Seat | None:
+    """None for any update but a new message or a press, in a private chat or a group."""
+    message: MaybeInaccessibleMessage | None = update.message or (
+        update.callback_query and update.callback_query.message
+    )
+    sender = sender_of(update)
+    if not message or not sender or message.chat.type == Chat.CHANNEL:
+        return None
+    # Reply chains have thread ids too.
+    topic_id = message.message_thread_id if isinstance(message, Message) and message.is_topic_message else None
+    return Seat(message.chat.id, topic_id or 0, sender.id)

@@ -1,0 +1,116 @@
+"""The routing table: every command, button and kind of turn, and who may use it. The menus are made from it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from handlers import (
+    access,
+    cancel,
+    cover,
+    defaults,
+    export,
+    forget,
+    gallery,
+    help,
+    history,
+    ideas,
+    interview,
+    loop,
+    picture,
+    shaping,
+    spending,
+    templates,
+    turns,
+)
+from handlers.app import Work
+from handlers.guard import Who
+from handlers.ui.buttons import Action
+from handlers.ui.catalogue import N_
+from handlers.visit import MessageVisit, PressVisit
+from storage.records import Opening
+
+
+@dataclass(frozen=True)
+class Command:
+    handler: Callable[[MessageVisit], Awaitable[None]]
+    summary: str | None = None  # for the menus; without one it is in none
+    who: Who = Who.ANYONE_ALLOWED
+    takes_a_request: bool = False  # so its words show the person's language
+
+
+@dataclass(frozen=True)
+class Button:
+    handler: Callable[[PressVisit], Awaitable[None]]
+    who: Who = Who.ANYONE_ALLOWED
+
+
+PLAIN_MESSAGE = Command(loop.describe, takes_a_request=True)
+UNKNOWN_COMMAND = Command(help.unknown_command)
+
+COMMANDS = {
+    "draw": Command(loop.draw, N_("Draw something, or illustrate a message"), takes_a_request=True),
+    "new": Command(loop.draw, N_("Start a new idea"), takes_a_request=True),
+    "cover": Command(cover.cover, N_("Three cover ideas for an article"), takes_a_request=True),
+    "exact": Command(shaping.exact, N_("Paint my words as they are"), takes_a_request=True),
+    "approve": Command(loop.approve_command, N_("Paint the current draft")),
+    "cancel": Command(cancel.cancel, N_("Stop what is under way")),
+    "history": Command(history.history, N_("How the current draft came about")),
+    "gallery": Command(gallery.gallery, N_("The pictures made here")),
+    "template": Command(interview.template, N_("Make a reusable prompt"), takes_a_request=True),
+    "templates": Command(templates.list_templates, N_("The saved templates")),
+    "use": Command(templates.use, N_("Fill in a template")),
+    "usage": Command(spending.usage, N_("Pictures used and left today")),
+    "style": Command(defaults.style, N_("The default style"), Who.CHAT_ADMINS),
+    "ratio": Command(defaults.ratio, N_("The default shape"), Who.CHAT_ADMINS),
+    "language": Command(defaults.choose_language, N_("The language here"), Who.CHAT_ADMINS),
+    "export": Command(export.export, N_("Download this chat's data"), Who.CHAT_ADMINS),
+    "forget": Command(forget.forget, N_("Erase this chat's data"), Who.CHAT_ADMINS),
+    "allow": Command(access.allow_or_deny, N_("Let a person or group in"), Who.BOT_ADMINS),
+    "deny": Command(access.allow_or_deny, N_("Keep a person or group out"), Who.BOT_ADMINS),
+    "help": Command(help.guide, N_("How it works")),
+    "start": Command(help.guide),
+}
+
+BUTTONS = {
+    Action.APPROVE: Button(loop.approve),
+    Action.REFINE: Button(loop.ask_for_change),
+    Action.RETRY: Button(turns.retry),
+    Action.STYLES: Button(shaping.turn_card),
+    Action.RATIOS: Button(shaping.turn_card),
+    Action.BACK: Button(shaping.turn_card),
+    Action.STYLE: Button(shaping.pick_style),
+    Action.RATIO: Button(shaping.pick_ratio),
+    Action.UNDO: Button(shaping.undo),
+    Action.NEW_PICTURE: Button(shaping.new_picture),
+    Action.IDEAS: Button(ideas.ask_for_ideas),
+    Action.IDEA: Button(ideas.pick),
+    Action.AGAIN: Button(picture.again),
+    Action.RETOUCH: Button(picture.retouch),
+    Action.SERIES: Button(picture.next_in_series),
+    Action.FILE: Button(picture.send_file),
+    Action.GALLERY: Button(gallery.turn_page),
+    Action.CONCEPT: Button(cover.pick),
+    Action.TEMPLATES: Button(templates.turn_page),
+    Action.TEMPLATE: Button(templates.open_template),
+    Action.USE_TEMPLATE: Button(templates.use_pressed),
+    Action.DELETE_TEMPLATE: Button(templates.delete),
+    Action.DEFAULT_STYLES: Button(defaults.more_styles, Who.CHAT_ADMINS),
+    Action.DEFAULT_STYLE: Button(defaults.pick_style, Who.CHAT_ADMINS),
+    Action.DEFAULT_RATIO: Button(defaults.pick_ratio, Who.CHAT_ADMINS),
+    Action.LANGUAGE: Button(defaults.pick_language, Who.CHAT_ADMINS),
+    Action.EXPORT: Button(export.export_pressed, Who.CHAT_ADMINS),
+    Action.FORGET: Button(forget.erase, Who.CHAT_ADMINS),
+    Action.KEEP: Button(forget.keep, Who.CHAT_ADMINS),
+    Action.ALLOW: Button(access.answer_knock, Who.BOT_ADMINS),
+    Action.DENY: Button(access.answer_knock, Who.BOT_ADMINS),
+}
+
+# These names are stored with turns and questions, so never change one.
+WORKS = {
+    Opening.kind: Work(loop.write),
+    ideas.KIND: Work(ideas.suggest),
+    cover.KIND: Work(cover.suggest, joins_after_failure=False),
+    interview.KIND: Work(interview.take_answer),
+    templates.KIND: Work(templates.fill_in, joins_after_failure=False),
+    export.KIND: Work(export.send_archives),
+}

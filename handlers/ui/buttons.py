@@ -1,0 +1,98 @@
+"""Buttons and their callback data. Old messages carry these codes for ever, so never change or reuse one."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from telegram import InlineKeyboardButton, InlineKeyboardMarkup
+
+from handlers.ui.catalogue import _
+
+Button = InlineKeyboardButton
+CHOICES_PER_PAGE = 8  # with Back, three rows of three
+
+
+class Action(StrEnum):
+    # The id is a draft's.
+    APPROVE = "ok"
+    REFINE = "ref"
+    STYLES = "sts"
+    STYLE = "st"
+    RATIOS = "ras"
+    RATIO = "ra"
+    BACK = "back"
+    IDEAS = "ids"
+    UNDO = "undo"
+    NEW_PICTURE = "new"
+    # A render's.
+    AGAIN = "again"
+    RETOUCH = "ret"
+    SERIES = "ser"
+    FILE = "file"
+    GALLERY = "gal"
+    # A turn's.
+    RETRY = "retry"
+    IDEA = "idea"
+    CONCEPT = "con"
+    # A template's.
+    TEMPLATE = "tpl"
+    USE_TEMPLATE = "use"
+    DELETE_TEMPLATE = "del"
+    # The chat's own.
+    TEMPLATES = "tpls"
+    DEFAULT_STYLES = "dsts"
+    DEFAULT_STYLE = "dst"
+    DEFAULT_RATIO = "dra"
+    LANGUAGE = "lang"
+    EXPORT = "exp"
+    FORGET = "erase"
+    KEEP = "keep"
+    ALLOW = "allow"
+    DENY = "deny"
+
+
+@dataclass(frozen=True)
+class Press:
+    action: Action
+    id: int
+    choice: str = ""
+
+    @property
+    def data(self) -> str:
+        return f"{self.action}:{self.id}:{self.choice}"
+
+    @property
+    def number(self) -> int:
+        return int(self.choice) if re.fullmatch(r"-?[0-9]{1,18}", self.choice) else 0
+
+    @staticmethod
+    def parse(data: str) -> "Press | None":
+        """A client can send any data at all."""
+        found = re.fullmatch(r"([a-z]+):(-?[0-9]{1,18}):(.*)", data, re.DOTALL)
+        return Press(Action(found[1]), int(found[2]), found[3]) if found and found[1] in set(Action) else None
+
+
+def button(label: str, action: Action, target: int, choice: str | int = "") -> Button:
+    return Button(label, callback_data=Press(action, target, str(choice)).data)
+
+
+def keyboard(*rows: Sequence[Button]) -> InlineKeyboardMarkup:
+    return InlineKeyboardMarkup([row for row in rows if row])
+
+
+def grid(buttons: Sequence[Button], across: int) -> InlineKeyboardMarkup:
+    return keyboard(*(buttons[start : start + across] for start in range(0, len(buttons), across)))
+
+
+def ticked(label: str, is_chosen: bool) -> str:
+    return f"✓ {label}" if is_chosen else label
+
+
+def page_of(choices: Sequence[Button], page: int, turn_page: Action, target: int) -> list[Button]:
+    """At most eight buttons. If the choices need more, the last leads to the next page, and round again."""
+    if len(choices) <= CHOICES_PER_PAGE:
+        return list(choices)
+    size = CHOICES_PER_PAGE - 1
+    page %= -(-len(choices) // size)
+    return [*choices[page * size : (page + 1) * size], button(_("More ›"), turn_page, target, page + 1)]

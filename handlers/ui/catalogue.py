@@ -1,0 +1,56 @@
+"""The bot's own words, in the language of the task that is speaking. Each language is one file in `locales/`."""
+
+import gettext
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+
+from babel.messages import mofile, pofile
+
+ENGLISH = "en"
+LOCALES = Path(__file__).with_name("locales")
+CATALOGUES = sorted(path.stem for path in LOCALES.glob("*.po"))
+
+_language = ContextVar("language", default=ENGLISH)
+
+
+def _(message: str) -> str:
+    return _translations(_language.get()).gettext(message)
+
+
+def ngettext(singular: str, plural: str, count: int) -> str:
+    return _translations(_language.get()).ngettext(singular, plural, count)
+
+
+def N_(message: str) -> str:
+    """Marks a message for the catalogues. It is translated where it is used."""
+    return message
+
+
+def speak(language: str) -> None:
+    """Sets the language of this task, and of the tasks that it starts."""
+    _language.set(language)
+
+
+@contextmanager
+def speaking(language: str) -> Iterator[None]:
+    token = _language.set(language)
+    try:
+        yield
+    finally:
+        _language.reset(token)
+
+
+@cache
+def _translations(language: str) -> gettext.NullTranslations:
+    related = [name for name in CATALOGUES if name.split("_")[0] == language.split("_")[0]]
+    if not related:
+        return gettext.NullTranslations()
+    compiled = io.BytesIO()
+    with (LOCALES / f"{language if language in related else related[0]}.po").open("rb") as source:
+        mofile.write_mo(compiled, pofile.read_po(source))
+    compiled.seek(0)
+    return gettext.GNUTranslations(compiled)

@@ -1,0 +1,56 @@
+"""The words for why something failed or was refused."""
+
+from datetime import UTC, datetime
+
+from handlers.ui.catalogue import N_, _
+from handlers.ui.text import italic, lines
+from providers.faults import Cause, Service
+from storage.usage import Spent
+
+_SERVICES = {
+    Service.CHAT: N_("The chat model"),
+    Service.IMAGE: N_("The image model"),
+    Service.SPEECH: N_("The speech model"),
+}
+_CAUSES = {
+    Cause.BAD_KEY: N_("{model} did not accept this bot's API key. The bot's admin has to mend that."),
+    Cause.NO_BALANCE: N_("{model} has no balance left on this bot's account. The bot's admin has to top it up."),
+    Cause.FORBIDDEN: N_("{model} is not open to this bot's account, which may need to be verified."),
+    Cause.NO_SUCH_MODEL: N_(
+        "{model} that this bot is set to use is retired or unknown. The bot's admin must change it."
+    ),
+    Cause.MODERATION: N_("{model} refused this under its content safety rules. Other words may pass."),
+    Cause.REJECTED: N_("{model} rejected the request."),
+    Cause.RATE_LIMIT: N_("{model} is busy and has hit its rate limit. Give it a minute."),
+    Cause.UNREACHABLE: N_("{model} could not be reached."),
+    Cause.TIMEOUT: N_("{model} took too long and timed out."),
+    Cause.SERVER_ERROR: N_("{model} had a server error or is overloaded."),
+    Cause.CUT_OFF: N_("{model} was cut off before it finished."),
+    Cause.EMPTY: N_("{model} sent an empty reply."),
+    Cause.MALFORMED: N_("{model} replied in a form that I cannot use."),
+    Cause.TOO_LARGE: N_("{model} sent a picture over the limit of 50 MB."),
+    Cause.DOWNLOAD_FAILED: N_("{model} gave a link to the picture, but the download failed."),
+    Cause.INTERRUPTED: N_("{model} was at work when the bot was interrupted."),
+}
+_LIMITS = {
+    "person": N_("You have reached your daily limit of pictures ({limit})."),
+    "chat": N_("This chat has reached its daily limit of pictures ({limit})."),
+    "total": N_("This bot has reached its daily limit of pictures for everyone ({limit})."),
+    "requests": N_("You have reached your daily limit of requests ({limit})."),
+}
+
+
+def why_it_failed(service: Service, cause: Cause, detail: str | None = None) -> str:
+    # What a provider says about the account is for the log, not for whoever happens to be in the chat.
+    shown = detail if cause in (Cause.REJECTED, Cause.MODERATION, Cause.SERVER_ERROR) else None
+    return lines("⚠️ " + _(_CAUSES[cause]).format(model=_(_SERVICES[service])), shown and italic(shown))
+
+
+def why_it_is_refused(spent: Spent) -> str:
+    return f"{_(_LIMITS[spent.scope]).format(limit=spent.limit)} {when_the_day_ends()}"
+
+
+def when_the_day_ends() -> str:
+    now = datetime.now(UTC)
+    hours, minutes = divmod(24 * 60 - now.hour * 60 - now.minute, 60)
+    return _("The count starts again at 00:00 UTC, in {hours} h {minutes} min.").format(hours=hours, minutes=minutes)

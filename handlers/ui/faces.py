@@ -1,0 +1,101 @@
+"""What cards and pictures look like."""
+
+import time
+from collections.abc import Sequence
+
+from telegram import InlineKeyboardMarkup
+
+from handlers.ratios import RATIOS
+from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of, ticked
+from handlers.ui.catalogue import _
+from handlers.ui.messenger import Content
+from handlers.ui.text import clip, copyable, italic, lines, paragraphs
+from prompts.styles import Style, Styles
+from storage.records import PAINTED, Card, Draft, Face, Render, RenderState
+
+PROMPT_LENGTH = 3000  # a longer prompt comes as a file, and the card shows how it begins
+EXCERPT_LENGTH = 1200
+BODY_LENGTH = 3800  # the rest of a message is for the card's own short lines
+HEARD_LENGTH = 500
+
+
+def writing(prompt_so_far: str) -> Content:
+    return Content(copyable(clip(f"{prompt_so_far} …", PROMPT_LENGTH)))
+
+
+def card_text(draft: Draft, style: Style, status: str | None) -> str:
+    fits = len(draft.prompt) <= PROMPT_LENGTH
+    prompt = draft.prompt if fits else clip(draft.prompt, EXCERPT_LENGTH)
+    heard = clip(draft.heard or "", HEARD_LENGTH)
+    return paragraphs(
+        heard and f"🎤 {heard}",
+        lines(copyable(prompt), None if fits else italic(_("The whole prompt is in prompt.txt."))),
+        clip(draft.translation or "", BODY_LENGTH - len(prompt) - len(heard)),
+        italic(_("The translation failed; the prompt is not affected.")) if draft.translation == "" else None,
+        lines(italic(_summary(draft, style)), status),
+    )
+
+
+def card_keyboard(draft: Draft, card: Card | None, styles: Styles, *, is_approved: bool) -> InlineKeyboardMarkup:
+    back = button(_("‹ Back"), Action.BACK, draft.id)
+    if card and card.face == Face.STYLES:
+        choices = style_buttons(styles, draft.style, Action.STYLE, draft.id)
+        return grid([*page_of(choices, card.page, Action.STYLES, draft.id), back], across=3)
+    if card and card.face == Face.RATIOS:
+        return grid([*ratio_buttons(draft.ratio, Action.RATIO, draft.id), back], across=4)
+
+    def offer(label: str, action: Action, condition: object = True) -> list[Button]:
+        return [button(label, action, draft.id)] if condition else []
+
+    is_scene = not draft.retouches
+    return keyboard(
+        offer(_("✅ Approve"), Action.APPROVE, not is_approved) + offer(_("✏️ Refine"), Action.REFINE),
+        offer(_("🎨 Style"), Action.STYLES, is_scene)
+        + offer(draft.ratio, Action.RATIOS)
+        + offer(_("💡 Ideas"), Action.IDEAS, is_scene),
+        offer(_("↩️ Undo"), Action.UNDO, draft.parent_id)
+        + offer(_("New picture"), Action.NEW_PICTURE, is_scene and draft.depth > 1),
+    )
+
+
+def style_buttons(styles: Styles, chosen: str, action: Action, target: int) -> list[Button]:
+    return [button(ticked(style_name(style), style.key == chosen), action, target, style.key) for style in styles]
+
+
+def ratio_buttons(chosen: str, action: Action, target: int) -> list[Button]:
+    return [button(ticked(ratio, ratio == chosen), action, target, ratio) for ratio in RATIOS]
+
+
+def style_name(style: Style) -> str:
+    return clip(" ".join(_(style.name).split()), 24)
+
+
+def status(renders: Sequence[Render], place_in_queue: int) -> str:
+    """Where a draft's latest render stands."""
+    latest = renders[-1]
+    if latest.state == RenderState.APPROVED:
+        return _("⏳ Number {place} in the queue · /cancel").format(place=place_in_queue)
+    if latest.state == RenderState.SENT:
+        seconds = int(time.time() - (latest.sent_at or 0))
+        return _("🖌 Painting…") + (" " + _("{seconds} s").format(seconds=seconds) if seconds else "")
+    return _("✓ Painted") if any(render.state in PAINTED for render in renders) else _("No picture came; see below.")
+
+
+def picture_keyboard(render: Render, *extra_row: Button) -> InlineKeyboardMarkup:
+    return keyboard(
+        extra_row,
+        [
+            button(_("✏️ Refine"), Action.REFINE, render.draft_id),
+            button(_("🖌 Retouch"), Action.RETOUCH, render.id),
+            button(_("🔁 Again"), Action.AGAIN, render.id),
+        ],
+        [button(_("Next in series"), Action.SERIES, render.id), button(_("📎 File"), Action.FILE, render.id)],
+    )
+
+
+def _summary(draft: Draft, style: Style) -> str:
+    if draft.retouches:
+        return f"{_('Retouching the picture')} · {draft.ratio}"
+    manner = _("Exact words") if draft.exact else style_name(style) if style.description else _("No style")
+    photos = f" · 📷 {len(draft.picture_ids)}" if draft.picture_ids else ""
+    return f"{manner} · {draft.ratio}{photos}"

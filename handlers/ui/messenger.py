@@ -1,0 +1,168 @@
+"""Sends to Telegram through the pacer, and finds a way round the refusals that have one."""
+
+import asyncio
+import html
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from markupsafe import escape
+from telegram import (
+    Bot,
+    ForceReply,
+    InlineKeyboardMarkup,
+    InputFile,
+    InputMediaPhoto,
+    LinkPreviewOptions,
+    Message,
+    ReplyParameters,
+)
+from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
+
+from handlers.ui.pacer import Pacer
+from storage.chats import Chats
+
+log = logging.getLogger(__name__)
+Sent = TypeVar("Sent")
+Loader = Callable[[], Awaitable[bytes | str]]  # so that a waiting upload holds no bytes
+
+SIGNAL_SECONDS = 4.5
+UPLOAD_TIMEOUTS: dict[str, Any] = {"write_timeout": 300, "read_timeout": 60}
+NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+
+
+class Undeliverable(Exception):
+    """Telegram refuses this message for good."""
+
+
+class ShutOut(Undeliverable):
+    """And it would refuse any other: the bot was blocked or kicked."""
+
+
+@dataclass(frozen=True)
+class Address:
+    chat_id: int
+    topic_id: int = 0
+    reply_to: int | None = None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        reply = ReplyParameters(self.reply_to, allow_sending_without_reply=True) if self.reply_to else None
+        return {"chat_id": self.chat_id, "message_thread_id": self.topic_id or None, "reply_parameters": reply}
+
+
+@dataclass(frozen=True)
+class Content:
+    text: str = ""
+    keyboard: InlineKeyboardMarkup | None = None
+
+    @property
+    def html(self) -> str:
+        return str(escape(self.text))
+
+
+def says(error: Exception, *phrases: str) -> bool:
+    return any(phrase in str(error).lower() for phrase in phrases)
+
+
+class Messenger:
+    def __init__(self, bot: Bot, pacer: Pacer, chats: Chats) -> None:
+        self.bot, self.pacer, self._chats = bot, pacer, chats
+
+    async def send(self, address: Address, content: Content, reply_box: ForceReply | None = None) -> Message:
+        return await self._post(address, lambda to: self.send_now(to, content, reply_box))
+
+    async def send_photo(self, address: Address, load: Loader, caption: Content) -> Message:
+        async def call(to: Address) -> Message:
+            return await self.bot.send_photo(photo=await load(), **to.parameters, **_captioned(caption))
+
+        return await self._post(address, call)
+
+    async def send_document(self, address: Address, name: str, data: bytes | Path, caption: Content) -> Message:
+        async def upload(to: Address, document: InputFile) -> Message:
+            return await self.bot.send_document(document=document, **to.parameters, **_captioned(caption))
+
+        async def call(to: Address) -> Message:
+            if isinstance(data, bytes):
+                return await upload(to, InputFile(data, name))
+            with data.open("rb") as file:
+                return await upload(to, InputFile(file, name, read_file_handle=False))
+
+        return await self._post(address, call)
+
+    async def replace_photo(self, chat_id: int, message_id: int, load: Loader, caption: Content) -> None:
+        async def call(to: Address) -> bool:
+            media = InputMediaPhoto(await load(), caption.html, "HTML")
+            await self.bot.edit_message_media(media, chat_id, message_id, None, caption.keyboard, **UPLOAD_TIMEOUTS)
+            return True
+
+        with suppress(Undeliverable):
+            await self.deliver(Address(chat_id), call)
+
+    async def signal(self, address: Address, action: str = "typing") -> None:
+        """Shows the chat action until cancelled."""
+        while True:
+            if self.pacer.may_signal(address.chat_id):
+                try:
+                    await self.bot.send_chat_action(address.chat_id, action, address.topic_id or None)
+                except RetryAfter as refusal:
+                    self.pacer.pause(address.chat_id, refusal)
+                except TelegramError as error:
+                    log.debug("A chat action was refused: %s", error)
+            await asyncio.sleep(SIGNAL_SECONDS)
+
+    async def deliver(self, address: Address, call: Callable[[Address], Awaitable[bool]]) -> None:
+        """Makes a final call, at another address if need be. Raises Undeliverable."""
+        while True:
+            try:
+                return await self.pacer.send(address.chat_id, partial(call, address))
+            except ChatMigrated as move:
+                await self._chats.move(address.chat_id, move.new_chat_id)
+                address = Address(move.new_chat_id)
+            except TelegramError as error:
+                if address.topic_id and says(error, "thread not found", "topic_closed", "topic_deleted"):
+                    address = Address(address.chat_id)  # General, which the same people read
+                elif address.reply_to and says(error, "replied not found"):
+                    address = replace(address, reply_to=None)
+                else:
+                    log.info("Telegram refused a message for chat %s: %s", address.chat_id, error)
+                    raise (ShutOut if isinstance(error, Forbidden) else Undeliverable)(str(error)) from None
+
+    async def send_now(self, to: Address, content: Content, reply_box: ForceReply | None = None) -> Message:
+        """Unpaced, like `edit_now`: only for a call that the pacer is making."""
+        markup = reply_box or content.keyboard
+        return await _with_text(content, partial(self.bot.send_message, reply_markup=markup, **to.parameters))
+
+    async def edit_now(self, chat_id: int, message_id: int, content: Content) -> None:
+        edit = partial(
+            self.bot.edit_message_text, chat_id=chat_id, message_id=message_id, reply_markup=content.keyboard
+        )
+        await _with_text(content, edit)
+
+    async def _post(self, address: Address, call: Callable[[Address], Awaitable[Message]]) -> Message:
+        sent: list[Message] = []
+
+        async def keep_result(to: Address) -> bool:
+            sent.append(await call(to))
+            return True
+
+        await self.deliver(address, keep_result)
+        return sent[0]
+
+
+async def _with_text(content: Content, call: Callable[..., Awaitable[Sent]]) -> Sent:
+    try:
+        return await call(text=content.html, parse_mode="HTML", link_preview_options=NO_PREVIEW)
+    except BadRequest as error:
+        if not says(error, "can't parse entities"):
+            raise
+    return await call(text=html.unescape(re.sub("<[^>]*>", "", content.html)), link_preview_options=NO_PREVIEW)
+
+
+def _captioned(caption: Content) -> dict[str, Any]:
+    return {"caption": caption.html or None, "parse_mode": "HTML", "reply_markup": caption.keyboard, **UPLOAD_TIMEOUTS}

@@ -1,0 +1,178 @@
+"""Keeps every send and edit inside Telegram's rate limits.
+
+A final (a card, a picture, an error) waits for room and is repeated until Telegram takes or refuses it. A preview
+goes only into room that no final needs.
+"""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from telegram.error import BadRequest, InvalidToken, NetworkError, RetryAfter
+
+log = logging.getLogger(__name__)
+Call = Callable[[], Awaitable[bool]]  # returns whether it called Telegram at all
+
+CHAT_BURST, OVERALL_BURST = 4, 30
+GROUP_MESSAGES = 20
+GROUP_RESERVE = 8  # of each minute's messages, kept for the cards and pictures of requests not yet made
+LONGEST_BACKOFF = 10.0
+
+
+def seconds_of(period: int | timedelta) -> float:
+    return period.total_seconds() if isinstance(period, timedelta) else period
+
+
+@dataclass(frozen=True)
+class Rates:
+    chat_gap: float = 1.0
+    overall_gap: float = 1 / 30
+    group_window: float = 60.5
+
+
+class _Bucket:
+    """A token is spent when its call returns. So a slow request cannot look, to Telegram, like an early one."""
+
+    __slots__ = ("_burst", "_full_at", "_gap")
+
+    def __init__(self, gap: float, burst: int) -> None:
+        self._gap, self._burst, self._full_at = gap, burst, 0.0
+
+    def wait_for(self, tokens: int, now: float) -> float:
+        return max(0, self._full_at - now) - (self._burst - tokens) * self._gap
+
+    def spend(self, now: float) -> None:
+        self._full_at = max(self._full_at, now) + self._gap
+
+
+@dataclass(slots=True)
+class _Chat:
+    bucket: _Bucket
+    line: asyncio.Lock = field(default_factory=asyncio.Lock)  # one call at a time, in order
+    recent: list[float] = field(default_factory=list)  # a group's latest calls
+    owed: int = 0
+    paused_until: float = 0
+    previews_from: float = 0
+    signals_from: float = 0
+
+
+class Pacer:
+    def __init__(self, rates: Rates) -> None:
+        self.rates = rates
+        self.outcomes: Counter[str] = Counter()
+        self._chats: dict[int, _Chat] = {}
+        self._overall = _Bucket(rates.overall_gap, OVERALL_BURST)
+        self._overall_line = asyncio.Lock()
+        self._in_flight = 0
+        self._owed = 0
+        self._now = asyncio.get_running_loop().time
+
+    @contextmanager
+    def owing(self, chat_id: int) -> Iterator[None]:
+        """Says that a final is coming, so that previews leave room for it."""
+        chat = self._chat(chat_id)
+        chat.owed += 1
+        self._owed += 1
+        try:
+            yield
+        finally:
+            chat.owed -= 1
+            self._owed -= 1
+
+    async def send(self, chat_id: int, call: Call) -> None:
+        """Makes a final call. Raises only what Telegram would say again."""
+        chat, backoff = self._chat(chat_id), self.rates.chat_gap / 2
+        with self.owing(chat_id):
+            while True:
+                async with chat.line:
+                    while (wait := self._chat_wait(chat, messages=1)) > 0:
+                        await asyncio.sleep(wait)
+                    async with self._overall_line:
+                        while (wait := self._overall_wait(messages=1)) > 0:
+                            await asyncio.sleep(wait)
+                    if await self._attempt(chat_id, chat, call):
+                        return
+                await asyncio.sleep(backoff)  # out of the line, so that one stuck upload does not block its chat
+                backoff = min(backoff * 2, LONGEST_BACKOFF)
+
+    async def offer(self, chat_id: int, call: Call) -> bool:
+        """Makes a preview call if there is room right now. True if it went through."""
+        chat = self._chat(chat_id)
+        if chat.line.locked() or self._now() < chat.previews_from or self._overall_wait(1 + self._owed) > 0:
+            return False
+        if self._chat_wait(chat, messages=1 + max(1, chat.owed), reserve=GROUP_RESERVE) > 0:
+            return False
+        async with chat.line:
+            chat.previews_from = self._now() + self.rates.chat_gap * 0.8
+            return await self._attempt(chat_id, chat, call)
+
+    def may_signal(self, chat_id: int) -> bool:
+        """Whether "typing" may be sent now. It is no message, but has a limit of its own and costs a request."""
+        chat = self._chat(chat_id)
+        if self._now() < max(chat.signals_from, chat.paused_until) or self._owed > OVERALL_BURST:
+            return False
+        chat.signals_from = self._now() + self.rates.chat_gap
+        return True
+
+    def pause(self, chat_id: int, refusal: RetryAfter) -> None:
+        self._chat(chat_id).paused_until = self._now() + seconds_of(refusal.retry_after)
+        self.outcomes["flooded"] += 1
+
+    def forget_idle_chats(self) -> None:
+        long_ago = self._now() - self.rates.group_window
+        for chat_id, chat in list(self._chats.items()):
+            latest = max(chat.paused_until, chat.previews_from, *chat.recent)
+            if (
+                not chat.owed
+                and not chat.line.locked()
+                and latest < long_ago
+                and self._chat_wait(chat, CHAT_BURST) <= 0
+            ):
+                del self._chats[chat_id]
+
+    async def _attempt(self, chat_id: int, chat: _Chat, call: Call) -> bool:
+        self._in_flight += 1
+        called = True
+        try:
+            called = await call()
+        except RetryAfter as refusal:
+            self.pause(chat_id, refusal)
+            return False
+        except BadRequest:  # a NetworkError by descent, but no passing one
+            raise
+        except (NetworkError, InvalidToken) as error:
+            log.warning("Telegram did not take a message: %s", error)
+            self.outcomes["failed"] += 1
+            return False
+        finally:
+            self._in_flight -= 1
+            if called:
+                self._spend(chat_id, chat)
+        self.outcomes["sent"] += called
+        return True
+
+    def _spend(self, chat_id: int, chat: _Chat) -> None:
+        now = self._now()
+        self._overall.spend(now)
+        chat.bucket.spend(now)
+        if chat_id < 0:
+            chat.recent = [*chat.recent, now][-GROUP_MESSAGES:]
+
+    def _chat_wait(self, chat: _Chat, messages: int, reserve: int = 0) -> float:
+        """Seconds until the chat has room for that many messages, and a group for `reserve` more in its minute."""
+        now, may_be_recent = self._now(), max(0, GROUP_MESSAGES - messages - reserve)
+        must_expire = chat.recent[: max(0, len(chat.recent) - may_be_recent)]
+        window_wait = must_expire[-1] + self.rates.group_window - now if must_expire else 0
+        return max(chat.paused_until - now, chat.bucket.wait_for(min(messages, CHAT_BURST), now), window_wait)
+
+    def _overall_wait(self, messages: int) -> float:
+        return self._overall.wait_for(messages + self._in_flight, self._now())
+
+    def _chat(self, chat_id: int) -> _Chat:
+        if chat_id not in self._chats:
+            self._chats[chat_id] = _Chat(_Bucket(self.rates.chat_gap, CHAT_BURST))
+        return self._chats[chat_id]

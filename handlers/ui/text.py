@@ -1,0 +1,48 @@
+"""Message text. A plain `str` is always escaped on its way out; only `Markup` is taken as HTML."""
+
+from markupsafe import Markup
+
+MESSAGE_LENGTH = 4096
+CAPTION_LENGTH = 1024
+TOAST_LENGTH = 200
+
+
+def bold(text: str) -> Markup:
+    return Markup("<b>{}</b>").format(text)
+
+
+def italic(text: str) -> Markup:
+    return Markup("<i>{}</i>").format(text)
+
+
+def copyable(text: str) -> Markup:
+    return Markup("<pre>{}</pre>").format(text)
+
+
+def mention(person_id: int, name: str) -> Markup:
+    return Markup('<a href="tg://user?id={}">{}</a>').format(person_id, name)
+
+
+def lines(*parts: str | None) -> Markup:
+    return Markup("\n").join(filter(None, parts))
+
+
+def paragraphs(*parts: str | None) -> Markup:
+    return Markup("\n\n").join(filter(None, parts))
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def split(text: str, length: int = MESSAGE_LENGTH) -> list[str]:
+    """Cuts plain text into pieces that fit, at a line or word break if one is near. None is blank."""
+    pieces = []
+    while text:
+        cut = length
+        if len(text) > length:
+            breaks = (text.rfind(mark, length // 2, length) + 1 for mark in ("\n", "。", " "))
+            cut = next(filter(None, breaks), length)
+        pieces.append(text[:cut])
+        text = text[cut:]
+    return [piece for piece in pieces if piece.strip()]
