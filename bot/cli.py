@@ -1,0 +1,130 @@
+"""The `inkbot` command. Each subcommand imports only what it needs, so that `--help` is quick."""
+
+import argparse
+import asyncio
+import gc
+import logging
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import aclosing, suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+from bot import logs
+from bot.settings import PainterSettings, Settings, SetupError, StoreSettings
+from storage import copying
+from storage.database import Database, StoreError
+
+log = logging.getLogger(__name__)
+AnySettings = TypeVar("AnySettings", bound=StoreSettings)
+
+
+def main() -> None:
+    arguments = _parser().parse_args()
+    try:
+        arguments.command(arguments)
+    except SetupError as error:
+        sys.exit(str(error))
+    except StoreError as error:
+        log.critical("DATABASE_URL: %s", error)
+        sys.exit(1)
+    except (KeyboardInterrupt, EOFError):
+        sys.exit("\nStopped.")
+    except Exception:
+        log.critical("Inkbot failed", exc_info=True)  # through the log, which blanks secrets
+        sys.exit(1)
+
+
+def _parser() -> argparse.ArgumentParser:
+    about = "Runs Inkbot, a Telegram bot that makes illustrations. Settings come from the environment and from .env."
+    parser = argparse.ArgumentParser(prog="inkbot", description=about)
+    parser.add_argument("--version", action="version", version=f"inkbot {version('inkbot')}")
+    parser.set_defaults(command=_run)
+    commands = parser.add_subparsers(title="other commands", metavar="COMMAND")
+    commands.add_parser("doctor", help="check the set-up without buying a picture").set_defaults(command=_doctor)
+    commands.add_parser("painter", help="paint for a bot that has PAINTERS=remote").set_defaults(command=_painter)
+    backup = commands.add_parser("backup", help="save the whole store as a SQLite file, also while the bot runs")
+    backup.add_argument("file", metavar="FILE", type=Path)
+    backup.set_defaults(command=_backup)
+    copy = commands.add_parser("copy-db", help="copy the whole store into an empty database")
+    copy.add_argument("url", metavar="URL")
+    copy.set_defaults(command=_copy_db)
+    return parser
+
+
+def _run(_arguments: argparse.Namespace) -> None:
+    if sys.stdin and sys.stdin.isatty():
+        from bot.first_run import ask_for_settings
+
+        ask_for_settings()
+    settings = _load(Settings)
+    from bot.serving import serve
+
+    gc.freeze()  # or each full collection walks every imported module, and stalls all chats meanwhile
+    _until_stopped(serve(settings))
+
+
+def _doctor(_arguments: argparse.Namespace) -> None:
+    from bot.checks import doctor
+
+    asyncio.run(doctor(_load(Settings)))
+
+
+def _painter(_arguments: argparse.Namespace) -> None:
+    settings = _load(PainterSettings)
+    if Database(settings.database_url).file:
+        raise SetupError("DATABASE_URL: a painter needs the address of the bot's PostgreSQL database")
+    from bot.remote import work
+
+    _until_stopped(work(settings))
+
+
+def _backup(arguments: argparse.Namespace) -> None:
+    async def back_up() -> None:
+        async with aclosing(Database(_load(StoreSettings).database_url)) as source:
+            await copying.back_up(source, arguments.file)
+
+    _with_own_words(back_up(), "No backup was made")
+    print(f"Saved {arguments.file}. To run from it, set DATABASE_URL=sqlite:///{arguments.file}")
+
+
+def _copy_db(arguments: argparse.Namespace) -> None:
+    async def copy() -> None:
+        async with (
+            aclosing(Database(_load(StoreSettings).database_url)) as old,
+            aclosing(Database(arguments.url)) as new,
+        ):
+            print(
+                f"Copied {await copying.copy(old, new)} rows. Stop any bot on the old database, then set DATABASE_URL."
+            )
+
+    _with_own_words(copy(), "Nothing was copied")
+
+
+def _with_own_words(work: Coroutine[Any, Any, None], failure: str) -> None:
+    """For work on two databases, where the one at fault may not be DATABASE_URL's."""
+    try:
+        asyncio.run(work)
+    except StoreError as error:
+        raise SetupError(f"{failure}: {error}") from None
+
+
+def _load(kind: type[AnySettings]) -> AnySettings:
+    settings = kind.load()
+    logs.set_up(settings.log_level, settings.secrets)
+    return settings
+
+
+def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
+    """A signal cancels the work, which then winds down. A second signal cuts that short."""
+
+    async def stoppable() -> None:
+        task = asyncio.create_task(work)
+        for each in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(each, task.cancel)
+        with suppress(asyncio.CancelledError):
+            await task
+
+    asyncio.run(stoppable())

@@ -1,0 +1,67 @@
+"""Builds the clients of the outside services from the settings, and from nothing else."""
+
+from typing import Any
+
+import httpx
+from telegram import Bot
+from telegram.request import HTTPXRequest
+
+from bot.settings import DEEPSEEK, PainterSettings, Settings, is_on_host
+from handlers.ratios import RATIOS
+from providers.chat import ChatModel
+from providers.endpoint import Endpoint
+from providers.images import ImageModel, ImageOptions
+from providers.speech import SpeechModel
+from storage.records import Json
+
+WANTED_UPDATES = ["message", "callback_query"]
+THINKING_OFF = {"thinking": {"type": "disabled"}}  # other hosts may reject it
+
+
+class Telegram(Bot):
+    __slots__ = ()
+
+    async def raw_updates(self, offset: int | None, wait: int) -> list[Json]:
+        """Unparsed, because `get_updates` loses a whole batch to one update of an unknown shape."""
+        parameters = {"offset": offset, "timeout": wait, "allowed_updates": WANTED_UPDATES}
+        updates: list[Json] = await self._post("getUpdates", parameters, read_timeout=None)
+        return updates
+
+
+def telegram(settings: Settings) -> Telegram:
+    # With a transport of its own, httpx takes no proxy from the environment.
+    limits = httpx.Limits(max_connections=64, max_keepalive_connections=16)
+    transport: dict[str, Any] = {"transport": httpx.AsyncHTTPTransport(proxy=settings.telegram_proxy, limits=limits)}
+    request = HTTPXRequest(
+        connect_timeout=10, read_timeout=20, write_timeout=20, pool_timeout=20, httpx_kwargs=transport
+    )
+    root = settings.telegram_api_url
+    return Telegram(settings.telegram_bot_token, f"{root}/bot", f"{root}/file/bot", request, request)
+
+
+def chat_model(settings: Settings) -> ChatModel:
+    extra = settings.chat_extra_body
+    if extra is None:
+        extra = THINKING_OFF if is_on_host(settings.chat_base_url, DEEPSEEK) else {}
+    host = settings.chat_base_url, settings.chat_api_key
+    return ChatModel(Endpoint(*host, settings.chat_model, settings.chat_timeout, settings.model_proxy, extra))
+
+
+def image_model(settings: PainterSettings) -> ImageModel:
+    host, extra = (settings.image_base_url, settings.image_api_key), settings.image_extra_body or {}
+    options = ImageOptions(
+        sizes=RATIOS | (settings.image_sizes or {}),
+        size_field=settings.image_size_field,
+        quality=settings.image_quality or None,
+        prompt_prefix=settings.image_prompt_prefix,
+    )
+    return ImageModel(
+        Endpoint(*host, settings.image_model, settings.image_timeout, settings.model_proxy, extra), options
+    )
+
+
+def speech_model(settings: Settings) -> SpeechModel | None:
+    if not settings.speech_model:
+        return None
+    host = settings.image_base_url, settings.image_api_key
+    return SpeechModel(Endpoint(*host, settings.speech_model, settings.chat_timeout, settings.model_proxy))

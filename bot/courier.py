@@ -1,0 +1,58 @@
+"""Watches the ledger: shows each render's progress, and has each outcome reported."""
+
+import asyncio
+import logging
+import time
+
+from bot.painting import rung
+from handlers import delivery
+from handlers.app import App
+from handlers.tasks import Tasks
+from storage.records import UNDER_WAY, Render, RenderState
+
+log = logging.getLogger(__name__)
+
+PROGRESS_SECONDS = 5
+RETRY_SECONDS = 30
+
+
+class Courier:
+    def __init__(self, app: App) -> None:
+        self.bell = asyncio.Event()
+        self.reports = Tasks()
+        self._app = app
+        self._reporting: set[int] = set()
+        self._progress: dict[int, object] = {}  # what each render's card was last asked to show
+
+    async def run(self) -> None:
+        while True:
+            await rung(self.bell, or_after=1)
+            await self.make_round()
+
+    async def make_round(self) -> None:
+        # Taken first: a report that ends during the read must not be started again from that stale read.
+        being_reported = set(self._reporting)
+        unsettled = await self._app.store.ledger.unsettled()
+        for render in unsettled:
+            if render.state not in UNDER_WAY and render.id not in being_reported | self._reporting:
+                self._reporting.add(render.id)
+                self.reports.spawn(self._report(render))
+        await self._show_progress([render for render in unsettled if render.state in UNDER_WAY])
+
+    async def _report(self, render: Render) -> None:
+        try:
+            await delivery.report(self._app, render)
+        except Exception:
+            log.exception("Render %s could not be reported; trying again soon", render.id)
+            await asyncio.sleep(RETRY_SECONDS)
+        finally:
+            self._reporting.discard(render.id)
+
+    async def _show_progress(self, renders: list[Render]) -> None:
+        earlier, self._progress, place = self._progress, {}, 0
+        for render in renders:
+            place += render.state == RenderState.APPROVED
+            stage = (time.time() - render.sent_at) // PROGRESS_SECONDS if render.sent_at else -place
+            self._progress[render.id] = stage if render.seat.is_private else "approved"
+            if earlier.get(render.id) != self._progress[render.id]:
+                await delivery.show_progress(self._app, render)

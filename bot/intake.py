@@ -1,0 +1,77 @@
+"""Takes updates in: commit first, and only then let Telegram forget them."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+
+from telegram import Update
+
+from bot.lanes import Arrival, Lanes
+from handlers import dispatch, screening
+from handlers.app import App
+from handlers.reading import seat_of
+from storage.inbox import Entry
+from storage.records import Json
+
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 8  # with a store that is down, before people are told
+
+
+def has_id(raw: object) -> bool:
+    return isinstance(raw, dict) and isinstance(raw.get("update_id"), int)
+
+
+class Intake:
+    def __init__(self, app: App) -> None:
+        self.taken = 0
+        self._app, self._lanes = app, Lanes(app)
+
+    async def replay(self) -> None:
+        """Runs what the inbox still holds from before a restart."""
+        for entry in await self._app.store.inbox.waiting():
+            if arrival := self._parse(entry.update, entry.id):
+                self._lanes.add(arrival)
+            else:
+                await self._app.store.inbox.set_aside(entry.id)
+
+    async def take(self, updates: Sequence[Json]) -> None:
+        """When this returns, the updates are committed and may be acknowledged."""
+        store, wanted = self._app.store, list[tuple[Entry, Arrival]]()
+        for raw in filter(has_id, updates):
+            arrival = self._parse(raw, store.inbox.next_id())
+            if arrival and await self._is_wanted(arrival):
+                wanted.append((Entry(arrival.entry_id, arrival.seat.chat_id, raw), arrival))
+        if not wanted:
+            return
+        apology = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self._tell_of_delay, wanted)
+        try:
+            fresh = await store.inbox.add([entry for entry, _arrival in wanted])
+        finally:
+            apology.cancel()
+        for entry, arrival in wanted:
+            if entry.id in fresh:
+                self.taken += 1
+                self._lanes.add(arrival)
+
+    def _parse(self, raw: Json, entry_id: int) -> Arrival | None:
+        try:
+            update = Update.de_json(raw, self._app.messenger.bot)
+            seat = seat_of(update)
+        except Exception as error:
+            log.warning(
+                "Update %s is of an unknown shape and is set aside: %s", raw.get("update_id"), type(error).__name__
+            )
+            return None
+        return Arrival(entry_id, seat, update) if seat else None
+
+    async def _is_wanted(self, arrival: Arrival) -> bool:
+        try:
+            return await screening.is_for_the_bot(self._app, arrival.update)
+        except Exception:
+            log.exception("Update %s could not be read and is set aside", arrival.update.update_id)
+            return False
+
+    def _tell_of_delay(self, wanted: list[tuple[Entry, Arrival]]) -> None:
+        for _entry, arrival in wanted:
+            self._app.tasks.spawn(dispatch.tell_of_delay(self._app, arrival.seat, arrival.update))

@@ -1,0 +1,46 @@
+"""One person's messages in one chat and topic are handled in order. Everything else runs side by side."""
+
+from dataclasses import dataclass
+
+from telegram import Update
+
+from handlers import dispatch
+from handlers.app import App
+from storage.records import Seat
+
+
+@dataclass(frozen=True)
+class Arrival:
+    entry_id: int
+    seat: Seat
+    update: Update
+
+
+class Lanes:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._waiting: dict[Seat, list[Arrival]] = {}
+
+    def add(self, arrival: Arrival) -> None:
+        if arrival.update.callback_query:  # a press waits for nothing
+            self._app.tasks.spawn(self._handle(arrival))
+        elif arrival.seat in self._waiting:
+            self._waiting[arrival.seat].append(arrival)
+        else:
+            self._waiting[arrival.seat] = [arrival]
+            self._app.tasks.spawn(self._drain(arrival.seat))
+
+    async def _drain(self, seat: Seat) -> None:
+        lane = self._waiting[seat]
+        try:
+            while lane:
+                await self._handle(lane.pop(0))
+        finally:
+            del self._waiting[seat]
+
+    async def _handle(self, arrival: Arrival) -> None:
+        store = self._app.store
+        if store.chats.was_erased(arrival.seat.chat_id, arrival.entry_id):
+            return
+        is_handled = await dispatch.handle(self._app, arrival.entry_id, arrival.seat, arrival.update)
+        await (store.inbox.finish if is_handled else store.inbox.set_aside)(arrival.entry_id)

@@ -1,0 +1,71 @@
+"""Painting on other machines: the bot's side of the queue, and the `inkbot painter` worker."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import aclosing
+
+from bot import clients
+from bot.painting import paint, rung
+from bot.settings import PainterSettings
+from handlers.tasks import Tasks
+from handlers.window import Window
+from providers.faults import Cause
+from storage import schema
+from storage.database import Database, StoreError
+from storage.jobs import PaintJobs, QueueError
+from storage.records import RenderState
+from storage.store import Store
+
+log = logging.getLogger(__name__)
+
+WATCH_SECONDS = 0.2
+OFFER_AGAIN_SECONDS = 15  # a painter may die between taking a job and claiming its render
+
+
+class RemotePainters:
+    def __init__(self, store: Store, timeout: float, bell: asyncio.Event, on_change: Callable[[], None]) -> None:
+        self.renders = Tasks()  # none run here, so a stop has none to wait for
+        self._store, self._timeout, self._bell, self._on_change = store, timeout, bell, on_change
+        self._offered = Window(1, OFFER_AGAIN_SECONDS)
+
+    async def run(self) -> None:
+        async with PaintJobs(self._store.database) as jobs:
+            await jobs.install()
+            while True:
+                try:
+                    is_busy = await self._tend(jobs)
+                except QueueError as error:
+                    log.warning("The painters' queue is unavailable: %s", error)
+                    is_busy = False
+                self._on_change()
+                await rung(self._bell, or_after=WATCH_SECONDS if is_busy else 1)
+
+    async def _tend(self, jobs: PaintJobs) -> bool:
+        unsettled = await self._store.ledger.unsettled()
+        for render in unsettled:
+            if render.state == RenderState.APPROVED and self._offered.admits(render.id):
+                await jobs.offer(render)
+            elif render.state == RenderState.SENT and time.time() - (render.sent_at or 0) > self._timeout:
+                await self._store.ledger.fail(render.id, Cause.TIMEOUT, is_free=False)
+                await jobs.clear_stalled()
+        return bool(unsettled)
+
+
+async def work(settings: PainterSettings) -> None:
+    async with aclosing(Database(settings.database_url)) as database, aclosing(clients.image_model(settings)) as model:
+        store = Store(database)
+
+        async def paint_if_unclaimed(render_id: int) -> None:
+            if render := await store.ledger.claim(render_id):
+                await paint(store, model, render)
+
+        await schema.is_current(database)  # names a wrong address at once
+        async with PaintJobs(database) as jobs:
+            while not (await schema.is_current(database) and await jobs.is_installed()):
+                log.info("Waiting for a bot with PAINTERS=remote to prepare the database")
+                await asyncio.sleep(1)
+            log.info("Painting, %d at a time", settings.image_concurrency)
+            await jobs.work(paint_if_unclaimed, settings.image_concurrency, settings.shutdown_grace)
+            raise StoreError("the painters' queue stopped, because the connection was lost")

@@ -1,0 +1,155 @@
+"""The bot's life: wire it up, take up what a restart left, serve, and stop without losing a picture."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable
+from contextlib import AsyncExitStack, aclosing, suppress
+from typing import TYPE_CHECKING
+
+from bot import clients
+from bot.courier import Courier
+from bot.intake import Intake
+from bot.painting import LocalPainter
+from bot.settings import Settings
+from bot.sources import Polling, Webhook, until_answered, webhook_secret
+from handlers import access, menus, routes, turns
+from handlers.app import App, Rules
+from handlers.tasks import Tasks
+from handlers.ui.live import Screen
+from handlers.ui.messenger import Messenger
+from handlers.ui.pacer import Pacer, Rates
+from handlers.window import Window
+from prompts.styles import Styles
+from storage.database import Database, StoreError
+from storage.lease import lease
+from storage.store import Store
+
+if TYPE_CHECKING:
+    from bot.remote import RemotePainters
+
+log = logging.getLogger(__name__)
+
+TIDY_SECONDS = 600
+LAST_WORDS_SECONDS = 2  # at a stop, for turns and answers; what they leave is resumed at the next start
+
+
+async def serve(settings: Settings, rates: Rates | None = None) -> None:
+    """Runs until cancelled. Raises SetupError or StoreError for what the operator has to mend."""
+    async with AsyncExitStack() as stack:
+        database = await stack.enter_async_context(aclosing(Database(settings.database_url)))
+        site = None
+        if settings.port:  # bound before the lease is had, so that a host sees a standby as up
+            from bot.web import Site
+
+            site = Site(settings, database)
+            await stack.enter_async_context(site.serving())
+        watch_lease = await stack.enter_async_context(lease(database))
+        bot = clients.telegram(settings)
+        stack.push_async_callback(bot.shutdown)
+        app = await _wire(settings, Store(database), bot, rates or Rates(), stack)
+        courier, intake = Courier(app), Intake(app)
+        painter = _painter(settings, app, courier, stack)
+        url = settings.webhook_url
+        source = Webhook(bot, intake, url, webhook_secret(settings)) if url else Polling(bot, intake)
+        delivering = asyncio.create_task(courier.run())
+        may_speak = True
+        try:
+            await turns.resume(app)
+            await intake.replay()
+            if site:
+                site.app, site.source = app, source
+            log.info("Serving as @%s", app.username)
+            loops = source.run(), painter.run(), _tidy(app, settings), menus.keep_published(app), watch_lease()
+            await _until_one_ends(asyncio.shield(delivering), *loops)
+        except StoreError:
+            may_speak = False  # the lease is lost; whoever has it now delivers what is still painted here
+            raise
+        finally:
+            if site:
+                site.source = None
+            await _wind_down(app, painter.renders, courier, delivering, settings.shutdown_grace, may_speak=may_speak)
+
+
+async def _wire(settings: Settings, store: Store, bot: clients.Telegram, rates: Rates, stack: AsyncExitStack) -> App:
+    await store.open()
+    await until_answered(bot.initialize)
+    messenger, tasks, speech_model = Messenger(bot, Pacer(rates), store.chats), Tasks(), clients.speech_model(settings)
+    app = App(
+        store=store,
+        messenger=messenger,
+        screen=Screen(messenger, tasks),
+        tasks=tasks,
+        chat_model=await stack.enter_async_context(aclosing(clients.chat_model(settings))),
+        speech_model=speech_model and await stack.enter_async_context(aclosing(speech_model)),
+        styles=Styles(settings.styles_dir),
+        rules=Rules(
+            allowed_users=settings.allowed_users,
+            allowed_chats=settings.allowed_chats,
+            daily_pictures={
+                "person": settings.daily_pictures_per_user,
+                "chat": settings.daily_pictures_per_chat,
+                "total": settings.daily_pictures_total,
+            },
+            daily_requests=settings.daily_requests_per_user,
+        ),
+        works=routes.WORKS,
+        admins=set(settings.admin_ids.listed),
+        requests_this_minute=Window(settings.requests_per_minute, 60),
+    )
+    if link := await access.find_admins(app):
+        print(
+            f"\nThis bot has no admin yet. The first to open this link becomes its admin:\n\n    {link}\n", flush=True
+        )
+    return app
+
+
+def _painter(settings: Settings, app: App, courier: Courier, stack: AsyncExitStack) -> "LocalPainter | RemotePainters":
+    if settings.painters == "remote":
+        from bot.remote import RemotePainters
+
+        return RemotePainters(app.store, settings.image_timeout, app.painter_bell, courier.bell.set)
+    model = clients.image_model(settings)
+    stack.push_async_callback(model.aclose)
+    return LocalPainter(app.store, model, settings.image_concurrency, app.painter_bell, courier.bell.set)
+
+
+async def _tidy(app: App, settings: Settings) -> None:
+    while True:
+        app.messenger.pacer.forget_idle_chats()
+        await app.store.inbox.prune()
+        days = settings.keep_originals_days
+        while days is not None and await app.store.pictures.drop_older_than(days, at_most=10):
+            pass  # a few at a time, so that other writes get their turn
+        await asyncio.sleep(TIDY_SECONDS)
+
+
+async def _until_one_ends(*loops: Awaitable[None]) -> None:
+    running = [asyncio.ensure_future(loop) for loop in loops]
+    try:
+        ended, _rest = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+        ended.pop().result()
+    finally:
+        for loop in running:
+            loop.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+
+
+async def _wind_down(
+    app: App, renders: Tasks, courier: Courier, delivering: asyncio.Task[None], grace: float, *, may_speak: bool
+) -> None:
+    log.info("Stopping")
+    try:
+        if not may_speak:
+            delivering.cancel()
+            await asyncio.gather(app.tasks.stop(), courier.reports.stop())
+        with suppress(TimeoutError):
+            async with asyncio.timeout(grace):
+                await renders.finished()
+                if may_speak:
+                    await courier.make_round()
+                    await courier.reports.finished()
+                    await asyncio.wait_for(app.tasks.finished(), LAST_WORDS_SECONDS)
+    finally:
+        delivering.cancel()
+        for tasks in (renders, courier.reports, app.tasks):
+            await tasks.stop()

@@ -1,0 +1,200 @@
+"""Settings, from the environment and `.env`. Each command reads only the class that it needs."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import unquote, urlsplit
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from bot.values import BaseUrl, IdList, Ids, JsonObject, Key, People, Proxy, Seconds, Token, Url, unquoted
+from handlers.ratios import RATIOS
+from prompts.styles import Styles
+from storage.database import parse_url
+
+TELEGRAM, DEEPSEEK, OPENAI = "https://api.telegram.org", "https://api.deepseek.com", "https://api.openai.com/v1"
+ENV_FILE = Path(".env")
+_EMPTY_MEANS_OFF = {"image_quality", "speech_model"}
+
+
+class SetupError(Exception):
+    """Something that the operator has to mend. The message names the setting."""
+
+
+def is_on_host(url: str | None, default: str) -> bool:
+    return url is not None and urlsplit(url).hostname == urlsplit(default).hostname
+
+
+def setting(default: object, description: str) -> Any:
+    return Field(default, description=description)
+
+
+class StoreSettings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_file=ENV_FILE,
+        env_file_encoding="utf-8-sig",
+        extra="ignore",
+        enable_decoding=False,
+        hide_input_in_errors=True,
+    )
+
+    dyno: str | None = setting(None, "Set by Heroku. SQLite is then refused, because the disk is wiped daily")
+    database_url: str = setting("sqlite:///inkbot.db", "A SQLite file, or `postgres://…` or `postgresql://…`")
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], BeforeValidator(str.upper)] = (
+        setting("INFO", "`DEBUG`, `INFO`, `WARNING` or `ERROR`. No level logs a token or key")
+    )
+
+    @classmethod
+    def load(cls, **overrides: Any) -> Self:
+        """Raises SetupError, naming every wrong or missing setting."""
+        try:
+            return cls(**overrides)
+        except ValidationError as error:
+            problems = {str(each["loc"][0]).upper(): _wording(each["type"], each["msg"]) for each in error.errors()}
+            listed = "".join(f"\n  {name}: {problem}" for name, problem in problems.items())
+            raise SetupError(f"Please mend these settings, in .env or in the environment:{listed}") from None
+        except UnicodeDecodeError:
+            raise SetupError(".env is not UTF-8 (it may be UTF-16): save it again with the encoding UTF-8") from None
+        except OSError as error:
+            raise SetupError(f".env cannot be read: {error.strerror}") from None
+
+    @property
+    def secrets(self) -> set[str]:
+        """What must never be logged."""
+        values = {name: value for name, value in self if isinstance(value, str)}
+        keys = {
+            value.rpartition(":")[2] for name, value in values.items() if name.endswith(("_token", "_key", "_secret"))
+        }
+        passwords = {found[1] for value in values.values() if (found := re.search(r"://[^:/@]*:(.+)@", value))}
+        return keys | passwords | set(map(unquote, passwords))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: dict[str, Any]) -> dict[str, Any]:
+        values = {name: unquoted(value) if isinstance(value, str) else value for name, value in given.items()}
+        return {name: value for name, value in values.items() if value or (value == "" and name in _EMPTY_MEANS_OFF)}
+
+    @field_validator("database_url")
+    @classmethod
+    def _keeps_its_data(cls, url: str, info: ValidationInfo) -> str:
+        if parse_url(url).get_backend_name() == "sqlite" and info.data.get("dyno"):
+            raise ValueError(
+                "must be a PostgreSQL address here: DYNO is set, and such a host wipes a SQLite file daily"
+            )
+        return url
+
+
+class PainterSettings(StoreSettings):
+    model_proxy: Proxy | None = setting(None, "An HTTP or SOCKS5 proxy for the chat, image and speech models")
+    image_base_url: BaseUrl = setting(OPENAI, "Any OpenAI-compatible images endpoint")
+    image_api_key: Key | None = setting(None, "Required for the default host only")
+    image_model: str = setting("gpt-image-2.6-flare", "The model that paints")
+    image_quality: str = setting("high", "Empty: not sent")
+    image_sizes: JsonObject | None = setting(
+        None, 'JSON from ratio to size, as in `{"16:9": "1344x768"}`. A null size is not sent'
+    )
+    image_size_field: str = setting("size", "The request field that carries the size")
+    image_extra_body: JsonObject | None = setting(None, "JSON merged into each image request. A null takes a field out")
+    image_prompt_prefix: str = setting("", "Put before each prompt, for hosts that rewrite prompts unless told not to")
+    image_timeout: Seconds = setting(300, "Seconds for one render")
+    image_concurrency: PositiveInt = setting(4, "Renders at once in this process, shared fairly between chats")
+    shutdown_grace: Annotated[float, Field(ge=0)] = setting(25, "Seconds that a stop waits for renders under way")
+
+    @field_validator("image_api_key")
+    @classmethod
+    def _has_image_key(cls, key: str | None, info: ValidationInfo) -> str | None:
+        if not key and is_on_host(info.data.get("image_base_url"), OPENAI):
+            raise ValueError("is missing: give an OpenAI key, or set IMAGE_BASE_URL to another host")
+        return key
+
+    @field_validator("image_sizes")
+    @classmethod
+    def _maps_ratios(cls, sizes: dict[str, Any] | None) -> dict[str, Any] | None:
+        if any(ratio not in RATIOS or not isinstance(size, str | None) for ratio, size in (sizes or {}).items()):
+            raise ValueError(f'must map ratios ({", ".join(RATIOS)}) to sizes such as "1024x1024", or to null')
+        return sizes
+
+
+class Settings(PainterSettings):
+    telegram_bot_token: Token = setting(..., "From @BotFather")
+    telegram_api_url: BaseUrl = setting(TELEGRAM, "The root of a Bot API server")
+    telegram_proxy: Proxy | None = setting(None, "An HTTP or SOCKS5 proxy for Telegram")
+    chat_base_url: BaseUrl = setting(DEEPSEEK, "Any OpenAI-compatible chat endpoint")
+    chat_api_key: Key | None = setting(None, "Required for the default host only")
+    chat_model: str = setting("deepseek-flash", "The model that writes prompts")
+    chat_extra_body: JsonObject | None = setting(
+        None,
+        "JSON merged into each chat request. A null takes a field out. Unset, it turns thinking off on DeepSeek's host",
+    )
+    chat_timeout: Seconds = setting(60, "Seconds for one whole reply, or one transcription")
+    speech_model: str = setting("gpt-transcribe", "On the image endpoint's host. Empty: voice notes are off")
+    admin_ids: People = setting(Ids(), "The bot's admins. With none, start-up prints a link that makes the first")
+    allowed_users: IdList = setting(Ids(), "People who may use the bot in private. `*` is everyone")
+    allowed_chats: IdList = setting(Ids(), "Groups whose members may use the bot there. `*` is every group")
+    daily_pictures_per_user: NonNegativeInt = setting(20, "Does not hold the bot's admins")
+    daily_pictures_per_chat: NonNegativeInt = setting(50, "Does not hold the bot's admins")
+    daily_pictures_total: NonNegativeInt = setting(200, "Holds everyone")
+    requests_per_minute: PositiveInt = setting(30, "For each person")
+    daily_requests_per_user: NonNegativeInt = setting(500, "Caps what words and voice notes cost")
+    styles_dir: Path | None = setting(None, "A folder of more style files")
+    keep_originals_days: Annotated[float, Field(ge=0, le=36_500)] | None = setting(
+        None, "The age at which originals and reference photos are dropped. Unset: never"
+    )
+    webhook_url: Url | None = setting(None, "Take updates here, on `PORT`. Unset: polling")
+    webhook_secret: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,256}$")] | None = setting(
+        None, "Unset: one is made"
+    )
+    port: Annotated[int, Field(ge=1, le=65535)] | None = setting(None, "Serves `/healthz`, `/metrics` and the webhook")
+    painters: Annotated[Literal["local", "remote"], BeforeValidator(str.lower)] = setting(
+        "local", "`remote`: renders go to `inkbot painter` processes through PostgreSQL"
+    )
+
+    @field_validator("chat_api_key")
+    @classmethod
+    def _has_chat_key(cls, key: str | None, info: ValidationInfo) -> str | None:
+        if not key and is_on_host(info.data.get("chat_base_url"), DEEPSEEK):
+            raise ValueError("is missing: give a DeepSeek key, or set CHAT_BASE_URL to another host")
+        return key
+
+    @field_validator("styles_dir")
+    @classmethod
+    def _holds_styles(cls, folder: Path | None) -> Path | None:
+        if folder and not (folder := folder.expanduser()).is_dir():
+            raise ValueError("is not a folder")
+        Styles(folder)
+        return folder
+
+    @field_validator("webhook_url")
+    @classmethod
+    def _is_reachable_by_telegram(cls, url: str | None, info: ValidationInfo) -> str | None:
+        if url and urlsplit(url).scheme != "https" and is_on_host(info.data.get("telegram_api_url"), TELEGRAM):
+            raise ValueError("must start with https://, unless TELEGRAM_API_URL is a server of your own")
+        return url
+
+    @field_validator("port")
+    @classmethod
+    def _serves_the_webhook(cls, port: int | None, info: ValidationInfo) -> int | None:
+        if not port and info.data.get("webhook_url"):
+            raise ValueError("is missing: WEBHOOK_URL needs a port to listen on")
+        return port
+
+    @field_validator("painters")
+    @classmethod
+    def _have_a_queue(cls, painters: str, info: ValidationInfo) -> str:
+        if painters == "remote" and info.data.get("database_url", "").startswith("sqlite"):
+            raise ValueError("remote needs a PostgreSQL address in DATABASE_URL")
+        return painters
+
+
+def _wording(kind: str, message: str) -> str:
+    return "is missing" if kind == "missing" else message.removeprefix("Value error, ").removeprefix("Input ")

@@ -1,0 +1,86 @@
+"""The kinds of value that a setting can be, read as people write them."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
+
+
+@dataclass(frozen=True)
+class Ids:
+    listed: frozenset[int] = frozenset()
+    everyone: bool = False
+
+    def __contains__(self, candidate: object) -> bool:
+        return self.everyone or candidate in self.listed
+
+
+def unquoted(value: str) -> str:
+    """`docker --env-file` keeps the quotes, and a document may have curled them."""
+    value = value.strip()
+    return value[1:-1].strip() if len(value) > 1 and value[0] + value[-1] in ('""', "''", "“”") else value
+
+
+def _ids(text: str) -> Ids:
+    words = [word for word in re.split(r"[\s,，]+", text) if word]
+    if not all(re.fullmatch(r"\*|-?[0-9]{1,18}", word) for word in words):
+        raise ValueError("must be numeric Telegram ids, not names, separated by commas or spaces")
+    return Ids(frozenset(int(word) for word in words if word != "*"), everyone="*" in words)
+
+
+def _people(text: str) -> Ids:
+    ids = _ids(text)
+    if ids.everyone or min(ids.listed, default=1) <= 0:
+        raise ValueError("must be the ids of people, so neither * nor a group's negative id")
+    return ids
+
+
+def _address(text: str, schemes: tuple[str, ...]) -> str:
+    try:
+        parts = urlsplit(text)
+        is_right = parts.scheme in schemes and parts.hostname and parts.port != 0 and not re.search(r"\s", text)
+    except ValueError:
+        is_right = False
+    if not is_right:
+        raise ValueError(f"must be an address that starts with {' or '.join(f'{each}://' for each in schemes)}")
+    return text
+
+
+def _proxy(text: str) -> str:
+    return _address(re.sub(r"^socks://", "socks5://", text), ("http", "https", "socks5", "socks5h"))
+
+
+def _json_object(text: str) -> Any:
+    try:
+        value = json.loads(text)
+    except ValueError as error:
+        raise ValueError(f"must be a JSON object, with double quotes: {error}") from None
+    if not isinstance(value, dict):
+        raise ValueError("must be a JSON object, in braces")
+    return value
+
+
+def _key(text: str) -> str:
+    if not re.fullmatch(r"[!-~]+", text):
+        raise ValueError("holds a space or a character that no key has: copy it again")
+    return text
+
+
+def _token(text: str) -> str:
+    if not re.fullmatch(r"[0-9]+:[\w-]+", text, re.ASCII):
+        raise ValueError("must be the token from @BotFather: digits, a colon, then letters")
+    return text
+
+
+IdList = Annotated[Ids, PlainValidator(lambda value: value if isinstance(value, Ids) else _ids(value))]
+People = Annotated[Ids, PlainValidator(lambda value: value if isinstance(value, Ids) else _people(value))]
+Url = Annotated[str, AfterValidator(lambda text: _address(text, ("https", "http")))]
+BaseUrl = Annotated[Url, AfterValidator(lambda text: text.rstrip("/"))]
+Proxy = Annotated[str, AfterValidator(_proxy)]
+Key = Annotated[str, AfterValidator(_key)]
+Token = Annotated[str, AfterValidator(_token)]
+JsonObject = Annotated[dict[str, Any], BeforeValidator(_json_object)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]

@@ -1,0 +1,87 @@
+"""What is served on PORT: /healthz, /metrics and the webhook."""
+
+import hmac
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from bot.settings import Settings, SetupError
+from bot.sources import Polling, Webhook, webhook_secret
+from handlers.app import App
+from storage.database import Database
+
+SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
+
+
+class Site(Collector):
+    """Until `app` and `source` are set, the process is starting or standing by."""
+
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.app: App | None = None
+        self.source: Polling | Webhook | None = None
+        self._settings, self._database = settings, database
+        self._registry = CollectorRegistry()
+        self._registry.register(self)
+        ProcessCollector(registry=self._registry)
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        site = web.Application()
+        site.add_routes([web.get("/healthz", self._health), web.get("/metrics", self._metrics)])
+        if self._settings.webhook_url:  # on any path, since a proxy in front may rewrite it
+            site.add_routes([web.post("/{path:.*}", self._webhook)])
+        runner = web.AppRunner(site, access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        try:
+            try:
+                await web.TCPSite(runner, "0.0.0.0", self._settings.port).start()
+            except OSError as error:
+                raise SetupError(f"PORT: cannot listen on it: {error.strerror}") from None
+            yield
+        finally:
+            await runner.cleanup()
+
+    def collect(self) -> Iterator[Metric]:
+        yield GaugeMetricFamily("inkbot_active", "1 while this process is the one that serves", bool(self.source))
+        if not self.app or not self.source:
+            return
+        yield CounterMetricFamily("inkbot_updates", "Updates committed to the inbox", self.source.intake.taken)
+        yield GaugeMetricFamily("inkbot_turns_running", "Turns being worked on", len(self.app.jobs))
+        yield _by_outcome("inkbot_telegram_messages", "Sends and edits", self.app.messenger.pacer.outcomes)
+        yield _by_outcome("inkbot_renders", "Renders reported", self.app.render_outcomes)
+        yield _by_outcome("inkbot_model_faults", "Failed model calls", self.app.faults)
+
+    async def _health(self, _request: web.Request) -> web.Response:
+        if not await self._database.is_up():
+            return web.Response(status=503, text="the store is down\n")
+        if self.source and self.source.is_stuck:
+            return web.Response(status=503, text="intake is stuck\n")
+        return web.Response(text="ok\n" if self.source else "standing by\n")
+
+    async def _metrics(self, _request: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(self._registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    async def _webhook(self, request: web.Request) -> web.Response:
+        offered = request.headers.get(SECRET_HEADER, "").encode(errors="replace")
+        if not hmac.compare_digest(offered, webhook_secret(self._settings).encode()):
+            raise web.HTTPForbidden
+        if not self.source:
+            raise web.HTTPServiceUnavailable  # Telegram will try again
+        try:
+            update = await request.json()
+        except ValueError:
+            raise web.HTTPBadRequest from None
+        await self.source.intake.take([update])
+        return web.Response()
+
+
+def _by_outcome(name: str, meaning: str, counts: Counter[str]) -> Metric:
+    metric = CounterMetricFamily(name, meaning, labels=["outcome"])
+    for outcome, count in counts.items():
+        metric.add_metric([outcome], count)
+    return metric
