@@ -12,6 +12,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
+import uvloop
+
 from bot import logs
 from bot.settings import PainterSettings, Settings, SetupError, StoreSettings
 from storage import copying
@@ -127,4 +129,4 @@ def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
         with suppress(asyncio.CancelledError):
             await task
 
-    asyncio.run(stoppable())
+    uvloop.run(stoppable())

@@ -36,7 +36,7 @@ class Job(Exchange):
         super().__init__(app, turn.seat, turn.name, turn.reply_to)
         self.turn, self.opening, self.language = turn, turn.opening, turn.language
         self.request = Request()
-        self.tokens = 0
+        self.tokens = 0  # not yet counted in the store
         self.translation_so_far = ""
         self.stop: Callable[[], object] = lambda: None
         self.waiting = ExitStack()  # what lasts while the person waits for the answer
@@ -77,9 +77,9 @@ class Job(Exchange):
     async def close(self, result: Draft | Json) -> None:
         """Stores the result. From here on, more words begin another turn."""
         if self.turn.state == TurnState.OPEN:
-            if not await self.store.turns.close(self.turn, result):
+            if not await self.store.turns.close(self.turn, result, self.tokens):
                 raise Overtaken
-            self.turn = replace(self.turn, state=TurnState.CLOSED)
+            self.turn, self.tokens = replace(self.turn, state=TurnState.CLOSED), 0
 
     async def mark_shown(self, card: Card, *, is_done: bool) -> None:
         self.turn = replace(self.turn, state=TurnState.DONE if is_done else TurnState.SHOWN)

@@ -1,6 +1,7 @@
 """The chat model."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,9 @@ from openai import AsyncStream
 from providers.endpoint import Endpoint, Provider
 from providers.faults import Cause, Fault, Service, faults_of
 
-OPEN_STREAMS = 80  # enough to keep Telegram's 30 messages a second busy, few enough to bound memory
+OPEN_STREAMS = 100  # enough to keep Telegram's 30 messages a second busy, few enough to bound memory
+# In a crowd there is no room for previews, and one read of many words costs far less than many reads of one.
+CROWD, GULP_SECONDS = 30, 0.25
 REPLY_LENGTH = 100_000  # stops a model that never ends
 _WHOLE = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
 
@@ -21,6 +24,15 @@ class Reply:
     tokens: int = 0
     finish_reason: str = ""
 
+    def take(self, chunk: dict[str, Any]) -> bool:
+        """True if the chunk held words. It may have no choices, or only reasoning."""
+        self.tokens = (chunk.get("usage") or {}).get("total_tokens") or self.tokens
+        choice = (chunk.get("choices") or [{}])[0]
+        self.finish_reason = (choice.get("finish_reason") or self.finish_reason).lower()
+        words = (choice.get("delta") or {}).get("content") or ""
+        self.text += words
+        return bool(words)
+
 
 class ChatModel(Provider):
     service = Service.CHAT
@@ -28,6 +40,7 @@ class ChatModel(Provider):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint, idle_connections=8)
         self._slots = asyncio.Semaphore(OPEN_STREAMS)
+        self._open_streams = 0
 
     async def complete(
         self, messages: list[dict[str, str]], on_text: Callable[[str], None] | None = None, *, as_json: bool = False
@@ -54,17 +67,21 @@ class ChatModel(Provider):
 
     async def _stream(self, body: dict[str, Any], reply: Reply, on_text: Callable[[str], None] | None) -> None:
         # Chunks stay plain dicts: building the SDK's typed ones costs several times as much as reading them.
-        stream = await self._client.post(
-            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=AsyncStream[Any]
+        stream: AsyncStream[Any] = await self._client.post(
+            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=AsyncStream[object]
         )
-        async with stream:
-            async for chunk in stream:
-                reply.tokens = (chunk.get("usage") or {}).get("total_tokens") or reply.tokens
-                for choice in chunk.get("choices") or ():
-                    reply.finish_reason = (choice.get("finish_reason") or reply.finish_reason).lower()
-                    if words := (choice.get("delta") or {}).get("content"):
-                        reply.text += words
-                        if on_text:
-                            on_text(reply.text)
-                if len(reply.text) > REPLY_LENGTH:
-                    return
+        self._open_streams += 1
+        try:
+            async with stream:
+                asked_at = time.monotonic()
+                async for chunk in stream:
+                    had_to_wait = time.monotonic() - asked_at > 0.005
+                    if reply.take(chunk) and on_text:
+                        on_text(reply.text)
+                    if len(reply.text) > REPLY_LENGTH:
+                        return
+                    if had_to_wait and self._open_streams > CROWD and not reply.finish_reason:
+                        await asyncio.sleep(GULP_SECONDS)
+                    asked_at = time.monotonic()
+        finally:
+            self._open_streams -= 1

@@ -1,5 +1,6 @@
 """Updates that were taken from Telegram, held until they have been dealt with."""
 
+import asyncio
 import json
 import time
 from collections.abc import Sequence
@@ -26,6 +27,8 @@ class Inbox(Shelf):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self._last_id = 0
+        self._finished: list[int] = []
+        self._finishing = asyncio.Lock()
 
     def next_id(self) -> int:
         self._last_id = max(self._last_id + 1, int(time.time() * IDS_PER_SECOND))
@@ -47,9 +50,14 @@ class Inbox(Shelf):
         rows = await db.execute(inbox.select().where(inbox.c.state == WAITING).order_by(inbox.c.id))
         return [Entry(row.id, row.chat_id, json.loads(row.payload)) for row in rows]
 
-    @writes
-    async def finish(self, db: Connection, entry_id: int) -> None:
-        await db.execute(inbox.update().where(inbox.c.id == entry_id).values(state=FINISHED, payload=None))
+    async def finish(self, entry_id: int) -> None:
+        """Entries that finish while a commit is under way share the next."""
+        self._finished.append(entry_id)
+        async with self._finishing:
+            ids, self._finished = self._finished, []
+            if ids:
+                finished = inbox.update().where(inbox.c.id.in_(ids)).values(state=FINISHED, payload=None)
+                await self.database.write(lambda db: db.execute(finished))
 
     @writes
     async def set_aside(self, db: Connection, entry_id: int) -> None:

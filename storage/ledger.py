@@ -15,12 +15,17 @@ import sqlalchemy as sa
 from storage.database import Connection, Shelf, reads, writes
 from storage.records import Picture, Render, RenderState, Seat
 from storage.seats import select_draft
-from storage.sql import add_if_new, at, every, first
+from storage.sql import add_if_new, at, every, first, matching
 from storage.tables import pictures, renders
 from storage.usage import Quota, Spent, count, pictures_today, today
 
 _UNSETTLED = renders.c.settled == sa.false()
 _QUEUE_ORDER = (renders.c.round, renders.c.id)
+_OF_DRAFT = (
+    renders.select()
+    .where(matching(renders, "draft_id"), renders.c.state != RenderState.CANCELLED)
+    .order_by(renders.c.id)
+)
 
 
 class Ledger(Shelf):
@@ -92,8 +97,7 @@ class Ledger(Shelf):
 
     @reads
     async def of_draft(self, db: Connection, draft_id: int) -> list[Render]:
-        query = renders.select().where(renders.c.draft_id == draft_id, renders.c.state != RenderState.CANCELLED)
-        return await every(db, Render, query.order_by(renders.c.id))
+        return [Render(**row) for row in (await db.execute(_OF_DRAFT, {"draft_id": draft_id})).mappings()]
 
     @reads
     async def place_in_queue(self, db: Connection, render: Render) -> int:

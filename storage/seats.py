@@ -7,10 +7,12 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Shelf, reads, writes
 from storage.records import Opening, Seat, TurnState
-from storage.sql import at, put
+from storage.sql import at, matching, put
 from storage.tables import questions, seats, turns
 
 SILENCE_SECONDS = 6 * 3600
+
+_SEAT = seats.select().where(matching(seats, "chat_id", "topic_id", "person_id"))
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Standing:
 
 
 async def standing_of(db: Connection, seat: Seat) -> Standing:
-    if row := (await db.execute(seats.select().where(at(seats, seat)))).first():
+    if row := (await db.execute(_SEAT, vars(seat))).first():
         return Standing(row.draft_id, row.turn_id, row.asked and Opening(**row.asked), row.language, row.active_at)
     return Standing()
 

@@ -20,6 +20,14 @@ def at(table: sa.Table, seat: Seat) -> sa.ColumnElement[bool]:
     )
 
 
+def matching(table: sa.Table, *names: str, prefix: str = "") -> sa.ColumnElement[bool]:
+    """For a statement that every turn runs: building it once, with parameters, halves its cost.
+
+    An UPDATE needs a prefix, because there a parameter named after a column sets that column.
+    """
+    return sa.and_(*(table.c[name] == sa.bindparam(prefix + name) for name in names))
+
+
 async def every(db: Connection, record: Callable[..., Record], query: sa.Executable) -> list[Record]:
     return [record(**row) for row in (await db.execute(query)).mappings()]
 

@@ -8,12 +8,19 @@ from storage.cards import put_card
 from storage.database import Connection, Shelf, reads, writes
 from storage.records import Attachment, Card, Draft, Face, Json, Opening, Part, Picture, Seat, Turn, TurnState
 from storage.seats import Standing, set_standing, standing_of
-from storage.sql import add_if_new, at, changes, every
+from storage.sql import add_if_new, at, changes, every, matching
 from storage.tables import cards, drafts, parts, pictures, seats, turns
-from storage.usage import count_request
+from storage.usage import count, count_request, today
 
 UNFINISHED = (TurnState.OPEN, TurnState.CLOSED, TurnState.SHOWN)
 _PART_COLUMNS = [column for column in parts.c if column.name != "turn_id"]
+_SEAT = ("chat_id", "topic_id", "person_id")
+_FIND_PART = sa.select(parts.c.id).where(matching(parts, "id"))
+_ADD_PART, _ADD_DRAFT = parts.insert(), drafts.insert()
+_CHANGE_TURN = (
+    turns.update().where(matching(turns, "id", "revision", "state", prefix="its_")).returning(*turns.c[_SEAT])
+)
+_CHANGE_SEAT = seats.update().where(matching(seats, *_SEAT, "turn_id", prefix="its_"))
 
 
 class Turns(Shelf):
@@ -33,7 +40,7 @@ class Turns(Shelf):
         A reply keeps the opening that it came with. Otherwise the seat's standing decides.
         """
         [part] = turn.parts
-        if await db.scalar(sa.select(parts.c.id).where(parts.c.id == part.id)):
+        if await db.scalar(_FIND_PART, {"id": part.id}):
             return None
         standing = await standing_of(db, turn.seat)
         if not standing.is_fresh:
@@ -41,7 +48,7 @@ class Turns(Shelf):
         running = await _load(db, standing.turn_id) if standing.turn_id else None
         if running and (not is_reply or running.opening == turn.opening):
             await count_request(db, turn.seat, daily_limit)
-            await db.execute(parts.insert(), vars(part) | {"turn_id": running.id})
+            await db.execute(_ADD_PART, vars(part) | {"turn_id": running.id})
             # The notice of a failed turn is by now above the new words, so the card will be a new message.
             message_id = running.message_id if running.state == TurnState.OPEN else None
             return await _reopen(db, replace(running, parts=(*running.parts, part), message_id=message_id))
@@ -86,30 +93,28 @@ class Turns(Shelf):
             await add_if_new(db, pictures, vars(picture))
 
     @writes
-    async def close(self, db: Connection, turn: Turn, result: Draft | Json) -> bool:
+    async def close(self, db: Connection, turn: Turn, result: Draft | Json, tokens: int) -> bool:
         """Stores the result and ends the joining. False if more words came first, or the turn was cancelled."""
         is_draft = isinstance(result, Draft)
-        closing = turns.update().where(_unchanged(turn)).returning(turns.c.chat_id)
-        chat_id = await db.scalar(closing.values(state=TurnState.CLOSED, outcome=None if is_draft else result))
-        if chat_id is None:
+        closed = {"state": TurnState.CLOSED, "outcome": None if is_draft else result}
+        if not (seat := await _change(db, turn, TurnState.OPEN, closed)):
             return False
         if is_draft:
-            await db.execute(drafts.insert(), vars(result) | {"chat_id": chat_id})  # the group may have moved
-        await _leave_seat(db, replace(turn, chat_id=chat_id), {"draft_id": turn.id} if is_draft else {})
+            await db.execute(_ADD_DRAFT, vars(result) | vars(seat))
+        await _leave_seat(db, seat, turn, {"draft_id": turn.id} if is_draft else {})
+        await count(db, today(), seat, chat_tokens=tokens)
         return True
 
     @writes
     async def mark_shown(self, db: Connection, turn: Turn, card: Card) -> None:
-        shown = turns.update().where(turns.c.id == turn.id).values(state=turn.state, message_id=card.message_id)
-        if await changes(db, shown):
+        if await _change(db, turn, TurnState.CLOSED, {"state": turn.state, "message_id": card.message_id}):
             await put_card(db, card)
 
     @writes
     async def end(self, db: Connection, turn: Turn, state: TurnState, *, joinable: bool = False) -> None:
         """Marks the turn done or failed, unless more words have joined it since."""
-        this = (turns.c.id == turn.id) & (turns.c.revision == turn.revision)
-        if await changes(db, turns.update().where(this).values(state=state)) and not joinable:
-            await _leave_seat(db, turn, {})
+        if (seat := await _change(db, turn, turn.state, {"state": state})) and not joinable:
+            await _leave_seat(db, seat, turn, {})
 
     @writes
     async def cancel(self, db: Connection, seat: Seat) -> list[Turn]:
@@ -121,8 +126,11 @@ class Turns(Shelf):
         return cancelled
 
 
-def _unchanged(turn: Turn) -> sa.ColumnElement[bool]:
-    return (turns.c.id == turn.id) & (turns.c.revision == turn.revision) & (turns.c.state == TurnState.OPEN)
+async def _change(db: Connection, turn: Turn, state: str, values: Json) -> Seat | None:
+    """Only if the turn is still at this revision and state. Returns its seat, which moves when its group does."""
+    expected = {"its_id": turn.id, "its_revision": turn.revision, "its_state": state}
+    row = (await db.execute(_CHANGE_TURN, expected | values)).first()
+    return Seat(*row) if row else None
 
 
 async def _load(db: Connection, turn_id: int) -> Turn | None:
@@ -137,7 +145,7 @@ async def _begin(db: Connection, turn: Turn, daily_limit: int) -> Turn | None:
     if not await add_if_new(db, turns, row):
         return None
     await count_request(db, turn.seat, daily_limit)
-    await db.execute(parts.insert(), [vars(part) | {"turn_id": turn.id} for part in turn.parts])
+    await db.execute(_ADD_PART, [vars(part) | {"turn_id": turn.id} for part in turn.parts])
     if turn.message_id and turn.opening.parent_id:
         await put_card(db, Card(turn.chat_id, turn.message_id, turn.opening.parent_id, Face.WRITING))
     await _take_seat(db, turn)
@@ -158,7 +166,6 @@ async def _take_seat(db: Connection, turn: Turn) -> None:
         await set_standing(db, turn.seat, turn_id=turn.id, asked=None, language=turn.language, **current)
 
 
-async def _leave_seat(db: Connection, turn: Turn, changed: Json) -> None:
-    await db.execute(
-        seats.update().where(at(seats, turn.seat), seats.c.turn_id == turn.id).values(turn_id=None, **changed)
-    )
+async def _leave_seat(db: Connection, seat: Seat, turn: Turn, changed: Json) -> None:
+    held = {f"its_{name}": value for name, value in vars(seat).items()} | {"its_turn_id": turn.id}
+    await db.execute(_CHANGE_SEAT, held | changed | {"turn_id": None})

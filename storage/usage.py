@@ -8,12 +8,14 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Shelf, reads, writes
 from storage.records import Seat
-from storage.sql import every, put
+from storage.sql import every, matching, put
 from storage.tables import usage
 
 COUNTS = ("pictures", "requests", "chat_tokens", "image_tokens")
 Scope = Literal["person", "chat", "total"]
 Quota = dict[Scope, int]
+
+_REQUESTS_MADE = sa.select(sa.func.sum(usage.c.requests)).where(matching(usage, "day", "person_id"))
 
 
 class Spent(Exception):
@@ -42,8 +44,7 @@ async def count(db: Connection, day: str, seat: Seat, **amounts: int) -> None:
 
 
 async def count_request(db: Connection, seat: Seat, daily_limit: int) -> None:
-    made = sa.select(sa.func.sum(usage.c.requests)).where(usage.c.day == today(), usage.c.person_id == seat.person_id)
-    if (await db.scalar(made) or 0) >= daily_limit:
+    if (await db.scalar(_REQUESTS_MADE, {"day": today(), "person_id": seat.person_id}) or 0) >= daily_limit:
         raise Spent("requests", daily_limit)
     await count(db, today(), seat, requests=1)
 
