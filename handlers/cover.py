@@ -59,7 +59,7 @@ async def _think(job: Job) -> Json:
         except articles.TooLarge:
             return {"question": f"{too_large(Attachment.FILE).text} {paste_it}"}
         except articles.Unreadable:
-            return {"question": f"{_('I could not read that link.')} {paste_it}"}
+            return {"question": _("I could not read that link.") + f" {paste_it}"}
         check_length(article)
     if not article:
         return {"question": _ask_for_article()}

@@ -95,7 +95,7 @@ def picture_keyboard(render: Render, *extra_row: Button) -> InlineKeyboardMarkup
 
 def _summary(draft: Draft, style: Style) -> str:
     if draft.retouches:
-        return f"{_('Retouching the picture')} · {draft.ratio}"
+        return _("Retouching the picture") + f" · {draft.ratio}"
     manner = _("Exact words") if draft.exact else style_name(style) if style.description else _("No style")
     photos = f" · 📷 {len(draft.picture_ids)}" if draft.picture_ids else ""
     return f"{manner} · {draft.ratio}{photos}"
