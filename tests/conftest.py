@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-import os
-import secrets
 from contextlib import suppress
 
 import pytest
@@ -12,11 +10,11 @@ from hypothesis import settings as hypothesis_settings
 from bot.serving import serve
 from bot.settings import Settings
 from handlers.ui.pacer import Rates
+from sandbox import postgres
 from sandbox.stage import Stage
 from sandbox.waiting import until
 
 SPEED = 20  # of Telegram's rate limits, on both sides, so that conversations are quick
-POSTGRES = os.environ.get("TEST_POSTGRES_URL")  # a server on which tests may create databases
 SLIPS = ("can't parse entities", "too long", "is empty", "BUTTON_", "Too Many Requests")
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -61,15 +59,10 @@ def nothing_from_the_developer(tmp_path, monkeypatch):
 
 @pytest.fixture
 def postgres_url():
-    if not POSTGRES:
+    if not postgres.SERVER:
         pytest.skip("TEST_POSTGRES_URL is not set")
-    import psycopg
-
-    name = f"inkbot_test_{secrets.token_hex(6)}"
-    with psycopg.connect(POSTGRES, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
-        yield f"{POSTGRES.rpartition('/')[0]}/{name}"
-        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with postgres.scratch_database() as url:
+        yield url
 
 
 @pytest.fixture
@@ -77,7 +70,7 @@ def sqlite_url(tmp_path):
     return f"sqlite:///{tmp_path / 'inkbot.db'}"
 
 
-@pytest.fixture(params=["sqlite", "postgres"] if POSTGRES else ["sqlite"])
+@pytest.fixture(params=["sqlite", "postgres"] if postgres.SERVER else ["sqlite"])
 def database_url(request):
     return request.getfixturevalue(f"{request.param}_url")
 
