@@ -1,0 +1,35 @@
+"""`python -m tools.bench [MEASURE…]`. Exits non-zero if a goal is missed."""
+
+import asyncio
+import sys
+
+from sandbox import postgres
+from sandbox.stage import Stage
+from tools.bench.chatting import big_crowd, crowd, fair_queue, group, history, picture, turn
+from tools.bench.large_store import large_store
+from tools.bench.machines import painters, takeover
+
+NEED_POSTGRES = (painters, takeover)
+ALL = (turn, picture, crowd, big_crowd, group, history, large_store, fair_queue, *NEED_POSTGRES)
+MEASURES = {measure.__name__: measure for measure in ALL}
+
+
+async def main(names: list[str]) -> bool:
+    missed = False
+    for name in names:
+        if MEASURES[name] in NEED_POSTGRES and not postgres.SERVER:
+            print(f"{name}: not measured, because it needs PostgreSQL")
+            continue
+        async with Stage(tiny_pictures=True) as stage:
+            for figure in await MEASURES[name](stage):
+                goal = "" if figure.at_most is None else f"at most {figure.at_most:g}"
+                goal += "" if figure.at_least is None else f"at least {figure.at_least:g}"
+                print(f"{figure.name:72}{figure.value:8.2f}  {goal}{'  MISSED' if figure.misses else ''}", flush=True)
+                missed |= figure.misses
+    return missed
+
+
+if __name__ == "__main__":
+    if set(sys.argv[1:]) - set(MEASURES):
+        sys.exit(f"The measures are: {' '.join(MEASURES)}")
+    sys.exit(asyncio.run(main(sys.argv[1:] or list(MEASURES))))
