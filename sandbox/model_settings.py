@@ -16,7 +16,9 @@ class ModelSettings:
 
     @classmethod
     def read(cls) -> Self:
-        found = {name: value or "" for name, value in {**dotenv_values(".env"), **os.environ}.items()}
+        found = {
+            name: value or "" for name, value in {**dotenv_values(".env", encoding="utf-8-sig"), **os.environ}.items()
+        }
         real = frozenset(kind for kind in _NAMES_OF if found.get(f"{kind}_API_KEY") or found.get(f"{kind}_BASE_URL"))
         wanted = tuple(name for kind in real for name in _NAMES_OF[kind])
         return cls(real, {name: value for name, value in found.items() if name.startswith(wanted)})
