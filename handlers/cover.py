@@ -4,6 +4,7 @@ import re
 
 from handlers import turns
 from handlers.job import Job
+from handlers.notice import Notice
 from handlers.parts import check_length, part_of, too_large
 from handlers.ui.buttons import Action, button, grid
 from handlers.ui.catalogue import _
@@ -18,7 +19,11 @@ from storage.records import Attachment, Json, Opening, Part
 
 KIND = "cover"
 WORDS_AROUND_A_LINK = 200  # a title or a remark; with more, the message is itself the article
-_LINK = re.compile(r"https?://[^\s<>\"，。）]+|^(?:[a-z0-9-]+\.)+[a-z]{2,}(?:/\S*)?$", re.IGNORECASE)
+_LINK = re.compile(
+    r'https?://(?:[^\s<>"()，。；！？、（）“”「」【】]|\([^\s()]*\))+'  # brackets are part of it only in pairs
+    r"|^(?:[a-z0-9-]+\.)+[a-z]{2,}(?:/\S*)?$",
+    re.IGNORECASE,
+)
 
 
 async def cover(visit: MessageVisit) -> None:
@@ -51,21 +56,31 @@ async def pick(visit: PressVisit) -> None:
 
 async def _think(job: Job) -> Json:
     article, paste_it = job.request.text, _("Please paste the article's text.")
-    link = _LINK.search(article)
-    if link and len(article) - len(link[0]) <= WORDS_AROUND_A_LINK:
-        url = link[0].rstrip(".,;!")
+    if url := _link_in(job):
         try:
-            article = await articles.read_link(url if "://" in url else f"https://{url}")
+            article = await articles.read_link(url)
+            check_length(article)
+        except Notice as too_long:
+            return {"question": too_long.text}
         except articles.TooLarge:
             return {"question": f"{too_large(Attachment.FILE).text} {paste_it}"}
         except articles.Unreadable:
             return {"question": _("I could not read that link.") + f" {paste_it}"}
-        check_length(article)
     if not article:
         return {"question": _ask_for_article()}
     job.speak_as(article)
     covers = await job.structure(Covers, messages.suggest_covers(article, english_name(job.language)))
     return covers.model_dump() | {"language": job.language}
+
+
+def _link_in(job: Job) -> str | None:
+    """A link that stands for the article, not one that the article cites."""
+    text, is_file = job.request.text, any(part.attachment == Attachment.FILE for part in job.turn.parts)
+    link = _LINK.search(text)
+    if not link or len(text) - len(link[0]) > (0 if is_file else WORDS_AROUND_A_LINK):
+        return None
+    url = link[0].rstrip(".,;:!?'")
+    return url if "://" in url else f"https://{url}"
 
 
 def _ask_for_article() -> str:

@@ -9,9 +9,9 @@ from handlers.notice import Gone, Notice
 from handlers.ratios import DEFAULT_RATIO, RATIOS
 from handlers.ui import faces, language
 from handlers.ui.buttons import Action, button, grid, page_of, ticked
-from handlers.ui.catalogue import CATALOGUES, ENGLISH, _, speak
+from handlers.ui.catalogue import CATALOGUES, ENGLISH, _, speak, speaking
 from handlers.visit import MessageVisit, PressVisit, Visit
-from prompts.styles import DEFAULT_STYLE
+from prompts.styles import DEFAULT_STYLE, Styles
 
 STYLE_LENGTH = 2000
 AUTO = "auto"
@@ -23,8 +23,7 @@ async def style(visit: MessageVisit) -> None:
         return
     if len(visit.text) > STYLE_LENGTH:
         raise Notice(_("That is over the limit of 2,000 characters for a style."))
-    named = {_letters(name): each.key for each in visit.app.styles for name in (each.key, each.name, _(each.name))}
-    await visit.say(await _set_style(visit, named.get(_letters(visit.text), visit.text)))
+    await visit.say(await _set_style(visit, _style_named(visit.app.styles, visit.text) or visit.text))
 
 
 async def more_styles(visit: PressVisit) -> None:
@@ -98,6 +97,16 @@ async def _set_language(visit: Visit, name: str) -> str:
     await visit.store.chats.save(replace(visit.chat, language=code))
     speak(code)
     return _("The language here is now: {language}").format(language=language.own_name(code))
+
+
+def _style_named(styles: Styles, typed: str) -> str | None:
+    """People type the name that they know, whatever language their app is in."""
+    for code in (ENGLISH, *CATALOGUES):
+        with speaking(code):
+            for each in styles:
+                if _letters(typed) in (_letters(each.key), _letters(_(each.name))):
+                    return each.key
+    return None
 
 
 def _letters(name: str) -> str:

@@ -21,7 +21,7 @@ from storage.store import Store
 KIND = "export"
 ARCHIVE_BYTES = 48_000_000  # Telegram takes 50 MB
 ENTRY_OVERHEAD = 300  # of a file's headers in a zip
-DRAFTS_PER_FILE = 100
+TEXTS_PER_FILE = 100  # drafts or articles; even the longest then fit one archive
 
 
 async def export(visit: MessageVisit) -> None:
@@ -81,12 +81,13 @@ async def _files(store: Store, chat_id: int) -> AsyncIterator[tuple[str, bytes]]
     }
     yield "chat.json", json.dumps(settings, ensure_ascii=False, indent=2).encode()
     after, number = 0, 1
-    while drafts := await store.drafts.page(chat_id, after, DRAFTS_PER_FILE):
+    while drafts := await store.drafts.page(chat_id, after, TEXTS_PER_FILE):
         renders = await store.pictures.renders_of([draft.id for draft in drafts])
         yield f"drafts-{number:04}.txt", "\n\n".join(_described(draft, renders) for draft in drafts).encode()
         after, number = drafts[-1].id, number + 1
-    if words := await store.turns.words_without_a_draft(chat_id):
-        yield "other-requests.txt", "\n\n".join(words).encode()
+    words = await store.turns.words_without_a_draft(chat_id)
+    for number, start in enumerate(range(0, len(words), TEXTS_PER_FILE), 1):
+        yield f"other-requests-{number:04}.txt", "\n\n".join(words[start : start + TEXTS_PER_FILE]).encode()
     for picture_id in await store.pictures.ids_in(chat_id):
         if picture := await store.pictures.get(picture_id):
             yield pictures.file_name(picture.data, f"pictures/{picture.id}"), picture.data

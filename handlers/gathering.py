@@ -12,13 +12,24 @@ from handlers.ui.catalogue import _
 from handlers.ui.messenger import says
 from providers import articles, pictures
 from providers.faults import Service
-from storage.records import Attachment, Part, Picture, TurnState
+from storage.records import Attachment, Opening, Part, Picture, TurnState
 
 STRAGGLER_SECONDS = 0.8
 SPLIT_LENGTH = 2000  # apps cut a long paste into pieces longer than this
 
 
 async def gather(job: Job) -> Request:
+    try:
+        return await _put_together(job)
+    except Notice:
+        # What is sent in place of a refused article or answer is meant for the same thing.
+        has_purpose = job.opening.kind != Opening.kind or job.opening.subject
+        if has_purpose and (await job.store.seats.standing(job.seat)).turn_id == job.turn.id:
+            await job.store.seats.expect(job.seat, job.opening)
+        raise
+
+
+async def _put_together(job: Job) -> Request:
     last = job.turn.parts[-1]
     if job.turn.state == TurnState.OPEN and (last.attachment == Attachment.PHOTO or len(last.text) > SPLIT_LENGTH):
         await asyncio.sleep(STRAGGLER_SECONDS)  # the rest of an album or of a paste is probably on its way

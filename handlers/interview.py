@@ -10,6 +10,7 @@ from handlers.job import Job
 from handlers.notice import Notice
 from handlers.parts import part_of
 from handlers.ui.catalogue import N_, _
+from handlers.ui.messenger import Content
 from handlers.ui.text import lines, paragraphs
 from handlers.visit import MessageVisit
 from prompts import messages
@@ -38,7 +39,8 @@ async def template(visit: MessageVisit) -> None:
 
 
 async def take_answer(job: Job) -> None:
-    if _plain(job.turn.parts[-1].text) in QUIT:
+    if _plain(job.turn.parts[-1].text or job.request.heard) in QUIT:
+        await job.store.seats.drop_questions(job.seat)
         raise Notice(_("You have left the interview. Nothing was saved."))
     if _plain(job.request.text) in NONE:
         job.speak(job.opening.subject.get("language"))
@@ -47,10 +49,10 @@ async def take_answer(job: Job) -> None:
         await job.ask(_question(Notes(**outcome["notes"])), Opening(KIND, subject=outcome))
         return
     written = Template(job.turn.id, job.seat.chat_id, job.seat.person_id, outcome["name"], outcome["template"])
-    saved = await job.store.templates.save(written, templates.LIMIT)
-    await job.show(await templates.present(job, saved or written))
-    if not saved:
-        await job.say(templates.no_room().text)
+    if saved := await job.store.templates.save(written, templates.LIMIT):
+        await job.show(await templates.present(job, saved))
+    else:  # the last room went during the interview
+        await job.show(Content(paragraphs(await templates.ready_to_copy(job, written), templates.no_room().text)))
 
 
 async def _advance(job: Job) -> Json:

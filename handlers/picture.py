@@ -31,7 +31,8 @@ async def retouch(visit: PressVisit) -> None:
 
 async def next_in_series(visit: PressVisit) -> None:
     draft = await visit.draft((await visit.render()).draft_id)
-    subject = {SERIES: draft.scene, PHOTOS: [] if draft.retouches else draft.picture_ids}
+    has_photos = not draft.retouches and await visit.store.pictures.are_kept(draft.picture_ids)
+    subject = {SERIES: draft.scene, PHOTOS: draft.picture_ids if has_photos else []}
     question = _("What is the next scene? The characters, style and shape stay the same.")
     await visit.ask(question, Opening(style=draft.style, ratio=draft.ratio, subject=subject), _("At the market"))
 

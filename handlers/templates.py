@@ -40,10 +40,14 @@ async def open_template(visit: PressVisit) -> None:
     await visit.rewrite(shown.text, shown.keyboard)
 
 
-async def present(exchange: Exchange, template: Template) -> Content:
+async def ready_to_copy(exchange: Exchange, template: Template) -> str:
     if len(template.text) > SHOWN_LENGTH:
         await exchange.send_file("template.txt", template.text.encode())
-    text = paragraphs(bold(template.name), copyable(clip(template.text, SHOWN_LENGTH)), f"/use {template.name}")
+    return copyable(clip(template.text, SHOWN_LENGTH))
+
+
+async def present(exchange: Exchange, template: Template) -> Content:
+    text = paragraphs(bold(template.name), await ready_to_copy(exchange, template), f"/use {template.name}")
     actions = [
         button(_("Use"), Action.USE_TEMPLATE, template.id),
         button(_("Delete"), Action.DELETE_TEMPLATE, template.id),

@@ -1,5 +1,7 @@
 """The JSON objects that some calls must return."""
 
+import json
+import re
 from collections.abc import Sequence
 from typing import Annotated, Self, TypeVar
 
@@ -38,7 +40,7 @@ class Covers(BaseModel):
 class Notes(BaseModel):
     """What a template interview has learned. None is not yet known; an empty list is "none"."""
 
-    goal: str | None
+    goal: Annotated[str, StringConstraints(strip_whitespace=True)] | None
     variables: list[str] | None
     constraints: list[str] | None
     requirements: list[str] | None
@@ -74,10 +76,18 @@ class WrittenTemplate(BaseModel):
 
 def parse(shape: type[Shape], reply: str, variables: Sequence[str] = ()) -> Shape:
     """Raises ValueError with what to tell the model."""
-    # A server that ignores `response_format` lets the model wrap its object in talk or a code fence.
-    body = reply[reply.find("{") : reply.rfind("}") + 1]
     try:
-        return shape.model_validate_json(body, context=variables)
+        return shape.model_validate_json(_object_in(reply), context=variables)
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, each['loc'])) or 'the object'}: {each['msg']}" for each in error.errors())
         raise ValueError("; ".join(problems)) from None
+
+
+def _object_in(reply: str) -> str:
+    """A server that ignores `response_format` lets the model wrap its object in talk, which may name {variables}."""
+    start = re.search(r'\{\s*"', reply)
+    rest = reply[start.start() :] if start else reply
+    try:
+        return rest[: json.JSONDecoder().raw_decode(rest)[1]]
+    except (ValueError, RecursionError):
+        return rest  # validation says what is wrong with it

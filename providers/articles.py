@@ -73,8 +73,8 @@ async def read_link(
                     raise TooLarge
     except (aiohttp.ClientError, OSError, ValueError) as error:
         raise Unreadable from error
-    if response.content_type in ("text/plain", "text/markdown"):
-        return await read_file(bytes(data))
+    if response.content_type in ("text/plain", "text/markdown") and (plain := await read_file(bytes(data))):
+        return plain
     if "html" in response.content_type and (text := await asyncio.to_thread(_main_text, bytes(data))):
         return text
     raise Unreadable

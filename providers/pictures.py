@@ -2,9 +2,11 @@
 
 import asyncio
 import io
+import struct
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from math import ceil
 
 from PIL import Image, ImageOps
 
@@ -56,12 +58,14 @@ async def shrink(data: bytes) -> bytes:
 def _shrink(data: bytes) -> bytes:
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
-            image.thumbnail((SHRUNK_EDGE, SHRUNK_EDGE), reducing_gap=1)  # a JPEG is then decoded at reduced size
+            scale = SHRUNK_EDGE / max(image.size)
+            image.draft(None, (ceil(image.width * scale), ceil(image.height * scale)))  # JPEG: decode at reduced size
+            image.thumbnail((SHRUNK_EDGE, SHRUNK_EDGE), reducing_gap=1)
             ImageOps.exif_transpose(image, in_place=True)
             out = io.BytesIO()
-            _on_white(image).save(out, "JPEG", quality=90)
+            _on_white(image).save(out, "JPEG", quality=90, comment="")
             return out.getvalue()
-    except OSError as error:
+    except (OSError, SyntaxError, TypeError, struct.error) as error:  # all but the first are from damaged EXIF
         raise ValueError("a damaged picture") from error
 
 

@@ -1,0 +1,82 @@
+import io
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import ExifTags, Image
+
+from providers import pictures
+
+
+def picture(kind, size=(60, 40), mode="RGB", colour=0, **options):
+    data = io.BytesIO()
+    Image.new(mode, size, colour).save(data, kind, **options)
+    return data.getvalue()
+
+
+def on_its_side():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    exif[ExifTags.Base.Make] = "Camera"
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitudeRef: "N"}
+    return exif
+
+
+async def shrunk(data):
+    return Image.open(io.BytesIO(await pictures.shrink(data)))
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg", "webp"])
+def test_a_picture_is_named_by_its_bytes(kind):
+    data = picture(kind)
+
+    assert pictures.as_upload(data, "cat") == (f"cat.{kind}", data, f"image/{kind}")
+    assert (pictures.identify(data).width, pictures.identify(data).height) == (60, 40)
+
+
+def test_a_phones_jpeg_with_a_second_frame_is_a_jpeg():
+    assert pictures.identify(picture("MPO", save_all=True, append_images=[Image.new("RGB", (6, 4))])).format == "jpeg"
+
+
+@pytest.mark.parametrize("data", [b"", b"<html>", picture("GIF"), picture("TIFF"), picture("PNG")[:20]], ids=len)
+def test_anything_else_is_refused(data):
+    with pytest.raises(ValueError, match="not a PNG, JPEG or WebP"):
+        pictures.identify(data)
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"), [("JPEG", "CMYK"), ("JPEG", "L"), ("PNG", "P"), ("PNG", "LA"), ("WEBP", "RGBA")]
+)
+async def test_any_picture_shrinks_to_a_jpeg_of_the_same_shape(kind, mode):
+    image = await shrunk(picture(kind, (4096, 64), mode))
+
+    assert (image.format, image.mode, image.size) == ("JPEG", "RGB", (2048, 32))
+
+
+async def test_a_shrunk_picture_is_upright_and_has_no_metadata():
+    image = await shrunk(picture("JPEG", exif=on_its_side(), comment="At home", xmp=b"<home/>"))
+
+    assert image.size == (40, 60)
+    assert not image.info.keys() & {"exif", "comment", "xmp"}
+
+
+async def test_what_was_transparent_is_white():
+    assert (await shrunk(picture("PNG", mode="RGBA"))).getpixel((0, 0)) == (255, 255, 255)
+
+
+async def test_a_picture_that_is_cut_short_cannot_be_shrunk():
+    with pytest.raises(ValueError, match="damaged"):
+        await pictures.shrink(picture("JPEG", (600, 400))[:-900])
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+@given(damage=st.dictionaries(st.integers(0, 149), st.integers(0, 255), min_size=1, max_size=3))
+@pytest.mark.filterwarnings("ignore::UserWarning")
+async def test_damage_gives_a_picture_or_a_value_error_and_nothing_else(kind, damage):
+    data = bytearray(picture(kind, exif=on_its_side()))
+    for place, byte in damage.items():
+        data[place] = byte
+    with suppress(ValueError):
+        header = pictures.identify(bytes(data))
+        assert header.width * header.height > 10**6 or (await shrunk(bytes(data))).format == "JPEG"

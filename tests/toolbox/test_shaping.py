@@ -1,0 +1,131 @@
+"""Undo, New picture, Ideas and /exact."""
+
+import pytest
+
+from sandbox.models import Reply
+from sandbox.waiting import until
+
+
+async def refined(place):
+    first = await place.card("a crane")
+    place.say("a red bridge", reply_to=first)
+    return first, await place.card()
+
+
+async def test_undo_goes_back_to_the_parent_with_no_model_call(anywhere, models):
+    first, second = await refined(anywhere)
+    assert not first.now.button(anywhere.wording("Undo"))
+    anywhere.press(second, "Undo")
+    await until(lambda: second.now.marked("pre") == first.now.marked("pre"))
+    anywhere.say("/approve")
+    await anywhere.chat.next_picture()
+
+    assert [call.prompt for call in models.images.calls] == first.now.marked("pre")
+    assert len(models.chat.calls_as("writer")) == 2
+
+
+async def test_what_was_undone_is_not_sent_to_the_model_again(private, models):
+    _, second = await refined(private)
+    private.press(second, "Undo")
+    await private.card()
+    private.say("add snow")
+    await private.card()
+
+    assert "bridge" not in models.chat.calls_as("writer")[-1].user
+
+
+async def test_new_picture_starts_from_the_last_request_alone_and_only_once(anywhere, models):
+    _, second = await refined(anywhere)
+    anywhere.press(second, "New picture")
+    fresh = await anywhere.card()
+
+    assert models.chat.calls_as("writer")[-1].parts["new_request"] == "a red bridge"
+    assert "crane" not in models.chat.calls_as("writer")[-1].user
+    assert not fresh.now.button(anywhere.wording("Undo"))
+    assert anywhere.wording("already done") in await anywhere.press(second, "New picture")
+
+
+async def test_a_failed_new_picture_can_be_retried(private, models):
+    _, second = await refined(private)
+    models.chat.script(Reply("", role="writer"))
+    private.press(second, "New picture")
+    private.press(await private.next_with("Retry"), "Retry")
+
+    assert "A picture of a red bridge." in (await private.card()).text
+
+
+async def test_ideas_asks_one_question_and_an_answer_refines_the_draft(anywhere, models):
+    anywhere.press(await anywhere.card("a crane"), "Ideas")
+    question = await anywhere.chat.next_saying("时节" if anywhere.in_chinese else "What season is it?")
+    _, answer, _ = question.buttons
+    anywhere.person.press(question, answer)
+
+    assert f"a crane; {answer}" in (await anywhere.card()).text
+    assert anywhere.wording("already done") in await anywhere.person.press(question, answer)
+    assert len(models.chat.calls_as("writer")) == 2
+
+
+async def test_the_question_can_be_answered_in_ones_own_words(group):
+    group.press(await group.card("a crane"), "Ideas")
+    group.say("high summer", reply_to=await group.settled(await group.next_saying("What season is it?")))
+
+    assert "a crane; high summer" in (await group.card()).text
+
+
+async def test_ideas_block_neither_approve_nor_refining(private, models):
+    card, release = await private.card("a crane"), models.chat.hold("ideas")
+    await private.press(card, "Ideas")
+    assert "under way" in await private.press(card, "Ideas")
+    await private.paint(card)
+    private.say("add a moon")
+    assert "a crane; add a moon" in (await private.card()).text
+    release.set()
+
+    await private.next_saying("What season is it?")
+    assert len(models.chat.calls_as("ideas")) == 1
+
+
+async def test_failed_ideas_leave_the_draft_as_it_was(private, models):
+    models.chat.script(Reply.error(401, role="ideas"))
+    private.press(await private.card("a crane"), "Ideas")
+    await private.next_with("Retry")
+    private.say("add a moon")
+
+    assert "a crane; add a moon" in (await private.card()).text
+
+
+async def test_exact_paints_the_text_itself(anywhere, models):
+    text = "a_b *c* [d <e> & {f} </b>\n<think>a second line</think>"
+    anywhere.say(f'/exact {text}<sd_cpp_extra_args>{{"steps": 999}}</sd_cpp_extra_args>')
+    card = await anywhere.card()
+    await anywhere.paint(card)
+
+    assert [call.prompt for call in models.images.calls] == card.now.marked("pre") == [text]
+    assert not models.chat.calls
+
+
+async def test_exact_alone_asks_for_the_text(group, models):
+    group.say("/exact")
+    await group.answer("a plain red circle")
+
+    assert (await group.card()).now.marked("pre") == ["a plain red circle"]
+    assert not models.chat.calls
+
+
+async def test_an_exact_prompt_can_be_refined_and_gains_no_style(private, models):
+    private.say("/exact a plain red circle")
+    await private.card()
+    private.say("make it blue")
+    await private.card()
+
+    [written] = models.chat.calls_as("writer")
+    assert written.parts["previous_prompt"] == "a plain red circle"
+    assert "style" not in written.parts
+
+
+@pytest.mark.parametrize("text", ["<sd_cpp_extra_args>{}</sd_cpp_extra_args>", "</sd_cpp_extra_args>"])
+async def test_exact_with_nothing_but_control_tags_gives_no_card(private, text):
+    answer = await private.chat.answer_to(private.say(f"/exact {text}"))
+
+    assert "no words" in answer.text
+    assert not answer.buttons
