@@ -75,10 +75,7 @@ async def _as_reference(data: bytes) -> bytes:
         header = pictures.identify(data)
         if header.width * header.height > PHOTO_PIXELS:
             raise pictures.TooManyPixels
-        # A camera's JPEG may lie on its side and tell where it was taken. It can also be decoded at reduced size,
-        # which the other formats cannot: those go as they are, so that memory stays bounded.
-        is_from_camera = header.has_exif or max(header.width, header.height) > pictures.SHRUNK_EDGE * 2
-        return await pictures.shrink(data) if header.format == "jpeg" and is_from_camera else data
+        return await pictures.as_reference(data)
     except pictures.TooManyPixels:
         raise too_large(Attachment.PHOTO) from None
     except ValueError:

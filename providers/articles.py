@@ -40,7 +40,8 @@ def is_public(host: str) -> bool:
 async def read_file(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    match = (await asyncio.to_thread(from_bytes, data, cp_isolation=ENCODINGS)).best()
+    # Letter frequencies are left out of the guess: by them, Chinese among English words passes for cp1252.
+    match = (await asyncio.to_thread(from_bytes, data, cp_isolation=ENCODINGS, language_threshold=1)).best()
     if match is None:
         raise Unreadable
     return "\n".join(str(match).splitlines()).strip()

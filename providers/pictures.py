@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from math import ceil
 
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 FORMATS = ("PNG", "JPEG", "WEBP")
 SHRUNK_EDGE = 2048
+PROGRESSIVE_PIXELS = 16_000_000  # such a JPEG is held whole while it is decoded, at up to 8 bytes a pixel
 
 # One at a time and off the event loop: a decoded picture can take hundreds of megabytes.
 _converter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="pictures")
@@ -28,6 +29,7 @@ class Header:
     width: int
     height: int
     has_exif: bool
+    is_progressive: bool
 
 
 def identify(data: bytes) -> Header:
@@ -35,7 +37,7 @@ def identify(data: bytes) -> Header:
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             kind = "jpeg" if image.format == "MPO" else str(image.format).lower()  # phones write MPO into .jpg
-            return Header(kind, image.width, image.height, "exif" in image.info)
+            return Header(kind, image.width, image.height, "exif" in image.info, "progressive" in image.info)
     except Image.DecompressionBombError as error:
         raise TooManyPixels from error
     except OSError as error:
@@ -53,6 +55,31 @@ def as_upload(data: bytes, stem: str) -> tuple[str, bytes, str]:
 async def shrink(data: bytes) -> bytes:
     """An upright JPEG of modest size, with no metadata. Raises ValueError if the picture is damaged."""
     return await asyncio.get_running_loop().run_in_executor(_converter, _shrink, data)
+
+
+async def as_reference(data: bytes) -> bytes:
+    """A camera's JPEG may lie on its side and tell where it was taken. Raises ValueError if it is damaged.
+
+    Only what can be decoded in bounded memory is shrunk; any other picture keeps its pixels as they are.
+    """
+    header = identify(data)
+    if header.format != "jpeg" or not (header.has_exif or max(header.width, header.height) > SHRUNK_EDGE * 2):
+        return data
+    if header.is_progressive and header.width * header.height > PROGRESSIVE_PIXELS:
+        return _with_orientation_only(data)
+    return await shrink(data)
+
+
+def _with_orientation_only(jpeg: bytes) -> bytes:
+    """Overwrites the metadata in place, so that the file's structure stays as it is."""
+    with Image.open(io.BytesIO(jpeg), formats=FORMATS) as image:
+        kept, orientation = Image.Exif(), image.getexif().get(ExifTags.Base.Orientation)
+        if isinstance(orientation, int) and 1 < orientation <= 8:
+            kept[ExifTags.Base.Orientation] = orientation
+        for name, replacement in (("exif", kept.tobytes()), ("xmp", b"")):
+            if found := image.info.get(name):
+                jpeg = jpeg.replace(found, replacement.ljust(len(found))[: len(found)], 1)
+    return jpeg
 
 
 def _shrink(data: bytes) -> bytes:

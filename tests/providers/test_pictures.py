@@ -61,6 +61,18 @@ async def test_a_shrunk_picture_is_upright_and_has_no_metadata():
     assert not image.info.keys() & {"exif", "comment", "xmp"}
 
 
+async def test_a_large_progressive_jpeg_is_not_decoded_but_keeps_only_its_orientation(monkeypatch):
+    monkeypatch.setattr(pictures, "PROGRESSIVE_PIXELS", 1000)
+    data = picture("JPEG", colour="red", progressive=True, exif=on_its_side(), xmp=b"<home/>")
+    sent = await pictures.as_reference(data)
+    image = Image.open(io.BytesIO(sent))
+
+    assert image.tobytes() == Image.open(io.BytesIO(data)).tobytes()
+    assert dict(image.getexif()) == {ExifTags.Base.Orientation: 6}
+    assert b"Camera" not in sent
+    assert b"home" not in sent
+
+
 async def test_what_was_transparent_is_white():
     assert (await shrunk(picture("PNG", mode="RGBA"))).getpixel((0, 0)) == (255, 255, 255)
 

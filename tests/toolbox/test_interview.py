@@ -99,7 +99,7 @@ async def test_an_answer_that_comes_at_once_is_heard_in_a_group(group):
     group.say("/template")
     group.say(ALL_FOUR, reply_to=await group.chat.next_question())
 
-    assert await group.chat.next_saying("/use product-blurb", timeout=3)
+    assert await group.chat.next_saying("/use product-blurb", timeout=2)
 
 
 async def test_an_interview_survives_a_restart(bot, private):
