@@ -13,7 +13,7 @@ _ANSWER_SECONDS = 15
 _ANSWER_LENGTH = 200
 
 
-@dataclass
+@dataclass(eq=False)
 class Press:
     """Await it for the text of the answer, which is empty when there is no toast."""
 
