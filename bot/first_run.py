@@ -80,7 +80,10 @@ def _is_accepted(question: Question, answers: dict[str, str]) -> bool:
 
 
 def _save(name: str, value: str) -> None:
-    ENV_FILE.touch(mode=0o600)
-    ENV_FILE.chmod(0o600)
-    set_key(ENV_FILE, name, value, quote_mode="never")
+    try:
+        ENV_FILE.touch(mode=0o600)
+        ENV_FILE.chmod(0o600)
+        set_key(ENV_FILE.resolve(), name, value, quote_mode="never")
+    except OSError as error:
+        raise SetupError(f".env cannot be written: {error.strerror}. Run this in a folder of your own.") from None
     os.environ[name] = value  # an empty one there would otherwise win

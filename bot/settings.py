@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 
+from dotenv.parser import parse_stream
 from pydantic import (
     BeforeValidator,
     Field,
@@ -24,6 +25,7 @@ from storage.database import parse_url
 
 TELEGRAM, DEEPSEEK, OPENAI = "https://api.telegram.org", "https://api.deepseek.com", "https://api.openai.com/v1"
 ENV_FILE = Path(".env")
+_LINE_RULE = "must be NAME=value, with every quote closed, and JSON in single quotes or in none"
 _EMPTY_MEANS_OFF = {"image_quality", "speech_model"}
 
 
@@ -58,23 +60,25 @@ class StoreSettings(BaseSettings):
     def load(cls, **overrides: Any) -> Self:
         """Raises SetupError, naming every wrong or missing setting."""
         try:
-            return cls(**overrides)
+            problems = {f".env, line {number}": _LINE_RULE for number in _unreadable_lines()}
+            settings = cls(**overrides)
         except ValidationError as error:
-            problems = {str(each["loc"][0]).upper(): _wording(each["type"], each["msg"]) for each in error.errors()}
-            listed = "".join(f"\n  {name}: {problem}" for name, problem in problems.items())
-            raise SetupError(f"Please mend these settings, in .env or in the environment:{listed}") from None
+            problems |= {str(each["loc"][0]).upper(): _wording(each["type"], each["msg"]) for each in error.errors()}
         except UnicodeDecodeError:
             raise SetupError(".env is not UTF-8 (it may be UTF-16): save it again with the encoding UTF-8") from None
         except OSError as error:
             raise SetupError(f".env cannot be read: {error.strerror}") from None
+        if problems:
+            listed = "".join(f"\n  {name}: {problem}" for name, problem in problems.items())
+            raise SetupError(f"Please mend these settings, in .env or in the environment:{listed}")
+        return settings
 
     @property
     def secrets(self) -> set[str]:
         """What must never be logged."""
         values = {name: value for name, value in self if isinstance(value, str)}
-        keys = {
-            value.rpartition(":")[2] for name, value in values.items() if name.endswith(("_token", "_key", "_secret"))
-        }
+        keys = {value for name, value in values.items() if name.endswith(("_key", "_secret"))}
+        keys.add(values.get("telegram_bot_token", "").partition(":")[2])  # a URL may spell its colon otherwise
         passwords = {found[1] for value in values.values() if (found := re.search(r"://[^:/@]*:(.+)@", value))}
         return keys | passwords | set(map(unquote, passwords))
 
@@ -194,6 +198,16 @@ class Settings(PainterSettings):
         if painters == "remote" and info.data.get("database_url", "").startswith("sqlite"):
             raise ValueError("remote needs a PostgreSQL address in DATABASE_URL")
         return painters
+
+
+def _unreadable_lines() -> list[int]:
+    """The library skips them, so a spending limit with a slip in it would give way to the default."""
+    if not ENV_FILE.is_file():
+        return []
+    with ENV_FILE.open(encoding="utf-8-sig") as file:
+        skipped = [each.original for each in parse_stream(file) if each.error or (each.key and each.value is None)]
+    # An entry starts with the blank lines before it.
+    return [start + text.removesuffix(text.lstrip()).count("\n") for text, start in skipped]
 
 
 def _wording(kind: str, message: str) -> str:
