@@ -8,7 +8,7 @@ from telegram.error import InvalidToken, TelegramError
 
 from bot import clients
 from bot.settings import Settings, SetupError
-from bot.sources import TOKEN_REJECTED
+from bot.sources import rejection
 from providers.faults import Cause, Fault
 from storage import schema
 from storage.database import Database, StoreError
@@ -30,9 +30,9 @@ async def check_telegram(settings: Settings) -> str:
     bot = clients.telegram(settings)
     try:
         await bot.initialize()
-    except InvalidToken:
-        raise SetupError(TOKEN_REJECTED) from None
-    except TelegramError as error:
+    except InvalidToken as error:
+        raise rejection(error) from None
+    except (TelegramError, LookupError, TypeError, AttributeError) as error:  # the last three: some other site's JSON
         cure = "Check the address and the network, and TELEGRAM_PROXY if you need one."
         raise SetupError(f"TELEGRAM_API_URL: no usable answer ({type(error).__name__}). {cure}") from None
     finally:

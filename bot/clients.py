@@ -1,5 +1,6 @@
 """Builds the clients of the outside services from the settings, and from nothing else."""
 
+import asyncio
 from typing import Any
 
 import httpx
@@ -15,6 +16,7 @@ from providers.speech import SpeechModel
 from storage.records import Json
 
 WANTED_UPDATES = ["message", "callback_query"]
+CONNECT_SECONDS = 10
 THINKING_OFF = {"thinking": {"type": "disabled"}}  # other hosts may reject it
 
 
@@ -31,12 +33,35 @@ class Telegram(Bot):
 def telegram(settings: Settings) -> Telegram:
     # With a transport of its own, httpx takes no proxy from the environment.
     limits = httpx.Limits(max_connections=64, max_keepalive_connections=16)
-    transport: dict[str, Any] = {"transport": httpx.AsyncHTTPTransport(proxy=settings.telegram_proxy, limits=limits)}
+    options: dict[str, Any] = {"transport": httpx.AsyncHTTPTransport(proxy=settings.telegram_proxy, limits=limits)}
+    if settings.telegram_proxy:
+        options["event_hooks"] = {"request": [_time_socks_handshake]}
     request = HTTPXRequest(
-        connect_timeout=10, read_timeout=20, write_timeout=20, pool_timeout=20, httpx_kwargs=transport
+        connect_timeout=CONNECT_SECONDS, read_timeout=20, write_timeout=20, pool_timeout=20, httpx_kwargs=options
     )
     root = settings.telegram_api_url
     return Telegram(settings.telegram_bot_token, f"{root}/bot", f"{root}/file/bot", request, request)
+
+
+async def _time_socks_handshake(request: httpx.Request) -> None:
+    """httpx would wait for ever on a SOCKS proxy that accepts and says nothing, as a tunnel that has died does.
+
+    This hangs up rather than cancels, because a cancelled handshake never gives back its place in the pool.
+    """
+    watchdog: asyncio.Task[None] | None = None
+
+    async def hang_up_soon(stream: Any) -> None:
+        await asyncio.sleep(CONNECT_SECONDS)
+        await stream.aclose()
+
+    async def on_step(step: str, details: dict[str, Any]) -> None:
+        nonlocal watchdog
+        if step == "socks.setup_socks5_connection.started":
+            watchdog = asyncio.create_task(hang_up_soon(details["stream"]))
+        elif watchdog:
+            watchdog.cancel()
+
+    request.extensions["trace"] = on_step
 
 
 def chat_model(settings: Settings) -> ChatModel:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable
 from contextlib import AsyncExitStack, aclosing, suppress
 from typing import TYPE_CHECKING
@@ -44,6 +45,8 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
             site = Site(settings, database)
             await stack.enter_async_context(site.serving())
         watch_lease = await stack.enter_async_context(lease(database))
+        if site:
+            site.starting_since = time.monotonic()
         bot = clients.telegram(settings)
         stack.push_async_callback(bot.shutdown)
         app = await _wire(settings, Store(database), bot, rates or Rates(), stack)
@@ -57,7 +60,7 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
             await turns.resume(app)
             await intake.replay()
             if site:
-                site.app, site.source = app, source
+                site.app, site.source, site.starting_since = app, source, None
             log.info("Serving as @%s", app.username)
             loops = source.run(), painter.run(), _tidy(app, settings), menus.keep_published(app), watch_lease()
             await _until_one_ends(asyncio.shield(delivering), *loops)

@@ -23,7 +23,18 @@ OVERDUE_SECONDS = 12  # from here /healthz fails
 DEAD_SECONDS = 20  # from here the connection is taken for dead
 LONGEST_BACKOFF = 8
 WEBHOOK_CHECK_SECONDS = 60
-TOKEN_REJECTED = "TELEGRAM_BOT_TOKEN: Telegram rejected it. Copy it again from @BotFather."
+
+
+def rejection(error: InvalidToken) -> SetupError:
+    """The library raises this for a 404 too, which a wrong address gets as well as a token of the wrong shape."""
+    if "not found" in f"{error} {error.__cause__}".lower():
+        cure = "Check the address, which ends before /bot, and that TELEGRAM_BOT_TOKEN is whole."
+        return SetupError(f"TELEGRAM_API_URL: it answers 404. {cure}")
+    return SetupError("TELEGRAM_BOT_TOKEN: Telegram rejected it. Copy it again from @BotFather.")
+
+
+def is_overdue(since: float | None) -> bool:
+    return since is not None and time.monotonic() - since > OVERDUE_SECONDS
 
 
 async def until_answered(call: Callable[[], Awaitable[object]]) -> None:
@@ -33,8 +44,8 @@ async def until_answered(call: Callable[[], Awaitable[object]]) -> None:
         try:
             await call()
             return
-        except InvalidToken:
-            raise SetupError(TOKEN_REJECTED) from None
+        except InvalidToken as error:
+            raise rejection(error) from None
         except BadRequest:
             raise
         except RetryAfter as refusal:
@@ -56,7 +67,7 @@ class Polling:
 
     @property
     def is_stuck(self) -> bool:
-        return time.monotonic() - self._answered_at > OVERDUE_SECONDS
+        return is_overdue(self._answered_at)
 
     async def run(self) -> None:
         while True:
@@ -70,10 +81,10 @@ class Polling:
         if self._has_webhook:
             await self._bot.delete_webhook(drop_pending_updates=False)
             self._has_webhook = False
-        is_overdue = time.monotonic() - self._answered_at > OVERDUE_SECONDS - POLL_SECONDS
+        is_late = time.monotonic() - self._answered_at > OVERDUE_SECONDS - POLL_SECONDS
         try:
             async with asyncio.timeout(DEAD_SECONDS):
-                updates = await self._bot.raw_updates(self._offset, wait=0 if is_overdue else POLL_SECONDS)
+                updates = await self._bot.raw_updates(self._offset, wait=0 if is_late else POLL_SECONDS)
         except Conflict as error:
             self._has_webhook = says(error, "webhook")
             raise
@@ -86,7 +97,12 @@ class Polling:
 class Webhook:
     def __init__(self, bot: Telegram, intake: Intake, url: str, secret: str) -> None:
         self.intake, self._bot, self._url, self._secret = intake, bot, url, secret
-        self.is_stuck = False
+        self._unset_since: float | None = None
+        self._pushes_fail = False
+
+    @property
+    def is_stuck(self) -> bool:
+        return self._pushes_fail or is_overdue(self._unset_since)
 
     async def run(self) -> None:
         """Leaves the webhook set on a stop, so that Telegram keeps trying until the next start."""
@@ -96,17 +112,18 @@ class Webhook:
             with suppress(TelegramError):
                 info = await self._bot.get_webhook_info()
                 failed_lately = info.last_error_date and time.time() - info.last_error_date.timestamp() < 120
-                self.is_stuck = bool(info.url != self._url or (info.pending_update_count and failed_lately))
+                self._pushes_fail = bool(info.pending_update_count and failed_lately)
                 if info.url != self._url:
                     await self._set()
 
     async def _set(self) -> None:
         call = partial(self._bot.set_webhook, self._url, allowed_updates=WANTED_UPDATES, secret_token=self._secret)
+        self._unset_since = time.monotonic()
         try:
             await until_answered(call)
         except BadRequest as error:
             raise SetupError(f"WEBHOOK_URL: Telegram refused it: {error}") from None
-        self.is_stuck = False
+        self._unset_since = None
 
 
 def webhook_secret(settings: Settings) -> str:

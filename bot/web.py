@@ -11,7 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from bot.settings import Settings, SetupError
-from bot.sources import Polling, Webhook, webhook_secret
+from bot.sources import Polling, Webhook, is_overdue, webhook_secret
 from handlers.app import App
 from storage.database import Database
 
@@ -24,6 +24,7 @@ class Site(Collector):
     def __init__(self, settings: Settings, database: Database) -> None:
         self.app: App | None = None
         self.source: Polling | Webhook | None = None
+        self.starting_since: float | None = None  # from having the lease to having a source
         self._settings, self._database = settings, database
         self._registry = CollectorRegistry()
         self._registry.register(self)
@@ -59,7 +60,7 @@ class Site(Collector):
     async def _health(self, _request: web.Request) -> web.Response:
         if not await self._database.is_up():
             return web.Response(status=503, text="the store is down\n")
-        if self.source and self.source.is_stuck:
+        if is_overdue(self.starting_since) or (self.source and self.source.is_stuck):
             return web.Response(status=503, text="intake is stuck\n")
         return web.Response(text="ok\n" if self.source else "standing by\n")
 
