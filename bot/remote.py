@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from bot import clients
 from bot.painting import paint, rung
@@ -13,7 +13,7 @@ from handlers.tasks import Tasks
 from handlers.window import Window
 from providers.faults import Cause
 from storage import schema
-from storage.database import Database, StoreError
+from storage.database import Database
 from storage.jobs import PaintJobs, QueueError
 from storage.records import RenderState
 from storage.store import Store
@@ -37,7 +37,7 @@ class RemotePainters:
                 try:
                     is_busy = await self._tend(jobs)
                 except QueueError as error:
-                    log.warning("The painters' queue is unavailable: %s", error)
+                    log.warning("The painters' queue is unavailable: %s", error.__cause__)
                     is_busy = False
                 self._on_change()
                 await rung(self._bell, or_after=WATCH_SECONDS if is_busy else 1)
@@ -55,11 +55,18 @@ class RemotePainters:
 
 async def work(settings: PainterSettings) -> None:
     async with aclosing(Database(settings.database_url)) as database, aclosing(clients.image_model(settings)) as model:
-        store = Store(database)
+        store, renders, slots = Store(database), Tasks(), asyncio.Semaphore(settings.image_concurrency)
 
         async def paint_if_unclaimed(render_id: int) -> None:
             if render := await store.ledger.claim(render_id):
                 await paint(store, model, render)
+
+        async def take(render_id: int) -> None:
+            """The render is a task of its own, which keeps its slot, so that it outlives a queue that stops."""
+            await slots.acquire()
+            painting = renders.spawn(paint_if_unclaimed(render_id))
+            painting.add_done_callback(lambda _task: slots.release())
+            await asyncio.wait([painting])
 
         await schema.is_current(database)  # names a wrong address at once
         async with PaintJobs(database) as jobs:
@@ -67,5 +74,16 @@ async def work(settings: PainterSettings) -> None:
                 log.info("Waiting for a bot with PAINTERS=remote to prepare the database")
                 await asyncio.sleep(1)
             log.info("Painting, %d at a time", settings.image_concurrency)
-            await jobs.work(paint_if_unclaimed, settings.image_concurrency, settings.shutdown_grace)
-            raise StoreError("the painters' queue stopped, because the connection was lost")
+            try:
+                await jobs.work(take, settings.image_concurrency)
+            finally:
+                await _wind_down(renders, settings.shutdown_grace)
+
+
+async def _wind_down(renders: Tasks, grace: float) -> None:
+    log.info("Stopping")
+    try:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(renders.finished(), grace)
+    finally:
+        await renders.stop()

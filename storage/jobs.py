@@ -3,6 +3,8 @@
 A job is only a prompt to look: the ledger decides who paints, so a lost or doubled job is harmless.
 """
 
+import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Self
@@ -14,7 +16,10 @@ from procrastinate.jobs import Status
 from storage.database import Database
 from storage.records import Render
 
+log = logging.getLogger(__name__)
+
 TASK = "inkbot.paint"
+CONNECT_SECONDS = 5  # a stop during an outage waits for this twice
 QueueError = ConnectorException
 
 
@@ -22,7 +27,7 @@ class PaintJobs:
     def __init__(self, database: Database) -> None:
         address = database.url.set(drivername="postgresql").render_as_string(hide_password=False)
         self._app = procrastinate.App(
-            connector=procrastinate.PsycopgConnector(conninfo=address, min_size=1, max_size=3)
+            connector=procrastinate.PsycopgConnector(conninfo=address, min_size=1, max_size=3, timeout=CONNECT_SECONDS)
         )
 
     async def __aenter__(self) -> Self:
@@ -49,17 +54,23 @@ class PaintJobs:
         for job in await self._app.job_manager.get_stalled_jobs():
             await self._app.job_manager.finish_job(job, status=Status.FAILED, delete_job=True)
 
-    async def work(self, paint: Callable[[int], Awaitable[None]], concurrency: int, grace: float) -> None:
-        """Runs until cancelled, and then gives the jobs under way `grace` seconds."""
+    async def work(self, paint: Callable[[int], Awaitable[None]], concurrency: int) -> None:
+        """Runs until cancelled. That cancels the jobs under way, and so may a lost connection."""
 
         @self._app.task(name=TASK)
         async def job(render_id: int) -> None:
             await paint(render_id)
 
-        await self._app.run_worker_async(
-            concurrency=concurrency,
-            shutdown_graceful_timeout=grace,
-            delete_jobs="always",
-            fetch_job_polling_interval=1,
-            install_signal_handlers=False,
-        )
+        this_task = asyncio.current_task()
+        while this_task and not this_task.cancelling():  # in an outage, an error can take the place of the cancel
+            try:
+                await self._app.run_worker_async(
+                    concurrency=concurrency,
+                    shutdown_graceful_timeout=0,
+                    delete_jobs="always",
+                    fetch_job_polling_interval=1,
+                    install_signal_handlers=False,
+                )
+            except QueueError as error:
+                log.warning("The painters' queue is unavailable: %s", error.__cause__)
+            await asyncio.sleep(1)
