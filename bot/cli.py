@@ -89,7 +89,7 @@ def _backup(arguments: argparse.Namespace) -> None:
             await copying.back_up(source, arguments.file)
 
     _with_own_words(back_up(), "No backup was made")
-    print(f"Saved {arguments.file}. To run from it, set DATABASE_URL=sqlite:///{arguments.file}")
+    print(f"Saved {arguments.file}. To run from it, set DATABASE_URL={copying.url_of(arguments.file)}")
 
 
 def _copy_db(arguments: argparse.Namespace) -> None:

@@ -15,12 +15,12 @@ async def copy(source: Database, target: Database) -> int:
     _require(source)
     if not await schema.is_current(source):
         raise StoreError("the database is empty or from an older Inkbot: run the bot on it once first")
-    await schema.migrate(target)
     with explained():
+        async with target.engine.connect() as new:
+            if await new.run_sync(_holds_data):
+                raise StoreError("the target already holds data and was left as it is: name an empty database")
+        await schema.migrate(target)
         async with source.engine.connect() as old, target.engine.begin() as new:
-            for table in tables.metadata.sorted_tables:
-                if await new.scalar(sa.select(sa.exists().select_from(table))):
-                    raise StoreError("the target already holds data and was left as it is: name an empty database")
             await _hold_snapshot(source, old)
             return sum([await _copy_table(table, old, new) for table in tables.metadata.sorted_tables])
 
@@ -38,16 +38,28 @@ async def back_up(source: Database, file: Path) -> None:
                 async with source.engine.connect() as db:
                     await db.execute(sa.text("VACUUM INTO :file"), {"file": str(partial)})
             else:
-                async with aclosing(Database(sa.URL.create("sqlite", database=str(partial)).render_as_string())) as new:
+                async with aclosing(Database(url_of(partial))) as new:
                     await copy(source, new)
             partial.rename(file)
         finally:
             partial.unlink(missing_ok=True)
 
 
+def url_of(file: Path) -> str:
+    return sa.URL.create("sqlite", database=str(file)).render_as_string()
+
+
 def _require(source: Database) -> None:
     if source.file and not source.file.exists():
         raise StoreError(f"there is no database at {source.file}")
+
+
+def _holds_data(db: sa.Connection) -> bool:
+    """A file is one program's. On a server, the tables of extensions and of the painters' queue may stay."""
+    names = set(sa.inspect(db).get_table_names()) - {"alembic_version"}
+    if db.dialect.name != "sqlite":
+        names &= set(tables.metadata.tables)
+    return any(db.scalar(sa.select(sa.exists().select_from(sa.table(name)))) for name in names)
 
 
 async def _hold_snapshot(source: Database, db: Connection) -> None:
