@@ -1,0 +1,63 @@
+from contextlib import aclosing
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+from storage import schema, tables
+from storage.database import Database, StoreError
+
+
+def described(connection):
+    """All that the database itself says of the tables, partial indexes and cascades included."""
+    found = sa.inspect(connection)
+    aspects = found.get_columns, found.get_foreign_keys, found.get_indexes, found.get_unique_constraints
+
+    def plain(value):
+        return {key: plain(each) for key, each in value.items()} if isinstance(value, dict) else str(value)
+
+    return {
+        name: [found.get_pk_constraint(name), *(sorted(map(plain, aspect(name)), key=str) for aspect in aspects)]
+        for name in found.get_table_names()
+        if name != "alembic_version"
+    }
+
+
+@pytest.fixture
+async def database(database_url):
+    async with aclosing(Database(database_url)) as database:
+        yield database
+
+
+async def test_the_migrations_give_exactly_the_schema_of_the_tables(database):
+    await schema.migrate(database)
+    async with database.engine.begin() as db:
+        migrated = await db.run_sync(described)
+        await db.run_sync(tables.metadata.drop_all)
+        await db.run_sync(tables.metadata.create_all)
+        assert migrated == await db.run_sync(described)
+    assert set(migrated) == set(tables.metadata.tables)
+
+
+async def test_a_migration_that_fails_halfway_leaves_nothing_behind(database):
+    async with database.engine.begin() as db:
+        await db.exec_driver_sql("CREATE TABLE renders (id INTEGER)")
+    with pytest.raises(StoreError, match="renders"):
+        await schema.migrate(database)
+    async with database.engine.connect() as db:
+        assert await db.run_sync(lambda connection: sa.inspect(connection).get_table_names()) == ["renders"]
+
+
+async def test_a_database_from_a_newer_version_is_refused_and_untouched(database, idle_bot, telegram):
+    await schema.migrate(database)
+    async with database.engine.begin() as db:
+        await db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    await database.aclose()
+    before = {file: file.read_bytes() for file in Path().glob("*.db")}
+
+    with pytest.raises(StoreError, match="newer"):
+        await idle_bot.start()
+    assert {file: file.read_bytes() for file in Path().glob("*.db")} == before
+    assert not telegram.calls
+    async with database.engine.connect() as db:
+        assert await db.scalar(sa.text("SELECT version_num FROM alembic_version")) == "9999"
