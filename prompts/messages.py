@@ -14,13 +14,6 @@ Messages = list[dict[str, str]]
 
 FIRST_REQUEST_LENGTH = 2_000
 RECAP_LENGTH = 4_000  # of the intent, and of the requests since, so that a turn's size is bounded
-# A small model whose message ends in a tag tends to copy the tags back.
-_CUES = {
-    "writer": "Write the prompt, as one paragraph of plain English.",
-    "retoucher": "Write the instruction, in plain English.",
-    "rewriter": "Write the description, as plain text.",
-    "translator": "Write the translation, as plain text.",
-}
 
 
 @dataclass(frozen=True)
@@ -86,8 +79,7 @@ def _call(role: Role, **parts: str) -> Messages:
     own_tag = re.compile(rf"<(/?(?:{'|'.join(parts)}))>", re.IGNORECASE)
     # Text that holds one of these tags must not be able to end its part and open another.
     defused = {name: own_tag.sub(r"‹\1›", text) for name, text in parts.items() if text}
-    user = "".join(f"<{name}>\n{text}\n</{name}>\n\n" for name, text in defused.items())
-    user += _CUES.get(role, "Reply with the JSON object.")
+    user = "\n\n".join(f"<{name}>\n{text}\n</{name}>" for name, text in defused.items())
     return [{"role": "system", "content": instructions(role)}, {"role": "user", "content": user}]
 
 
