@@ -6,7 +6,7 @@ from markupsafe import Markup
 from telegram import ForceReply, InlineKeyboardMarkup
 
 from handlers.app import App
-from handlers.ui.messenger import Address, Content
+from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.text import clip, mention, split
 from storage.chats import Chat
 from storage.records import Opening, Seat
@@ -36,12 +36,16 @@ class Exchange:
 
     async def say_at_length(self, plain_text: str, file_name: str) -> None:
         """A few messages, or else a file. A group has no messages to spare."""
-        pieces = split(plain_text)
-        if len(pieces) > (LONGEST_RUN_OF_MESSAGES if self.seat.is_private else 1):
-            await self.send_file(file_name, plain_text.encode())
+        if len(split(plain_text)) > (LONGEST_RUN_OF_MESSAGES if self.seat.is_private else 1):
+            await self.say_in_a_file(plain_text, file_name)
         else:
-            for piece in pieces:
-                await self.say(piece)
+            await self._say_in_pieces(plain_text)
+
+    async def say_in_a_file(self, plain_text: str, file_name: str) -> None:
+        try:
+            await self.send_file(file_name, plain_text.encode())
+        except Undeliverable:  # a group may forbid files
+            await self._say_in_pieces(plain_text)
 
     async def send_file(self, name: str, data: bytes) -> None:
         self.before_answering()
@@ -57,3 +61,7 @@ class Exchange:
         reply_box = ForceReply(selective=True, input_field_placeholder=example and clip(example, 64))
         sent = await self.app.messenger.send(self.address, Content(question), reply_box)
         await self.store.seats.add_question(replace(self.seat, chat_id=sent.chat_id), sent.message_id, opening)
+
+    async def _say_in_pieces(self, plain_text: str) -> None:
+        for piece in split(plain_text):
+            await self.say(piece)

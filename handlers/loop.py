@@ -64,7 +64,7 @@ async def _require_usable(visit: MessageVisit, replies_to: Opening | None) -> No
         expected = replies_to or (await visit.store.seats.standing(visit.seat)).asked
         if not expected:
             raise Notice(_("For a cover from this file, reply to it with /cover."))
-    elif not attachment and not visit.message.text and not (visit.text and visit.message.forward_origin):
+    elif not attachment and not (visit.text and (visit.message.text or visit.message.forward_origin)):
         raise Notice(_("I can work from words, a photo or a voice note, and from a .txt or .md file with /cover."))
 
 
@@ -115,7 +115,7 @@ def _preview(job: Job, reply_so_far: str) -> None:
 
 async def _show_card(job: Job, draft: Draft, *, is_done: bool) -> None:
     if len(draft.prompt) > faces.PROMPT_LENGTH:
-        await job.send_file("prompt.txt", draft.prompt.encode())
+        await job.say_in_a_file(draft.prompt, "prompt.txt")
     await job.show(partial(cards.content_of, job.app, draft))
     assert job.message.message_id
     await job.mark_shown(Card(job.message.address.chat_id, job.message.message_id, draft.id), is_done=is_done)
@@ -161,9 +161,10 @@ async def _rewrite_intent(job: Job, draft: Draft) -> None:
 
 async def approve(visit: PressVisit) -> None:
     draft = await visit.draft()
-    if not await visit.store.cards.get(draft.chat_id, visit.message_id):  # sent just before a kill
-        await visit.store.cards.put(Card(draft.chat_id, visit.message_id, draft.id))
-    await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=visit.message_id)
+    card_id = None if visit.is_from_former_chat else visit.message_id
+    if card_id and not await visit.store.cards.get(draft.chat_id, card_id):  # sent just before a kill
+        await visit.store.cards.put(Card(draft.chat_id, card_id, draft.id))
+    await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=card_id)
 
 
 async def approve_command(visit: MessageVisit) -> None:

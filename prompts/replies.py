@@ -19,11 +19,14 @@ def without_control_tags(text: str) -> str:
 
 
 def clean(reply: str) -> str:
-    return without_control_tags(_REASONING.sub("", reply))
+    # A stream can split an emoji into its surrogates, and the store takes neither those nor NUL.
+    text = reply.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").replace("\0", "")
+    return without_control_tags(_REASONING.sub("", text))
 
 
 def clean_so_far(partial_reply: str) -> str:
     """Like `clean`, for a stream that may have stopped halfway through a tag."""
     text = clean(partial_reply)
     before, bracket, after = text.rpartition("<")
-    return before.rstrip() if bracket and any(tag.startswith(bracket + after) for tag in _HIDDEN_TAGS) else text
+    is_in_tag = bracket and any(tag.startswith(bracket + after.lower()) for tag in _HIDDEN_TAGS)
+    return before.rstrip() if is_in_tag else text

@@ -52,9 +52,12 @@ _TURNED_AWAY = {
     Cause.UNREACHABLE,
 }
 _NEVER_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.PoolTimeout)
+_BAD_KEY = re.compile(r"(incorrect|invalid)[_ ]api[_ ]key", re.IGNORECASE)
 _MONEY = re.compile(r"insufficient[_ ](quota|balance)|balance_exhausted|spend_limit_exceeded|billing_", re.IGNORECASE)
-_MODERATION = re.compile(r"moderation|content[_ ](policy|filter|exists risk)|safety system|sensitive", re.IGNORECASE)
-_NO_MODEL = re.compile(r"model_not_found|model\b.{0,80}not (exist|found)", re.IGNORECASE)
+_MODERATION = re.compile(
+    r"moderation|content[_ ](policy|filter|exists risk)|safety system|(?<!case[- ])sensitive", re.IGNORECASE
+)
+_NO_MODEL = re.compile(r"model_not_found|model\b.{0,80}(not exist|not found|retired)", re.IGNORECASE)
 _NOT_FOR_PEOPLE = re.compile(r"""[{\[]\s*["'{]|Traceback|<html|<!doctype""", re.IGNORECASE)
 
 
@@ -95,7 +98,7 @@ def _refusal_cause(status: int, body: object) -> Cause:
         return Cause.TIMEOUT
     if status >= 500:
         return Cause.SERVER_ERROR
-    if status == 401:
+    if status == 401 or _BAD_KEY.search(str(body)):
         return Cause.BAD_KEY
     if status == 402 or _MONEY.search(str(body)):
         return Cause.NO_BALANCE

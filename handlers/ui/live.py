@@ -38,6 +38,7 @@ class LiveMessage:
         self._shown: Content | None = None
         self._wanted: Drawing | None = None
         self._previewing: asyncio.Task[None] | None = None
+        self._finals_asked = self._newest_final = 0
 
     def preview(self, drawing: Drawing) -> None:
         """Draws this when there is room, unless something newer comes first. Never waits."""
@@ -48,7 +49,9 @@ class LiveMessage:
     async def show(self, drawing: Drawing, *, even_if_deleted: bool = True) -> None:
         """Draws this for certain, or raises Undeliverable."""
         self._wanted = None
-        final = self._messenger.deliver(self.address, partial(self._draw, drawing, resend=even_if_deleted))
+        self._finals_asked += 1
+        draw = partial(self._draw_final, self._finals_asked, drawing, resend=even_if_deleted)
+        final = self._messenger.deliver(self.address, draw)
         await asyncio.shield(final)  # a send that was cut short would lose the message's id
 
     async def remove(self) -> None:
@@ -78,6 +81,13 @@ class LiveMessage:
             log.debug("A preview was refused: %s", error)
             return  # `_previewing` stays set, so no more are tried; a final will find its own way
         self._previewing = None
+
+    async def _draw_final(self, number: int, drawing: Drawing, to: Address, *, resend: bool) -> bool:
+        """A final that Telegram did not take at first may have been overtaken, and must not undo the newer one."""
+        if number < self._newest_final or not await self._draw(drawing, to, resend=resend):
+            return False
+        self._newest_final = number
+        return True
 
     async def _draw(self, drawing: Drawing, to: Address, *, resend: bool) -> bool:
         content = drawing if isinstance(drawing, Content) else await drawing()

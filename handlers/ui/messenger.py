@@ -63,7 +63,7 @@ class Content:
 
     @property
     def html(self) -> str:
-        return str(escape(self.text))
+        return escape(self.text).encode(errors="replace").decode()  # half of a surrogate pair cannot be sent
 
 
 def says(error: Exception, *phrases: str) -> bool:

@@ -94,6 +94,8 @@ class Pacer:
                     async with self._overall_line:
                         while (wait := self._overall_wait(messages=1)) > 0:
                             await asyncio.sleep(wait)
+                    if self._now() < chat.paused_until:  # "typing" met a 429 meanwhile
+                        continue
                     if await self._attempt(chat_id, chat, call):
                         return
                 await asyncio.sleep(backoff)  # out of the line, so that one stuck upload does not block its chat
@@ -119,7 +121,8 @@ class Pacer:
         return True
 
     def pause(self, chat_id: int, refusal: RetryAfter) -> None:
-        self._chat(chat_id).paused_until = self._now() + seconds_of(refusal.retry_after)
+        chat = self._chat(chat_id)
+        chat.paused_until = max(chat.paused_until, self._now() + seconds_of(refusal.retry_after))
         self.outcomes["flooded"] += 1
 
     def forget_idle_chats(self) -> None:
@@ -142,9 +145,9 @@ class Pacer:
         except RetryAfter as refusal:
             self.pause(chat_id, refusal)
             return False
-        except BadRequest:  # a NetworkError by descent, but no passing one
-            raise
         except (NetworkError, InvalidToken) as error:
+            if isinstance(error, BadRequest) or "Entity Too Large" in error.message:  # a 400 or 413 will not pass
+                raise
             log.warning("Telegram did not take a message: %s", error)
             self.outcomes["failed"] += 1
             return False
