@@ -57,6 +57,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(_arguments: argparse.Namespace) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the loop runs, there is nothing to wind down
     if sys.stdin and sys.stdin.isatty():
         from bot.first_run import ask_for_settings
 

@@ -67,7 +67,7 @@ class Intake:
 
     async def _is_wanted(self, arrival: Arrival) -> bool:
         try:
-            return await screening.is_for_the_bot(self._app, arrival.update)
+            return await screening.is_for_the_bot(self._app, arrival.seat, arrival.update)
         except Exception:
             log.exception("Update %s could not be read and is set aside", arrival.update.update_id)
             return False

@@ -52,7 +52,7 @@ class App:
     requests_this_minute: Window
     painter_bell: asyncio.Event = field(default_factory=asyncio.Event)  # rung when the queue of renders changes
     admins_changed: asyncio.Event = field(default_factory=asyncio.Event)
-    downloads: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(4))  # each may hold 20 MB
+    downloads: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))  # each may hold 20 MB
     jobs: dict[int, "Job"] = field(default_factory=dict)  # by turn
     sound_services: set[Service] = field(default_factory=set)
     faults: Counter[str] = field(default_factory=Counter)

@@ -49,7 +49,7 @@ def _message(app: App, card: Card) -> LiveMessage:
 
 async def _as_it_stands(app: App, earlier: Card) -> Content | None:
     card = await app.store.cards.get(earlier.chat_id, earlier.message_id)
-    if not card or card.face in (Face.WRITING, Face.PICTURE):
+    if not card or card.face == Face.WRITING:
         return None
     draft = await app.store.drafts.get(card.chat_id, card.draft_id)
     return await content_of(app, draft, card) if draft else None

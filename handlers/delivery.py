@@ -16,7 +16,7 @@ from handlers.ui.messenger import Address, Content, ShutOut, Undeliverable
 from handlers.ui.text import CAPTION_LENGTH, MESSAGE_LENGTH, clip, lines, paragraphs
 from providers import pictures
 from providers.faults import Cause, Service
-from storage.records import Card, Face, Render, RenderState
+from storage.records import Render, RenderState
 
 PHOTO_BYTES, PHOTO_EDGES = 10 * 2**20, 10_000
 
@@ -75,9 +75,7 @@ async def _deliver(app: App, render: Render) -> None:
     if not (sent := await _send_picture(app, render, caption)):
         await app.store.ledger.mark_told(render, RenderState.UNDELIVERABLE)
         return
-    card = Card(sent.chat_id, sent.message_id, render.draft_id, Face.PICTURE)
     await app.store.ledger.mark_told(render, RenderState.DELIVERED, sent.photo[-1].file_id if sent.photo else None)
-    await app.store.cards.put(card)
     if revised and len(revised) > room and render.seat.is_private:
         with suppress(Undeliverable):
             whole = Content(clip(revised, MESSAGE_LENGTH))

@@ -85,9 +85,11 @@ async def _files(store: Store, chat_id: int) -> AsyncIterator[tuple[str, bytes]]
         renders = await store.pictures.renders_of([draft.id for draft in drafts])
         yield f"drafts-{number:04}.txt", "\n\n".join(_described(draft, renders) for draft in drafts).encode()
         after, number = drafts[-1].id, number + 1
-    words = await store.turns.words_without_a_draft(chat_id)
-    for number, start in enumerate(range(0, len(words), TEXTS_PER_FILE), 1):
-        yield f"other-requests-{number:04}.txt", "\n\n".join(words[start : start + TEXTS_PER_FILE]).encode()
+    after, number = 0, 1
+    while parts := await store.turns.parts_without_a_draft(chat_id, after, TEXTS_PER_FILE):
+        words = (text for part in parts for text in (part.text, part.content) if text)
+        yield f"other-requests-{number:04}.txt", "\n\n".join(words).encode()
+        after, number = parts[-1].id, number + 1
     for picture_id in await store.pictures.ids_in(chat_id):
         if picture := await store.pictures.get(picture_id):
             yield pictures.file_name(picture.data, f"pictures/{picture.id}"), picture.data

@@ -11,7 +11,7 @@ from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content, Undeliverable
 from handlers.ui.text import clip, italic, lines
 from handlers.visit import MessageVisit, PressVisit, Visit
-from storage.records import Card, Face, Render, time_of
+from storage.records import Render, time_of
 
 
 async def gallery(visit: MessageVisit) -> None:
@@ -20,10 +20,9 @@ async def gallery(visit: MessageVisit) -> None:
         raise Notice(_("There are no pictures here yet. Start one with /draw."))
     caption = await _caption(visit, render, ids)
     try:
-        sent = await visit.app.messenger.send_photo(visit.address, partial(as_photo, visit.app, render), caption)
+        await visit.app.messenger.send_photo(visit.address, partial(as_photo, visit.app, render), caption)
     except Undeliverable:
         raise Notice(_("Telegram did not let me send a photo here.")) from None
-    await visit.store.cards.put(Card(sent.chat_id, sent.message_id, render.draft_id, Face.PICTURE))
 
 
 async def turn_page(visit: PressVisit) -> None:
@@ -36,7 +35,6 @@ async def turn_page(visit: PressVisit) -> None:
     await visit.app.messenger.replace_photo(
         render.chat_id, visit.message_id, partial(as_photo, visit.app, render), caption
     )
-    await visit.store.cards.put(Card(render.chat_id, visit.message_id, render.draft_id, Face.PICTURE))
 
 
 async def _caption(visit: Visit, render: Render, ids: Sequence[int]) -> Content:

@@ -25,17 +25,18 @@ async def ask_for_ideas(visit: PressVisit) -> None:
 
 
 async def suggest(job: Job) -> None:
+    draft_id = job.opening.parent_id or 0
+
     async def think() -> Json:
-        if not (draft := await job.store.drafts.get(job.seat.chat_id, job.opening.parent_id or 0)):
+        if not (draft := await job.store.drafts.get(job.seat.chat_id, draft_id)):
             raise Gone
         call = messages.suggest_ideas(await recap_of(job.store, draft), english_name(job.language))
         return (await job.structure(Ideas, call)).model_dump()
 
     ideas = Ideas(**await job.outcome(think))
     answers = [button(answer, Action.IDEA, job.turn.id, number) for number, answer in enumerate(ideas.answers)]
-    await job.show(Content(f"💡 {ideas.question}", grid(answers, across=1)))
-    if job.message.message_id:  # a typed reply answers it too
-        await job.store.seats.add_question(job.seat, job.message.message_id, Opening(parent_id=job.opening.parent_id))
+    own_words = button(_("✏️ Refine"), Action.REFINE, draft_id)  # which also makes a reply to this refine the draft
+    await job.show(Content(f"💡 {ideas.question}", grid([*answers, own_words], across=1)))
 
 
 async def pick(visit: PressVisit) -> None:

@@ -53,9 +53,9 @@ async def ask_for_change(visit: PressVisit) -> None:
 
 
 async def _opening_replied_to(visit: MessageVisit) -> Opening | None:
-    if card := await visit.replied_card():
-        return Opening(parent_id=card.draft_id)
-    return await visit.store.seats.question(visit.seat.chat_id, visit.own_message_id) if visit.own_message_id else None
+    if visit.answered_draft_id:
+        return Opening(parent_id=visit.answered_draft_id)
+    return await visit.store.seats.question(visit.seat, visit.answered.message_id) if visit.answered else None
 
 
 async def _require_usable(visit: MessageVisit, replies_to: Opening | None) -> None:
@@ -161,16 +161,14 @@ async def _rewrite_intent(job: Job, draft: Draft) -> None:
 
 async def approve(visit: PressVisit) -> None:
     draft = await visit.draft()
-    card_id = None if visit.is_from_former_chat else visit.message_id
-    if card_id and not await visit.store.cards.get(draft.chat_id, card_id):  # sent just before a kill
-        await visit.store.cards.put(Card(draft.chat_id, card_id, draft.id))
-    await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=card_id)
+    if visit.pressed_id and not await visit.store.cards.get(draft.chat_id, visit.pressed_id):  # sent just before a kill
+        await visit.store.cards.put(Card(draft.chat_id, visit.pressed_id, draft.id))
+    await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=visit.pressed_id)
 
 
 async def approve_command(visit: MessageVisit) -> None:
-    card, writing = await visit.replied_card(), (await visit.store.seats.standing(visit.seat)).turn_id
-    if not card and writing in visit.app.jobs:
+    if not visit.answered_draft_id and (await visit.store.seats.standing(visit.seat)).turn_id in visit.app.jobs:
         raise Notice(_("The prompt is still being written. Approve it when its card is ready."))
     draft = await visit.draft_in_view()
-    card = card or next(iter(await visit.store.cards.showing(draft.id)), None)
-    await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=card.message_id if card else visit.reply_to)
+    shown = await visit.store.cards.showing(draft.id)
+    await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=shown[0].message_id if shown else visit.reply_to)

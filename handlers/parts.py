@@ -36,7 +36,7 @@ def part_of(visit: MessageVisit, *, with_quoted: bool = False) -> Part:
     """`with_quoted` also takes in the message that this one replies to, or the passage of it that was picked."""
     text, carrier = visit.text, visit.message
     if with_quoted:
-        quote = visit.message.quote.text if visit.message.quote else visit.quoted and text_of(visit.quoted)
+        quote = visit.message.quote.text if visit.message.quote else text_of(visit.quoted) if visit.quoted else ""
         text = "\n\n".join(filter(None, [quote, text]))
         carrier = carrier if attachment_of(carrier) else visit.quoted or carrier
     check_length(text)

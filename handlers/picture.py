@@ -17,7 +17,7 @@ async def again(visit: PressVisit) -> None:
     if render.state in (*UNDER_WAY, RenderState.CANCELLED):
         raise Gone
     draft = await visit.draft(render.draft_id)
-    await spending.buy(visit, draft, follows=render.id, reply_to=render.reply_to or visit.message_id)
+    await spending.buy(visit, draft, follows=render.id, reply_to=render.reply_to or visit.pressed_id)
 
 
 async def retouch(visit: PressVisit) -> None:
@@ -39,7 +39,7 @@ async def next_in_series(visit: PressVisit) -> None:
 
 async def send_file(visit: PressVisit) -> None:
     render = await visit.render()
-    address = replace(visit.address, reply_to=visit.message_id)
+    address = replace(visit.address, reply_to=visit.pressed_id)
     visit.before_answering()
     if not await delivery.send_original(visit.app, address, render, Content()):
         raise _not_kept()

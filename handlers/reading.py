@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from telegram import Chat, MaybeInaccessibleMessage, Message, MessageEntity, Update, User
+from telegram import Chat, Message, MessageEntity, Update, User
 
+from handlers.ui.buttons import Action, Press
 from storage.records import Seat
 
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(.*)", re.ASCII | re.DOTALL)
@@ -43,6 +44,13 @@ def replied_to(message: Message) -> Message | None:
     return None if not replied or replied.forum_topic_created else replied
 
 
+def draft_shown_by(message: Message) -> int | None:
+    """Read from the buttons, so a card can be answered before the store has heard that it was sent."""
+    rows = message.reply_markup.inline_keyboard if message.reply_markup else ()
+    presses = (Press.parse(str(button.callback_data)) for row in rows for button in row)
+    return next((press.id for press in presses if press and press.action in (Action.REFINE, Action.BACK)), None)
+
+
 def sender_of(update: Update) -> User | Chat | None:
     """Anonymous admins and channels all share a user id or two, so the chat that they speak as stands for them."""
     return (update.message and update.message.sender_chat) or update.effective_user
@@ -50,9 +58,7 @@ def sender_of(update: Update) -> User | Chat | None:
 
 def seat_of(update: Update) -> Seat | None:
     """None for any update but a new message or a press, in a private chat or a group."""
-    message: MaybeInaccessibleMessage | None = update.message or (
-        update.callback_query and update.callback_query.message
-    )
+    message = update.callback_query.message if update.callback_query else update.message
     sender = sender_of(update)
     if not message or not sender or message.chat.type == Chat.CHANNEL:
         return None

@@ -5,12 +5,12 @@ from telegram.ext.filters import StatusUpdate
 
 from handlers.app import App
 from handlers.parts import attachment_of
-from handlers.reading import replied_to, words_of
+from handlers.reading import draft_shown_by, replied_to, words_of
 from handlers.routes import COMMANDS
-from storage.records import Face
+from storage.records import Seat
 
 
-async def is_for_the_bot(app: App, update: Update) -> bool:
+async def is_for_the_bot(app: App, seat: Seat, update: Update) -> bool:
     if not (message := update.message):
         return update.callback_query is not None
     if await _follow_migration(app, message) or message.is_automatic_forward or StatusUpdate.ALL.check_update(update):
@@ -23,7 +23,7 @@ async def is_for_the_bot(app: App, update: Update) -> bool:
     if words.command:
         is_ours = words.command in COMMANDS or words.names_the_bot
     elif message.text or attachment_of(message):
-        is_ours = words.names_the_bot or await _answers_the_bot(app, message)
+        is_ours = words.names_the_bot or await _answers_the_bot(app, seat, message)
     else:
         return False
     if album := message.media_group_id:  # only one photo of an album carries the caption
@@ -41,11 +41,11 @@ async def _follow_migration(app: App, message: Message) -> bool:
     return old_id != new_id
 
 
-async def _answers_the_bot(app: App, message: Message) -> bool:
+async def _answers_the_bot(app: App, seat: Seat, message: Message) -> bool:
     """A reply to a card or a question is a request. A reply to a picture is a comment."""
     replied = replied_to(message)
     if not replied or not replied.from_user or replied.from_user.id != app.messenger.bot.id:
         return False
-    if card := await app.store.cards.get(message.chat_id, replied.message_id):
-        return card.face != Face.PICTURE
-    return await app.store.seats.question(message.chat_id, replied.message_id) is not None
+    if draft_shown_by(replied):
+        return replied.text is not None
+    return await app.store.seats.question(seat, replied.message_id) is not None

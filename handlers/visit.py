@@ -11,13 +11,13 @@ from telegram.error import TelegramError
 from handlers.app import App
 from handlers.exchange import Exchange
 from handlers.notice import Gone, Notice
-from handlers.reading import replied_to, sender_of, words_of
+from handlers.reading import draft_shown_by, replied_to, sender_of, words_of
 from handlers.ui import language
 from handlers.ui.buttons import Press
 from handlers.ui.catalogue import ENGLISH, _, speak
 from handlers.ui.messenger import Content
 from handlers.ui.text import TOAST_LENGTH, clip
-from storage.records import Card, Draft, Render, Seat, Seated, Turn
+from storage.records import Draft, Render, Seat, Seated, Turn
 
 Choice = TypeVar("Choice")
 Record = TypeVar("Record", bound=Seated)
@@ -32,7 +32,7 @@ class Visit(Exchange):
         super().__init__(app, replace(seat, chat_id=present_id), name, None if self.is_from_former_chat else reply_to)
         self.id = entry_id  # the key of whatever this visit creates
         self.chat_title = update.effective_chat.title if update.effective_chat else None
-        self.language = language.of_code(user and user.language_code) or ENGLISH
+        self.language = language.of_code(user.language_code if user else None) or ENGLISH
 
     async def choose_language(self, words: str = "") -> None:
         """The chat's choice, else what the words show. With no words, the person's last request decides."""
@@ -59,16 +59,13 @@ class MessageVisit(Visit):
         self.text = self.words.text
         replied = replied_to(message)
         is_own = bool(replied and replied.from_user and replied.from_user.id == app.messenger.bot.id)
-        self.own_message_id = replied.message_id if replied and is_own and not self.is_from_former_chat else None
+        self.answered = replied if is_own else None  # the bot's message that this one replies to
+        self.answered_draft_id = draft_shown_by(self.answered) if self.answered else None
         self.quoted = None if is_own else replied  # somebody's message that this one replies to
-
-    async def replied_card(self) -> Card | None:
-        return await self.store.cards.get(self.seat.chat_id, self.own_message_id) if self.own_message_id else None
 
     async def draft_in_view(self) -> Draft:
         """The draft on the card that this replies to, or else the current one."""
-        card = await self.replied_card()
-        draft_id = card.draft_id if card else (await self.store.seats.standing(self.seat)).draft_id
+        draft_id = self.answered_draft_id or (await self.store.seats.standing(self.seat)).draft_id
         if draft := draft_id and await self.store.drafts.get(self.seat.chat_id, draft_id):
             return draft
         raise Notice(_("There is no draft yet. Describe a picture first, for example: /draw a crane on a pine"))
@@ -86,10 +83,16 @@ class PressVisit(Visit):
         return press
 
     @property
+    def pressed_id(self) -> int | None:
+        """The message to reply to, if it is in this chat."""
+        return self._query.message.message_id if self._query.message and not self.is_from_former_chat else None
+
+    @property
     def message_id(self) -> int:
-        if not self._query.message or self.is_from_former_chat:
+        """The message to redraw."""
+        if not self.pressed_id:
             raise Gone
-        return self._query.message.message_id
+        return self.pressed_id
 
     async def draft(self, draft_id: int | None = None) -> Draft:
         """The draft that the button names, if it belongs to this chat."""

@@ -13,6 +13,7 @@ from prompts.system import Role, instructions
 Messages = list[dict[str, str]]
 
 FIRST_REQUEST_LENGTH = 2_000
+BACKLOG_LENGTH = 25_000
 RECAP_LENGTH = 4_000  # of the intent, and of the requests since, so that a turn's size is bounded
 
 
@@ -46,7 +47,10 @@ def write_retouch(picture: str, previous_instruction: str, request: str) -> Mess
 
 
 def rewrite_intent(recap: Recap) -> Messages:
-    return _call("rewriter", intent=recap.intent, requests=_numbered(recap.requests_since))
+    requests = _numbered(recap.requests_since)
+    if len(requests) > 2 * BACKLOG_LENGTH:  # or a backlog too long for the model would fail for ever
+        requests = f"{requests[:BACKLOG_LENGTH]}\n…\n{requests[-BACKLOG_LENGTH:]}"
+    return _call("rewriter", intent=recap.intent[:RECAP_LENGTH], requests=requests)
 
 
 def translate(prompt: str, language: str) -> Messages:

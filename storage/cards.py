@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from storage.database import Connection, Shelf, reads, writes
-from storage.records import Card, Face
+from storage.records import Card
 from storage.sql import every, first, put
 from storage.tables import cards, drafts
 
@@ -23,13 +23,11 @@ class Cards(Shelf):
 
     @reads
     async def showing(self, db: Connection, draft_id: int) -> list[Card]:
-        """Newest first. Pictures are left out."""
-        query = cards.select().where(cards.c.draft_id == draft_id, cards.c.face != Face.PICTURE)
+        """Newest first."""
+        query = cards.select().where(cards.c.draft_id == draft_id)
         return await every(db, Card, query.order_by(cards.c.message_id.desc()))
 
     @reads
     async def showing_prompt_of(self, db: Connection, turn_id: int) -> list[Card]:
         its_drafts = sa.select(drafts.c.id).where(drafts.c.turn_id == turn_id)
-        return await every(
-            db, Card, cards.select().where(cards.c.draft_id.in_(its_drafts), cards.c.face != Face.PICTURE)
-        )
+        return await every(db, Card, cards.select().where(cards.c.draft_id.in_(its_drafts)))

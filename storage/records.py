@@ -62,13 +62,12 @@ class Draft(Seated):
 
 
 class Face(StrEnum):
-    """What a message about a draft is showing."""
+    """What a card is showing."""
 
     DRAFT = "draft"
     STYLES = "styles"
     RATIOS = "ratios"
     WRITING = "writing"
-    PICTURE = "picture"
 
 
 @dataclass(frozen=True)

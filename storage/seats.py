@@ -12,6 +12,7 @@ from storage.tables import questions, seats, turns
 
 SILENCE_SECONDS = 6 * 3600
 
+_BEING_SENT = 0  # a question's message id until Telegram has given one
 _SEAT = seats.select().where(matching(seats, "chat_id", "topic_id", "person_id"))
 
 
@@ -63,15 +64,20 @@ class Seats(Shelf):
     async def expect(self, db: Connection, seat: Seat, opening: Opening) -> None:
         """The person's next plain words are the answer to a question."""
         await set_standing(db, seat, asked=asdict(opening), turn_id=None)
+        await put(db, questions, vars(seat) | {"message_id": _BEING_SENT, "opening": asdict(opening)})
 
     @writes
     async def add_question(self, db: Connection, seat: Seat, message_id: int, opening: Opening) -> None:
+        await db.execute(questions.delete().where(at(questions, seat), questions.c.message_id == _BEING_SENT))
         await put(db, questions, vars(seat) | {"message_id": message_id, "opening": asdict(opening)})
 
     @reads
-    async def question(self, db: Connection, chat_id: int, message_id: int) -> Opening | None:
-        this = (questions.c.chat_id == chat_id) & (questions.c.message_id == message_id)
-        opening = await db.scalar(sa.select(questions.c.opening).where(this))
+    async def question(self, db: Connection, seat: Seat, message_id: int) -> Opening | None:
+        """What that message asked. An answer can come before the id of its question is known here."""
+        that = (questions.c.chat_id == seat.chat_id) & (questions.c.message_id == message_id)
+        on_its_way = at(questions, seat) & (questions.c.message_id == _BEING_SENT)
+        query = sa.select(questions.c.opening).where(that | on_its_way).order_by(questions.c.message_id.desc())
+        opening = await db.scalar(query)
         return Opening(**opening) if opening else None
 
     @writes

@@ -77,11 +77,12 @@ class Turns(Shelf):
         return [turn for turn_id in ids.all() if (turn := await _load(db, turn_id))]
 
     @reads
-    async def words_without_a_draft(self, db: Connection, chat_id: int) -> list[str]:
-        """Articles, interview answers, and requests that failed."""
+    async def parts_without_a_draft(self, db: Connection, chat_id: int, after: int, size: int) -> list[Part]:
+        """A page of articles, interview answers, and requests that failed."""
         no_draft = ~sa.exists().where(drafts.c.id == turns.c.id)
-        query = sa.select(parts.c.text, parts.c.content).join(turns).where(turns.c.chat_id == chat_id, no_draft)
-        return [words for row in await db.execute(query.order_by(parts.c.id)) for words in row if words]
+        has_words = (parts.c.text != "") | (parts.c.content != "")
+        query = sa.select(*_PART_COLUMNS).join(turns).where(turns.c.chat_id == chat_id, no_draft, has_words)
+        return await every(db, Part, query.where(parts.c.id > after).order_by(parts.c.id).limit(size))
 
     @writes
     async def note_message(self, db: Connection, turn_id: int, message_id: int | None) -> None:

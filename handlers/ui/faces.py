@@ -29,7 +29,10 @@ def card_text(draft: Draft, style: Style, status: str | None) -> str:
     heard = clip(draft.heard or "", HEARD_LENGTH)
     return paragraphs(
         heard and f"🎤 {heard}",
-        lines(copyable(prompt), None if fits else italic(_("The whole prompt is in prompt.txt."))),
+        lines(
+            copyable(prompt),
+            None if fits else italic(_("The whole prompt is in the file or messages next to this card.")),
+        ),
         clip(draft.translation or "", BODY_LENGTH - len(prompt) - len(heard)),
         italic(_("The translation failed; the prompt is not affected.")) if draft.translation == "" else None,
         lines(italic(_summary(draft, style)), status),

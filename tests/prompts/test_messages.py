@@ -36,10 +36,7 @@ def test_before_there_is_an_intent_each_request_is_sent_once():
     [
         lambda recap: messages.write_prompt("Ink.", recap, "add a moon"),
         lambda recap: messages.suggest_ideas(recap, "English"),
-        pytest.param(
-            messages.rewrite_intent,
-            marks=pytest.mark.xfail(reason="the requests since the last good intent are not bounded", strict=False),
-        ),
+        messages.rewrite_intent,
     ],
     ids=["prompt", "ideas", "intent"],
 )

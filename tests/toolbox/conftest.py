@@ -58,14 +58,8 @@ class Place:
     async def next_saying(self, words):
         return await self.chat.next_saying(self.wording(words))
 
-    async def settled(self, message):
-        """A group's reply counts once the bot has noted the message replied to. Only a test is quicker than that."""
-        if self.chat is not self.person.chat:
-            await self.person.press_data(message, "nothing")
-        return message
-
     async def question(self):
-        return await self.settled(await self.chat.next_question())
+        return await self.chat.next_question()
 
     async def answer(self, text):
         question = await self.question()
@@ -76,7 +70,7 @@ class Place:
     async def card(self, request=None):
         if request:
             self.say(f"/draw {request}")
-        return await self.settled(await self.next_with("Approve"))
+        return await self.next_with("Approve")
 
     async def paint(self, card):
         self.press(card, "Approve")

@@ -94,12 +94,11 @@ async def test_the_questions_of_an_interview_that_was_left_take_no_more_answers(
     assert [call.role for call in models.chat.calls] == ["writer"]
 
 
-@pytest.mark.xfail(strict=False, reason="a group's reply is screened out if it comes before its question is stored")
 async def test_an_answer_that_comes_at_once_is_heard_in_a_group(group):
     group.say("/template")
     group.say(ALL_FOUR, reply_to=await group.chat.next_question())
 
-    assert await group.chat.next_saying("/use product-blurb", timeout=2)
+    assert await group.chat.next_saying("/use product-blurb")
 
 
 async def test_an_interview_survives_a_restart(bot, private):

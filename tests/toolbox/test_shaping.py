@@ -67,7 +67,7 @@ async def test_ideas_asks_one_question_and_an_answer_refines_the_draft(anywhere,
 
 async def test_the_question_can_be_answered_in_ones_own_words(group):
     group.press(await group.card("a crane"), "Ideas")
-    group.say("high summer", reply_to=await group.settled(await group.next_saying("What season is it?")))
+    group.say("high summer", reply_to=await group.next_saying("What season is it?"))
 
     assert "a crane; high summer" in (await group.card()).text
 

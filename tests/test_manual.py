@@ -1,0 +1,49 @@
+"""The docs, the help and the catalogues agree with the code."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from handlers.routes import COMMANDS
+from handlers.ui.catalogue import CATALOGUES, LOCALES
+from tools import catalogues, settings_reference
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EVERYDAY_COMMANDS = set(COMMANDS) - {"start", "help", "allow", "deny"}
+
+
+def commands_in(text):
+    return set(re.findall(r"(?<![\w/])/([a-z]+)", text))
+
+
+def test_the_settings_reference_is_what_make_docs_writes():
+    assert settings_reference.PAGE.read_text("utf-8") == settings_reference.page()
+
+
+async def test_the_help_and_the_guide_show_the_same_commands(bot, ann):
+    answer = await ann.chat.answer_to(ann.say("/help"))
+
+    assert commands_in(answer.text) == commands_in((ROOT / "docs/guide.md").read_text("utf-8")) == EVERYDAY_COMMANDS
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+        assert (page.parent / target).exists()
+        if anchor:
+            assert f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text("utf-8").lower()
+
+
+@pytest.mark.parametrize("language", CATALOGUES)
+def test_every_message_is_translated_with_its_fields_and_commands(language):
+    def marks(text):
+        text = text if isinstance(text, str) else text[0]
+        return set(re.findall(r"\{\w+\}", text)), commands_in(text)
+
+    catalogue = catalogues.read(LOCALES / f"{language}.po")
+    assert {each.id for each in catalogue} == {each.id for each in catalogues.messages_in_source()}
+    for message in filter(lambda each: each.id, catalogue):
+        assert message.string and all(message.string), message.id
+        assert marks(message.string) == marks(message.id)
