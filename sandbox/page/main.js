@@ -1,8 +1,9 @@
 // Follows the chat that is in view, and switches between chats, people and languages.
 
-import { resetComposer, updateComposer } from "./composer.js";
+import { resetComposer, sendCommand, updateComposer } from "./composer.js";
 import { $ } from "./dom.js";
 import { clearMessages, showMessages } from "./messages.js";
+import { hideToast } from "./notices.js";
 import { address, seat } from "./seat.js";
 import { translatePage, words } from "./words.js";
 
@@ -16,6 +17,7 @@ function takeSeat() {
   $("#hint").textContent = words(seat.chat === "group" ? "groupHint" : `${seat.person}Hint`);
   clearMessages();
   resetComposer();
+  hideToast();
   events?.close();
   events = new EventSource(address("/events"));
   events.onopen = clearMessages; // after a restart of the sandbox, the same ids mean other messages
@@ -27,6 +29,7 @@ function show(view) {
   const source = (kind, name) => words(`${view.realModels.includes(kind) ? "real" : "standIn"}${name}`);
   $("#models").textContent = words("simulated") + source("CHAT", "Chat") + source("IMAGE", "Images");
   showStatus(view.action && (view.action === "typing" ? "typing" : "sending"));
+  $("#start").hidden = seat.chat === "group" || view.messages.length > 0;
   showMessages(view.messages);
   updateComposer(view);
 }
@@ -42,4 +45,5 @@ for (const button of switches) {
     takeSeat();
   };
 }
+$("#start").onclick = () => sendCommand("/start");
 takeSeat();

@@ -9,7 +9,11 @@ let toastTimer;
 export function showToast(text) {
   Object.assign($("#toast"), { textContent: text, hidden: false });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("#toast").hidden = true), TOAST_MILLISECONDS);
+  toastTimer = setTimeout(hideToast, TOAST_MILLISECONDS);
+}
+
+export function hideToast() {
+  $("#toast").hidden = true;
 }
 
 export function showAlert(text) {
