@@ -60,7 +60,7 @@ class Intake:
             seat = seat_of(update)
         except Exception as error:
             log.warning(
-                "Update %s is of an unknown shape and is set aside: %s", raw.get("update_id"), type(error).__name__
+                "Update %s is of an unknown shape and is skipped: %s", raw.get("update_id"), type(error).__name__
             )
             return None
         return Arrival(entry_id, seat, update) if seat else None
@@ -69,7 +69,7 @@ class Intake:
         try:
             return await screening.is_for_the_bot(self._app, arrival.seat, arrival.update)
         except Exception:
-            log.exception("Update %s could not be read and is set aside", arrival.update.update_id)
+            log.exception("Update %s could not be read and is skipped", arrival.update.update_id)
             return False
 
     def _tell_of_delay(self, wanted: list[tuple[Entry, Arrival]]) -> None:

@@ -14,7 +14,7 @@ from handlers.window import Window
 from providers.faults import Cause
 from storage import schema
 from storage.database import Database
-from storage.jobs import PaintJobs, QueueError
+from storage.paint_queue import PaintQueue, QueueError
 from storage.records import RenderState
 from storage.store import Store
 
@@ -31,7 +31,7 @@ class RemotePainters:
         self._offered = Window(1, OFFER_AGAIN_SECONDS)
 
     async def run(self) -> None:
-        async with PaintJobs(self._store.database) as jobs:
+        async with PaintQueue(self._store.database) as jobs:
             await jobs.install()
             while True:
                 try:
@@ -42,7 +42,7 @@ class RemotePainters:
                 self._on_change()
                 await rung(self._bell, or_after=WATCH_SECONDS if is_busy else 1)
 
-    async def _tend(self, jobs: PaintJobs) -> bool:
+    async def _tend(self, jobs: PaintQueue) -> bool:
         unsettled = await self._store.ledger.unsettled()
         for render in unsettled:
             if render.state == RenderState.APPROVED and self._offered.admits(render.id):
@@ -69,7 +69,7 @@ async def work(settings: PainterSettings) -> None:
             await asyncio.wait([painting])
 
         await schema.is_current(database)  # names a wrong address at once
-        async with PaintJobs(database) as jobs:
+        async with PaintQueue(database) as jobs:
             while not (await schema.is_current(database) and await jobs.is_installed()):
                 log.info("Waiting for a bot with PAINTERS=remote to prepare the database")
                 await asyncio.sleep(1)

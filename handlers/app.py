@@ -60,6 +60,7 @@ class App:
     # Refusals are rationed, or anyone could use up a group's messages with them.
     strangers_told: Window = field(default_factory=lambda: Window(1, 3600))
     warnings_given: Window = field(default_factory=lambda: Window(1, 20))
+    pastes: Window = field(default_factory=lambda: Window(20, 2))  # by seat: long texts whose rest may follow
     albums: Window = field(default_factory=lambda: Window(1, 60))  # those in groups that were meant for the bot
 
     @property

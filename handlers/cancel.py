@@ -7,7 +7,7 @@ from storage.records import RenderState
 
 
 async def cancel(visit: MessageVisit) -> None:
-    withdrawn = await visit.store.ledger.cancel(visit.seat)
+    withdrawn = await visit.store.ledger.cancel(visit.seat, before=visit.id)
     visit.app.painter_bell.set()
     was_asked = await visit.store.seats.drop_questions(visit.seat)
     was_writing = await turns.cancel(visit)

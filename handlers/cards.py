@@ -20,7 +20,7 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
     with speaking(app.store.chats[draft.chat_id].language or draft.language):
         status = None
         if renders and not draft.seat.is_private:
-            status = _("✓ Approved. The picture comes as a reply.")  # stays true, so it needs no second edit
+            status = _("✓ Approved. The picture comes as a reply.")  # a group has no edit to spare for more
         elif renders:
             is_waiting = renders[-1].state == RenderState.APPROVED
             status = faces.status(renders, await app.store.ledger.place_in_queue(renders[-1]) if is_waiting else 0)

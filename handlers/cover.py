@@ -18,7 +18,7 @@ from providers import articles
 from storage.records import Attachment, Json, Opening, Part
 
 KIND = "cover"
-WORDS_AROUND_A_LINK = 200  # a title or a remark; with more, the message is itself the article
+REMARK_LENGTH = 200  # a title or a remark; with more, the message is itself the article
 _LINK = re.compile(
     r'https?://(?:[^\s<>"()，。；！？、（）“”「」【】]|\([^\s()]*\))+'  # brackets are part of it only in pairs
     r"|^(?:[a-z0-9-]+\.)+[a-z]{2,}(?:/\S*)?$",
@@ -43,7 +43,7 @@ async def suggest(job: Job) -> None:
     concepts = list(enumerate(Covers(concepts=outcome["concepts"]).concepts))
     text = paragraphs(
         *(lines(bold(f"{number + 1}. {each.title}"), each.scene, italic(each.why)) for number, each in concepts),
-        _("Which one shall I draft?"),
+        _("Pick one to see its prompt."),
     )
     choices = [button(f"{number + 1}. {each.title}", Action.CONCEPT, job.turn.id, number) for number, each in concepts]
     await job.show(Content(text, grid(choices, across=1)))
@@ -77,7 +77,7 @@ def _link_in(job: Job) -> str | None:
     """A link that stands for the article, not one that the article cites."""
     text, is_file = job.request.text, any(part.attachment == Attachment.FILE for part in job.turn.parts)
     link = _LINK.search(text)
-    if not link or len(text) - len(link[0]) > (0 if is_file else WORDS_AROUND_A_LINK):
+    if not link or len(text) - len(link[0]) > (0 if is_file else REMARK_LENGTH):
         return None
     url = link[0].rstrip(".,;:!?'")
     return url if "://" in url else f"https://{url}"

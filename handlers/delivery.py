@@ -16,7 +16,7 @@ from handlers.ui.messenger import Address, Content, ShutOut, Undeliverable
 from handlers.ui.text import CAPTION_LENGTH, MESSAGE_LENGTH, clip, lines, paragraphs
 from providers import pictures
 from providers.faults import Cause, Service
-from storage.records import Render, RenderState
+from storage.records import PAINTED, Render, RenderState
 
 PHOTO_BYTES, PHOTO_EDGES = 10 * 2**20, 10_000
 
@@ -37,7 +37,7 @@ async def report(app: App, render: Render) -> None:
         for card in await app.store.cards.showing(render.draft_id):
             await cards.redraw(app, card)
     await app.store.ledger.settle(render.id)
-    app.render_outcomes[render.state] += 1
+    app.render_outcomes["painted" if render.state in PAINTED else render.state] += 1
 
 
 async def as_photo(app: App, render: Render) -> bytes | str:

@@ -66,7 +66,7 @@ async def _answer(visit: MessageVisit | PressVisit) -> None:
 async def _take_message(visit: MessageVisit) -> None:
     name = visit.words.command
     command = routes.COMMANDS.get(name, routes.UNKNOWN_COMMAND) if name else routes.PLAIN_MESSAGE
-    await visit.choose_language(visit.text if command.takes_a_request else "")
+    await visit.choose_language(visit.text if command.takes_a_request else "", is_spoken=bool(visit.message.voice))
     await access.claim(visit)
     if await guard.lets_in(visit):
         await guard.require(visit, command.who)

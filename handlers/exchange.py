@@ -57,10 +57,13 @@ class Exchange:
         if not self.seat.is_private and not self.reply_to and self.seat.person_id > 0:
             # A selective reply box reaches only those who are mentioned or replied to.
             question = Markup("{}: {}").format(mention(self.seat.person_id, self.name), question)
-        await self.store.seats.expect(self.seat, opening)
+        await self.expect(opening)
         reply_box = ForceReply(selective=True, input_field_placeholder=example and clip(example, 64))
         sent = await self.app.messenger.send(self.address, Content(question), reply_box)
         await self.store.seats.add_question(replace(self.seat, chat_id=sent.chat_id), sent.message_id, opening)
+
+    async def expect(self, opening: Opening) -> None:
+        await self.store.seats.expect(self.seat, opening)
 
     async def _say_in_pieces(self, plain_text: str) -> None:
         for piece in split(plain_text):

@@ -25,7 +25,7 @@ async def gallery(visit: MessageVisit) -> None:
         raise Notice(_("Telegram did not let me send a photo here.")) from None
 
 
-async def turn_page(visit: PressVisit) -> None:
+async def show_page(visit: PressVisit) -> None:
     render = await visit.render()
     ids = await visit.store.pictures.gallery(render.seat)
     if render.id not in ids:

@@ -7,7 +7,7 @@ from telegram.error import BadRequest
 from handlers import admins
 from handlers.job import Job, Request
 from handlers.notice import Notice
-from handlers.parts import PHOTO_PIXELS, byte_limit, check_length, too_large
+from handlers.parts import PHOTO_PIXELS, byte_limit, check_length, too_large, voice_is_off
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import says
 from providers import articles, pictures
@@ -47,17 +47,26 @@ async def _put_together(job: Job) -> Request:
 
 
 async def _open(job: Job, part: Part) -> str:
+    if part.attachment == Attachment.VOICE:
+        content = await _as_heard(job, await _download(job, part))
+        await job.store.turns.note_content(part.id, content)
+        return content
     async with job.app.downloads:
         data, content, picture = await _download(job, part), "", None
         if part.attachment == Attachment.PHOTO:
             picture = Picture(part.id, job.seat.chat_id, await _as_reference(data))
-        elif part.attachment == Attachment.FILE:
+        else:
             content = await _as_text(data)
-        elif job.app.speech_model:
-            content = await job.app.speech_model.transcribe(data)
-            admins.note_success(job.app, Service.SPEECH)
         await job.store.turns.note_content(part.id, content, picture)
     return content
+
+
+async def _as_heard(job: Job, voice_note: bytes) -> str:
+    if not job.app.speech_model:
+        raise voice_is_off()
+    words = await job.app.speech_model.transcribe(voice_note)
+    admins.note_success(job.app, Service.SPEECH)
+    return words
 
 
 async def _download(job: Job, part: Part) -> bytes:

@@ -35,7 +35,9 @@ async def suggest(job: Job) -> None:
 
     ideas = Ideas(**await job.outcome(think))
     answers = [button(answer, Action.IDEA, job.turn.id, number) for number, answer in enumerate(ideas.answers)]
-    own_words = button(_("✏️ Refine"), Action.REFINE, draft_id)  # which also makes a reply to this refine the draft
+    own_words = button(
+        _("✏️ Something else"), Action.REFINE, draft_id
+    )  # which also makes a reply to this refine the draft
     await job.show(Content(f"💡 {ideas.question}", grid([*answers, own_words], across=1)))
 
 

@@ -50,7 +50,8 @@ async def take_answer(job: Job) -> None:
         return
     written = Template(job.turn.id, job.seat.chat_id, job.seat.person_id, outcome["name"], outcome["template"])
     if saved := await job.store.templates.save(written, templates.LIMIT):
-        await job.show(await templates.present(job, saved))
+        shown = await templates.present(job, saved)
+        await job.show(Content(paragraphs(_("✓ Saved."), shown.text), shown.keyboard))
     else:  # the last room went during the interview
         await job.show(Content(paragraphs(await templates.ready_to_copy(job, written), templates.no_room().text)))
 
@@ -72,7 +73,7 @@ async def _advance(job: Job) -> Json:
 
 def _question(notes: Notes) -> str:
     return paragraphs(
-        _("To write the template, I still need to know:"),
+        _("To write the template, I need to know:"),
         lines(*(f"• {_(_QUESTIONS[part])}" for part in notes.missing)),
         _("Answer in one message or several. “None” is an answer too, and “quit” leaves."),
     )

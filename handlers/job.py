@@ -15,7 +15,7 @@ from prompts import replies, structures
 from prompts.messages import Messages, ask_for_repair
 from prompts.structures import Shape
 from providers.faults import Cause, Fault, Service
-from storage.records import Card, Draft, Json, Opening, Turn, TurnState
+from storage.records import Card, Draft, Json, Opening, Seat, Turn, TurnState
 
 
 class Overtaken(Exception):
@@ -36,6 +36,7 @@ class Job(Exchange):
         super().__init__(app, turn.seat, turn.name, turn.reply_to)
         self.turn, self.opening, self.language = turn, turn.opening, turn.language
         self.request = Request()
+        self._is_answered = turn.state == TurnState.SHOWN
         self.tokens = 0  # not yet counted in the store
         self.translation_so_far = ""
         self.stop: Callable[[], object] = lambda: None
@@ -48,8 +49,12 @@ class Job(Exchange):
 
     def show_typing(self) -> None:
         self.waiting.enter_context(self.app.messenger.pacer.owing(self.seat.chat_id))
-        typing = self.app.tasks.spawn(self.app.messenger.signal(self.address))
+        typing = self.app.tasks.spawn(self.app.messenger.keep_typing(self.address))
         self.waiting.callback(typing.cancel)
+
+    def is_awaited_by(self, seat: Seat) -> bool:
+        """Whether that person has yet to see the answer to their own words."""
+        return seat == self.seat and not self.opening.aside and not self._is_answered
 
     def speak_as(self, words: str) -> None:
         """A transcript or an article can show a language that the message itself did not."""
@@ -98,11 +103,15 @@ class Job(Exchange):
         """Puts the answer in the turn's own message, in place of a preview or a failure notice."""
         self.before_answering()
         await self.message.show(drawing)
+        self._is_answered = True
 
     async def ask(self, question: str, opening: Opening, example: str | None = None) -> None:
         await self.close({})
         await super().ask(question, opening, example)
         await self.message.remove()  # a reply box needs a new message
+
+    async def expect(self, opening: Opening) -> None:
+        await self.store.seats.expect(self.seat, opening, unless_moved_on=True)
 
     async def _call(self, messages: Messages, on_text: Callable[[str], None] | None, *, as_json: bool) -> str:
         reply = await self.app.chat_model.complete(messages, on_text, as_json=as_json)

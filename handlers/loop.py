@@ -22,6 +22,8 @@ from storage.records import FIRST_RENDER, Attachment, Card, Draft, Opening, Turn
 
 log = logging.getLogger(__name__)
 
+ASSENT = {"ok", "okay", "好", "好的", "确认"}
+
 # 1. A person describes a picture, or a change to one.
 
 
@@ -37,7 +39,7 @@ async def draw(visit: MessageVisit) -> None:
 
 async def describe(visit: MessageVisit) -> None:
     """Any message that is no command. It answers a question, refines a card, or goes on from the current draft."""
-    if visit.text.casefold().strip(" .!。！✅") in ("approve", _("approve")) and not attachment_of(visit.message):
+    if await _sounds_like_approval(visit):
         raise Notice(_("Typed words never buy a picture. Press the Approve button on the card, or send /approve."))
     replies_to = await _opening_replied_to(visit)
     if not replies_to and visit.words.names_the_bot and (visit.quoted or not visit.text):
@@ -50,6 +52,13 @@ async def describe(visit: MessageVisit) -> None:
 async def ask_for_change(visit: PressVisit) -> None:
     draft = await visit.draft()
     await visit.ask(_("What should change?"), Opening(parent_id=draft.id), _("Add a full moon"))
+
+
+async def _sounds_like_approval(visit: MessageVisit) -> bool:
+    word = "" if attachment_of(visit.message) else visit.text.casefold().strip(" .!。！✅")
+    if word in ASSENT:  # unless it answers a question
+        return not (await visit.store.seats.standing(visit.seat)).asked
+    return word in ("approve", _("approve"))
 
 
 async def _opening_replied_to(visit: MessageVisit) -> Opening | None:
@@ -167,7 +176,7 @@ async def approve(visit: PressVisit) -> None:
 
 
 async def approve_command(visit: MessageVisit) -> None:
-    if not visit.answered_draft_id and (await visit.store.seats.standing(visit.seat)).turn_id in visit.app.jobs:
+    if not visit.answered_draft_id and any(job.is_awaited_by(visit.seat) for job in visit.app.jobs.values()):
         raise Notice(_("The prompt is still being written. Approve it when its card is ready."))
     draft = await visit.draft_in_view()
     shown = await visit.store.cards.showing(draft.id)

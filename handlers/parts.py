@@ -44,7 +44,7 @@ def part_of(visit: MessageVisit, *, with_quoted: bool = False) -> Part:
         case None:
             return Part(visit.id, text)
         case Attachment.VOICE if not visit.app.speech_model:
-            raise Notice(_("Voice notes are turned off on this bot. Please type instead."))
+            raise voice_is_off()
         case attachment:
             return Part(visit.id, text, attachment, _file_within_limits(carrier, attachment))
 
@@ -60,6 +60,10 @@ def too_large(attachment: str | None) -> Notice:
     if attachment == Attachment.VOICE:
         return Notice(_("That voice note is over the limit of 5 minutes or 20 MB."))
     return Notice(_("That photo is over the limit of 20 MB or 50 megapixels."))
+
+
+def voice_is_off() -> Notice:
+    return Notice(_("Voice notes are turned off on this bot. Please type instead."))
 
 
 def byte_limit(attachment: str | None) -> int:

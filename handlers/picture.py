@@ -6,7 +6,7 @@ from handlers import delivery, spending
 from handlers.drafting import PHOTOS, RETOUCHES, SERIES
 from handlers.notice import Gone, Notice
 from handlers.ui.catalogue import _
-from handlers.ui.messenger import Content
+from handlers.ui.messenger import Content, Undeliverable
 from handlers.visit import PressVisit
 from storage.records import UNDER_WAY, Opening, RenderState
 
@@ -40,9 +40,13 @@ async def next_in_series(visit: PressVisit) -> None:
 async def send_file(visit: PressVisit) -> None:
     render = await visit.render()
     address = replace(visit.address, reply_to=visit.pressed_id)
-    visit.before_answering()
-    if not await delivery.send_original(visit.app, address, render, Content()):
+    if not await visit.store.pictures.are_kept([render.id]):
         raise _not_kept()
+    visit.before_answering()
+    try:
+        await delivery.send_original(visit.app, address, render, Content())
+    except Undeliverable:
+        raise Notice(_("Telegram did not let me send a file here.")) from None
 
 
 def _not_kept() -> Notice:

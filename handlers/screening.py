@@ -4,6 +4,7 @@ from telegram import Message, Update
 from telegram.ext.filters import StatusUpdate
 
 from handlers.app import App
+from handlers.gathering import SPLIT_LENGTH
 from handlers.parts import attachment_of
 from handlers.reading import draft_shown_by, replied_to, words_of
 from handlers.routes import COMMANDS
@@ -23,9 +24,11 @@ async def is_for_the_bot(app: App, seat: Seat, update: Update) -> bool:
     if words.command:
         is_ours = words.command in COMMANDS or words.names_the_bot
     elif message.text or attachment_of(message):
-        is_ours = words.names_the_bot or await _answers_the_bot(app, seat, message)
+        is_ours = words.names_the_bot or seat in app.pastes or await _answers_the_bot(app, seat, message)
     else:
         return False
+    if is_ours and len(words.text) > SPLIT_LENGTH:  # only the first piece of a long paste names the bot
+        app.pastes.admits(seat)
     if album := message.media_group_id:  # only one photo of an album carries the caption
         if is_ours:
             app.albums.admits(album)

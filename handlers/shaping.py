@@ -1,27 +1,25 @@
-"""Shaping a draft without typing: Style, the ratio, Undo and New picture. And /exact."""
+"""Shaping a draft without typing: Style, the ratio, Undo and New picture."""
 
 from dataclasses import replace
 
 from handlers import cards, turns
-from handlers.drafting import EXACT
-from handlers.notice import Gone
-from handlers.parts import part_of
+from handlers.notice import AlreadyDone, Gone
 from handlers.ratios import RATIOS
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
-from handlers.visit import MessageVisit, PressVisit
+from handlers.visit import PressVisit
 from storage.records import Card, Draft, Face, Opening, Part
 
 _FACES = {Action.STYLES: Face.STYLES, Action.RATIOS: Face.RATIOS, Action.BACK: Face.DRAFT}
 
 
-async def turn_card(visit: PressVisit) -> None:
+async def flip_card(visit: PressVisit) -> None:
     """Opens or closes a list of choices, on the card itself."""
-    await _show(visit, await visit.draft(), _FACES[visit.press.action], visit.press.number)
+    await _show(visit, await _draft_at_rest(visit), _FACES[visit.press.action], visit.press.number)
 
 
 async def pick_style(visit: PressVisit) -> None:
-    draft, style = await visit.draft(), visit.press.choice
+    draft, style = await _draft_at_rest(visit), visit.press.choice
     if style not in visit.app.styles:
         raise Gone
     if style == draft.style:
@@ -32,17 +30,19 @@ async def pick_style(visit: PressVisit) -> None:
 
 
 async def pick_ratio(visit: PressVisit) -> None:
-    draft, ratio = await visit.draft(), visit.press.choice
+    draft, ratio = await _draft_at_rest(visit), visit.press.choice
     if ratio not in RATIOS:
         raise Gone
     if ratio != draft.ratio:
         draft = replace(draft, id=visit.id, parent_id=draft.id, request="", intent=None, ratio=ratio)
-        await visit.store.drafts.add(draft)
+        await visit.store.drafts.add_variant(draft)
     await _select(visit, draft)
 
 
 async def undo(visit: PressVisit) -> None:
-    await _select(visit, await visit.draft((await visit.draft()).parent_id))
+    parent = await visit.draft((await _draft_at_rest(visit)).parent_id)
+    visit.acknowledge(_("Undone."))
+    await _select(visit, parent)
 
 
 async def new_picture(visit: PressVisit) -> None:
@@ -51,12 +51,12 @@ async def new_picture(visit: PressVisit) -> None:
     await turns.begin(visit, Opening(), Part(visit.id, last_request), once=f"new:{draft.id}")
 
 
-async def exact(visit: MessageVisit) -> None:
-    opening, part = Opening(subject={EXACT: True}), part_of(visit, with_quoted=not visit.text)
-    if part.text or part.attachment:
-        await turns.begin(visit, opening, part)
-    else:
-        await visit.ask(_("Send the prompt, and I will use it word for word."), opening)
+async def _draft_at_rest(visit: PressVisit) -> Draft:
+    """While a card is being rewritten, nothing else may redraw it."""
+    draft, card = await visit.draft(), await visit.store.cards.get(visit.seat.chat_id, visit.message_id)
+    if card and card.face == Face.WRITING:
+        raise AlreadyDone
+    return draft
 
 
 async def _select(visit: PressVisit, draft: Draft) -> None:

@@ -1,16 +1,11 @@
-"""Buying a picture, and /usage."""
-
-from datetime import UTC, datetime, timedelta
+"""Buying a picture, within the day's quota."""
 
 from handlers.app import App
 from handlers.notice import Notice
 from handlers.ui.catalogue import _, ngettext
-from handlers.ui.causes import when_the_day_ends
-from handlers.visit import MessageVisit, Visit
+from handlers.visit import Visit
 from storage.records import Draft, Seat
-from storage.usage import COUNTS, Quota, Tally, today
-
-REPORT_DAYS = 30
+from storage.usage import Quota
 
 
 async def buy(visit: Visit, draft: Draft, *, follows: int, reply_to: int | None) -> None:
@@ -31,36 +26,6 @@ async def pictures_left(app: App, seat: Seat) -> str:
     return ngettext("{count} picture left today", "{count} pictures left today", left).format(count=left)
 
 
-async def usage(visit: MessageVisit) -> None:
-    app, seat = visit.app, visit.seat
-    used, limits = await app.store.usage.pictures_today(seat), app.rules.daily_pictures
-    report = [await pictures_left(app, seat), _("Used by you today: {count}").format(count=used["person"])]
-    if not seat.is_private:
-        report += [_("Used in this chat today: {count} of {limit}").format(count=used["chat"], limit=limits["chat"])]
-    report += [when_the_day_ends()]
-    if seat.is_private and seat.person_id in app.admins:
-        start = (datetime.now(UTC).date() - timedelta(days=REPORT_DAYS - 1)).isoformat()
-        report += await _totals(app, _("Today, of {limit} pictures").format(limit=limits["total"]), today())
-        report += await _totals(app, _("Last {days} days").format(days=REPORT_DAYS), start)
-    await visit.say_at_length("\n".join(report), "usage.txt")
-
-
 def _quota_of(app: App, seat: Seat) -> Quota:
     limits = app.rules.daily_pictures
     return {"total": limits["total"]} if seat.person_id in app.admins else limits
-
-
-async def _totals(app: App, title: str, since: str) -> list[str]:
-    people, chats = await app.store.usage.tallies("person_id", since), await app.store.usage.tallies("chat_id", since)
-    total = Tally(0, *(sum(getattr(tally, name) for tally in people) for name in COUNTS))
-    return [
-        f"\n📊 {title}",
-        _line(_("Total"), total),
-        *(_line(_("Person {id}").format(id=tally.id), tally) for tally in people),
-        *(_line(_("Group {id}").format(id=tally.id), tally) for tally in chats if tally.id < 0),
-    ]
-
-
-def _line(who: str, tally: Tally) -> str:
-    line = _("{who}: pictures {pictures}, requests {requests}, chat tokens {chat_tokens}, image tokens {image_tokens}")
-    return line.format(who=who, **vars(tally))

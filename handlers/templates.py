@@ -10,12 +10,13 @@ from handlers.parts import check_length
 from handlers.ui.buttons import Action, button, grid, keyboard, page_of
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
-from handlers.ui.text import bold, clip, copyable, paragraphs
+from handlers.ui.text import bold, clip, command, copyable, paragraphs
 from handlers.visit import MessageVisit, PressVisit, Visit
 from prompts.templates import fill, values_in, variables_of
 from storage.records import Opening, Template
 
 KIND = "fill"
+CONFIRMED = "yes"
 LIMIT = 100
 SHOWN_LENGTH = 3800
 
@@ -29,7 +30,7 @@ async def list_templates(visit: MessageVisit) -> None:
     await visit.say(listing.text, listing.keyboard)
 
 
-async def turn_page(visit: PressVisit) -> None:
+async def show_page(visit: PressVisit) -> None:
     visit.require_own_chat()
     listing = await _listing(visit, visit.press.number)
     await visit.rewrite(listing.text, listing.keyboard)
@@ -47,7 +48,7 @@ async def ready_to_copy(exchange: Exchange, template: Template) -> str:
 
 
 async def present(exchange: Exchange, template: Template) -> Content:
-    text = paragraphs(bold(template.name), await ready_to_copy(exchange, template), f"/use {template.name}")
+    text = paragraphs(bold(template.name), await ready_to_copy(exchange, template), command(f"/use {template.name}"))
     actions = [
         button(_("Use"), Action.USE_TEMPLATE, template.id),
         button(_("Delete"), Action.DELETE_TEMPLATE, template.id),
@@ -60,6 +61,11 @@ async def delete(visit: PressVisit) -> None:
     template = await _pressed(visit)
     if template.person_id != visit.seat.person_id and not await guard.runs_the_chat(visit):
         raise Notice(_("Only its author or an admin can delete a template."))
+    if visit.press.choice != CONFIRMED:
+        yes = button(_("Yes, delete"), Action.DELETE_TEMPLATE, template.id, CONFIRMED)
+        question = _("Delete “{name}”? This cannot be undone.").format(name=template.name)
+        await visit.rewrite(question, keyboard([button(_("‹ Back"), Action.TEMPLATE, template.id)], [yes]))
+        return
     await visit.store.templates.delete(template.id)
     visit.acknowledge(_("Deleted."))
     listing = await _listing(visit, page=0)
@@ -87,14 +93,17 @@ async def fill_in(job: Job) -> None:
     """Asks for one value a turn. With the last, the filled template is the request of a new idea."""
     subject = job.opening.subject
     template, values = subject["template"], dict(subject["values"])
+    remarks = subject.get("remarks", "")
     if job.request.text and (asked := subject.get("asked")):
         values[asked] = job.request.text
+    elif job.request.text:  # words that joined /use itself
+        remarks = f"\n{job.request.text}"
     job.speak_as(template)
     if missing := [name for name in variables_of(template) if name not in values]:
-        opening = replace(job.opening, subject=subject | {"values": values, "asked": missing[0]})
+        opening = replace(job.opening, subject=subject | {"values": values, "asked": missing[0], "remarks": remarks})
         await job.ask(_("What goes in {variable}?").format(variable=f"{{{clip(missing[0], 100)}}}"), opening)
         return
-    job.request.text = fill(template, values)
+    job.request.text = fill(template, values) + remarks
     check_length(job.request.text)
     await loop.write(job)
 

@@ -34,14 +34,12 @@ class Visit(Exchange):
         self.chat_title = update.effective_chat.title if update.effective_chat else None
         self.language = language.of_code(user.language_code if user else None) or ENGLISH
 
-    async def choose_language(self, words: str = "") -> None:
-        """The chat's choice, else what the words show. With no words, the person's last request decides."""
-        self.language = (
-            self.chat.language
-            or language.of_words(words, self.language)
-            or (await self.store.seats.standing(self.seat)).language
-            or self.language
-        )
+    async def choose_language(self, words: str = "", *, is_spoken: bool = False) -> None:
+        """The chat's choice, else what the words show. With none, now or to come, the person's last request decides."""
+        chosen = self.chat.language or language.of_words(words, self.language)
+        if not chosen and not is_spoken:
+            chosen = (await self.store.seats.standing(self.seat)).language
+        self.language = chosen or self.language
         speak(self.language)
 
     async def refuse(self, text: str) -> None:

@@ -117,4 +117,4 @@ def _detail(body: object, key: str) -> str:
         return ""
     # Hosts also quote keys in part, or quote the key of a service behind them.
     message = re.sub(r"\bsk-\S+", "[key]", message.replace(key, "[key]"))
-    return " ".join(message.split())[:DETAIL_LENGTH]
+    return "".join(filter(str.isprintable, " ".join(message.split())))[:DETAIL_LENGTH]

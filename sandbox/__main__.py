@@ -42,7 +42,7 @@ async def _run(port: int, folder: Path) -> None:
             await bot.listening(stage.telegram)
             chat, images = ("your model" if kind in models.real else "a stand-in" for kind in ("CHAT", "IMAGE"))
             print(f"Chat with Inkbot at {address}")
-            print(f"Telegram is simulated. Words: {chat}. Pictures: {images}. Ctrl-C stops it.", flush=True)
+            print(f"Telegram is simulated. Prompts: {chat}. Pictures: {images}. Ctrl-C stops it.", flush=True)
             try:
                 await bot.exited(timeout=None)
                 raise BotExited(bot.log)
@@ -60,7 +60,7 @@ def _cancel_on(*signals: signal.Signals) -> None:
 def _slow_down(stage: Stage) -> None:
     """Stand-ins answer at once, which would leave no streaming and no waiting to see."""
     stage.models.chat.first_word_seconds = 0.5
-    stage.models.chat.words_per_second = 25
+    stage.models.chat.words_per_second = 45
     stage.models.images.paint_seconds = 3
 
 

@@ -87,8 +87,10 @@ async def _move(db: Connection, old_id: int, chat: Chat) -> None:
 
 
 async def _erase(db: Connection, chat: Chat, up_to_entry: int) -> None:
-    await withdraw(db, tables.renders.c.chat_id == chat.chat_id)
-    for table in (*_CONTENT, tables.seats, tables.questions):  # parts and cards follow their parents
+    await withdraw(db, (tables.renders.c.chat_id == chat.chat_id) & (tables.renders.c.draft_id < up_to_entry))
+    for table in _CONTENT:  # parts and cards follow their parents
+        await db.execute(table.delete().where(table.c.chat_id == chat.chat_id, table.c.id < up_to_entry))
+    for table in (tables.seats, tables.questions):
         await db.execute(table.delete().where(table.c.chat_id == chat.chat_id))
     inbox = tables.inbox
     earlier = inbox.c.chat_id.in_([chat.chat_id, chat.former_id]) & (inbox.c.id < up_to_entry)

@@ -23,8 +23,10 @@ class Drafts(Shelf):
         return await first(db, Draft, drafts.select().where(drafts.c.id == draft_id, drafts.c.chat_id == chat_id))
 
     @writes
-    async def add(self, db: Connection, draft: Draft) -> None:
-        await add_if_new(db, drafts, vars(draft))
+    async def add_variant(self, db: Connection, draft: Draft) -> None:
+        """A draft with its parent's prompt, and so with its translation, which may have come just now."""
+        translation = await db.scalar(sa.select(drafts.c.translation).where(drafts.c.id == draft.parent_id))
+        await add_if_new(db, drafts, vars(draft) | {"translation": translation})
 
     @writes
     async def set_translation(self, db: Connection, turn_id: int, translation: str) -> None:

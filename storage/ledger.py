@@ -75,8 +75,9 @@ class Ledger(Shelf):
             await count(db, render.day, render.seat, pictures=-1)
 
     @writes
-    async def cancel(self, db: Connection, seat: Seat) -> list[Render]:
-        return await withdraw(db, at(renders, seat))
+    async def cancel(self, db: Connection, seat: Seat, before: int) -> list[Render]:
+        """`before` keeps a late or replayed /cancel from withdrawing what was approved after it."""
+        return await withdraw(db, at(renders, seat) & (renders.c.id < before))
 
     @writes
     async def mark_told(self, db: Connection, render: Render, state: str, file_id: str | None = None) -> None:

@@ -61,8 +61,10 @@ class Seats(Shelf):
         await set_standing(db, seat, draft_id=None, turn_id=None, asked=None)
 
     @writes
-    async def expect(self, db: Connection, seat: Seat, opening: Opening) -> None:
+    async def expect(self, db: Connection, seat: Seat, opening: Opening, *, unless_moved_on: bool = False) -> None:
         """The person's next plain words are the answer to a question."""
+        if unless_moved_on and (await standing_of(db, seat)).turn_id:
+            return
         await set_standing(db, seat, asked=asdict(opening), turn_id=None)
         await put(db, questions, vars(seat) | {"message_id": _BEING_SENT, "opening": asdict(opening)})
 
@@ -75,7 +77,8 @@ class Seats(Shelf):
     async def question(self, db: Connection, seat: Seat, message_id: int) -> Opening | None:
         """What that message asked. An answer can come before the id of its question is known here."""
         that = (questions.c.chat_id == seat.chat_id) & (questions.c.message_id == message_id)
-        on_its_way = at(questions, seat) & (questions.c.message_id == _BEING_SENT)
+        unanswered = sa.exists().where(at(seats, seat), seats.c.asked.is_not(None))
+        on_its_way = at(questions, seat) & (questions.c.message_id == _BEING_SENT) & unanswered
         query = sa.select(questions.c.opening).where(that | on_its_way).order_by(questions.c.message_id.desc())
         opening = await db.scalar(query)
         return Opening(**opening) if opening else None

@@ -1,11 +1,12 @@
 """The store: one shelf of queries for each subject."""
 
 from storage import schema
-from storage.access import Access, Facts
+from storage.access import Access
 from storage.cards import Cards
 from storage.chats import Chats
 from storage.database import Database
 from storage.drafts import Drafts
+from storage.facts import Facts
 from storage.inbox import Inbox
 from storage.ledger import Ledger
 from storage.pictures import Pictures

@@ -51,7 +51,9 @@ class Turns(Shelf):
             await db.execute(_ADD_PART, vars(part) | {"turn_id": running.id})
             # The notice of a failed turn is by now above the new words, so the card will be a new message.
             message_id = running.message_id if running.state == TurnState.OPEN else None
-            return await _reopen(db, replace(running, parts=(*running.parts, part), message_id=message_id))
+            return await _reopen(
+                db, replace(running, parts=(*running.parts, part), message_id=message_id), by=turn.seat
+            )
         if not is_reply:
             refines = None if part.attachment == Attachment.PHOTO else standing.draft_id
             answers = standing.asked if turn.seat.is_private else None
@@ -64,7 +66,7 @@ class Turns(Shelf):
         if not turn or turn.state != TurnState.FAILED:
             return None
         await count_request(db, presser, daily_limit)
-        return await _reopen(db, replace(turn, message_id=notice_id))
+        return await _reopen(db, replace(turn, message_id=notice_id), by=presser)
 
     @reads
     async def get(self, db: Connection, chat_id: int, turn_id: int) -> Turn | None:
@@ -153,11 +155,12 @@ async def _begin(db: Connection, turn: Turn, daily_limit: int) -> Turn | None:
     return turn
 
 
-async def _reopen(db: Connection, turn: Turn) -> Turn:
+async def _reopen(db: Connection, turn: Turn, by: Seat) -> Turn:
     turn = replace(turn, state=TurnState.OPEN, revision=turn.revision + 1)
     reopened = {"state": turn.state, "revision": turn.revision, "message_id": turn.message_id}
     await db.execute(turns.update().where(turns.c.id == turn.id).values(reopened))
-    await _take_seat(db, turn)
+    if by == turn.seat:  # somebody else's Retry must not change the author's current draft
+        await _take_seat(db, turn)
     return turn
 
 

@@ -89,10 +89,10 @@ def ticked(label: str, is_chosen: bool) -> str:
     return f"✓ {label}" if is_chosen else label
 
 
-def page_of(choices: Sequence[Button], page: int, turn_page: Action, target: int) -> list[Button]:
+def page_of(choices: Sequence[Button], page: int, show_page: Action, target: int) -> list[Button]:
     """At most eight buttons. If the choices need more, the last leads to the next page, and round again."""
     if len(choices) <= CHOICES_PER_PAGE:
         return list(choices)
     size = CHOICES_PER_PAGE - 1
     page %= -(-len(choices) // size)
-    return [*choices[page * size : (page + 1) * size], button(_("More ›"), turn_page, target, page + 1)]
+    return [*choices[page * size : (page + 1) * size], button(_("More ›"), show_page, target, page + 1)]

@@ -104,12 +104,12 @@ class Messenger:
         with suppress(Undeliverable):
             await self.deliver(Address(chat_id), call)
 
-    async def signal(self, address: Address, action: str = "typing") -> None:
-        """Shows the chat action until cancelled."""
+    async def keep_typing(self, address: Address) -> None:
+        """Shows "typing" until cancelled."""
         while True:
             if self.pacer.may_signal(address.chat_id):
                 try:
-                    await self.bot.send_chat_action(address.chat_id, action, address.topic_id or None)
+                    await self.bot.send_chat_action(address.chat_id, "typing", address.topic_id or None)
                 except RetryAfter as refusal:
                     self.pacer.pause(address.chat_id, refusal)
                 except TelegramError as error:

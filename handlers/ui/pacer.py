@@ -98,7 +98,7 @@ class Pacer:
                         continue
                     if await self._attempt(chat_id, chat, call):
                         return
-                await asyncio.sleep(backoff)  # out of the line, so that one stuck upload does not block its chat
+                await asyncio.sleep(backoff)  # out of the line, so that the chat's other messages can pass
                 backoff = min(backoff * 2, LONGEST_BACKOFF)
 
     async def offer(self, chat_id: int, call: Call) -> bool:

@@ -19,6 +19,11 @@ def copyable(text: str) -> Markup:
     return Markup("<pre>{}</pre>").format(text)
 
 
+def command(text: str) -> Markup:
+    """Copies on tap. As a link, a command would be sent at once, without its arguments."""
+    return Markup("<code>{}</code>").format(text)
+
+
 def mention(person_id: int, name: str) -> Markup:
     return Markup('<a href="tg://user?id={}">{}</a>').format(person_id, name)
 

@@ -31,7 +31,9 @@ async def store(database_url):
 async def new_draft(store, seat):
     key = next(keys)
     words = {"request": "a crane", "prompt": "A crane.", "style": "none", "ratio": "1:1", "language": "en"}
-    await store.drafts.add(Draft(id=key, **vars(seat), turn_id=key, parent_id=None, root_id=key, depth=1, **words))
+    await store.drafts.add_variant(
+        Draft(id=key, **vars(seat), turn_id=key, parent_id=None, root_id=key, depth=1, **words)
+    )
     return key
 
 
@@ -64,7 +66,7 @@ async def test_whatever_happens_at_once_quota_equals_what_may_have_been_billed(s
     operations = [
         *[buy] * 3,
         *[claim] * 2,
-        lambda: store.ledger.cancel(chance.choice(SEATS)),
+        lambda: store.ledger.cancel(chance.choice(SEATS), before=2**62),
         lambda: store.ledger.fail(any_id(), "a cause", is_free=chance.random() < 0.7),
         lambda: store.ledger.store(any_id(), b"a picture", None, None, 10),
     ]

@@ -16,7 +16,7 @@ async def article_read(place, models):
 
 async def test_cover_offers_three_concepts_and_the_one_tapped_is_the_first_request(anywhere, models):
     anywhere.say(f"/cover {ARTICLE}")
-    concepts = await anywhere.next_saying("Which one shall I draft?")
+    concepts = await anywhere.next_saying("Pick one")
     _, second, _ = concepts.buttons
     anywhere.person.press(concepts, second)
     await anywhere.card()

@@ -106,6 +106,7 @@ async def test_templates_lists_them_and_one_can_be_read_used_and_deleted(anywher
     assert "A quiet harbour" in (await anywhere.card()).text
 
     anywhere.press(listing, "Delete")
+    await anywhere.choose(listing, "Yes, delete")
     assert await anywhere.next_saying("no templates here yet") is listing
     assert anywhere.wording("no longer available") in await anywhere.press(saved, "Use")
 
@@ -116,7 +117,8 @@ async def test_only_the_author_or_an_admin_deletes_a_template(group, ben, save):
 
     for deleter in (ben, group.person):
         ben.say(group.addressed(f"/template {ALL_FOUR}"), group.chat)
-        assert await deleter.press(await group.next_with("All templates"), "Delete") == "Deleted."
+        deleter.press(await group.next_with("All templates"), "Delete")
+        assert await deleter.press(await group.next_with("Yes, delete"), "Yes, delete") == "Deleted."
 
 
 @pytest.mark.parametrize(("command", "answer"), [("/templates", "no templates"), ("/use poster", "no template named")])

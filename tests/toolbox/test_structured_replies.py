@@ -5,7 +5,7 @@ import pytest
 from sandbox.models import Reply
 
 ALL_FOUR = "goal: A poster\nvariables: animal\nconstraints: none\nrequirements: none"
-SUCCESS = {"ideas": "What season", "cover": "Which one", "interviewer": "/use a-poster", "templater": "/use a-poster"}
+SUCCESS = {"ideas": "What season", "cover": "Pick one", "interviewer": "/use a-poster", "templater": "/use a-poster"}
 
 
 @pytest.fixture(params=SUCCESS)

@@ -23,7 +23,7 @@ CONNECT_SECONDS = 5  # a stop during an outage waits for this twice
 QueueError = ConnectorException
 
 
-class PaintJobs:
+class PaintQueue:
     def __init__(self, database: Database) -> None:
         address = database.url.set(drivername="postgresql").render_as_string(hide_password=False)
         self._app = procrastinate.App(
