@@ -62,7 +62,7 @@ async def _sounds_like_approval(visit: MessageVisit) -> bool:
 
 
 async def _opening_replied_to(visit: MessageVisit) -> Opening | None:
-    if visit.answered_draft_id:
+    if visit.answered_draft_id and await visit.store.drafts.get(visit.seat.chat_id, visit.answered_draft_id):
         return Opening(parent_id=visit.answered_draft_id)
     return await visit.store.seats.question(visit.seat, visit.answered.message_id) if visit.answered else None
 

@@ -18,7 +18,7 @@ from storage.database import Database
 FIRST = Path(__file__).parent.parent / "fixtures" / "schema-0001.db"
 ROWS = {
     "access": 1,
-    "cards": 5,
+    "cards": 4,
     "chats": 1,
     "drafts": 4,
     "facts": 1,

@@ -29,7 +29,8 @@ class Place:
     def wording(self, words):
         if not self.in_chinese:
             return words
-        translated = chinese()[min((english for english in chinese() if words in english), key=len)]
+        whole_words = re.compile(rf"{re.escape(words)}(?![a-z])")
+        translated = chinese()[min(filter(whole_words.search, chinese()), key=len)]
         return max(re.split(r"\{\w+\}", translated), key=len).strip()
 
     def addressed(self, text):
