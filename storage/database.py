@@ -11,6 +11,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
+from storage import sqlite
+
 log = logging.getLogger(__name__)
 Connection = AsyncConnection
 Result = TypeVar("Result")
@@ -20,8 +22,6 @@ RETRY_SECONDS = 0.5
 OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql+psycopg", "postgresql": "postgresql+psycopg"}
 _POSTGRES_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 2, "tcp_user_timeout": 20_000}
-# FULL: an acknowledged update survives a power cut. secure_delete: erased words leave the file.
-_SQLITE_PRAGMAS = ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "journal_size_limit=16777216")
 
 
 class StoreError(Exception):
@@ -57,13 +57,11 @@ class Database:
         except ValueError as error:
             raise StoreError(f"the address {error}") from None
         self.file = Path(self.url.database or "").resolve() if self.url.get_backend_name() == "sqlite" else None
-        options = {"timeout": 2} if self.file else _POSTGRES_OPTIONS
+        options = {"async_creator_fn": sqlite.connect} if self.file else _POSTGRES_OPTIONS
         try:
             self.engine = create_async_engine(self.url, max_overflow=0, connect_args=options, hide_parameters=True)
         except ImportError:
             raise StoreError("PostgreSQL needs the postgres extra: pip install '.[postgres]'") from None
-        if self.file:
-            sa.event.listen(self.engine.sync_engine, "connect", _set_pragmas)
         # One writer at a time makes every check-then-write safe, on both databases: the lease keeps out other
         # bots, and painters make only conditional updates.
         self._writer = asyncio.Lock()
@@ -106,13 +104,6 @@ class Database:
                     return await asyncio.shield(attempt())
         finally:
             self._held_up -= 1
-
-
-def _set_pragmas(connection: Any, _record: object) -> None:
-    cursor = connection.cursor()
-    for pragma in _SQLITE_PRAGMAS:
-        cursor.execute(f"PRAGMA {pragma}")
-    cursor.close()
 
 
 class Shelf:

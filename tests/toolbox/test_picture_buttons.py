@@ -161,8 +161,7 @@ async def test_once_the_original_is_dropped_what_needs_it_says_so_and_the_rest_w
 
     assert "no longer kept" in await private.press(picture, "Retouch")
     assert "no longer kept" in await private.press(card, "Approve")
-    private.press(picture, "File")
-    await private.next_saying("no longer kept")
+    assert "no longer kept" in await private.press(picture, "File")
     private.say("/gallery")
     assert (await private.chat.next_picture()).file == picture.file
     private.press(picture, "Again")

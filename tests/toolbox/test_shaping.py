@@ -57,7 +57,7 @@ async def test_a_failed_new_picture_can_be_retried(private, models):
 async def test_ideas_asks_one_question_and_an_answer_refines_the_draft(anywhere, models):
     anywhere.press(await anywhere.card("a crane"), "Ideas")
     question = await anywhere.chat.next_saying("时节" if anywhere.in_chinese else "What season is it?")
-    _, answer, _ = question.buttons
+    _, answer, _, _own_words = question.buttons
     anywhere.person.press(question, answer)
 
     assert f"a crane; {answer}" in (await anywhere.card()).text
