@@ -2,12 +2,14 @@
 
 import asyncio
 import tempfile
-from contextlib import aclosing
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import asdict
 from pathlib import Path
 from statistics import median
 
 from sandbox.stage import Stage
+from sandbox.telegram.people import Person
 from storage import tables
 from storage.database import Database
 from storage.records import Card, Draft, Json, Opening, Render, RenderState, Seat, TurnState
@@ -19,31 +21,36 @@ PEOPLE, HISTORY_LENGTH = 20, 5
 
 
 async def large_store(stage: Stage) -> list[Figure]:
-    small, large = await _timings(stage, drafts=100), await _timings(stage, drafts=100_000)
-    return [
-        figure
-        for name, few, many in zip(("A turn", "/history"), small, large, strict=True)
-        for figure in (
-            Figure(f"{name} with 100 drafts stored, in ms", few * 1000),
-            Figure(f"{name} with 100,000 drafts / with 100", many / few, 1.25),
-        )
-    ]
+    """Two bots take turns, so that a machine whose speed drifts treats both alike."""
+    async with Stage(tiny_pictures=True) as other, _bot_on(stage, 100) as few, _bot_on(other, 100_000) as many:
+        pairs = [(await _time(one), await _time(two)) for one, two in zip(few * 3, many * 3, strict=True)]
+    figures = []
+    for index, name in enumerate(("A turn", "/history")):
+        small, large = (median(pair[side][index] for pair in pairs) for side in (0, 1))
+        figures += [
+            Figure(f"{name} with 100 drafts stored, in ms", small * 1000),
+            Figure(f"{name} with 100,000 drafts / with 100", large / small, 1.1),
+        ]
+    return figures
 
 
-async def _timings(stage: Stage, drafts: int) -> tuple[float, float]:
-    people = [stage.telegram.person(drafts * 10 + n, f"Person {n}") for n in range(PEOPLE)]
-    turns, histories = [], []
+@asynccontextmanager
+async def _bot_on(stage: Stage, drafts: int) -> AsyncIterator[list[Person]]:
+    people = [stage.telegram.person(1000 + n, f"Person {n}") for n in range(PEOPLE)]
     with tempfile.TemporaryDirectory() as folder:
         url = f"sqlite:///{Path(folder) / 'large.db'}"
         await _fill(url, [person.id for person in people], drafts)
         async with running(stage, DATABASE_URL=url):
-            for person in people * 3:
-                asked = person.say("add a moon").now.at
-                turns.append(ready_at(await person.chat.next_with("Approve")) - asked)
-                await asyncio.sleep(0.15)  # for the intent
-                command = person.say("/history")
-                histories.append((await person.chat.answer_to(command)).now.at - command.now.at)
-    return median(turns), median(histories)
+            yield people
+
+
+async def _time(person: Person) -> tuple[float, float]:
+    """Seconds for a turn, and for /history."""
+    asked = person.say("add a moon").now.at
+    turn = ready_at(await person.chat.next_with("Approve")) - asked
+    await asyncio.sleep(0.15)  # for the intent
+    command = person.say("/history")
+    return turn, (await person.chat.answer_to(command)).now.at - command.now.at
 
 
 async def _fill(url: str, people: list[int], drafts: int) -> None:
