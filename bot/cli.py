@@ -8,13 +8,12 @@ import signal
 import sys
 from collections.abc import Coroutine
 from contextlib import aclosing, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
 import uvloop
 
-from bot import logs
+from bot import __version__, logs
 from bot.settings import PainterSettings, Settings, SetupError, StoreSettings
 from storage import copying
 from storage.database import Database, StoreError
@@ -42,7 +41,7 @@ def main() -> None:
 def _parser() -> argparse.ArgumentParser:
     about = "Runs Inkbot, a Telegram bot that makes illustrations. Settings come from the environment and from .env."
     parser = argparse.ArgumentParser(prog="inkbot", description=about)
-    parser.add_argument("--version", action="version", version=f"inkbot {version('inkbot')}")
+    parser.add_argument("--version", action="version", version=f"inkbot {__version__}")
     parser.set_defaults(command=_run)
     commands = parser.add_subparsers(title="other commands", metavar="COMMAND")
     commands.add_parser("doctor", help="check the set-up without buying a picture").set_defaults(command=_doctor)
