@@ -8,7 +8,7 @@ from telegram import Bot
 from telegram.request import HTTPXRequest
 
 from bot.settings import DEEPSEEK, PainterSettings, Settings, is_on_host
-from handlers.ratios import RATIOS
+from handlers.ui.ratios import RATIOS
 from providers.chat import ChatModel
 from providers.endpoint import Endpoint
 from providers.images import ImageModel, ImageOptions

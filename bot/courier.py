@@ -5,9 +5,9 @@ import logging
 import time
 
 from bot.painting import rung
-from handlers import delivery
-from handlers.app import App
-from handlers.tasks import Tasks
+from handlers.context.app import App
+from handlers.renders import delivery
+from handlers.ui.tasks import Tasks
 from storage.records import UNDER_WAY, Render, RenderState
 
 log = logging.getLogger(__name__)

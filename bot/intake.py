@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from telegram import Update
 
 from bot.lanes import Arrival, Lanes
-from handlers import dispatch, screening
-from handlers.app import App
-from handlers.reading import seat_of
+from handlers.context.app import App
+from handlers.context.reading import seat_of
+from handlers.entry import dispatch, screening
 from storage.inbox import Entry
 from storage.records import Json
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from telegram import Update
 
-from handlers import dispatch
-from handlers.app import App
+from handlers.context.app import App
+from handlers.entry import dispatch
 from storage.records import Seat
 
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 
-from handlers.tasks import Tasks
+from handlers.ui.tasks import Tasks
 from providers.faults import Cause, Fault
 from providers.images import ImageModel
 from storage.records import Render, RenderState

@@ -9,8 +9,8 @@ from contextlib import aclosing, suppress
 from bot import clients
 from bot.painting import paint, rung
 from bot.settings import PainterSettings
-from handlers.tasks import Tasks
-from handlers.window import Window
+from handlers.ui.tasks import Tasks
+from handlers.ui.window import Window
 from providers.faults import Cause
 from storage import schema
 from storage.database import Database

@@ -13,13 +13,16 @@ from bot.intake import Intake
 from bot.painting import LocalPainter
 from bot.settings import Settings
 from bot.sources import Polling, Webhook, until_answered, webhook_secret
-from handlers import access, menus, routes, turns
-from handlers.app import App, Rules
-from handlers.tasks import Tasks
+from handlers import routes
+from handlers.context.app import App, Rules
+from handlers.conversation import turns
+from handlers.entry import menus
+from handlers.features import access
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
 from handlers.ui.pacer import Pacer, Rates
-from handlers.window import Window
+from handlers.ui.tasks import Tasks
+from handlers.ui.window import Window
 from prompts.styles import Styles
 from storage.database import Database, StoreError
 from storage.lease import lease

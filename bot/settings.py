@@ -19,7 +19,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.values import BaseUrl, IdList, Ids, JsonObject, Key, People, Proxy, Seconds, Token, Url, unquoted
-from handlers.ratios import RATIOS
+from handlers.ui.ratios import RATIOS
 from prompts.styles import Styles
 from storage.database import parse_url
 

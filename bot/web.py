@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 
 from bot.settings import Settings, SetupError
 from bot.sources import Polling, Webhook, is_overdue, webhook_secret
-from handlers.app import App
+from handlers.context.app import App
 from storage.database import Database
 
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"

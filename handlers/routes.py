@@ -3,7 +3,11 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from handlers import (
+from handlers.context.app import Work
+from handlers.context.visit import MessageVisit, PressVisit
+from handlers.conversation import turns
+from handlers.entry.guard import Who
+from handlers.features import (
     access,
     cancel,
     cover,
@@ -20,14 +24,10 @@ from handlers import (
     picture,
     shaping,
     templates,
-    turns,
     usage,
 )
-from handlers.app import Work
-from handlers.guard import Who
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import N_
-from handlers.visit import MessageVisit, PressVisit
 from storage.records import Opening
 
 

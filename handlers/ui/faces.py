@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from telegram import InlineKeyboardMarkup
 
-from handlers.ratios import RATIOS
 from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of, ticked
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
+from handlers.ui.ratios import RATIOS
 from handlers.ui.text import clip, copyable, italic, lines, paragraphs
 from prompts.styles import Style, Styles
 from storage.records import PAINTED, Card, Draft, Face, Render, RenderState

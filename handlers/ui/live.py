@@ -9,8 +9,8 @@ from weakref import WeakValueDictionary
 
 from telegram.error import BadRequest, TelegramError
 
-from handlers.tasks import Tasks
 from handlers.ui.messenger import Address, Content, Messenger, Undeliverable, says
+from handlers.ui.tasks import Tasks
 
 log = logging.getLogger(__name__)
 Drawing = Content | Callable[[], Awaitable[Content | None]]  # None leaves the message as it is

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from bot import serving
-from handlers.app import App
+from handlers.context.app import App
 from sandbox.waiting import PATIENCE, until
 
 

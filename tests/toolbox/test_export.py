@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from handlers import export
+from handlers.features import export
 from sandbox.models import Reply
 from sandbox.waiting import until
 

@@ -1,0 +1,65 @@
+"""What the bot's admins are told without asking: each thing once."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from handlers.context.app import App
+from handlers.ui.buttons import Action, button, keyboard
+from handlers.ui.catalogue import ENGLISH, _, speaking
+from handlers.ui.causes import why_it_failed
+from handlers.ui.messenger import Address, Content, Undeliverable
+from handlers.ui.text import lines
+from providers.faults import Cause, Service
+from storage.records import Seat
+
+_SETTING_AT_FAULT = {Cause.BAD_KEY: "{}_API_KEY", Cause.NO_BALANCE: "{}_API_KEY", Cause.NO_SUCH_MODEL: "{}_MODEL"}
+
+
+def knock(app: App, stranger: int, name: str) -> None:
+    def content(admin: int) -> Content:
+        text = _("{name} (id {id}) would like to use the bot.")
+        if stranger < 0:
+            text = _("The group “{name}” (id {id}) would like to use the bot.")
+        choices = [button(_("Allow"), Action.ALLOW, admin, stranger), button(_("Deny"), Action.DENY, admin, stranger)]
+        return Content(text.format(name=name, id=stranger), keyboard(choices))
+
+    app.tasks.spawn(_tell_once(app, f"knock:{stranger}", content))
+
+
+def note_fault(app: App, service: Service, cause: Cause) -> None:
+    """Tells of a fault that only an admin can mend, and not again until the service has worked."""
+    app.faults[f"{service}_{cause}"] += 1
+    if cause not in _SETTING_AT_FAULT:
+        return
+    setting = _SETTING_AT_FAULT[cause].format(service.upper()).replace("SPEECH_API", "IMAGE_API")
+
+    def content(_admin: int) -> Content:
+        advice = _("The setting is {setting}. To check it, run: inkbot doctor").format(setting=setting)
+        return Content(lines(why_it_failed(service, cause), advice))
+
+    app.sound_services.discard(service)
+    app.tasks.spawn(_tell_once(app, f"fault:{service}:{cause}", content))
+
+
+def note_success(app: App, service: Service) -> None:
+    if service not in app.sound_services:
+        app.sound_services.add(service)
+        app.tasks.spawn(app.store.facts.retract(*(f"fault:{service}:{cause}" for cause in _SETTING_AT_FAULT)))
+
+
+async def language_of(app: App, chat_id: int) -> str:
+    """For a message to a chat that is not the one speaking."""
+    remembered = (await app.store.seats.standing(Seat(chat_id, 0, chat_id))).language
+    return app.store.chats[chat_id].language or remembered or ENGLISH
+
+
+async def _tell_once(app: App, fact: str, content: Callable[[int], Content]) -> None:
+    if not app.admins or not await app.store.facts.establish(fact):
+        return
+    was_heard = False
+    for admin in sorted(app.admins):
+        with speaking(await language_of(app, admin)), suppress(Undeliverable):
+            await app.messenger.send(Address(admin), content(admin))
+            was_heard = True
+    if not was_heard:  # a bot cannot write to someone who has never opened its chat
+        await app.store.facts.retract(fact)

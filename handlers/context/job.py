@@ -1,0 +1,120 @@
+"""A turn while it runs: the tools of its work."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from handlers.context import admins
+from handlers.context.app import App
+from handlers.context.exchange import Exchange
+from handlers.ui import language
+from handlers.ui.catalogue import speak
+from handlers.ui.live import Drawing, LiveMessage
+from prompts import replies, structures
+from prompts.messages import Messages, ask_for_repair
+from prompts.structures import Shape
+from providers.faults import Cause, Fault, Service
+from storage.records import Card, Draft, Json, Opening, Seat, Turn, TurnState
+
+
+class Overtaken(Exception):
+    """More words joined the turn, or it was cancelled, just as this job finished."""
+
+
+@dataclass
+class Request:
+    """All the parts of a turn, put together."""
+
+    text: str = ""
+    heard: str = ""
+    picture_ids: list[int] = field(default_factory=list)
+
+
+class Job(Exchange):
+    def __init__(self, app: App, turn: Turn, message: LiveMessage | None) -> None:
+        super().__init__(app, turn.seat, turn.name, turn.reply_to)
+        self.turn, self.opening, self.language = turn, turn.opening, turn.language
+        self.request = Request()
+        self._is_answered = turn.state == TurnState.SHOWN
+        self.tokens = 0  # not yet counted in the store
+        self.translation_so_far = ""
+        self.stop: Callable[[], object] = lambda: None
+        self.waiting = ExitStack()  # what lasts while the person waits for the answer
+        self.use_message(message or app.screen.message(self.address, turn.message_id))
+
+    def use_message(self, message: LiveMessage) -> None:
+        self.message = message
+        message.on_first_preview = partial(self.store.turns.note_message, self.turn.id)
+
+    def show_typing(self) -> None:
+        self.waiting.enter_context(self.app.messenger.pacer.owing(self.seat.chat_id))
+        typing = self.app.tasks.spawn(self.app.messenger.keep_typing(self.address))
+        self.waiting.callback(typing.cancel)
+
+    def is_awaited_by(self, seat: Seat) -> bool:
+        """Whether that person has yet to see the answer to their own words."""
+        return seat == self.seat and not self.opening.aside and not self._is_answered
+
+    def speak_as(self, words: str) -> None:
+        """A transcript or an article can show a language that the message itself did not."""
+        self.speak(language.of_words(words, self.language))
+
+    def speak(self, chosen: str | None) -> None:
+        self.language = self.chat.language or chosen or self.language
+        speak(self.language)
+
+    async def complete(self, messages: Messages, on_text: Callable[[str], None] | None = None) -> str:
+        if text := await self._call(messages, on_text, as_json=False):
+            return text
+        raise Fault(Service.CHAT, Cause.EMPTY)
+
+    async def structure(self, shape: type[Shape], messages: Messages, variables: Sequence[str] = ()) -> Shape:
+        """Asks for a JSON object, and once for a repair."""
+        for _attempt in range(2):
+            reply = await self._call(messages, None, as_json=True)
+            try:
+                return structures.parse(shape, reply, variables)
+            except ValueError as problem:
+                messages = ask_for_repair(messages, reply or "{}", str(problem))
+        raise Fault(Service.CHAT, Cause.MALFORMED)
+
+    async def close(self, result: Draft | Json) -> None:
+        """Stores the result. From here on, more words begin another turn."""
+        if self.turn.state == TurnState.OPEN:
+            if not await self.store.turns.close(self.turn, result, self.tokens):
+                raise Overtaken
+            self.turn, self.tokens = replace(self.turn, state=TurnState.CLOSED), 0
+
+    async def mark_shown(self, card: Card, *, is_done: bool) -> None:
+        self.turn = replace(self.turn, state=TurnState.DONE if is_done else TurnState.SHOWN)
+        await self.store.turns.mark_shown(self.turn, card)
+
+    async def outcome(self, work: Callable[[], Awaitable[Json]]) -> Json:
+        """Does the work and closes the turn, unless that was done before a restart."""
+        outcome = self.turn.outcome or await work()
+        await self.close(outcome)
+        return outcome
+
+    def before_answering(self) -> None:
+        self.waiting.close()
+
+    async def show(self, drawing: Drawing) -> None:
+        """Puts the answer in the turn's own message, in place of a preview or a failure notice."""
+        self.before_answering()
+        await self.message.show(drawing)
+        self._is_answered = True
+
+    async def ask(self, question: str, opening: Opening, example: str | None = None) -> None:
+        await self.close({})
+        await super().ask(question, opening, example)
+        await self.message.remove()  # a reply box needs a new message
+
+    async def expect(self, opening: Opening) -> None:
+        await self.store.seats.expect(self.seat, opening, unless_moved_on=True)
+
+    async def _call(self, messages: Messages, on_text: Callable[[str], None] | None, *, as_json: bool) -> str:
+        reply = await self.app.chat_model.complete(messages, on_text, as_json=as_json)
+        self.tokens += reply.tokens
+        admins.note_success(self.app, Service.CHAT)
+        return replies.clean(reply.text)

@@ -1,0 +1,146 @@
+"""One message or one press, as a handler sees it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from telegram import CallbackQuery, InlineKeyboardMarkup, Message, Update
+from telegram.error import TelegramError
+
+from handlers.context.app import App
+from handlers.context.exchange import Exchange
+from handlers.context.notice import Gone, Notice
+from handlers.context.reading import draft_shown_by, replied_to, sender_of, words_of
+from handlers.ui import language
+from handlers.ui.buttons import Press
+from handlers.ui.catalogue import ENGLISH, _, speak
+from handlers.ui.messenger import Content
+from handlers.ui.text import TOAST_LENGTH, clip
+from storage.records import Draft, Render, Seat, Seated, Turn
+
+Choice = TypeVar("Choice")
+Record = TypeVar("Record", bound=Seated)
+
+
+class Visit(Exchange):
+    def __init__(self, app: App, entry_id: int, seat: Seat, update: Update, reply_to: int | None) -> None:
+        sender, user = sender_of(update), update.effective_user
+        present_id = app.store.chats.present_id(seat.chat_id)
+        self.is_from_former_chat = present_id != seat.chat_id  # its message ids mean nothing in the supergroup
+        name = (sender.full_name or getattr(sender, "title", "")) if sender else ""
+        super().__init__(app, replace(seat, chat_id=present_id), name, None if self.is_from_former_chat else reply_to)
+        self.id = entry_id  # the key of whatever this visit creates
+        self.chat_title = update.effective_chat.title if update.effective_chat else None
+        self.language = language.of_code(user.language_code if user else None) or ENGLISH
+
+    async def choose_language(self, words: str = "", *, is_spoken: bool = False) -> None:
+        """The chat's choice, else what the words show. With none, now or to come, the person's last request decides."""
+        chosen = self.chat.language or language.of_words(words, self.language)
+        if not chosen and not is_spoken:
+            chosen = (await self.store.seats.standing(self.seat)).language
+        self.language = chosen or self.language
+        speak(self.language)
+
+    async def refuse(self, text: str) -> None:
+        await self.say(text)
+
+    def acknowledge(self, text: str) -> None:
+        """A toast for a press. A message needs none: its answer is on the way."""
+
+
+class MessageVisit(Visit):
+    def __init__(self, app: App, entry_id: int, seat: Seat, update: Update, message: Message) -> None:
+        super().__init__(app, entry_id, seat, update, message.message_id)
+        self.message = message
+        self.words = words_of(message, app.username)
+        self.text = self.words.text
+        replied = replied_to(message)
+        is_own = bool(replied and replied.from_user and replied.from_user.id == app.messenger.bot.id)
+        self.answered = replied if is_own else None  # the bot's message that this one replies to
+        self.answered_draft_id = draft_shown_by(self.answered) if self.answered else None
+        self.quoted = None if is_own else replied  # somebody's message that this one replies to
+
+    async def draft_in_view(self) -> Draft:
+        """The draft on the card that this replies to, or else the current one."""
+        draft_id = self.answered_draft_id or (await self.store.seats.standing(self.seat)).draft_id
+        if draft := draft_id and await self.store.drafts.get(self.seat.chat_id, draft_id):
+            return draft
+        raise Notice(_("There is no draft yet. Describe a picture first, for example: /draw a crane on a pine"))
+
+
+class PressVisit(Visit):
+    def __init__(self, app: App, entry_id: int, seat: Seat, update: Update, query: CallbackQuery) -> None:
+        super().__init__(app, entry_id, seat, update, None)
+        self._query, self._is_answered = query, False
+
+    @property
+    def press(self) -> Press:
+        if not (press := Press.parse(self._query.data or "")):
+            raise Gone
+        return press
+
+    @property
+    def pressed_id(self) -> int | None:
+        """The message to reply to, if it is in this chat."""
+        return self._query.message.message_id if self._query.message and not self.is_from_former_chat else None
+
+    @property
+    def message_id(self) -> int:
+        """The message to redraw."""
+        if not self.pressed_id:
+            raise Gone
+        return self.pressed_id
+
+    async def draft(self, draft_id: int | None = None) -> Draft:
+        """The draft that the button names, if it belongs to this chat."""
+        return self._own(await self.store.drafts.get(self.seat.chat_id, draft_id or self.press.id))
+
+    async def render(self) -> Render:
+        return self._own(await self.store.ledger.get(self.seat.chat_id, self.press.id))
+
+    async def turn(self) -> Turn:
+        return self._own(await self.store.turns.get(self.seat.chat_id, self.press.id))
+
+    def chosen(self, choices: Sequence[Choice]) -> Choice:
+        if self.press.number not in range(len(choices)):
+            raise Gone
+        return choices[self.press.number]
+
+    def require_own_chat(self) -> None:
+        if self.press.id != self.seat.chat_id:
+            raise Gone
+
+    async def rewrite(self, text: str, keyboard: InlineKeyboardMarkup | None = None) -> None:
+        """Replaces the message that was pressed."""
+        self.before_answering()
+        await self.app.screen.message(self.address, self.message_id).show(Content(text, keyboard))
+
+    def before_answering(self) -> None:
+        self._answer()
+
+    def acknowledge(self, text: str) -> None:
+        self._answer(text)
+
+    async def refuse(self, text: str) -> None:
+        if self._is_answered:
+            await self.say(text)
+        self._answer(text, as_alert=len(text) > 60)  # a toast fades before a long one is read
+
+    def _answer(self, text: str | None = None, *, as_alert: bool = False) -> None:
+        async def answer() -> None:
+            with suppress(TelegramError):  # too late, after a restart
+                await self.app.messenger.bot.answer_callback_query(
+                    self._query.id, text and clip(text, TOAST_LENGTH), as_alert
+                )
+
+        if not self._is_answered:
+            self._is_answered = True
+            self.app.tasks.spawn(answer())
+
+    def _own(self, record: Record | None) -> Record:
+        if record is None:
+            raise Gone
+        if not isinstance(self._query.message, Message):  # an inaccessible message does not tell its topic
+            self.seat = replace(self.seat, topic_id=record.topic_id)
+        return record

@@ -1,0 +1,101 @@
+"""Puts a turn's parts together: fetches photos, reads files and has voice notes transcribed, each only once."""
+
+import asyncio
+
+from telegram.error import BadRequest
+
+from handlers.context import admins
+from handlers.context.job import Job, Request
+from handlers.context.notice import Notice
+from handlers.conversation.parts import PHOTO_PIXELS, byte_limit, check_length, too_large, voice_is_off
+from handlers.ui.catalogue import _
+from handlers.ui.messenger import says
+from providers import articles, pictures
+from providers.faults import Service
+from storage.records import Attachment, Opening, Part, Picture, TurnState
+
+STRAGGLER_SECONDS = 0.8
+SPLIT_LENGTH = 2000  # apps cut a long paste into pieces longer than this
+
+
+async def gather(job: Job) -> Request:
+    try:
+        return await _put_together(job)
+    except Notice:
+        # What is sent in place of a refused article or answer is meant for the same thing.
+        has_purpose = job.opening.kind != Opening.kind or job.opening.subject
+        if has_purpose and (await job.store.seats.standing(job.seat)).turn_id == job.turn.id:
+            await job.store.seats.expect(job.seat, job.opening)
+        raise
+
+
+async def _put_together(job: Job) -> Request:
+    last = job.turn.parts[-1]
+    if job.turn.state == TurnState.OPEN and (last.attachment == Attachment.PHOTO or len(last.text) > SPLIT_LENGTH):
+        await asyncio.sleep(STRAGGLER_SECONDS)  # the rest of an album or of a paste is probably on its way
+    request, texts, heard = Request(), [], []
+    for part in job.turn.parts:
+        content = await _open(job, part) if part.attachment and part.content is None else part.content or ""
+        texts += [part.text, content]
+        if part.attachment == Attachment.PHOTO:
+            request.picture_ids.append(part.id)
+        elif part.attachment == Attachment.VOICE:
+            heard.append(content)
+    request.text, request.heard = "\n".join(filter(None, texts)), " ".join(heard)
+    check_length(request.text)
+    return request
+
+
+async def _open(job: Job, part: Part) -> str:
+    if part.attachment == Attachment.VOICE:
+        content = await _as_heard(job, await _download(job, part))
+        await job.store.turns.note_content(part.id, content)
+        return content
+    async with job.app.downloads:
+        data, content, picture = await _download(job, part), "", None
+        if part.attachment == Attachment.PHOTO:
+            picture = Picture(part.id, job.seat.chat_id, await _as_reference(data))
+        else:
+            content = await _as_text(data)
+        await job.store.turns.note_content(part.id, content, picture)
+    return content
+
+
+async def _as_heard(job: Job, voice_note: bytes) -> str:
+    if not job.app.speech_model:
+        raise voice_is_off()
+    words = await job.app.speech_model.transcribe(voice_note)
+    admins.note_success(job.app, Service.SPEECH)
+    return words
+
+
+async def _download(job: Job, part: Part) -> bytes:
+    try:
+        file = await job.app.messenger.bot.get_file(part.source or "")
+    except BadRequest as error:
+        raise too_large(part.attachment) if says(error, "too big") else error from None
+    if (file.file_size or 0) > byte_limit(part.attachment):
+        raise too_large(part.attachment)
+    return bytes(await file.download_as_bytearray(read_timeout=60))
+
+
+async def _as_reference(data: bytes) -> bytes:
+    try:
+        header = pictures.identify(data)
+        if header.width * header.height > PHOTO_PIXELS:
+            raise pictures.TooManyPixels
+        return await pictures.as_reference(data)
+    except pictures.TooManyPixels:
+        raise too_large(Attachment.PHOTO) from None
+    except ValueError:
+        raise Notice(_("I cannot read that picture. Send it as a photo, or as a PNG, JPEG or WebP file.")) from None
+
+
+async def _as_text(data: bytes) -> str:
+    try:
+        text = await articles.read_file(data)
+    except articles.Unreadable:
+        raise Notice(_("That file is not text that I can read. Save it as UTF-8, or paste the text.")) from None
+    if not text:
+        raise Notice(_("That file is empty."))
+    return text

@@ -1,0 +1,173 @@
+"""The life of a turn: begun, joined, failed, retried, cancelled, or resumed after a restart.
+
+A handler only records the turn, and so never waits for a model. The work runs as a job in the background.
+"""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+
+from telegram.error import TelegramError
+
+from handlers.context import admins, cards
+from handlers.context.app import App
+from handlers.context.job import Job, Overtaken
+from handlers.context.notice import AlreadyDone, Notice, TooFast
+from handlers.context.visit import PressVisit, Visit
+from handlers.conversation.gathering import gather
+from handlers.ui.buttons import Action, button, keyboard
+from handlers.ui.catalogue import _
+from handlers.ui.causes import why_it_failed
+from handlers.ui.messenger import Content, Undeliverable
+from handlers.ui.text import lines
+from providers.faults import Cause, Fault, Service
+from storage.records import Card, Face, Opening, Part, Turn, TurnState
+
+log = logging.getLogger(__name__)
+
+
+async def begin(
+    visit: Visit, opening: Opening, part: Part | None = None, *, once: str | None = None, on_card: int | None = None
+) -> None:
+    """Begins a turn of its own. Of turns with the same `once`, only the first begins."""
+    turn = replace(_new_turn(visit, opening, part or Part(visit.id)), once=once, message_id=on_card)
+    if begun := await visit.store.turns.begin(turn, _admit_request(visit)):
+        start(visit.app, begun)
+    elif isinstance(visit, PressVisit):
+        raise AlreadyDone
+
+
+async def hear(visit: Visit, part: Part, replies_to: Opening | None) -> None:
+    """Takes words that are no command: they join the person's open turn, or begin the next."""
+    turn = _new_turn(visit, replies_to or Opening(), part)
+    if heard := await visit.store.turns.hear(turn, _admit_request(visit), is_reply=replies_to is not None):
+        start(visit.app, heard)
+
+
+async def retry(visit: PressVisit) -> None:
+    turn = await visit.store.turns.retry((await visit.turn()).id, visit.seat, visit.message_id, _admit_request(visit))
+    if not turn:
+        raise AlreadyDone
+    visit.acknowledge(_("Trying again…"))
+    start(visit.app, turn)
+
+
+async def cancel(visit: Visit) -> bool:
+    """Stops what is being written for this person. False if nothing was."""
+    cancelled = await visit.store.turns.cancel(visit.seat)
+    stopped = [job for turn in cancelled if (job := visit.app.jobs.get(turn.id))]
+    for job in stopped:
+        job.stop()
+    for job in stopped:
+        await _give_card_back(job)
+        await job.message.remove()
+    return bool(cancelled)
+
+
+async def resume(app: App) -> None:
+    for turn in await app.store.turns.unfinished():
+        start(app, turn)
+
+
+def start(app: App, turn: Turn) -> None:
+    """Runs the turn's work from the beginning, in place of any job that was running on fewer of its words."""
+    earlier = app.jobs.get(turn.id)
+    if earlier and earlier.turn.revision > turn.revision:
+        return
+    if earlier:
+        earlier.stop()
+    app.jobs[turn.id] = job = Job(app, turn, earlier.message if earlier else None)
+    task = app.tasks.spawn(_run(job))
+    task.add_done_callback(lambda _task: _retire(job))
+    job.stop = task.cancel
+
+
+def _new_turn(visit: Visit, opening: Opening, part: Part) -> Turn:
+    return Turn(
+        id=visit.id,
+        **vars(visit.seat),
+        opening=opening,
+        name=visit.name,
+        language=visit.language,
+        reply_to=visit.reply_to,
+        parts=(part,),
+    )
+
+
+def _admit_request(visit: Visit) -> int:
+    """Applies the cap for the minute. Returns the cap for the day, which the store applies."""
+    window = visit.app.requests_this_minute
+    if not window.admits(visit.seat.person_id):
+        raise TooFast(window.limit)
+    return visit.app.rules.daily_requests
+
+
+def _retire(job: Job) -> None:
+    job.stop = lambda: None  # the task and the job would otherwise keep each other in memory
+    if job.app.jobs.get(job.turn.id) is job:
+        del job.app.jobs[job.turn.id]
+    if job.tokens:
+        job.app.tasks.spawn(job.store.usage.add_chat_tokens(job.seat, job.tokens))
+
+
+async def _run(job: Job) -> None:
+    app, work = job.app, job.app.works[job.opening.kind]
+    job.speak(job.language)
+    try:
+        with job.waiting:
+            job.show_typing()
+            job.request = await gather(job)
+            job.speak_as(job.request.text)
+            await work.run(job)
+    except Overtaken:
+        return
+    except Undeliverable:
+        pass  # blocked or kicked: there is nobody to tell
+    except Notice as notice:
+        await _report(job, Content(notice.text))
+    except Fault as fault:
+        log.warning("A turn failed: %s", fault)
+        admins.note_fault(app, fault.service, fault.cause)
+        # Words that were themselves the trouble must not be carried into the person's next try.
+        is_passing = fault.service == Service.CHAT and fault.cause not in (Cause.MODERATION, Cause.REJECTED)
+        cause = why_it_failed(fault.service, fault.cause, fault.detail)
+        await _fail(job, cause, joinable=is_passing and work.joins_after_failure)
+        return
+    except TelegramError as error:
+        log.warning("A file could not be fetched: %s", error)
+        await _fail(job, _("⚠️ Telegram did not hand over the file."))
+        return
+    except Exception:
+        log.exception("A turn raised")
+        await _fail(job, _("⚠️ Something went wrong on my side."))
+        return
+    if job.turn.state != TurnState.DONE:
+        await job.store.turns.end(job.turn, TurnState.DONE)
+
+
+async def _fail(job: Job, cause: str, *, joinable: bool = False) -> None:
+    if job.turn.state != TurnState.OPEN:  # the result is stored, so there is nothing to try again
+        with suppress(Undeliverable):
+            await job.say(cause)
+        await job.store.turns.end(job.turn, TurnState.DONE)
+        return
+    again = keyboard([button(_("🔁 Retry"), Action.RETRY, job.turn.id)])
+    # Told first and marked after: a kill in between repeats the turn, where the other order would lose it.
+    await _report(job, Content(lines(cause, _("Your request is kept.")), again))
+    await job.store.turns.end(job.turn, TurnState.FAILED, joinable=joinable)
+
+
+async def _report(job: Job, content: Content) -> None:
+    with suppress(Undeliverable):
+        await _give_card_back(job)
+        await job.show(content)
+
+
+async def _give_card_back(job: Job) -> None:
+    """A turn that was rewriting a card, and came to nothing, leaves that card as it found it."""
+    message_id = job.message.message_id
+    card = await job.store.cards.get(job.seat.chat_id, message_id) if message_id else None
+    if card and card.face == Face.WRITING:
+        await job.store.turns.note_message(job.turn.id, None)
+        job.use_message(job.app.screen.message(job.address, None))
+        await cards.put(job.app, Card(card.chat_id, card.message_id, card.draft_id))

@@ -1,0 +1,74 @@
+"""Who may do what. Every message and every press passes here before its handler."""
+
+from enum import Enum, auto
+
+from telegram import ChatMember
+from telegram.error import TelegramError
+
+from handlers.context import admins
+from handlers.context.app import App
+from handlers.context.notice import Notice
+from handlers.context.visit import PressVisit, Visit
+from handlers.ui.catalogue import _
+from storage.records import Seat
+
+
+class Who(Enum):
+    ANYONE_ALLOWED = auto()
+    CHAT_ADMINS = auto()  # in a private chat, the person
+    BOT_ADMINS = auto()
+
+
+def admits(app: App, seat: Seat) -> bool:
+    """The first match decides: a bot admin, a denied person, then the access of the group or the private chat."""
+    decisions = app.store.access.decisions
+    if seat.person_id in app.admins:
+        return True
+    if decisions.get(seat.person_id) is False:
+        return False
+    if seat.is_private:
+        return decisions.get(seat.person_id, seat.person_id in app.rules.allowed_users)
+    ids = list(filter(None, [seat.chat_id, app.store.chats[seat.chat_id].former_id]))
+    decided = [decisions[chat_id] for chat_id in ids if chat_id in decisions]
+    return decided[0] if decided else any(chat_id in app.rules.allowed_chats for chat_id in ids)
+
+
+async def lets_in(visit: Visit) -> bool:
+    """Tells a stranger why not, and tells the admins of the stranger."""
+    app, seat = visit.app, visit.seat
+    if admits(app, seat):
+        return True
+    is_personal = seat.is_private or app.store.access.decisions.get(seat.person_id) is False
+    stranger = seat.person_id if is_personal else seat.chat_id
+    if is_personal:
+        refusal = _("This bot is private, and you do not have access. Your id is {id}; its admin can let you in.")
+    else:
+        refusal = _(
+            "This bot is private, and this group does not have access. Its id is {id}; the admin can let it in."
+        )
+    if stranger not in app.store.access.decisions:
+        admins.knock(app, stranger, visit.name if is_personal else visit.chat_title or "")
+    if isinstance(visit, PressVisit) or app.strangers_told.admits((seat.chat_id, stranger)):
+        await visit.refuse(refusal.format(id=stranger))
+    return False
+
+
+async def require(visit: Visit, who: Who) -> None:
+    if who is Who.BOT_ADMINS and visit.seat.person_id not in visit.app.admins:
+        raise Notice(_("Only the bot's admins can do that."))
+    if who is Who.CHAT_ADMINS and not await runs_the_chat(visit):
+        raise Notice(_("Only this group's admins can do that."))
+
+
+async def runs_the_chat(visit: Visit) -> bool:
+    seat = visit.seat
+    # The chat and the person are one in a private chat, and for an anonymous admin.
+    if seat.person_id == seat.chat_id or seat.person_id in visit.app.admins:
+        return True
+    if seat.person_id < 0:
+        return False
+    try:
+        member = await visit.app.messenger.bot.get_chat_member(seat.chat_id, seat.person_id)
+    except TelegramError:
+        raise Notice(_("Telegram did not tell me who this group's admins are. Please try again.")) from None
+    return member.status in (ChatMember.ADMINISTRATOR, ChatMember.OWNER)

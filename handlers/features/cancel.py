@@ -1,0 +1,22 @@
+"""/cancel."""
+
+from handlers.context.visit import MessageVisit
+from handlers.conversation import turns
+from handlers.ui.catalogue import _
+from storage.records import RenderState
+
+
+async def cancel(visit: MessageVisit) -> None:
+    withdrawn = await visit.store.ledger.cancel(visit.seat, before=visit.id)
+    visit.app.painter_bell.set()
+    was_asked = await visit.store.seats.drop_questions(visit.seat)
+    was_writing = await turns.cancel(visit)
+    report = []
+    if withdrawn:
+        report.append(_("The picture is withdrawn, and cost nothing. You can approve it again."))
+    elif was_asked or was_writing:
+        report.append(_("Cancelled."))
+    unsettled = await visit.store.ledger.unsettled()
+    if any(render.seat == visit.seat and render.state == RenderState.SENT for render in unsettled):
+        report.append(_("A picture that is already being painted cannot be called back. It will arrive soon."))
+    await visit.say("\n".join(report) or _("There is nothing to cancel."))

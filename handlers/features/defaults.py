@@ -1,0 +1,113 @@
+"""/style, /ratio and /language: a chat's defaults. Alone each offers buttons; with words it sets."""
+
+import re
+from dataclasses import replace
+
+from telegram import InlineKeyboardMarkup
+
+from handlers.context.notice import Gone, Notice
+from handlers.context.visit import MessageVisit, PressVisit, Visit
+from handlers.ui import faces, language
+from handlers.ui.buttons import Action, button, grid, page_of, ticked
+from handlers.ui.catalogue import CATALOGUES, ENGLISH, _, speak, speaking
+from handlers.ui.ratios import DEFAULT_RATIO, RATIOS
+from prompts.styles import DEFAULT_STYLE, Styles
+
+STYLE_LENGTH = 2000
+AUTO = "auto"
+
+
+async def style(visit: MessageVisit) -> None:
+    if not visit.text:
+        await visit.say(*_style_menu(visit, page=0))
+        return
+    if len(visit.text) > STYLE_LENGTH:
+        raise Notice(_("That is over the limit of 2,000 characters for a style."))
+    await visit.say(await _set_style(visit, _style_named(visit.app.styles, visit.text) or visit.text))
+
+
+async def more_styles(visit: PressVisit) -> None:
+    visit.require_own_chat()
+    await visit.rewrite(*_style_menu(visit, visit.press.number))
+
+
+async def pick_style(visit: PressVisit) -> None:
+    visit.require_own_chat()
+    if visit.press.choice not in visit.app.styles:
+        raise Gone
+    await visit.rewrite(await _set_style(visit, visit.press.choice))
+
+
+async def ratio(visit: MessageVisit) -> None:
+    if visit.text:
+        await visit.say(await _set_ratio(visit, re.sub(r"\s*[:：xX×/]\s*", ":", visit.text).replace(",", ".")))
+        return
+    choices = faces.ratio_buttons(visit.chat.ratio or DEFAULT_RATIO, Action.DEFAULT_RATIO, visit.seat.chat_id)
+    text = _("Which shape for new pictures? 1.91:1 suits link previews, and 2.35:1 article banners.")
+    await visit.say(text, grid(choices, across=4))
+
+
+async def pick_ratio(visit: PressVisit) -> None:
+    visit.require_own_chat()
+    await visit.rewrite(await _set_ratio(visit, visit.press.choice))
+
+
+async def choose_language(visit: MessageVisit) -> None:
+    if visit.text:
+        await visit.say(await _set_language(visit, visit.text))
+        return
+    names = {AUTO: _("Automatic")} | {code: language.own_name(code) for code in (ENGLISH, *CATALOGUES)}
+    chosen, chat_id = visit.chat.language or AUTO, visit.seat.chat_id
+    choices = [button(ticked(name, code == chosen), Action.LANGUAGE, chat_id, code) for code, name in names.items()]
+    text = _("Which language shall I use here? For translations into another, name it: /language French")
+    await visit.say(text, grid(choices, across=3))
+
+
+async def pick_language(visit: PressVisit) -> None:
+    visit.require_own_chat()
+    await visit.rewrite(await _set_language(visit, visit.press.choice))
+
+
+def _style_menu(visit: Visit, page: int) -> tuple[str, InlineKeyboardMarkup]:
+    chat_id = visit.seat.chat_id
+    choices = faces.style_buttons(visit.app.styles, visit.chat.style or DEFAULT_STYLE, Action.DEFAULT_STYLE, chat_id)
+    text = _("Which style for new pictures? Or put it in your own words: /style soft pencil on grey paper")
+    return text, grid(page_of(choices, page, Action.DEFAULT_STYLES, chat_id), across=3)
+
+
+async def _set_style(visit: Visit, choice: str) -> str:
+    await visit.store.chats.save(replace(visit.chat, style=choice))
+    text = _("The style for new pictures is now: {style}. Start one with /new.")
+    return text.format(style=_(visit.app.styles[choice].name))
+
+
+async def _set_ratio(visit: Visit, choice: str) -> str:
+    if choice not in RATIOS:
+        raise Notice(_("The ratios are: {ratios}").format(ratios=", ".join(RATIOS)))
+    await visit.store.chats.save(replace(visit.chat, ratio=choice))
+    return _("The shape for new pictures is now {ratio}. Start one with /new.").format(ratio=choice)
+
+
+async def _set_language(visit: Visit, name: str) -> str:
+    if name.casefold() in (AUTO, "automatic", _("Automatic")):
+        await visit.store.chats.save(replace(visit.chat, language=None))
+        return _("I will follow the language of each request.")
+    if not (code := language.of_name(name, [ENGLISH, *CATALOGUES])):
+        raise Notice(_("I do not know that language. Give its English name or its code, as in /language fr"))
+    await visit.store.chats.save(replace(visit.chat, language=code))
+    speak(code)
+    return _("The language here is now: {language}").format(language=language.own_name(code))
+
+
+def _style_named(styles: Styles, typed: str) -> str | None:
+    """People type the name that they know, whatever language their app is in."""
+    for code in (ENGLISH, *CATALOGUES):
+        with speaking(code):
+            for each in styles:
+                if _letters(typed) in (_letters(each.key), _letters(_(each.name))):
+                    return each.key
+    return None
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold()).replace("color", "colour")

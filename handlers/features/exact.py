@@ -1,0 +1,16 @@
+"""/exact: a card whose prompt is the person's own words."""
+
+from handlers.context.visit import MessageVisit
+from handlers.conversation import turns
+from handlers.conversation.drafting import EXACT
+from handlers.conversation.parts import part_of
+from handlers.ui.catalogue import _
+from storage.records import Opening
+
+
+async def exact(visit: MessageVisit) -> None:
+    opening, part = Opening(subject={EXACT: True}), part_of(visit, with_quoted=not visit.text)
+    if part.text or part.attachment:
+        await turns.begin(visit, opening, part)
+    else:
+        await visit.ask(_("Send the prompt, and I will use it word for word."), opening)

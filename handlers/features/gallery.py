@@ -1,0 +1,47 @@
+"""/gallery: one message that pages through the pictures of a chat and topic."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from handlers.context.notice import Gone, Notice
+from handlers.context.visit import MessageVisit, PressVisit, Visit
+from handlers.renders.delivery import as_photo
+from handlers.ui import faces
+from handlers.ui.buttons import Action, button
+from handlers.ui.catalogue import _
+from handlers.ui.messenger import Content, Undeliverable
+from handlers.ui.text import clip, italic, lines
+from storage.records import Render, time_of
+
+
+async def gallery(visit: MessageVisit) -> None:
+    ids = await visit.store.pictures.gallery(visit.seat)
+    if not ids or not (render := await visit.store.ledger.get(visit.seat.chat_id, ids[-1])):
+        raise Notice(_("There are no pictures here yet. Start one with /draw."))
+    caption = await _caption(visit, render, ids)
+    try:
+        await visit.app.messenger.send_photo(visit.address, partial(as_photo, visit.app, render), caption)
+    except Undeliverable:
+        raise Notice(_("Telegram did not let me send a photo here.")) from None
+
+
+async def show_page(visit: PressVisit) -> None:
+    render = await visit.render()
+    ids = await visit.store.pictures.gallery(render.seat)
+    if render.id not in ids:
+        raise Gone
+    caption = await _caption(visit, render, ids)
+    visit.before_answering()
+    await visit.app.messenger.replace_photo(
+        render.chat_id, visit.message_id, partial(as_photo, visit.app, render), caption
+    )
+
+
+async def _caption(visit: Visit, render: Render, ids: Sequence[int]) -> Content:
+    requests, index = await visit.store.drafts.history(render.draft_id), ids.index(render.id)
+    paging = [
+        *(button(_("‹ Older"), Action.GALLERY, older) for older in ids[:index][-1:]),
+        *(button(_("Newer ›"), Action.GALLERY, newer) for newer in ids[index + 1 :][:1]),
+    ]
+    where = italic(f"{index + 1} / {len(ids)} · {time_of(render.id):%Y-%m-%d}")
+    return Content(lines(clip(" → ".join(requests), 300), where), faces.picture_keyboard(render, *paging))

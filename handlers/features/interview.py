@@ -1,0 +1,84 @@
+"""/template: an interview that asks only for what is missing, and then writes and saves a template.
+
+Each answer is a turn, and each question carries the notes so far. So the interview survives a restart.
+"""
+
+import re
+
+from handlers.context.job import Job
+from handlers.context.notice import Notice
+from handlers.context.visit import MessageVisit
+from handlers.conversation import turns
+from handlers.conversation.parts import part_of
+from handlers.features import templates
+from handlers.ui.catalogue import N_, _
+from handlers.ui.messenger import Content
+from handlers.ui.text import lines, paragraphs
+from prompts import messages
+from prompts.structures import Notes, WrittenTemplate
+from storage.records import Json, Opening, Template
+
+KIND = "interview"
+NAME_LENGTH = 32
+QUIT = {"q", "quit", "退出"}
+NONE = {"none", "no", "nothing", "n/a", "-", "无", "没有", "都没有"}
+_QUESTIONS = {
+    "goal": N_("Goal: what should the prompt do?"),
+    "variables": N_("Variables: what changes from one use to the next?"),
+    "constraints": N_("Constraints: any limits, or things to avoid?"),
+    "requirements": N_("Requirements: what must the result have?"),
+}
+
+
+async def template(visit: MessageVisit) -> None:
+    if len(await visit.store.templates.of_chat(visit.seat.chat_id)) >= templates.LIMIT:
+        raise templates.no_room()
+    if visit.text:
+        await turns.begin(visit, Opening(KIND), part_of(visit))
+    else:
+        await visit.ask(_question(Notes.blank()), Opening(KIND, subject={"notes": Notes.blank().model_dump()}))
+
+
+async def take_answer(job: Job) -> None:
+    if _plain(job.turn.parts[-1].text or job.request.heard) in QUIT:
+        await job.store.seats.drop_questions(job.seat)
+        raise Notice(_("You have left the interview. Nothing was saved."))
+    if _plain(job.request.text) in NONE:
+        job.speak(job.opening.subject.get("language"))
+    outcome = await job.outcome(lambda: _advance(job))
+    if "notes" in outcome:
+        await job.ask(_question(Notes(**outcome["notes"])), Opening(KIND, subject=outcome))
+        return
+    written = Template(job.turn.id, job.seat.chat_id, job.seat.person_id, outcome["name"], outcome["template"])
+    if saved := await job.store.templates.save(written, templates.LIMIT):
+        shown = await templates.present(job, saved)
+        await job.show(Content(paragraphs(_("✓ Saved."), shown.text), shown.keyboard))
+    else:  # the last room went during the interview
+        await job.show(Content(paragraphs(await templates.ready_to_copy(job, written), templates.no_room().text)))
+
+
+async def _advance(job: Job) -> Json:
+    earlier = job.opening.subject.get("notes")
+    notes = Notes(**earlier) if earlier else Notes.blank()
+    asked = notes.missing if earlier else []
+    if _plain(job.request.text) in NONE:
+        notes = notes.model_copy(update={part: [] for part in asked if "goal" not in asked})
+    elif job.request.text:
+        notes = notes.updated(await job.structure(Notes, messages.take_notes(notes, asked, job.request.text)))
+    if notes.missing:
+        return {"notes": notes.model_dump(), "language": job.language}
+    written = await job.structure(WrittenTemplate, messages.write_template(notes), notes.variables or ())
+    name = re.sub(r"[\W_]+", "-", written.name.casefold())[:NAME_LENGTH].strip("-")
+    return {"name": name or "template", "template": written.template}
+
+
+def _question(notes: Notes) -> str:
+    return paragraphs(
+        _("To write the template, I need to know:"),
+        lines(*(f"• {_(_QUESTIONS[part])}" for part in notes.missing)),
+        _("Answer in one message or several. “None” is an answer too, and “quit” leaves."),
+    )
+
+
+def _plain(answer: str) -> str:
+    return answer.casefold().strip(' .!。！"“”')

@@ -1,0 +1,53 @@
+"""Working from a finished picture: Again, Retouch, Next in series and File."""
+
+from dataclasses import replace
+
+from handlers.context.notice import Gone, Notice
+from handlers.context.visit import PressVisit
+from handlers.conversation.drafting import PHOTOS, RETOUCHES, SERIES
+from handlers.renders import delivery, spending
+from handlers.ui.catalogue import _
+from handlers.ui.messenger import Content, Undeliverable
+from storage.records import UNDER_WAY, Opening, RenderState
+
+
+async def again(visit: PressVisit) -> None:
+    """Again on a picture, and Retry on a render that failed."""
+    render = await visit.render()
+    if render.state in (*UNDER_WAY, RenderState.CANCELLED):
+        raise Gone
+    draft = await visit.draft(render.draft_id)
+    await spending.buy(visit, draft, follows=render.id, reply_to=render.reply_to or visit.pressed_id)
+
+
+async def retouch(visit: PressVisit) -> None:
+    render = await visit.render()
+    if not await visit.store.pictures.are_kept([render.id]):
+        raise _not_kept()
+    draft = await visit.draft(render.draft_id)
+    opening = Opening(parent_id=draft.id, subject={RETOUCHES: draft.scene, PHOTOS: [render.id]})
+    await visit.ask(_("What should I retouch? The rest stays as it is."), opening, _("Make the moon red"))
+
+
+async def next_in_series(visit: PressVisit) -> None:
+    draft = await visit.draft((await visit.render()).draft_id)
+    has_photos = not draft.retouches and await visit.store.pictures.are_kept(draft.picture_ids)
+    subject = {SERIES: draft.scene, PHOTOS: draft.picture_ids if has_photos else []}
+    question = _("What is the next scene? The characters, style and shape stay the same.")
+    await visit.ask(question, Opening(style=draft.style, ratio=draft.ratio, subject=subject), _("At the market"))
+
+
+async def send_file(visit: PressVisit) -> None:
+    render = await visit.render()
+    address = replace(visit.address, reply_to=visit.pressed_id)
+    if not await visit.store.pictures.are_kept([render.id]):
+        raise _not_kept()
+    visit.before_answering()
+    try:
+        await delivery.send_original(visit.app, address, render, Content())
+    except Undeliverable:
+        raise Notice(_("Telegram did not let me send a file here.")) from None
+
+
+def _not_kept() -> Notice:
+    return Notice(_("The original of this picture is no longer kept."))

@@ -1,0 +1,1 @@
+"""Buying pictures, showing their progress, and delivering them."""

@@ -1,0 +1,114 @@
+"""Tells people how their render stands, and brings them the picture or the reason that there is none."""
+
+from contextlib import suppress
+from functools import partial
+
+from telegram import Message
+
+from handlers.context import admins, cards
+from handlers.context.app import App
+from handlers.renders.spending import pictures_left
+from handlers.ui import faces
+from handlers.ui.buttons import Action, button, keyboard
+from handlers.ui.catalogue import _, speak
+from handlers.ui.causes import why_it_failed
+from handlers.ui.messenger import Address, Content, ShutOut, Undeliverable
+from handlers.ui.text import CAPTION_LENGTH, MESSAGE_LENGTH, clip, lines, paragraphs
+from providers import pictures
+from providers.faults import Cause, Service
+from storage.records import PAINTED, Render, RenderState
+
+PHOTO_BYTES, PHOTO_EDGES = 10 * 2**20, 10_000
+
+
+async def show_progress(app: App, render: Render) -> None:
+    for card in await app.store.cards.showing(render.draft_id):
+        cards.redraw_when_there_is_room(app, card)
+
+
+async def report(app: App, render: Render) -> None:
+    """Finishes a render that has an outcome. Each step is marked after it is done, so a kill only repeats one."""
+    if not (draft := await app.store.drafts.get(render.chat_id, render.draft_id)):
+        return
+    speak(app.store.chats[render.chat_id].language or draft.language)
+    if not render.told:
+        await (_deliver if render.state == RenderState.STORED else _explain)(app, render)
+    if render.seat.is_private or render.state == RenderState.CANCELLED:
+        for card in await app.store.cards.showing(render.draft_id):
+            await cards.redraw(app, card)
+    await app.store.ledger.settle(render.id)
+    app.render_outcomes["painted" if render.state in PAINTED else render.state] += 1
+
+
+async def as_photo(app: App, render: Render) -> bytes | str:
+    """What Telegram's sendPhoto will take for this render."""
+    if render.file_id:
+        return render.file_id
+    if not (picture := await app.store.pictures.get(render.id)):
+        raise Undeliverable("the picture was erased")
+    header = pictures.identify(picture.data)
+    if len(picture.data) <= PHOTO_BYTES and header.width + header.height <= PHOTO_EDGES:
+        return picture.data
+    try:
+        return await pictures.shrink(picture.data)
+    except ValueError as error:
+        raise Undeliverable(str(error)) from None
+
+
+async def send_original(app: App, address: Address, render: Render, caption: Content) -> Message | None:
+    """None if the original is no longer kept."""
+    if not (picture := await app.store.pictures.get(render.id)):
+        return None
+    return await app.messenger.send_document(
+        address, pictures.file_name(picture.data, f"inkbot-{render.id}"), picture.data, caption
+    )
+
+
+async def _deliver(app: App, render: Render) -> None:
+    admins.note_success(app, Service.IMAGE)
+    left = await pictures_left(app, render.seat)
+    revised = render.revised_prompt and _("The image model revised the prompt: {prompt}").format(
+        prompt=render.revised_prompt
+    )
+    room = CAPTION_LENGTH - len(left) - 2
+    caption = Content(paragraphs(revised and clip(revised, room), left), faces.picture_keyboard(render))
+    if not (sent := await _send_picture(app, render, caption)):
+        await app.store.ledger.mark_told(render, RenderState.UNDELIVERABLE)
+        return
+    await app.store.ledger.mark_told(render, RenderState.DELIVERED, sent.photo[-1].file_id if sent.photo else None)
+    if revised and len(revised) > room and render.seat.is_private:
+        with suppress(Undeliverable):
+            whole = Content(clip(revised, MESSAGE_LENGTH))
+            await app.messenger.send(Address(render.chat_id, render.topic_id, sent.message_id), whole)
+
+
+async def _send_picture(app: App, render: Render, caption: Content) -> Message | None:
+    """As a photo, or else as a file, or else at least as a word of where it is."""
+    address = Address(render.chat_id, render.topic_id, render.reply_to)
+    try:
+        return await app.messenger.send_photo(address, partial(as_photo, app, render), caption)
+    except ShutOut:
+        return None
+    except Undeliverable:
+        pass
+    with suppress(Undeliverable):
+        return await send_original(app, address, render, caption)
+    if await app.store.pictures.are_kept([render.id]):
+        with suppress(Undeliverable):
+            text = _("⚠️ The picture is ready, but I may not send photos here. Once I may, /gallery will show it.")
+            await app.messenger.send(address, Content(text))
+    return None
+
+
+async def _explain(app: App, render: Render) -> None:
+    cause = Cause(render.cause or Cause.INTERRUPTED)
+    admins.note_fault(app, Service.IMAGE, cause)
+    if render.state == RenderState.FAILED:
+        cost = _("It cost nothing, and does not count against your pictures.")
+    else:
+        cost = _("It may have been billed. Retry buys another picture.")
+    ways_on = [button(_("🔁 Retry"), Action.AGAIN, render.id), button(_("✏️ Refine"), Action.REFINE, render.draft_id)]
+    notice = Content(lines(why_it_failed(Service.IMAGE, cause, render.detail), cost), keyboard(ways_on))
+    with suppress(Undeliverable):
+        await app.messenger.send(Address(render.chat_id, render.topic_id, render.reply_to), notice)
+    await app.store.ledger.mark_told(render, render.state)
