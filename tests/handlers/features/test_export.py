@@ -37,10 +37,10 @@ async def test_the_export_holds_words_and_originals_and_goes_to_the_asker_in_pri
         assert all(message.file.kind == "photo" for message in anywhere.chat.bot_messages if message.file)
 
 
-async def test_the_export_holds_nothing_of_another_chat(private, group):
+async def test_the_export_holds_nothing_of_another_chat(private, in_group):
     await private.picture("a secret")
-    await group.card("a crane")
-    group.say("/export")
+    await in_group.card("a crane")
+    in_group.say("/export")
     document = await private.chat.next_document()
 
     assert "a secret" not in words_in(document)
@@ -75,29 +75,29 @@ async def test_many_articles_are_spread_over_zips_too(private, monkeypatch):
     assert "b" * 1500 in words_in(await private.chat.next_document())
 
 
-async def test_an_anonymous_admin_is_asked_to_press_so_that_the_export_has_somewhere_to_go(group, ben):
-    await group.card("a crane")
-    group.say("/export", anonymously=True)
-    ask = await group.next_with("Send it to me")
+async def test_an_anonymous_admin_is_asked_to_press_so_that_the_export_has_somewhere_to_go(in_group, ben):
+    await in_group.card("a crane")
+    in_group.say("/export", anonymously=True)
+    ask = await in_group.next_with("Send it to me")
     assert "admins" in await ben.press(ask, "Send it to me")
-    group.press(ask, "Send it to me")
+    in_group.press(ask, "Send it to me")
 
-    assert "a crane" in words_in(await group.person.chat.next_document())
+    assert "a crane" in words_in(await in_group.person.chat.next_document())
     assert not ben.chat.messages
 
 
-async def test_a_member_cannot_export_a_group(group, ben):
-    assert "admins" in (await group.chat.answer_to(ben.say(group.addressed("/export"), group.chat))).text
+async def test_a_member_cannot_export_a_group(in_group, ben):
+    assert "admins" in (await in_group.chat.answer_to(ben.say(in_group.addressed("/export"), in_group.chat))).text
     assert not ben.chat.messages
 
 
 @pytest.mark.parametrize("started", [False, True], ids=["never started", "blocked"])
-async def test_an_asker_whom_the_bot_cannot_reach_is_told_how_to_mend_that(group, telegram, started):
+async def test_an_asker_whom_the_bot_cannot_reach_is_told_how_to_mend_that(in_group, telegram, started):
     cleo = telegram.person(103, "Cleo", started=started)
     if started:
         cleo.block_bot()
-    group.chat.add(cleo, admin=True)
-    answer = await group.chat.answer_to(cleo.say(group.addressed("/export"), group.chat))
+    in_group.chat.add(cleo, admin=True)
+    answer = await in_group.chat.answer_to(cleo.say(in_group.addressed("/export"), in_group.chat))
 
     assert "@ink_sandbox_bot, press Start" in answer.text
     assert not answer.file

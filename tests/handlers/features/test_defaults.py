@@ -102,18 +102,18 @@ async def test_a_default_that_cannot_be_used_is_refused_and_changes_nothing(priv
 
 
 @pytest.mark.parametrize(("command", "choice"), [("/style", "Ukiyo-e"), ("/ratio", "2:3"), ("/language", "English")])
-async def test_in_a_group_only_its_admins_set_defaults(group, ben, command, choice):
-    typed = ben.say(group.addressed(f"{command} {choice}"), group.chat)
-    assert "admins" in (await group.chat.answer_to(typed)).text
-    group.say(command)
-    assert "admins" in await ben.press(await group.next_with(choice), choice)
+async def test_in_a_group_only_its_admins_set_defaults(in_group, ben, command, choice):
+    typed = ben.say(in_group.addressed(f"{command} {choice}"), in_group.chat)
+    assert "admins" in (await in_group.chat.answer_to(typed)).text
+    in_group.say(command)
+    assert "admins" in await ben.press(await in_group.next_with(choice), choice)
 
-    assert "Ink wash · 16:9" in (await group.card("a crane")).text
+    assert "Ink wash · 16:9" in (await in_group.card("a crane")).text
 
 
-async def test_defaults_belong_to_one_chat(group, ann):
-    group.say("/ratio 1:1")
-    await group.next_saying("is now")
+async def test_defaults_belong_to_one_chat(in_group, ann):
+    in_group.say("/ratio 1:1")
+    await in_group.next_saying("is now")
     ann.say("a crane")
 
     assert (await ann.chat.next_with("Approve")).now.button("16:9")

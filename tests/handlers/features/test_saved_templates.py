@@ -111,21 +111,21 @@ async def test_templates_lists_them_and_one_can_be_read_used_and_deleted(anywher
     assert anywhere.wording("no longer available") in await anywhere.press(saved, "Use")
 
 
-async def test_only_the_author_or_an_admin_deletes_a_template(group, ben, save):
-    hers = await save(group)
+async def test_only_the_author_or_an_admin_deletes_a_template(in_group, ben, save):
+    hers = await save(in_group)
     assert "author or an admin" in await ben.press(hers, "Delete")
 
-    for deleter in (ben, group.person):
-        ben.say(group.addressed(f"/template {ALL_FOUR}"), group.chat)
-        deleter.press(await group.next_with("All templates"), "Delete")
-        assert await deleter.press(await group.next_with("Yes, delete"), "Yes, delete") == "Deleted."
+    for deleter in (ben, in_group.person):
+        ben.say(in_group.addressed(f"/template {ALL_FOUR}"), in_group.chat)
+        deleter.press(await in_group.next_with("All templates"), "Delete")
+        assert await deleter.press(await in_group.next_with("Yes, delete"), "Yes, delete") == "Deleted."
 
 
 @pytest.mark.parametrize(("command", "answer"), [("/templates", "no templates"), ("/use poster", "no template named")])
-async def test_a_template_belongs_to_its_chat(private, group, save, command, answer):
+async def test_a_template_belongs_to_its_chat(private, in_group, save, command, answer):
     await save(private)
 
-    assert answer in (await group.chat.answer_to(group.say(command))).text
+    assert answer in (await in_group.chat.answer_to(in_group.say(command))).text
 
 
 async def test_a_long_list_pages(private, stock):

@@ -39,15 +39,15 @@ async def test_the_gallery_holds_only_this_chat_and_topic(private, telegram, ann
         assert shown in (await forum.answer_to(ann.say("/gallery@ink_sandbox_bot", forum, topic=topic))).text
 
 
-async def test_a_picture_that_could_not_be_sent_waits_in_the_gallery(group, models):
-    group.chat.photos_allowed = False
-    group.press(await group.card("a crane"), "Approve")
-    await group.chat.answer_to(group.chat.messages[-1])
-    assert "did not let me" in (await group.chat.answer_to(group.say("/gallery"))).text
-    group.chat.photos_allowed = True
-    group.say("/gallery")
+async def test_a_picture_that_could_not_be_sent_waits_in_the_gallery(in_group, models):
+    in_group.chat.photos_allowed = False
+    in_group.press(await in_group.card("a crane"), "Approve")
+    await in_group.chat.answer_to(in_group.chat.messages[-1])
+    assert "did not let me" in (await in_group.chat.answer_to(in_group.say("/gallery"))).text
+    in_group.chat.photos_allowed = True
+    in_group.say("/gallery")
 
-    assert (await group.chat.next_picture()).file.data == models.images.calls[0].picture
+    assert (await in_group.chat.next_picture()).file.data == models.images.calls[0].picture
 
 
 async def test_a_long_history_fits_the_caption(private):

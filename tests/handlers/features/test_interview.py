@@ -84,21 +84,21 @@ async def test_a_quit_word_can_be_spoken(private, models):
 
 
 @pytest.mark.parametrize("leaving", ["quit", "/cancel"])
-async def test_the_questions_of_an_interview_that_was_left_take_no_more_answers(group, models, leaving):
-    group.say("/template")
-    question = await group.question()
-    await group.chat.answer_to(group.say(leaving, reply_to=question))
-    group.say(ALL_FOUR, reply_to=question)
-    await group.card("a crane")
+async def test_the_questions_of_an_interview_that_was_left_take_no_more_answers(in_group, models, leaving):
+    in_group.say("/template")
+    question = await in_group.question()
+    await in_group.chat.answer_to(in_group.say(leaving, reply_to=question))
+    in_group.say(ALL_FOUR, reply_to=question)
+    await in_group.card("a crane")
 
     assert [call.role for call in models.chat.calls] == ["writer"]
 
 
-async def test_an_answer_that_comes_at_once_is_heard_in_a_group(group):
-    group.say("/template")
-    group.say(ALL_FOUR, reply_to=await group.chat.next_question())
+async def test_an_answer_that_comes_at_once_is_heard_in_a_group(in_group):
+    in_group.say("/template")
+    in_group.say(ALL_FOUR, reply_to=await in_group.chat.next_question())
 
-    assert await group.chat.next_saying("/use product-blurb")
+    assert await in_group.chat.next_saying("/use product-blurb")
 
 
 async def test_an_interview_survives_a_restart(bot, private):
@@ -119,16 +119,16 @@ async def test_a_failure_loses_no_answer(private, models):
     assert "name: {name}\nno jargon" in (await private.next_saying("/use product-blurb")).text
 
 
-async def test_two_people_are_interviewed_side_by_side(group, ben):
-    group.say("/template goal: Haiku")
-    hers = await group.question()
-    ben.say(group.addressed("/template goal: Limerick"), group.chat)
-    his = await group.question()
-    group.say("none", reply_to=hers)
+async def test_two_people_are_interviewed_side_by_side(in_group, ben):
+    in_group.say("/template goal: Haiku")
+    hers = await in_group.question()
+    ben.say(in_group.addressed("/template goal: Limerick"), in_group.chat)
+    his = await in_group.question()
+    in_group.say("none", reply_to=hers)
     ben.say("none", reply_to=his)
 
-    assert (await group.next_saying("/use haiku")).reply_to.sender is group.person.user
-    assert (await group.next_saying("/use limerick")).reply_to.sender is ben.user
+    assert (await in_group.next_saying("/use haiku")).reply_to.sender is in_group.person.user
+    assert (await in_group.next_saying("/use limerick")).reply_to.sender is ben.user
 
 
 async def test_a_name_that_is_taken_is_numbered(private):

@@ -65,11 +65,11 @@ async def test_ideas_asks_one_question_and_an_answer_refines_the_draft(anywhere,
     assert len(models.chat.calls_as("writer")) == 2
 
 
-async def test_the_question_can_be_answered_in_ones_own_words(group):
-    group.press(await group.card("a crane"), "Ideas")
-    group.say("high summer", reply_to=await group.next_saying("What season is it?"))
+async def test_the_question_can_be_answered_in_ones_own_words(in_group):
+    in_group.press(await in_group.card("a crane"), "Ideas")
+    in_group.say("high summer", reply_to=await in_group.next_saying("What season is it?"))
 
-    assert "a crane; high summer" in (await group.card()).text
+    assert "a crane; high summer" in (await in_group.card()).text
 
 
 async def test_ideas_block_neither_approve_nor_refining(private, models):
@@ -104,11 +104,11 @@ async def test_exact_paints_the_text_itself(anywhere, models):
     assert not models.chat.calls
 
 
-async def test_exact_alone_asks_for_the_text(group, models):
-    group.say("/exact")
-    await group.answer("a plain red circle")
+async def test_exact_alone_asks_for_the_text(in_group, models):
+    in_group.say("/exact")
+    await in_group.answer("a plain red circle")
 
-    assert (await group.card()).now.marked("pre") == ["a plain red circle"]
+    assert (await in_group.card()).now.marked("pre") == ["a plain red circle"]
     assert not models.chat.calls
 
 

@@ -124,18 +124,18 @@ async def test_an_interview_is_left(private, models):
     assert "a heron" in (await private.card()).text
 
 
-async def test_in_a_group_only_its_admins_ask_and_confirm(group, ben):
-    card = await group.card("a crane")
-    assert "admins" in (await group.chat.answer_to(ben.say(group.addressed("/forget"), group.chat))).text
-    group.say("/forget", anonymously=True)
-    assert "admins" in await ben.press(await group.next_with("Yes, erase"), "Yes, erase")
+async def test_in_a_group_only_its_admins_ask_and_confirm(in_group, ben):
+    card = await in_group.card("a crane")
+    assert "admins" in (await in_group.chat.answer_to(ben.say(in_group.addressed("/forget"), in_group.chat))).text
+    in_group.say("/forget", anonymously=True)
+    assert "admins" in await ben.press(await in_group.next_with("Yes, erase"), "Yes, erase")
 
-    assert await group.paint(card)
+    assert await in_group.paint(card)
 
 
-async def test_other_chats_keep_their_data(private, group):
+async def test_other_chats_keep_their_data(private, in_group):
     card = await private.card("a crane")
-    await forget(group)
+    await forget(in_group)
 
     assert await private.paint(card)
 

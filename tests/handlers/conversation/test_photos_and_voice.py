@@ -58,10 +58,10 @@ async def test_an_album_gives_one_card_with_all_its_photos_in_order(anywhere, te
     assert len([message for message in anywhere.chat.bot_messages if message.now.marked("pre")]) == 1
 
 
-async def test_draw_as_a_reply_takes_somebody_elses_photo(group, ben, models, photo):
-    group.say("/draw as a scholar", reply_to=ben.send_photo(photo(), group.chat))
+async def test_draw_as_a_reply_takes_somebody_elses_photo(in_group, ben, models, photo):
+    in_group.say("/draw as a scholar", reply_to=ben.send_photo(photo(), in_group.chat))
 
-    assert await references(group, models) == [photo()]
+    assert await references(in_group, models) == [photo()]
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])

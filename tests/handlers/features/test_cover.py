@@ -71,15 +71,15 @@ async def test_a_forwarded_post_is_the_article(private, models, photo, illustrat
 
 
 @pytest.mark.parametrize("kind", ["text", "file", "link"])
-async def test_cover_as_a_reply_takes_that_post(group, ben, models, web, kind):
+async def test_cover_as_a_reply_takes_that_post(in_group, ben, models, web, kind):
     web[LINK] = ARTICLE
     if kind == "file":
-        post = ben.send_document("post.md", ARTICLE.encode(), group.chat)
+        post = ben.send_document("post.md", ARTICLE.encode(), in_group.chat)
     else:
-        post = ben.say(LINK if kind == "link" else ARTICLE, group.chat)
-    group.say("/cover", reply_to=post)
+        post = ben.say(LINK if kind == "link" else ARTICLE, in_group.chat)
+    in_group.say("/cover", reply_to=post)
 
-    assert await article_read(group, models) == ARTICLE
+    assert await article_read(in_group, models) == ARTICLE
 
 
 @pytest.mark.parametrize(
@@ -158,12 +158,12 @@ async def test_a_link_that_cannot_be_read_gets_a_request_to_paste_the_text(anywh
 @pytest.mark.parametrize(
     ("page", "limit"), [(articles.TooLarge(), "2 MB"), ("word " * 9000, "40,000")], ids=["MB", "text"]
 )
-async def test_a_page_past_a_limit_names_it_and_asks_for_the_text(group, models, web, page, limit):
+async def test_a_page_past_a_limit_names_it_and_asks_for_the_text(in_group, models, web, page, limit):
     web[LINK] = page
-    group.say(f"/cover {LINK}")
+    in_group.say(f"/cover {LINK}")
 
-    assert limit in (await group.answer(ARTICLE)).text
-    assert await article_read(group, models) == ARTICLE
+    assert limit in (await in_group.answer(ARTICLE)).text
+    assert await article_read(in_group, models) == ARTICLE
 
 
 async def test_a_failed_cover_keeps_the_article_for_retry(private, models):

@@ -4,44 +4,44 @@ from sandbox.models.script import Reply
 from sandbox.waiting import until
 
 
-async def test_approve_does_not_buy_a_prompt_whose_card_is_still_held_up(bot, group, telegram, models):
+async def test_approve_does_not_buy_a_prompt_whose_card_is_still_held_up(bot, in_group, telegram, models):
     bot.may_slip = True
-    card = await group.card("a crane")
+    card = await in_group.card("a crane")
     telegram.faults.refuse("sendMessage", 429, retry_after=2)
-    group.say("add a moon", reply_to=card)
+    in_group.say("add a moon", reply_to=card)
     await until(lambda: telegram.refused)
-    group.say("/approve")
+    in_group.say("/approve")
 
-    assert await group.next_saying("still being written")
+    assert await in_group.next_saying("still being written")
     assert not models.images.calls
 
 
-async def test_a_card_being_restyled_takes_no_other_change(group, models):
-    card = await group.card("a crane")
+async def test_a_card_being_restyled_takes_no_other_change(in_group, models):
+    card = await in_group.card("a crane")
     release = models.chat.hold("writer")
-    group.press(card, "Style")
-    await group.choose(card, "Ukiyo-e")
+    in_group.press(card, "Style")
+    await in_group.choose(card, "Ukiyo-e")
 
-    assert "under way" in await group.press(card, "Back")
+    assert "under way" in await in_group.press(card, "Back")
     release.set()
-    assert "Ukiyo-e" in (await group.card()).text
+    assert "Ukiyo-e" in (await in_group.card()).text
 
 
-async def test_a_retry_by_somebody_else_leaves_the_authors_current_draft_alone(group, ben, models):
+async def test_a_retry_by_somebody_else_leaves_the_authors_current_draft_alone(in_group, ben, models):
     models.chat.script(Reply.error(500))
-    group.say("/draw a crane")
-    failure = await group.next_with("Retry")
-    await group.card("a tiger")
+    in_group.say("/draw a crane")
+    failure = await in_group.next_with("Retry")
+    await in_group.card("a tiger")
     ben.press(failure, "Retry")
-    await group.card()
-    group.say("/approve")
+    await in_group.card()
+    in_group.say("/approve")
 
     assert "a tiger" in (await models.images.called()).prompt
 
 
-async def test_a_long_paste_in_a_group_is_one_request_where_telegram_delivers_its_pieces(group, telegram, models):
+async def test_a_long_paste_in_a_group_is_one_request_where_telegram_delivers_its_pieces(in_group, telegram, models):
     telegram.privacy_mode = False
-    await group.card("mist " * 1800 + "and one crane")
+    await in_group.card("mist " * 1800 + "and one crane")
 
     assert models.chat.calls[-1].parts["new_request"].endswith("and one crane")
 

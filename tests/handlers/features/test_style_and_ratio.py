@@ -59,15 +59,15 @@ async def test_a_failing_rewrite_gives_the_card_back_and_can_be_retried(anywhere
     assert anywhere.wording("Ukiyo-e") in (await anywhere.card()).text
 
 
-async def test_two_styles_picked_at_once_are_one_rewrite(group, models):
-    card = await group.card("a crane")
+async def test_two_styles_picked_at_once_are_one_rewrite(in_group, models):
+    card = await in_group.card("a crane")
     release = models.chat.hold("writer")
-    group.press(card, "Style")
-    await group.choose(card, "Ukiyo-e")
-    assert "under way" in await group.press(card, "Watercolour")
+    in_group.press(card, "Style")
+    await in_group.choose(card, "Ukiyo-e")
+    assert "under way" in await in_group.press(card, "Watercolour")
     release.set()
 
-    assert "Ukiyo-e" in (await group.card()).text
+    assert "Ukiyo-e" in (await in_group.card()).text
     assert len(models.chat.calls) == 2
 
 
