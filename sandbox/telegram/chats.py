@@ -1,43 +1,25 @@
-"""A chat: its messages, and ways to wait for the bot's next one."""
+"""A chat: how its messages reach the bot, and ways to wait for the bot's next one."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING
 
-from sandbox.loopback import Json
 from sandbox.telegram.files import Kind
-from sandbox.telegram.messages import Message
+from sandbox.telegram.messages import Message, Room
+from sandbox.telegram.network import Network
 from sandbox.telegram.refusals import Refusal
-from sandbox.waiting import PATIENCE, Signal, until
-
-if TYPE_CHECKING:
-    from sandbox.telegram.groups import Topic
-    from sandbox.telegram.service import Telegram
+from sandbox.waiting import PATIENCE, until
 
 
-class Chat:
-    def __init__(self, telegram: Telegram, chat_id: int, title: str) -> None:
+class Chat(Room):
+    def __init__(self, telegram: Network[Chat], chat_id: int, title: str) -> None:
+        super().__init__(chat_id, title, telegram.bot)
         self.telegram = telegram
-        self.id = chat_id
-        self.title = title
-        self.type = "private"
-        self.topics: dict[int, Topic] = {}
         self.barred: Refusal | None = None  # what the bot hears when it writes here
         self.photos_allowed = True
         self.action: tuple[str, float] | None = None  # such as "typing", and when it ends
-        self.changed = Signal()
-        self._posted: list[Message] = []
         self._returned: set[Hashable] = set()
         telegram.chats[chat_id] = self
-
-    @property
-    def messages(self) -> list[Message]:
-        return [message for message in self._posted if not message.deleted]
-
-    @property
-    def bot_messages(self) -> list[Message]:
-        return [message for message in self.messages if message.is_from_bot]
 
     @property
     def pictures(self) -> list[Message]:
@@ -46,10 +28,6 @@ class Chat:
     @property
     def transcript(self) -> str:
         return "\n".join(map(repr, self.messages))
-
-    def find(self, message_id: int) -> Message | None:
-        message = self._posted[message_id - 1] if 0 < message_id <= len(self._posted) else None
-        return message if message and not message.deleted else None
 
     def post(self, message: Message) -> Message:
         self._posted.append(message)
@@ -63,12 +41,6 @@ class Chat:
 
     def reaches_bot(self, message: Message) -> bool:
         return True
-
-    def status_of(self, user_id: int) -> str:
-        return "member" if user_id == self.id else "left"
-
-    def as_json(self) -> Json:
-        return {"id": self.id, "type": self.type, "first_name": self.title}
 
     async def next_with(self, button: str, *, timeout: float = PATIENCE) -> Message:
         """A message with this button. An edit that gives the button new data makes the message new again."""

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sandbox.telegram.calls import Call
-from sandbox.telegram.chats import Chat
+from sandbox.telegram.messages import Room
 from sandbox.telegram.refusals import Refusal
 
 
 @dataclass(eq=False)
 class _Fault:
     method: str
-    chat: Chat | None
+    chat: Room | None
     outcome: Refusal | asyncio.Event
 
     def fits(self, call: Call) -> bool:
@@ -26,12 +26,12 @@ class Faults:
         self._waiting: list[_Fault] = []
 
     def refuse(
-        self, method: str, code: int, reason: str = "", *, times: int = 1, chat: Chat | None = None, **parameters: int
+        self, method: str, code: int, reason: str = "", *, times: int = 1, chat: Room | None = None, **parameters: int
     ) -> None:
         """Refuses the next calls of a method. `parameters` are the answer's own, such as `retry_after`."""
         self._waiting += [_Fault(method, chat, Refusal(reason, code, **parameters)) for _ in range(times)]
 
-    def hang(self, method: str, *, chat: Chat | None = None) -> asyncio.Event:
+    def hang(self, method: str, *, chat: Room | None = None) -> asyncio.Event:
         """The next call of a method hears nothing, and has no effect, until the event is set."""
         release = asyncio.Event()
         self._waiting.append(_Fault(method, chat, release))

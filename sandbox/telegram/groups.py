@@ -2,48 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
 from sandbox.loopback import Json
 from sandbox.telegram.chats import Chat
-from sandbox.telegram.messages import Message, Version
+from sandbox.telegram.members import Member
+from sandbox.telegram.messages import Message, Topic, Version
+from sandbox.telegram.network import Network
 from sandbox.telegram.refusals import Refusal
-
-if TYPE_CHECKING:
-    from sandbox.telegram.people import Person
-    from sandbox.telegram.service import Telegram
 
 ANONYMOUS_ADMIN = {"id": 1087968824, "is_bot": True, "first_name": "Group", "username": "GroupAnonymousBot"}
 _SERVICE_FIELDS = {"new_chat_members", "forum_topic_created", "migrate_to_chat_id", "migrate_from_chat_id"}
 
 
-@dataclass(eq=False)
-class Topic:
-    first_message: Message
-    closed: bool = False
-
-    @property
-    def id(self) -> int:
-        return self.first_message.id
-
-    def delete(self) -> None:
-        chat = self.first_message.chat
-        del chat.topics[self.id]
-        for message in chat.messages:
-            if message.topic is self:
-                message.delete()
-
-
 class Group(Chat):
-    def __init__(self, telegram: Telegram, chat_id: int, title: str, *, forum: bool, basic: bool) -> None:
+    def __init__(self, telegram: Network[Chat], chat_id: int, title: str, *, forum: bool, basic: bool) -> None:
         super().__init__(telegram, chat_id, title)
         self.type = "group" if basic else "supergroup"
         self.forum = forum
         self.statuses: dict[int, str] = {}
         self.bot_posted_last = False  # of all the bots here; only then do bare commands reach it
 
-    def add(self, person: Person, *, admin: bool = False) -> None:
+    def add(self, person: Member, *, admin: bool = False) -> None:
         self.statuses[person.id] = "administrator" if admin else "member"
 
     def topic(self, name: str) -> Topic:
@@ -55,16 +33,16 @@ class Group(Chat):
         self.topics[topic.id] = topic
         return topic
 
-    def add_bot(self, by: Person) -> None:
+    def add_bot(self, by: Member) -> None:
         self.barred = None
         self.telegram.announce_membership(self, by, "left", "member")
         self._announce(by, new_chat_members=[self.telegram.bot])
 
-    def kick_bot(self, by: Person) -> None:
+    def kick_bot(self, by: Member) -> None:
         self.barred = Refusal(f"bot was kicked from the {self.type} chat", 403)
         self.telegram.announce_membership(self, by, "member", "kicked")
 
-    def upgrade(self, new_id: int, by: Person) -> Group:
+    def upgrade(self, new_id: int, by: Member) -> Group:
         """The supergroup that takes this group's place. Its message ids start afresh."""
         supergroup = Group(self.telegram, new_id, self.title, forum=False, basic=False)
         supergroup.statuses = self.statuses
@@ -99,17 +77,5 @@ class Group(Chat):
         chat = {"id": self.id, "type": self.type, "title": self.title}
         return chat | {"is_forum": True} if self.forum else chat
 
-    def _announce(self, by: Person, **service_fields: object) -> None:
+    def _announce(self, by: Member, **service_fields: object) -> None:
         self.post(Message(self, by.user, [Version()], extra=service_fields))
-
-
-def membership(user: Json, status: str) -> Json:
-    """A ChatMember, with the fields that its status requires."""
-    member: Json = {"user": user, "status": status}
-    if status == "kicked":
-        member["until_date"] = 0
-    if status == "administrator":
-        rights = ["be_edited", "manage_chat", "delete_messages", "manage_video_chats", "restrict_members"]
-        rights += ["promote_members", "change_info", "invite_users", "post_stories", "edit_stories", "delete_stories"]
-        member |= {"is_anonymous": False} | {f"can_{right}": True for right in rights}
-    return member

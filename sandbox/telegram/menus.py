@@ -3,8 +3,8 @@
 import re
 
 from sandbox.loopback import Json
-from sandbox.telegram.chats import Chat
-from sandbox.telegram.people import Person
+from sandbox.telegram.members import Member
+from sandbox.telegram.messages import Room
 from sandbox.telegram.refusals import Refusal
 
 
@@ -22,7 +22,7 @@ class Menus:
             raise Refusal("BOT_COMMAND_DESCRIPTION_INVALID")
         self._by_audience[scope["type"], int(scope.get("chat_id", 0)), language] = menu
 
-    def seen_by(self, person: Person, chat: Chat) -> dict[str, str]:
+    def seen_by(self, person: Member, chat: Room) -> dict[str, str]:
         """Descriptions by command. The narrowest scope wins, and within a scope the person's language."""
         scopes = [("chat", chat.id)]
         if chat.status_of(person.id) == "administrator":

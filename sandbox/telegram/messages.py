@@ -1,19 +1,15 @@
-"""A message, with every version that it has had."""
+"""A message, with every version that it has had, and the topic and room that hold it."""
 
 from __future__ import annotations
 
 import re
 import time
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from sandbox.loopback import Json
 from sandbox.telegram.files import File
-
-if TYPE_CHECKING:
-    from sandbox.telegram.chats import Chat
-    from sandbox.telegram.groups import Topic
-    from sandbox.telegram.people import Person
+from sandbox.telegram.members import Member
+from sandbox.waiting import Signal
 
 TEXT_LENGTH = 4096
 CAPTION_LENGTH = 1024
@@ -55,7 +51,7 @@ class Version:
 
 @dataclass(eq=False, repr=False)
 class Message:
-    chat: Chat
+    chat: Room
     sender: Json
     versions: list[Version]
     topic: Topic | None = None
@@ -85,14 +81,14 @@ class Message:
 
     @property
     def is_from_bot(self) -> bool:
-        return self.sender is self.chat.telegram.bot
+        return self.sender is self.chat.bot
 
-    def asks(self, person: Person) -> bool:
+    def asks(self, person: Member) -> bool:
         """Whether this message opens that person's reply box."""
         if self.force_reply is None:
             return False
         return (
-            self.chat is person.chat
+            self.chat.id == person.id
             or not self.force_reply.get("selective")
             or (self.reply_to is not None and self.reply_to.sender is person.user)
             or f"@{person.user.get('username')}" in self.now.marked("mention")
@@ -136,3 +132,49 @@ class Message:
             "(reply box)" if self.force_reply else "",
         ]
         return " ".join(filter(None, parts))
+
+
+@dataclass(eq=False)
+class Topic:
+    first_message: Message
+    closed: bool = False
+
+    @property
+    def id(self) -> int:
+        return self.first_message.id
+
+    def delete(self) -> None:
+        chat = self.first_message.chat
+        del chat.topics[self.id]
+        for message in chat.messages:
+            if message.topic is self:
+                message.delete()
+
+
+class Room:
+    """A chat as its messages know it."""
+
+    def __init__(self, chat_id: int, title: str, bot: Json) -> None:
+        self.id, self.title, self.bot = chat_id, title, bot
+        self.type = "private"
+        self.topics: dict[int, Topic] = {}
+        self.changed = Signal()
+        self._posted: list[Message] = []
+
+    @property
+    def messages(self) -> list[Message]:
+        return [message for message in self._posted if not message.deleted]
+
+    @property
+    def bot_messages(self) -> list[Message]:
+        return [message for message in self.messages if message.is_from_bot]
+
+    def find(self, message_id: int) -> Message | None:
+        message = self._posted[message_id - 1] if 0 < message_id <= len(self._posted) else None
+        return message if message and not message.deleted else None
+
+    def status_of(self, user_id: int) -> str:
+        return "member" if user_id == self.id else "left"
+
+    def as_json(self) -> Json:
+        return {"id": self.id, "type": self.type, "first_name": self.title}

@@ -1,32 +1,27 @@
 """The methods of the Bot API that Inkbot uses."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from sandbox.loopback import MEGABYTE, Json
 from sandbox.telegram.calls import Call
 from sandbox.telegram.chats import Chat
 from sandbox.telegram.content import file_of, force_reply_of, keyboard_of, media_version, text_version
 from sandbox.telegram.files import Kind
-from sandbox.telegram.groups import Topic, membership
-from sandbox.telegram.messages import Message, Version
+from sandbox.telegram.members import membership
+from sandbox.telegram.messages import Message, Topic, Version
+from sandbox.telegram.network import Network
 from sandbox.telegram.refusals import Refusal
-
-if TYPE_CHECKING:
-    from sandbox.telegram.service import Telegram
 
 _ACTION_SECONDS = 5
 
 
-async def get_me(telegram: Telegram, call: Call) -> Json:
+async def get_me(telegram: Network[Chat], call: Call) -> Json:
     return telegram.bot | {"can_join_groups": True, "can_read_all_group_messages": not telegram.privacy_mode}
 
 
-async def get_updates(telegram: Telegram, call: Call) -> list[Json]:
+async def get_updates(telegram: Network[Chat], call: Call) -> list[Json]:
     _subscribe(telegram, call)
     limit = min(max(call.number("limit", 100), 1), 100)
     updates = await telegram.updates.poll(call.number("offset"), limit, float(call.text("timeout") or 0))
@@ -34,50 +29,50 @@ async def get_updates(telegram: Telegram, call: Call) -> list[Json]:
     return updates
 
 
-async def set_webhook(telegram: Telegram, call: Call) -> bool:
+async def set_webhook(telegram: Network[Chat], call: Call) -> bool:
     _subscribe(telegram, call)
     await telegram.updates.set_webhook(call.text("url"), call.text("secret_token"))
     return True
 
 
-async def get_webhook_info(telegram: Telegram, call: Call) -> Json:
+async def get_webhook_info(telegram: Network[Chat], call: Call) -> Json:
     updates = telegram.updates
     return {"url": updates.webhook_url, "has_custom_certificate": False, "pending_update_count": updates.unconfirmed}
 
 
-async def send_message(telegram: Telegram, call: Call) -> Json:
+async def send_message(telegram: Network[Chat], call: Call) -> Json:
     return _send(_chat(telegram, call), call, text_version(call, telegram.users))
 
 
-async def send_photo(telegram: Telegram, call: Call) -> Json:
+async def send_photo(telegram: Network[Chat], call: Call) -> Json:
     if not _chat(telegram, call).photos_allowed:
         raise Refusal("not enough rights to send photos to the chat")
     return _send_file(telegram, call, "photo")
 
 
-async def send_document(telegram: Telegram, call: Call) -> Json:
+async def send_document(telegram: Network[Chat], call: Call) -> Json:
     return _send_file(telegram, call, "document")
 
 
-async def edit_message_text(telegram: Telegram, call: Call) -> Json:
+async def edit_message_text(telegram: Network[Chat], call: Call) -> Json:
     message = _editable(telegram, call)
     if message.file:
         raise Refusal("there is no text in the message to edit")
-    return _edit(message, text_version(call, telegram.users))
+    return _edit(telegram, message, text_version(call, telegram.users))
 
 
-async def edit_message_media(telegram: Telegram, call: Call) -> Json:
+async def edit_message_media(telegram: Network[Chat], call: Call) -> Json:
     message, media = _editable(telegram, call), call.json("media")
     file = file_of(call, media["type"], media["media"], telegram.files)
-    return _edit(message, media_version(call, file, media, telegram.users))
+    return _edit(telegram, message, media_version(call, file, media, telegram.users))
 
 
-async def edit_message_reply_markup(telegram: Telegram, call: Call) -> Json:
+async def edit_message_reply_markup(telegram: Network[Chat], call: Call) -> Json:
     message = _editable(telegram, call)
-    return _edit(message, replace(message.now, keyboard=keyboard_of(call), at=time.monotonic()))
+    return _edit(telegram, message, replace(message.now, keyboard=keyboard_of(call), at=time.monotonic()))
 
 
-async def delete_message(telegram: Telegram, call: Call) -> bool:
+async def delete_message(telegram: Network[Chat], call: Call) -> bool:
     message = _chat(telegram, call).find(call.number("message_id"))
     if message is None:
         raise Refusal("message to delete not found")
@@ -87,7 +82,7 @@ async def delete_message(telegram: Telegram, call: Call) -> bool:
     return True
 
 
-async def send_chat_action(telegram: Telegram, call: Call) -> bool:
+async def send_chat_action(telegram: Network[Chat], call: Call) -> bool:
     chat = _chat(telegram, call)
     telegram.flood.admit_action(chat.id)
     chat.action = call.text("action"), time.monotonic() + _ACTION_SECONDS
@@ -95,7 +90,7 @@ async def send_chat_action(telegram: Telegram, call: Call) -> bool:
     return True
 
 
-async def answer_callback_query(telegram: Telegram, call: Call) -> bool:
+async def answer_callback_query(telegram: Network[Chat], call: Call) -> bool:
     press = telegram.presses.get(call.text("callback_query_id"))
     if press is None or not press.is_open:
         raise Refusal("query is too old and response timeout expired or query ID is invalid")
@@ -103,7 +98,7 @@ async def answer_callback_query(telegram: Telegram, call: Call) -> bool:
     return True
 
 
-async def get_file(telegram: Telegram, call: Call) -> Json:
+async def get_file(telegram: Network[Chat], call: Call) -> Json:
     file = telegram.files.get(call.text("file_id"))
     if file is None:
         raise Refusal("invalid file_id")
@@ -112,14 +107,14 @@ async def get_file(telegram: Telegram, call: Call) -> Json:
     return file.identity | {"file_path": file.path}
 
 
-async def get_chat_member(telegram: Telegram, call: Call) -> Json:
+async def get_chat_member(telegram: Network[Chat], call: Call) -> Json:
     chat, user = _chat(telegram, call), telegram.users.get(call.number("user_id"))
     if user is None:
         raise Refusal("user not found")
     return membership(user, chat.status_of(user["id"]))
 
 
-async def set_my_commands(telegram: Telegram, call: Call) -> bool:
+async def set_my_commands(telegram: Network[Chat], call: Call) -> bool:
     scope = call.json("scope") or {"type": "default"}
     if "chat_id" in scope and int(scope["chat_id"]) not in telegram.chats:
         raise Refusal("chat not found")
@@ -127,7 +122,7 @@ async def set_my_commands(telegram: Telegram, call: Call) -> bool:
     return True
 
 
-METHODS: dict[str, Callable[[Telegram, Call], Awaitable[object]]] = {
+METHODS: dict[str, Callable[[Network[Chat], Call], Awaitable[object]]] = {
     "getMe": get_me,
     "getUpdates": get_updates,
     "setWebhook": set_webhook,
@@ -148,14 +143,14 @@ METHODS: dict[str, Callable[[Telegram, Call], Awaitable[object]]] = {
 }
 
 
-def _subscribe(telegram: Telegram, call: Call) -> None:
+def _subscribe(telegram: Network[Chat], call: Call) -> None:
     if (kinds := call.json("allowed_updates")) is not None:
         telegram.updates.allowed_kinds = kinds
     if call.flag("drop_pending_updates"):
         telegram.updates.drop_pending()
 
 
-def _chat(telegram: Telegram, call: Call) -> Chat:
+def _chat(telegram: Network[Chat], call: Call) -> Chat:
     chat = telegram.chats.get(call.chat_id)
     if chat is None:
         raise Refusal("chat not found")
@@ -164,7 +159,7 @@ def _chat(telegram: Telegram, call: Call) -> Chat:
     return chat
 
 
-def _send_file(telegram: Telegram, call: Call, kind: Kind) -> Json:
+def _send_file(telegram: Network[Chat], call: Call, kind: Kind) -> Json:
     chat, file = _chat(telegram, call), file_of(call, kind, call.text(kind), telegram.files)
     return _send(chat, call, media_version(call, file, call.params, telegram.users))
 
@@ -194,7 +189,7 @@ def _topic(chat: Chat, call: Call) -> Topic | None:
     return chat.topics.get(thread_id)
 
 
-def _editable(telegram: Telegram, call: Call) -> Message:
+def _editable(telegram: Network[Chat], call: Call) -> Message:
     message = _chat(telegram, call).find(call.number("message_id"))
     if message is None:
         raise Refusal("message to edit not found")
@@ -205,8 +200,8 @@ def _editable(telegram: Telegram, call: Call) -> Message:
     return message
 
 
-def _edit(message: Message, version: Version) -> Json:
-    message.chat.telegram.flood.admit_message(message.chat.id)
+def _edit(telegram: Network[Chat], message: Message, version: Version) -> Json:
+    telegram.flood.admit_message(message.chat.id)
     if version == message.now:
         raise Refusal("message is not modified: specified new message content and reply markup are exactly the same")
     message.revise(version)

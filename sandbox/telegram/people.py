@@ -1,25 +1,22 @@
 """What a person can do in Telegram."""
 
-from __future__ import annotations
-
 import mimetypes
 import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from sandbox.loopback import Json
 from sandbox.telegram.chats import Chat
 from sandbox.telegram.files import File
-from sandbox.telegram.groups import ANONYMOUS_ADMIN, Topic
+from sandbox.telegram.groups import ANONYMOUS_ADMIN
 from sandbox.telegram.markup import recognise
-from sandbox.telegram.messages import TEXT_LENGTH, Message, Version
+from sandbox.telegram.members import Member
+from sandbox.telegram.messages import TEXT_LENGTH, Message, Topic, Version
+from sandbox.telegram.network import Network
 from sandbox.telegram.presses import Press
 from sandbox.telegram.refusals import Refusal
-
-if TYPE_CHECKING:
-    from sandbox.telegram.service import Telegram
 
 CHANNEL = {"id": -1009000000001, "type": "channel", "title": "Field Notes"}
 _CHANNEL_BOT = {"id": 136817688, "is_bot": True, "first_name": "Channel", "username": "Channel_Bot"}
@@ -38,11 +35,10 @@ class Manner(TypedDict, total=False):
     extra: Json  # further Bot API fields, such as a location
 
 
-class Person:
-    def __init__(self, telegram: Telegram, user: Json) -> None:
+class Person(Member):
+    def __init__(self, telegram: Network[Chat], user: Json) -> None:
+        super().__init__(user["id"], user)
         self.telegram = telegram
-        self.user = user
-        self.id: int = user["id"]
         self.chat = Chat(telegram, self.id, user["first_name"])
 
     def say(self, text: str, chat: Chat | None = None, **manner: Unpack[Manner]) -> Message:
@@ -78,7 +74,7 @@ class Person:
 
     def edit(self, message: Message, text: str) -> None:
         message.revise(replace(message.now, text=text, entities=recognise(text, []), at=time.monotonic()))
-        if message.chat.reaches_bot(message):
+        if self.telegram.chats[message.chat.id].reaches_bot(message):
             self.telegram.updates.announce("edited_message", message.as_json())
 
     def press(self, message: Message, words: str) -> Press:
@@ -107,7 +103,7 @@ class Person:
 
     def _send(self, text: str, file: File | None, chat: Chat | None, manner: Manner) -> Message:
         reply_to = manner.get("reply_to")
-        chat = chat or (reply_to.chat if reply_to else self.chat)
+        chat = chat or (self.telegram.chats[reply_to.chat.id] if reply_to else self.chat)
         topic = manner.get("topic") or (reply_to.topic if reply_to else None)
         if chat is self.chat:
             chat.barred = None  # writing to the bot lets it write back

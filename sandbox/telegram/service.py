@@ -1,7 +1,6 @@
 """Telegram as a whole: who is there, and the HTTP server that the bot calls."""
 
 import secrets
-import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import PurePosixPath
@@ -9,36 +8,22 @@ from typing import Self
 
 from aiohttp import web
 
-from sandbox.loopback import Json, read_body, serving
+from sandbox.loopback import read_body, serving
 from sandbox.telegram.calls import Call
 from sandbox.telegram.chats import Chat
-from sandbox.telegram.faults import Faults
-from sandbox.telegram.files import Files
-from sandbox.telegram.flood import FloodControl
-from sandbox.telegram.groups import Group, membership
-from sandbox.telegram.menus import Menus
+from sandbox.telegram.groups import Group
 from sandbox.telegram.methods import METHODS
+from sandbox.telegram.network import Network
 from sandbox.telegram.people import Person
-from sandbox.telegram.presses import Press
 from sandbox.telegram.refusals import Refusal
-from sandbox.telegram.updates import Updates
 
 
-class Telegram:
+class Telegram(Network[Chat]):
     def __init__(self, *, speed: float = 1) -> None:
-        self.bot: Json = {"id": 424242, "is_bot": True, "first_name": "Inkbot", "username": "ink_sandbox_bot"}
+        super().__init__(speed)
         self.token = f"{self.bot['id']}:{secrets.token_hex(18)}"
         self.url = ""
-        self.privacy_mode = True
-        self.users: dict[int, Json] = {self.bot["id"]: self.bot}
-        self.chats: dict[int, Chat] = {}
-        self.presses: dict[str, Press] = {}
         self.calls: list[Call] = []
-        self.files = Files()
-        self.menus = Menus()
-        self.updates = Updates()
-        self.faults = Faults()
-        self.flood = FloodControl(speed)
 
     def person(
         self, user_id: int, name: str, *, language: str = "en", username: str = "", started: bool = True
@@ -72,16 +57,6 @@ class Telegram:
     @property
     def refused(self) -> list[Call]:
         return [call for call in self.calls if call.refusal]
-
-    def announce_membership(self, chat: Chat, by: Person, old_status: str, new_status: str) -> None:
-        change = {
-            "chat": chat.as_json(),
-            "from": by.user,
-            "date": int(time.time()),
-            "old_chat_member": membership(self.bot, old_status),
-            "new_chat_member": membership(self.bot, new_status),
-        }
-        self.updates.announce("my_chat_member", change)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
