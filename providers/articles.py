@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
 ARTICLE_BYTES = 2 * 2**20
 FETCH_SECONDS = 20
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Inkbot)", "Accept": "text/html,text/plain;q=0.9"}
 _CARRIES_IPV4 = [ipaddress.ip_network(block) for block in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
 
@@ -38,13 +37,7 @@ def is_public(host: str) -> bool:
 
 
 async def read_file(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # Letter frequencies are left out of the guess: by them, Chinese among English words passes for cp1252.
-    match = (await asyncio.to_thread(from_bytes, data, cp_isolation=ENCODINGS, language_threshold=1)).best()
-    if match is None:
-        raise Unreadable
-    return "\n".join(str(match).splitlines()).strip()
+    return "\n".join((await asyncio.to_thread(_decoded, data)).splitlines()).strip()
 
 
 async def read_link(
@@ -81,7 +74,15 @@ async def read_link(
     raise Unreadable
 
 
+def _decoded(data: bytes) -> str:
+    import chardet
+
+    if not (encoding := chardet.detect(data, max_bytes=ARTICLE_BYTES, prefer_superset=True)["encoding"]):
+        raise Unreadable
+    return data.decode(encoding, errors="replace")
+
+
 def _main_text(page: bytes) -> str | None:
     import trafilatura
 
-    return trafilatura.extract(page, include_comments=False)
+    return trafilatura.extract(_decoded(page), include_comments=False)

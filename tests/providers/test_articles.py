@@ -27,12 +27,30 @@ TEXTS = {
 }
 
 
+ELSEWHERE = {
+    "euc-kr": "캐시는 신선함을 속도와 맞바꾼다. 대부분의 경우 그 내기는 이긴다.",
+    "cp1250": "Pamięć podręczna zamienia świeżość na szybkość. Zwykle się to opłaca.",
+    "cp1251": "Кэш меняет свежесть на скорость. Обычно это окупается.",
+    "shift_jis": "キャッシュは鮮度と引き換えに速度を得る。",
+    "big5": "快取用新鮮度換取速度，這是對過去的一場賭博。",
+}
+TOO_LITTLE_CHINESE = ("english", "long english", "chinese at the end")  # to tell GB18030 by
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16-le", "utf-16-be", "gb18030"])
 @pytest.mark.parametrize("name", TEXTS)
-async def test_a_file_is_read_as_people_save_it(name, encoding):
+async def test_a_file_is_read_as_people_save_it(name, encoding, request):
+    if encoding == "gb18030" and name in TOO_LITTLE_CHINESE:
+        request.applymarker(pytest.mark.xfail(reason="a limit that the guide states", strict=True))
     mark = "\ufeff" if "16" in encoding else ""
     for newline in ("\n", "\r\n"):
         assert await read_file(f"{mark}{TEXTS[name]}\n".replace("\n", newline).encode(encoding)) == TEXTS[name]
+
+
+@pytest.mark.parametrize("encoding", ELSEWHERE)
+async def test_a_file_or_page_in_its_countrys_own_encoding_is_read(site, encoding):
+    assert await read_file(ELSEWHERE[encoding].encode(encoding)) == ELSEWHERE[encoding]
+    assert ELSEWHERE[encoding] in await site.read(page(ELSEWHERE[encoding], encoding))
 
 
 @pytest.mark.parametrize("text", [ENGLISH, "Un café à Zürich, s’il vous plaît."])
@@ -46,7 +64,7 @@ async def test_any_utf_8_is_taken_at_its_word(text):
 
 
 @pytest.mark.parametrize(
-    "data", [bytes(range(256)) * 8, gzip.compress(ENGLISH.encode(), mtime=0)], ids=["bytes", "zip"]
+    "data", [bytes(range(256)) * 8, gzip.compress("".join(TEXTS.values()).encode(), mtime=0)], ids=["bytes", "zip"]
 )
 async def test_a_file_that_is_not_text_is_unreadable(data):
     with pytest.raises(Unreadable):
