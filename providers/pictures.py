@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from math import ceil
 
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image, ImageOps
+
+from providers.metadata import without_metadata
 
 FORMATS = ("PNG", "JPEG", "WEBP")
 SHRUNK_EDGE = 2048
@@ -58,28 +60,17 @@ async def shrink(data: bytes) -> bytes:
 
 
 async def as_reference(data: bytes) -> bytes:
-    """A camera's JPEG may lie on its side and tell where it was taken. Raises ValueError if it is damaged.
+    """A photo without what tells where it was taken. Raises ValueError if it is cut off or damaged.
 
-    Only what can be decoded in bounded memory is shrunk; any other picture keeps its pixels as they are.
+    A camera's JPEG is also set upright and shrunk, if it can be decoded in bounded memory.
     """
     header = identify(data)
-    if header.format != "jpeg" or not (header.has_exif or max(header.width, header.height) > SHRUNK_EDGE * 2):
-        return data
-    if header.is_progressive and header.width * header.height > PROGRESSIVE_PIXELS:
-        return _with_orientation_only(data)
-    return await shrink(data)
-
-
-def _with_orientation_only(jpeg: bytes) -> bytes:
-    """Overwrites the metadata in place, so that the file's structure stays as it is."""
-    with Image.open(io.BytesIO(jpeg), formats=FORMATS) as image:
-        kept, orientation = Image.Exif(), image.getexif().get(ExifTags.Base.Orientation)
-        if isinstance(orientation, int) and 1 < orientation <= 8:
-            kept[ExifTags.Base.Orientation] = orientation
-        for name, replacement in (("exif", kept.tobytes()), ("xmp", b"")):
-            if found := image.info.get(name):
-                jpeg = jpeg.replace(found, replacement.ljust(len(found))[: len(found)], 1)
-    return jpeg
+    is_from_a_camera = header.format == "jpeg" and (
+        header.has_exif or max(header.width, header.height) > SHRUNK_EDGE * 2
+    )
+    if is_from_a_camera and not (header.is_progressive and header.width * header.height > PROGRESSIVE_PIXELS):
+        return await shrink(data)
+    return await asyncio.get_running_loop().run_in_executor(_converter, without_metadata, data, header.format)
 
 
 def _shrink(data: bytes) -> bytes:

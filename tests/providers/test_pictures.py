@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, PngImagePlugin
 
 from providers import pictures
 
@@ -91,4 +91,49 @@ async def test_damage_gives_a_picture_or_a_value_error_and_nothing_else(kind, da
         data[place] = byte
     with suppress(ValueError):
         header = pictures.identify(bytes(data))
-        assert header.width * header.height > 10**6 or (await shrunk(bytes(data))).format == "JPEG"
+        if header.width * header.height < 10**6:
+            assert await pictures.as_reference(bytes(data))
+            assert (await shrunk(bytes(data))).format == "JPEG"
+
+
+def with_whereabouts(kind, **options):
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", "<home/>")
+    text.add_text("Comment", "At home")
+    return picture(kind, colour="red", xmp=b"<home/>", comment="At home", pnginfo=text, **options)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("PNG", {"exif": on_its_side()}),
+        ("PNG", {"mode": "RGBA"}),
+        ("WEBP", {"exif": on_its_side()}),
+        ("WEBP", {"mode": "RGBA", "lossless": True}),
+        ("JPEG", {}),
+        ("JPEG", {"mode": "CMYK", "progressive": True}),
+    ],
+)
+async def test_a_reference_keeps_its_pixels_and_its_orientation_and_nothing_else(kind, options):
+    data = with_whereabouts(kind, **options) + b"a video from home"
+    sent = await pictures.as_reference(data)
+    image = Image.open(io.BytesIO(sent))
+
+    assert image.tobytes() == Image.open(io.BytesIO(data)).tobytes()
+    assert dict(image.getexif()) == ({ExifTags.Base.Orientation: 6} if "exif" in options else {})
+    assert b"home" not in sent
+    assert b"Camera" not in sent
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
+async def test_a_reference_with_no_metadata_is_sent_as_it_is(kind):
+    assert await pictures.as_reference(picture(kind)) == picture(kind)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
+@pytest.mark.parametrize("share", [0.5, 0.99])
+async def test_a_reference_that_is_cut_off_is_refused(kind, share):
+    whole = io.BytesIO()
+    Image.effect_mandelbrot((200, 200), (-2, -1, 1, 1), 50).save(whole, kind)
+    with pytest.raises(ValueError):
+        await pictures.as_reference(whole.getvalue()[: int(whole.tell() * share)])

@@ -145,3 +145,11 @@ async def test_an_empty_speech_model_turns_voice_off(bot, private, models):
 
     assert "type instead" in (await private.chat.answer_to(private.person.send_voice(b"OggS"))).text
     assert not models.speech.calls
+
+
+async def test_a_png_that_is_cut_off_is_refused_before_any_card(private, models, photo):
+    data = photo(kind="PNG")
+    sent = private.send_document("cat.png", data[: len(data) // 2], "my cat")
+
+    assert "cannot read that picture" in (await private.chat.answer_to(sent)).text
+    assert not models.chat.calls
