@@ -10,6 +10,7 @@ from openai import AsyncStream
 
 from providers.endpoint import Endpoint, Provider
 from providers.faults import Cause, Fault, Service, faults_of
+from providers.shapes import Choice, Chunk
 
 OPEN_STREAMS = 100  # enough to keep Telegram's 30 messages a second busy, few enough to bound memory
 # In a crowd there is no room for previews, and one read of many words costs far less than many reads of one.
@@ -26,10 +27,11 @@ class Reply:
 
     def take(self, chunk: dict[str, Any]) -> bool:
         """True if the chunk held words. It may have no choices, or only reasoning."""
-        self.tokens = (chunk.get("usage") or {}).get("total_tokens") or self.tokens
-        choice = (chunk.get("choices") or [{}])[0]
-        self.finish_reason = (choice.get("finish_reason") or self.finish_reason).lower()
-        words = (choice.get("delta") or {}).get("content") or ""
+        read = Chunk.model_validate(chunk)
+        choice = read.choices[0] if read.choices else Choice()
+        self.tokens = read.tokens or self.tokens
+        self.finish_reason = (choice.finish_reason or self.finish_reason).lower()
+        words = (choice.delta.content or "") if choice.delta else ""
         self.text += words
         return bool(words)
 

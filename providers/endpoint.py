@@ -1,14 +1,14 @@
 """An OpenAI-compatible host, and the client that talks to it."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
-from openai import AsyncOpenAI
+from openai import AsyncOpenAI, Omit
 
 from providers.faults import Service, faults_of
+from providers.shapes import Models
 
 CONNECT_SECONDS = 10
 NO_KEY = "no-key-needed"  # the SDK insists on one, and local servers ignore it
@@ -29,18 +29,23 @@ class Endpoint:
         return {name: value for name, value in merged.items() if value is not None}
 
 
+class _Client(AsyncOpenAI):
+    @property
+    def default_headers(self) -> dict[str, str | Omit]:
+        """The SDK's own hold account ids and headers from `OPENAI_*` variables, which are not meant for this host."""
+        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": self.user_agent}
+
+
 class Provider:
     service: Service
 
     def __init__(self, endpoint: Endpoint, idle_connections: int = 0) -> None:
-        # The SDK would add keys, headers and account ids from these to requests for any host.
-        for name in [name for name in os.environ if name.startswith("OPENAI_")]:
-            del os.environ[name]
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=idle_connections)
         self.endpoint = endpoint
         self._http = httpx2.AsyncClient(transport=httpx2.AsyncHTTPTransport(proxy=endpoint.proxy, limits=limits))
-        self._client = AsyncOpenAI(
+        self._client = _Client(
             api_key=endpoint.key or NO_KEY,
+            admin_api_key="",  # or it is taken from the environment
             base_url=endpoint.base_url,
             http_client=self._http,
             timeout=httpx2.Timeout(endpoint.timeout, connect=min(CONNECT_SECONDS, endpoint.timeout / 2)),
@@ -49,7 +54,8 @@ class Provider:
 
     async def model_names(self) -> list[str]:
         with faults_of(self.service, self._client.api_key):
-            return [model.id for model in (await self._client.models.list(timeout=CONNECT_SECONDS)).data]
+            reply = await self._client.get("/models", cast_to=bytes, options={"timeout": CONNECT_SECONDS})
+            return [model.id for model in Models.model_validate_json(reply).data]
 
     async def aclose(self) -> None:
         await self._client.close()

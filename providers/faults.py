@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from json import JSONDecodeError
 
 import httpx2
 import openai
+from pydantic import ValidationError
 
 DETAIL_LENGTH = 200
 
@@ -34,6 +36,7 @@ class Cause(StrEnum):
     TOO_LARGE = "too_large"
     DOWNLOAD_FAILED = "download_failed"
     INTERRUPTED = "interrupted"
+    OWN_MISTAKE = "own_mistake"
 
     @property
     def is_free(self) -> bool:
@@ -71,7 +74,7 @@ class Fault(Exception):
 
 @contextmanager
 def faults_of(service: Service, key: str) -> Iterator[None]:
-    """Turns whatever the client libraries raise into a Fault."""
+    """Turns whatever the client libraries raise into a Fault. A mistake in our own code stays what it is."""
     try:
         yield
     except (openai.APIConnectionError, httpx2.HTTPError, TimeoutError) as error:
@@ -82,7 +85,7 @@ def faults_of(service: Service, key: str) -> Iterator[None]:
         raise Fault(service, cause, _detail(error.body, key), float(wait) if wait.isdigit() else None) from None
     except openai.APIError as error:  # an error event inside a stream
         raise Fault(service, Cause.SERVER_ERROR, _detail(error.body, key)) from None
-    except (ValueError, LookupError, TypeError, AttributeError):  # a reply that is not of the API's shape
+    except (ValidationError, JSONDecodeError, UnicodeDecodeError):  # a reply that is not of the API's shape
         raise Fault(service, Cause.MALFORMED) from None
 
 

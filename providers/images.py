@@ -12,6 +12,7 @@ import httpx2
 from providers import pictures
 from providers.endpoint import Endpoint, Provider
 from providers.faults import Cause, Fault, Service, faults_of
+from providers.shapes import Image, Images
 
 PICTURE_BYTES = 50 * 2**20
 REPLY_BYTES = PICTURE_BYTES * 4 // 3 + 2**20  # the same in base64, with room for the other fields
@@ -56,18 +57,21 @@ class ImageModel(Provider):
         sent_prompt = f"{options.prompt_prefix} {prompt}".strip()
         body = self.endpoint.body(prompt=sent_prompt, **fields, **for_edits)
         with faults_of(self.service, self._client.api_key):
-            reply = json.loads(await self._request_until_taken(body, references))
-            if not (items := reply.get("data") or reply.get("images")):
-                raise Fault(self.service, Cause.EMPTY)
+            reply = Images.model_validate(json.loads(await self._request_until_taken(body, references)))
+        if not (items := reply.data or reply.images):
+            raise Fault(self.service, Cause.EMPTY)
+        try:
             data = await self._bytes_of(items[0])
             pictures.identify(data)
-            revised = (items[0].get("revised_prompt") or "").strip()
-            return Painting(
-                data=data,
-                edit_state=items[0].get("encrypted_edit_state"),
-                revised_prompt=None if revised in ("", prompt, sent_prompt) else revised,
-                tokens=(reply.get("usage") or {}).get("total_tokens") or 0,
-            )
+        except (ValueError, httpx2.InvalidURL):  # no base64, no address, or no picture
+            raise Fault(self.service, Cause.MALFORMED) from None
+        revised = (items[0].revised_prompt or "").strip()
+        return Painting(
+            data=data,
+            edit_state=items[0].encrypted_edit_state,
+            revised_prompt=None if revised in ("", prompt, sent_prompt) else revised,
+            tokens=reply.tokens,
+        )
 
     async def _request_until_taken(self, body: dict[str, Any], references: Sequence[bytes]) -> bytes:
         """Repeats only what certainly cost nothing and may pass by itself."""
@@ -91,10 +95,10 @@ class ImageModel(Provider):
             async with asyncio.timeout(self.endpoint.timeout), call as response:
                 return await _read(response.iter_bytes(), REPLY_BYTES)
 
-    async def _bytes_of(self, item: dict[str, str]) -> bytes:
-        if not item.get("b64_json") and not item["url"].startswith("data:"):
-            return await self._download(self._reachable(item["url"]))
-        encoded = (item.get("b64_json") or item["url"]).rpartition(",")[2]
+    async def _bytes_of(self, item: Image) -> bytes:
+        if not item.b64_json and item.url and not item.url.startswith("data:"):
+            return await self._download(self._reachable(item.url))
+        encoded = (item.b64_json or item.url or "").rpartition(",")[2]
         data = await asyncio.to_thread(base64.b64decode, encoded)
         if len(data) > PICTURE_BYTES:
             raise Fault(self.service, Cause.TOO_LARGE)

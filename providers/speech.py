@@ -4,6 +4,7 @@ import asyncio
 
 from providers.endpoint import Provider
 from providers.faults import Cause, Fault, Service, faults_of
+from providers.shapes import Transcript
 
 
 class SpeechModel(Provider):
@@ -12,9 +13,9 @@ class SpeechModel(Provider):
     async def transcribe(self, voice_note: bytes) -> str:
         with faults_of(self.service, self._client.api_key):
             async with asyncio.timeout(self.endpoint.timeout):
-                heard = await self._client.audio.transcriptions.create(
+                reply = await self._client.audio.transcriptions.with_raw_response.create(
                     model=self.endpoint.model, file=("voice.ogg", voice_note, "audio/ogg")
                 )
-            if not heard.text.strip():
+            if not (heard := Transcript.model_validate_json(reply.content).text.strip()):
                 raise Fault(self.service, Cause.EMPTY)
-            return heard.text.strip()
+            return heard

@@ -78,3 +78,18 @@ async def test_any_other_failure_may_have_been_billed(fault_of, reply, cause):
 )
 async def test_the_detail_is_a_short_sentence_that_is_safe_to_show(fault_of, models, words, detail):
     assert (await fault_of(Reply.error(400, words.replace("KEY", models.chat.key)))).detail == detail
+
+
+@pytest.mark.parametrize("chunk", ["[]", '{"choices": 7}', '{"choices": [{"delta": {"content": 7}}]}'])
+async def test_a_reply_of_another_shape_is_the_hosts_fault(fault_of, chunk):
+    assert (await fault_of(Reply(body=f"data: {chunk}\n\n"))).cause == Cause.MALFORMED
+
+
+@pytest.mark.parametrize("mistake", [TypeError, KeyError, AttributeError, ValueError])
+async def test_a_mistake_of_our_own_during_a_call_stays_what_it_is(models, mistake):
+    def on_text(_text):
+        raise mistake
+
+    async with aclosing(ChatModel(Endpoint(models.url, models.chat.key, "any", timeout=20))) as model:
+        with pytest.raises(mistake):
+            await model.complete([{"role": "user", "content": "a crane"}], on_text)
