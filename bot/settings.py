@@ -86,7 +86,7 @@ class StoreSettings(BaseSettings):
     @classmethod
     def _tidy(cls, given: dict[str, Any]) -> dict[str, Any]:
         values = {name: unquoted(value) if isinstance(value, str) else value for name, value in given.items()}
-        return {name: value for name, value in values.items() if value or (value == "" and name in _EMPTY_MEANS_OFF)}
+        return {name: value for name, value in values.items() if _is_given(name, value)}
 
     @field_validator("database_url")
     @classmethod
@@ -198,6 +198,11 @@ class Settings(PainterSettings):
         if painters == "remote" and info.data.get("database_url", "").startswith("sqlite"):
             raise ValueError("remote needs a PostgreSQL address in DATABASE_URL")
         return painters
+
+
+def _is_given(name: str, value: object) -> bool:
+    """An empty value means the default. Zero is a value."""
+    return bool(value) or value == 0 or (value == "" and name in _EMPTY_MEANS_OFF)
 
 
 def _unreadable_lines() -> list[int]:

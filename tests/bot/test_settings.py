@@ -1,3 +1,4 @@
+import os
 from contextlib import aclosing
 from pathlib import Path
 
@@ -204,6 +205,13 @@ async def test_nothing_is_taken_from_other_programs_variables(idle_bot, approved
     finally:
         models.chat.key = models.images.key = "stray"  # which the bot must not have said either
     assert not [call for call in models.chat.calls + models.images.calls if "stray" in str(dict(call.headers))]
+    assert os.environ["OPENAI_API_KEY"] == "stray"
+
+
+@pytest.mark.parametrize("name", ["daily_pictures_total", "shutdown_grace", "keep_originals_days"])
+def test_zero_is_a_value(name):
+    keys = {"telegram_bot_token": "1:a", "chat_api_key": "a", "image_api_key": "a"}
+    assert getattr(Settings.load(**keys, **{name: 0}), name) == 0
 
 
 async def test_the_model_settings_reach_the_requests(idle_bot, approved, ann, models):
