@@ -4,7 +4,7 @@ import asyncio
 import functools
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -20,6 +20,11 @@ Arguments = ParamSpec("Arguments")
 
 RETRY_SECONDS = 0.5
 OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+_PASSING_IN_SQLITE = tuple(
+    f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "NOMEM", "PROTOCOL")
+)
+# The connection, a deadlock, resources, a lock, the operator, and the system.
+_PASSING_IN_POSTGRES = ("08", "40", "53", "55P03", "57", "58")
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql+psycopg", "postgresql": "postgresql+psycopg"}
 _POSTGRES_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 2, "tcp_user_timeout": 20_000}
 
@@ -57,11 +62,16 @@ class Database:
         except ValueError as error:
             raise StoreError(f"the address {error}") from None
         self.file = Path(self.url.database or "").resolve() if self.url.get_backend_name() == "sqlite" else None
-        options = {"async_creator_fn": sqlite.connect} if self.file else _POSTGRES_OPTIONS
+        options = {"timeout": sqlite.BUSY_SECONDS} if self.file else _POSTGRES_OPTIONS
         try:
-            self.engine = create_async_engine(self.url, max_overflow=0, connect_args=options, hide_parameters=True)
+            # Every transaction is ended where it began, so the pool need not roll back once more.
+            self.engine = create_async_engine(
+                self.url, max_overflow=0, connect_args=options, hide_parameters=True, pool_reset_on_return=None
+            )
         except ImportError:
             raise StoreError("PostgreSQL needs the postgres extra: pip install '.[postgres]'") from None
+        if self.file:
+            sa.event.listen(self.engine.sync_engine, "connect", sqlite.set_up)
         # One writer at a time makes every check-then-write safe, on both databases: the lease keeps out other
         # bots, and painters make only conditional updates.
         self._writer = asyncio.Lock()
@@ -92,18 +102,29 @@ class Database:
             async with gate, self.engine.begin() as db:
                 return await work(db)
 
-        try:
-            return await asyncio.shield(attempt())  # a cancelled task must leave no transaction half done
-        except OUTAGES as error:
-            log.warning("The database is unavailable; waiting for it: %s", getattr(error, "orig", error))
-        self._held_up += 1
+        is_held_up = False
         try:
             while True:
+                try:
+                    return await asyncio.shield(attempt())  # a cancelled task must leave no transaction half done
+                except OUTAGES as error:
+                    if not _is_outage(error):
+                        raise
+                    if not is_held_up:
+                        log.warning("The database is unavailable; waiting for it: %s", getattr(error, "orig", error))
+                        is_held_up, self._held_up = True, self._held_up + 1
                 await asyncio.sleep(RETRY_SECONDS)
-                with suppress(*OUTAGES):
-                    return await asyncio.shield(attempt())
         finally:
-            self._held_up -= 1
+            self._held_up -= is_held_up
+
+
+def _is_outage(error: sa.exc.SQLAlchemyError) -> bool:
+    """Whether waiting can help. The drivers raise the same classes for a query with a mistake in it."""
+    if not isinstance(error, sa.exc.DBAPIError) or error.connection_invalidated:
+        return True
+    if code := getattr(error.orig, "sqlite_errorname", None):
+        return bool(code.startswith(_PASSING_IN_SQLITE))
+    return not error.statement or (getattr(error.orig, "sqlstate", None) or "").startswith(_PASSING_IN_POSTGRES)
 
 
 class Shelf:

@@ -1,40 +1,43 @@
-"""Opens SQLite connections."""
+"""How SQLite connections are set up."""
 
-import sqlite3
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, Self
 
 import aiosqlite
-from aiosqlite.context import contextmanager
+from sqlalchemy.engine.interfaces import AdaptedConnection
 
 # FULL: an acknowledged update survives a power cut. secure_delete: erased words leave the file.
 PRAGMAS = ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "journal_size_limit=16777216")
 BUSY_SECONDS = 2
 
 
-class _Cursor(aiosqlite.Cursor):
-    async def close(self) -> None:
-        self._cursor.close()
+def set_up(connection: AdaptedConnection, _record: object) -> None:
+    connection.run_async(lambda driver: driver.executescript("".join(f"PRAGMA {each};" for each in PRAGMAS)))
+    connection.driver_connection.cursor = partial(_LazyCursor, connection.driver_connection)
 
 
-class _Connection(aiosqlite.Connection):
-    """Makes and closes cursors on the spot, since neither does I/O.
+class _LazyCursor:
+    """A cursor that is made along with its statement, and freed by being dropped.
 
     That halves a statement's trips to the connection's thread, which in a crowd are what the one writer waits on.
     """
 
-    @contextmanager
-    async def cursor(self) -> aiosqlite.Cursor:
-        return _Cursor(self, self._conn.cursor())
+    def __init__(self, connection: aiosqlite.Connection) -> None:
+        self._connection = connection
+        self._cursor: aiosqlite.Cursor | None = None
 
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._cursor, name)
 
-def connect(file: Path | str, **_options: Any) -> aiosqlite.Connection:
-    def open_file() -> sqlite3.Connection:
-        connection = sqlite3.connect(file, timeout=BUSY_SECONDS, check_same_thread=False)
-        for pragma in PRAGMAS:
-            connection.execute(f"PRAGMA {pragma}")
-        return connection
+    async def __aenter__(self) -> Self:
+        return self
 
-    connection = _Connection(open_file, iter_chunk_size=64)
-    connection._thread.daemon = True  # one that is left open must not keep the process alive
-    return connection
+    async def execute(self, statement: str, parameters: Iterable[Any] = ()) -> None:
+        self._cursor = await self._connection.execute(statement, parameters)
+
+    async def executemany(self, statement: str, parameters: Iterable[Iterable[Any]]) -> None:
+        self._cursor = await self._connection.executemany(statement, parameters)
+
+    async def close(self) -> None:
+        self._cursor = None
