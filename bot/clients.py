@@ -5,6 +5,7 @@ from typing import Any
 
 import httpx
 from telegram import Bot
+from telegram.error import EndPointNotFound, InvalidToken
 from telegram.request import HTTPXRequest
 
 from bot.settings import DEEPSEEK, PainterSettings, Settings, is_on_host
@@ -26,7 +27,10 @@ class Telegram(Bot):
     async def raw_updates(self, offset: int | None, wait: int) -> list[Json]:
         """Unparsed, because `get_updates` loses a whole batch to one update of an unknown shape."""
         parameters = {"offset": offset, "timeout": wait, "allowed_updates": WANTED_UPDATES}
-        updates: list[Json] = await self._post("getUpdates", parameters, read_timeout=None)
+        try:
+            updates: list[Json] = await self.do_api_request("getUpdates", parameters, read_timeout=None)
+        except EndPointNotFound as error:  # what this call makes of a rejected token
+            raise InvalidToken(str(error.__cause__)) from None
         return updates
 
 

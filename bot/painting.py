@@ -8,7 +8,7 @@ from contextlib import suppress
 from handlers.ui.tasks import Tasks
 from providers.faults import Cause, Fault
 from providers.images import ImageModel
-from storage.records import Render, RenderState
+from storage.records import Original, Render, RenderState
 from storage.store import Store
 
 log = logging.getLogger(__name__)
@@ -26,10 +26,12 @@ async def paint(store: Store, model: ImageModel, render: Render) -> None:
     except Fault as fault:
         log.warning("Render %s failed: %s", render.id, fault)
         await store.ledger.fail(render.id, fault.cause, fault.detail, is_free=fault.cause.is_free)
+    except Exception:
+        log.exception("Render %s raised", render.id)
+        await store.ledger.fail(render.id, Cause.OWN_MISTAKE, is_free=False)
     else:
-        await store.ledger.store(
-            render.id, painting.data, painting.edit_state, painting.revised_prompt, painting.tokens
-        )
+        originals = [Original(painting.data, painting.edit_state)]
+        await store.ledger.keep(render.id, originals, painting.revised_prompt, painting.tokens)
 
 
 async def rung(bell: asyncio.Event, or_after: float) -> None:

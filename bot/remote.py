@@ -4,16 +4,17 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 
 from bot import clients
 from bot.painting import paint, rung
 from bot.settings import PainterSettings
+from bot.stopping import wind_down
 from handlers.ui.tasks import Tasks
 from handlers.ui.window import Window
 from providers.faults import Cause
 from storage import schema
-from storage.database import Database
+from storage.database import Database, StoreError
 from storage.paint_queue import PaintQueue, QueueError
 from storage.records import RenderState
 from storage.store import Store
@@ -68,22 +69,24 @@ async def work(settings: PainterSettings) -> None:
             painting.add_done_callback(lambda _task: slots.release())
             await asyncio.wait([painting])
 
-        await schema.is_current(database)  # names a wrong address at once
+        await _is_prepared(database)  # names a wrong address at once
         async with PaintQueue(database) as jobs:
-            while not (await schema.is_current(database) and await jobs.is_installed()):
+            while not (await _is_prepared(database) and await jobs.is_installed()):
                 log.info("Waiting for a bot with PAINTERS=remote to prepare the database")
                 await asyncio.sleep(1)
             log.info("Painting, %d at a time", settings.image_concurrency)
             try:
                 await jobs.work(take, settings.image_concurrency)
             finally:
-                await _wind_down(renders, settings.shutdown_grace)
+                await wind_down(renders.finished(), settings.shutdown_grace, renders)
 
 
-async def _wind_down(renders: Tasks, grace: float) -> None:
-    log.info("Stopping")
-    try:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(renders.finished(), grace)
-    finally:
-        await renders.stop()
+async def _is_prepared(database: Database) -> bool:
+    """False while the database is empty. Raises StoreError if it belongs to a bot of another release."""
+    revision = await schema.revision_of(database)
+    if revision not in (None, schema.REVISIONS[-1]):
+        raise StoreError(
+            f"the database is from an older Inkbot (schema {revision}), and a painter must be of the same release as "
+            "its bot: upgrade and start the bot first"
+        )
+    return revision is not None

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable
-from contextlib import AsyncExitStack, aclosing, suppress
+from contextlib import AsyncExitStack, aclosing
 from typing import TYPE_CHECKING
 
 from bot import clients
@@ -13,11 +13,14 @@ from bot.intake import Intake
 from bot.painting import LocalPainter
 from bot.settings import Settings
 from bot.sources import Polling, Webhook, until_answered, webhook_secret
+from bot.stopping import wind_down
 from handlers import routes
 from handlers.context.app import App, Rules
+from handlers.context.job import Jobs
 from handlers.conversation import turns
 from handlers.entry import menus
 from handlers.features import access
+from handlers.renders.spending import RenderQueue
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
 from handlers.ui.pacer import Pacer, Rates
@@ -57,8 +60,9 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
         painter = _painter(settings, app, courier, stack)
         url = settings.webhook_url
         source = Webhook(bot, intake, url, webhook_secret(settings)) if url else Polling(bot, intake)
-        delivering = asyncio.create_task(courier.run())
-        may_speak = True
+        rounds = Tasks()
+        delivering = rounds.spawn(courier.run())
+        speakers, may_speak = (rounds, courier.reports, app.tasks), True
         try:
             await turns.resume(app)
             await intake.replay()
@@ -69,11 +73,13 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
             await _until_one_ends(asyncio.shield(delivering), *loops)
         except StoreError:
             may_speak = False  # the lease is lost; whoever has it now delivers what is still painted here
+            await asyncio.gather(*(tasks.stop() for tasks in speakers))
             raise
         finally:
             if site:
                 site.source = None
-            await _wind_down(app, painter.renders, courier, delivering, settings.shutdown_grace, may_speak=may_speak)
+            last_work = _finish_and_deliver(app, painter.renders, courier) if may_speak else painter.renders.finished()
+            await wind_down(last_work, settings.shutdown_grace, painter.renders, *speakers)
 
 
 async def _wire(settings: Settings, store: Store, bot: clients.Telegram, rates: Rates, stack: AsyncExitStack) -> App:
@@ -98,10 +104,10 @@ async def _wire(settings: Settings, store: Store, bot: clients.Telegram, rates: 
             },
             daily_requests=settings.daily_requests_per_user,
         ),
-        works=routes.WORKS,
         admins=set(settings.admin_ids.listed),
         requests_this_minute=Window(settings.requests_per_minute, 60),
     )
+    app.state(Jobs).works = routes.WORKS
     if link := await access.find_admins(app):
         print(
             f"\nThis bot has no admin yet. The first to open this link becomes its admin:\n\n    {link}\n", flush=True
@@ -110,13 +116,14 @@ async def _wire(settings: Settings, store: Store, bot: clients.Telegram, rates: 
 
 
 def _painter(settings: Settings, app: App, courier: Courier, stack: AsyncExitStack) -> "LocalPainter | RemotePainters":
+    bell = app.state(RenderQueue).bell
     if settings.painters == "remote":
         from bot.remote import RemotePainters
 
-        return RemotePainters(app.store, settings.image_timeout, app.painter_bell, courier.bell.set)
+        return RemotePainters(app.store, settings.image_timeout, bell, courier.bell.set)
     model = clients.image_model(settings)
     stack.push_async_callback(model.aclose)
-    return LocalPainter(app.store, model, settings.image_concurrency, app.painter_bell, courier.bell.set)
+    return LocalPainter(app.store, model, settings.image_concurrency, bell, courier.bell.set)
 
 
 async def _tidy(app: App, settings: Settings) -> None:
@@ -140,22 +147,8 @@ async def _until_one_ends(*loops: Awaitable[None]) -> None:
         await asyncio.gather(*running, return_exceptions=True)
 
 
-async def _wind_down(
-    app: App, renders: Tasks, courier: Courier, delivering: asyncio.Task[None], grace: float, *, may_speak: bool
-) -> None:
-    log.info("Stopping")
-    try:
-        if not may_speak:
-            delivering.cancel()
-            await asyncio.gather(app.tasks.stop(), courier.reports.stop())
-        with suppress(TimeoutError):
-            async with asyncio.timeout(grace):
-                await renders.finished()
-                if may_speak:
-                    await courier.make_round()
-                    await courier.reports.finished()
-                    await asyncio.wait_for(app.tasks.finished(), LAST_WORDS_SECONDS)
-    finally:
-        delivering.cancel()
-        for tasks in (renders, courier.reports, app.tasks):
-            await tasks.stop()
+async def _finish_and_deliver(app: App, renders: Tasks, courier: Courier) -> None:
+    await renders.finished()
+    await courier.make_round()
+    await courier.reports.finished()
+    await asyncio.wait_for(app.tasks.finished(), LAST_WORDS_SECONDS)

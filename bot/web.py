@@ -12,7 +12,10 @@ from prometheus_client.registry import Collector
 
 from bot.settings import Settings, SetupError
 from bot.sources import Polling, Webhook, is_overdue, webhook_secret
+from handlers.context.admins import Health
 from handlers.context.app import App
+from handlers.context.job import running_jobs
+from handlers.renders.spending import RenderQueue
 from storage.database import Database
 
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
@@ -52,10 +55,10 @@ class Site(Collector):
         if not self.app or not self.source:
             return
         yield CounterMetricFamily("inkbot_updates", "Updates committed to the inbox", self.source.intake.taken)
-        yield GaugeMetricFamily("inkbot_turns_running", "Turns being worked on", len(self.app.jobs))
+        yield GaugeMetricFamily("inkbot_turns_running", "Turns being worked on", len(running_jobs(self.app)))
         yield _by_outcome("inkbot_telegram_messages", "Sends and edits", self.app.messenger.pacer.outcomes)
-        yield _by_outcome("inkbot_renders", "Renders reported", self.app.render_outcomes)
-        yield _by_outcome("inkbot_model_faults", "Failed model calls", self.app.faults)
+        yield _by_outcome("inkbot_renders", "Renders reported", self.app.state(RenderQueue).outcomes)
+        yield _by_outcome("inkbot_model_faults", "Failed model calls", self.app.state(Health).faults)
 
     async def _health(self, _request: web.Request) -> web.Response:
         if not await self._database.is_up():

@@ -1,1 +1,3 @@
-"""What happens in a chat. `routes` is the table of it all, and `loop` is the heart."""
+"""What happens in a chat. Each floor imports only from those below it. Start reading at `routes`."""
+
+import released  # noqa: F401

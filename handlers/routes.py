@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from handlers.context.app import Work
+from handlers.context.job import Work
+from handlers.context.roles import Who
 from handlers.context.visit import MessageVisit, PressVisit
-from handlers.conversation import turns
-from handlers.entry.guard import Who
+from handlers.conversation import turns, writing
+from handlers.conversation.drafting import ForPrompt
 from handlers.features import (
     access,
     cancel,
@@ -28,7 +29,6 @@ from handlers.features import (
 )
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import N_
-from storage.records import Opening
 
 
 @dataclass(frozen=True)
@@ -108,10 +108,10 @@ BUTTONS = {
 
 # These names are stored with turns and questions, so never change one.
 WORKS = {
-    Opening.kind: Work(loop.write),
-    ideas.KIND: Work(ideas.suggest),
-    cover.KIND: Work(cover.suggest, joins_after_failure=False),
-    interview.KIND: Work(interview.take_answer),
-    templates.KIND: Work(templates.fill_in, joins_after_failure=False),
-    export.KIND: Work(export.send_archives),
+    ForPrompt.kind: Work(writing.write),
+    ideas.ForIdeas.kind: Work(ideas.suggest),
+    cover.ForCover.kind: Work(cover.suggest, joins_after_failure=False),
+    interview.ForInterview.kind: Work(interview.take_answer),
+    templates.ForFilling.kind: Work(templates.fill_in, joins_after_failure=False),
+    export.ForExport.kind: Work(export.send_archives),
 }

@@ -1,1 +1,3 @@
 """What is said to the models, and how their replies are read. No network, no store."""
+
+import released  # noqa: F401

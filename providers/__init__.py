@@ -1,1 +1,3 @@
 """Calls to the outside (chat, images, speech, web pages) and how they fail."""
+
+import released  # noqa: F401

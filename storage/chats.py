@@ -12,7 +12,7 @@ from storage.records import Seat
 from storage.sql import every, put
 from storage.usage import COUNTS, count
 
-_CONTENT = (tables.turns, tables.renders, tables.drafts, tables.pictures, tables.templates)
+_CONTENT = (tables.turns, tables.renders, tables.purchases, tables.drafts, tables.pictures, tables.templates)
 
 
 @dataclass(frozen=True)

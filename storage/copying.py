@@ -11,18 +11,20 @@ from storage.database import Connection, Database, StoreError, explained
 
 
 async def copy(source: Database, target: Database) -> int:
-    """All or nothing. Returns the number of rows."""
+    """All or nothing. Returns the number of rows. The copy keeps the source's schema, even an earlier one."""
     _require(source)
-    if not await schema.is_current(source):
-        raise StoreError("the database is empty or from an older Inkbot: run the bot on it once first")
+    if not (revision := await schema.revision_of(source)):
+        raise StoreError("the database is empty: run the bot on it once first")
     with explained():
         async with target.engine.connect() as new:
             if await new.run_sync(_holds_data):
                 raise StoreError("the target already holds data and was left as it is: name an empty database")
-        await schema.migrate(target)
-        async with source.engine.connect() as old, target.engine.begin() as new:
+        if (await schema.revision_of(target) or revision) > revision:
+            raise StoreError("the target was prepared by a later Inkbot than the source: name a new database")
+        async with source.engine.connect() as old, schema.changing(target) as new:
+            await schema.upgrade(new, revision)
             await _hold_snapshot(source, old)
-            return sum([await _copy_table(table, old, new) for table in tables.metadata.sorted_tables])
+            return sum([await _copy_table(table, old, new) for table in await new.run_sync(_own_tables)])
 
 
 async def back_up(source: Database, file: Path) -> None:
@@ -62,12 +64,21 @@ def _holds_data(db: sa.Connection) -> bool:
     return any(db.scalar(sa.select(sa.exists().select_from(sa.table(name)))) for name in names)
 
 
+def _own_tables(db: sa.Connection) -> list[sa.Table]:
+    """As the database has them, parents first, in types that both databases know."""
+    found = sa.MetaData()
+    found.reflect(db, only=lambda name, _metadata: name in tables.metadata.tables)
+    for column in (column for table in found.sorted_tables for column in table.c):
+        column.type = sa.JSON(none_as_null=True) if isinstance(column.type, sa.JSON) else column.type.as_generic()
+    return found.sorted_tables
+
+
 async def _hold_snapshot(source: Database, db: Connection) -> None:
     await db.exec_driver_sql("BEGIN" if source.file else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
 
 async def _copy_table(table: sa.Table, old: Connection, new: Connection) -> int:
-    copied, batch = 0, 1 if table is tables.pictures else 500
+    copied, batch = 0, 1 if table.name == tables.pictures.name else 500
     async with old.stream(table.select().execution_options(yield_per=batch)) as result:
         async for rows in result.mappings().partitions(batch):
             await new.execute(table.insert(), [dict(row) for row in rows])

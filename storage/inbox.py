@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from storage.database import Connection, Database, Shelf, reads, writes
-from storage.records import IDS_PER_SECOND, Json
+from storage.records import IDS_PER_SECOND, IDS_PER_UPDATE, Json
 from storage.tables import inbox
 
 WAITING, FINISHED, SET_ASIDE = "waiting", "finished", "set_aside"
@@ -31,7 +31,7 @@ class Inbox(Shelf):
         self._finishing = asyncio.Lock()
 
     def next_id(self) -> int:
-        self._last_id = max(self._last_id + 1, int(time.time() * IDS_PER_SECOND))
+        self._last_id = max(self._last_id + IDS_PER_UPDATE, int(time.time() * IDS_PER_SECOND))
         return self._last_id
 
     @writes

@@ -1,4 +1,7 @@
-"""The render ledger. Every step is a conditional update, so a repeated step does nothing.
+"""The ledger: a purchase has renders, and a render has pictures.
+
+A render is one request to the image model. Each of its steps is a conditional update, so a repeated step does
+nothing, and only the one caller that moves it to `sent` may make that request.
 
 approved → sent → stored → delivered
    │         │       └→ undeliverable
@@ -9,17 +12,19 @@ approved → sent → stored → delivered
 
 import time
 from collections.abc import Sequence
+from itertools import accumulate
 
 import sqlalchemy as sa
 
 from storage.database import Connection, Shelf, reads, writes
-from storage.records import Picture, Render, RenderState, Seat
+from storage.records import IDS_PER_UPDATE, Order, Original, Picture, Purchase, Render, RenderState, Seat
 from storage.seats import select_draft
 from storage.sql import add_if_new, at, every, first, matching
-from storage.tables import pictures, renders
+from storage.tables import pictures, purchases, renders
 from storage.usage import Quota, Spent, count, pictures_today, today
 
 _UNSETTLED = renders.c.settled == sa.false()
+_MAY_BE_BILLED = renders.c.state.not_in([RenderState.FAILED, RenderState.CANCELLED])
 _QUEUE_ORDER = (renders.c.round, renders.c.id)
 _OF_DRAFT = (
     renders.select()
@@ -28,25 +33,44 @@ _OF_DRAFT = (
 )
 
 
+def once_for(draft_id: int, follows: int) -> str:
+    """A draft is painted once, and once more after each of its renders."""
+    return f"{draft_id}/{follows}"
+
+
 class Ledger(Shelf):
     @writes
-    async def approve(
-        self, db: Connection, key: int, seat: Seat, draft_id: int, *, follows: int, reply_to: int | None, quota: Quota
-    ) -> Render | None:
-        """Enters a render and reserves its quota. None if it was approved before; raises Spent."""
-        own_round = await _next_round(db, seat.chat_id)
-        render = Render(
-            id=key, **vars(seat), draft_id=draft_id, follows=follows, reply_to=reply_to, day=today(), round=own_round
-        )
-        if not await add_if_new(db, renders, vars(render)):
-            return None
+    async def buy(
+        self, db: Connection, purchase: Purchase, orders: Sequence[Order], *, reply_to: int | None, quota: Quota
+    ) -> list[Render]:
+        """Enters all the renders and reserves their quota, or raises Spent. Empty if this was bought before."""
+        *ids, next_free_id = accumulate((order.picture_count for order in orders), initial=purchase.id)
+        if not purchase.id < next_free_id <= purchase.id + IDS_PER_UPDATE:
+            raise ValueError(f"a purchase has 1 to {IDS_PER_UPDATE} pictures")
+        if not await add_if_new(db, purchases, vars(purchase)):
+            return []
+        seat, day = purchase.seat, today()
         used = await pictures_today(db, seat)
         for scope, limit in quota.items():
-            if used[scope] >= limit:
+            if used[scope] + purchase.counts_as > limit:
                 raise Spent(scope, limit)
-        await count(db, render.day, seat, pictures=1)
-        await select_draft(db, seat, draft_id)
-        return render
+        first_round = await _next_round(db, seat.chat_id)
+        entered = [
+            Render(
+                id=key,
+                **vars(seat),
+                **vars(order),
+                purchase_id=purchase.id,
+                reply_to=reply_to,
+                day=day,
+                round=own_round,
+            )
+            for own_round, (key, order) in enumerate(zip(ids, orders, strict=True), first_round)
+        ]
+        await db.execute(renders.insert(), [vars(render) for render in entered])
+        await count(db, day, seat, pictures=purchase.counts_as)
+        await select_draft(db, seat, purchase.draft_id)
+        return entered
 
     @writes
     async def claim(self, db: Connection, render_id: int | None = None) -> Render | None:
@@ -58,26 +82,32 @@ class Ledger(Shelf):
         return await _move(db, render_id, [RenderState.APPROVED], state=RenderState.SENT, sent_at=time.time())
 
     @writes
-    async def store(
-        self, db: Connection, render_id: int, data: bytes, edit_state: str | None, revised: str | None, tokens: int
+    async def keep(
+        self, db: Connection, render_id: int, originals: Sequence[Original], revised: str | None, tokens: int
     ) -> None:
+        """Stores what came, up to what was ordered. Quota for pictures that did not come is given back."""
         awaited = [RenderState.SENT, RenderState.UNKNOWN]
         owed = {"state": RenderState.STORED, "revised_prompt": revised, "told": False, "settled": False}
-        if render := await _move(db, render_id, awaited, **owed):
-            await db.execute(pictures.insert(), vars(Picture(render.id, render.chat_id, data, edit_state)))
-            await count(db, render.day, render.seat, image_tokens=tokens)
+        if not (render := await _move(db, render_id, awaited, **owed)):
+            return
+        for picture_id, original in zip(render.picture_ids, originals, strict=False):
+            await db.execute(pictures.insert(), vars(Picture(picture_id, render.chat_id, **vars(original))))
+        if len(originals) < render.picture_count:
+            await _move(db, render_id, [RenderState.STORED], picture_count=len(originals))
+            await _give_back(db, render)
+        await count(db, render.day, render.seat, image_tokens=tokens)
 
     @writes
     async def fail(self, db: Connection, render_id: int, cause: str, detail: str = "", *, is_free: bool) -> None:
         state = RenderState.FAILED if is_free else RenderState.UNKNOWN
         render = await _move(db, render_id, [RenderState.SENT], state=state, cause=cause, detail=detail)
         if render and is_free:
-            await count(db, render.day, render.seat, pictures=-1)
+            await _give_back(db, render)
 
     @writes
     async def cancel(self, db: Connection, seat: Seat, before: int) -> list[Render]:
         """`before` keeps a late or replayed /cancel from withdrawing what was approved after it."""
-        return await withdraw(db, at(renders, seat) & (renders.c.id < before))
+        return await withdraw(db, at(renders, seat) & (renders.c.purchase_id < before))
 
     @writes
     async def mark_told(self, db: Connection, render: Render, state: str, file_id: str | None = None) -> None:
@@ -112,8 +142,22 @@ async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render
     unsent = renders.update().where(_UNSETTLED, which, renders.c.state == RenderState.APPROVED)
     withdrawn = await every(db, Render, unsent.values(state=RenderState.CANCELLED, told=True).returning(renders))
     for render in withdrawn:
-        await count(db, render.day, render.seat, pictures=-1)
+        await _give_back(db, render)
+    stands = sa.exists().where(renders.c.purchase_id == purchases.c.id, renders.c.state != RenderState.CANCELLED)
+    affected = purchases.c.id.in_([render.purchase_id for render in withdrawn])
+    await db.execute(purchases.update().where(affected, ~stands).values(once=None))  # so it can be approved again
     return withdrawn
+
+
+async def _give_back(db: Connection, render: Render) -> None:
+    """A purchase never counts as more than those of its pictures that came or may be billed."""
+    its_purchase = purchases.c.id == render.purchase_id
+    # Locked, because two painters may each be failing a render of it.
+    counted = await db.scalar(sa.select(purchases.c.counts_as).where(its_purchase).with_for_update()) or 0
+    billable = sa.select(sa.func.sum(renders.c.picture_count)).where(renders.c.purchase_id == render.purchase_id)
+    if (left := await db.scalar(billable.where(_MAY_BE_BILLED)) or 0) < counted:
+        await db.execute(purchases.update().where(its_purchase).values(counts_as=left))
+        await count(db, render.day, render.seat, pictures=left - counted)
 
 
 async def _move(db: Connection, render_id: int, sources: Sequence[str], **values: object) -> Render | None:

@@ -40,8 +40,11 @@ class Pictures(Shelf):
     @writes
     async def drop_older_than(self, db: Connection, days: float, at_most: int) -> int:
         """Spares what a render still needs: its own picture until delivered, and its references until painted."""
-        pending = sa.select(renders.c.id, drafts.c.picture_ids).join(drafts).where(renders.c.settled == sa.false())
-        needed = [picture_id for row in await db.execute(pending) for picture_id in (row.id, *row.picture_ids)]
+        pending = sa.select(renders.c.id, renders.c.picture_count, drafts.c.picture_ids).join(drafts)
+        rows = await db.execute(pending.where(renders.c.settled == sa.false()))
+        needed = [
+            each for first_id, count, references in rows for each in (*range(first_id, first_id + count), *references)
+        ]
         is_old = pictures.c.id < int((time.time() - days * 86_400) * IDS_PER_SECOND)
         old = sa.select(pictures.c.id).where(is_old, pictures.c.id.not_in(needed)).limit(at_most)
         return (await db.execute(pictures.delete().where(pictures.c.id.in_(old)))).rowcount

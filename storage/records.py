@@ -7,6 +7,7 @@ from typing import Any
 
 Json = dict[str, Any]
 IDS_PER_SECOND = 1_000_000  # an id is the microsecond in which its update arrived
+IDS_PER_UPDATE = 32  # that id and the next ones, for the renders and pictures of one purchase
 
 
 def time_of(record_id: int) -> datetime:
@@ -81,7 +82,7 @@ class Card:
 
 @dataclass(frozen=True)
 class Opening:
-    """What a person's next words are for. `kind` names the work; `subject` is that work's own data."""
+    """What a person's next words are for. `kind` names the work, and `subject` is its purpose, as JSON."""
 
     kind: str = "prompt"
     parent_id: int | None = None
@@ -145,11 +146,31 @@ class RenderState(StrEnum):
 
 UNDER_WAY = (RenderState.APPROVED, RenderState.SENT)
 PAINTED = (RenderState.STORED, RenderState.DELIVERED, RenderState.UNDELIVERABLE)
-FIRST_RENDER = 0  # what Approve follows; NULL would never clash in the unique key
+FIRST_RENDER = 0  # what Approve follows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Purchase(Seated):
+    """What one approval bought. Its id is that of the approval's update."""
+
+    draft_id: int  # the draft that was approved
+    once: str | None  # no two purchases share this; one that is withdrawn gives it up
+    counts_as: int = 1  # pictures of the day's quota
+
+
+@dataclass(frozen=True)
+class Order:
+    """One request to the image model that a purchase asks for."""
+
+    draft_id: int
+    picture_count: int = 1
+    follows: int = FIRST_RENDER  # the render that this one repeats
 
 
 @dataclass(frozen=True, kw_only=True)
 class Render(Seated):
+    """An order on its way through the ledger."""
+
     draft_id: int
     follows: int
     reply_to: int | None
@@ -163,11 +184,25 @@ class Render(Seated):
     file_id: str | None = None
     told: bool = False  # the picture or the failure notice has gone out
     settled: bool = False  # and the card has been redrawn
+    purchase_id: int | None = None
+    picture_count: int = 1  # as many as were ordered, and once they are stored, as many as came
+
+    @property
+    def picture_ids(self) -> range:
+        return range(self.id, self.id + self.picture_count)
+
+
+@dataclass(frozen=True)
+class Original:
+    """A picture as the image model gave it."""
+
+    data: bytes
+    edit_state: str | None = None
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A render's original, under the render's id, or a reference photo, under its part's."""
+    """An original, under one of its render's `picture_ids`, or a reference photo, under its part's."""
 
     id: int
     chat_id: int

@@ -1,34 +1,52 @@
 """Brings a database to the present schema, and refuses one from a newer version."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from storage.database import Database, StoreError, explained
+from storage.database import Connection, Database, StoreError, explained
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 REVISIONS = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
 
-async def is_current(database: Database) -> bool:
-    """Changes nothing. Raises StoreError if the database cannot be opened, or is from a newer version."""
+async def revision_of(database: Database) -> str | None:
+    """None for an empty database. Raises StoreError if it cannot be opened, or is from a newer version."""
     with explained():
         async with database.engine.connect() as db:
             revision = await db.run_sync(_revision)
     if revision and revision not in REVISIONS:
         raise StoreError(f"the database is from a newer Inkbot (schema {revision}) and was left untouched: upgrade")
-    return revision == REVISIONS[-1]
+    return revision
+
+
+async def is_current(database: Database) -> bool:
+    return await revision_of(database) == REVISIONS[-1]
 
 
 async def migrate(database: Database) -> None:
+    """All the steps are one transaction, so a kill leaves the database as it was."""
     current = await is_current(database)
     with explained():
-        async with database.engine.begin() as db:
-            if database.file:
-                await db.exec_driver_sql("PRAGMA journal_mode=WAL")
-                await db.exec_driver_sql("BEGIN")  # the driver would commit each CREATE by itself
+        async with changing(database) as db:
             if not current:
-                await db.run_sync(_upgrade)
+                await upgrade(db, REVISIONS[-1])
+
+
+@asynccontextmanager
+async def changing(database: Database) -> AsyncIterator[Connection]:
+    """A transaction that holds changes to the schema too."""
+    async with database.engine.begin() as db:
+        if database.file:
+            await db.exec_driver_sql("PRAGMA journal_mode=WAL")
+            await db.exec_driver_sql("BEGIN")  # the driver would commit each CREATE by itself
+        yield db
+
+
+async def upgrade(db: Connection, revision: str) -> None:
+    await db.run_sync(_upgrade, revision)
 
 
 def _revision(connection: sa.Connection) -> str | None:
@@ -37,9 +55,9 @@ def _revision(connection: sa.Connection) -> str | None:
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def _upgrade(connection: sa.Connection) -> None:
+def _upgrade(connection: sa.Connection, revision: str) -> None:
     from alembic import command, config
 
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(settings, "head")
+    command.upgrade(settings, revision)

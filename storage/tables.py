@@ -1,7 +1,8 @@
 """The schema. A change here needs a migration.
 
 An id is that of the inbox entry whose update made the row. So a replayed update finds its own work done, and an
-id is never used twice, even after rows are erased or copied to another database.
+id is never used twice, even after rows are erased or copied to another database. The renders and pictures of a
+purchase count on from its id.
 """
 
 import sqlalchemy as sa
@@ -129,6 +130,16 @@ cards = Table(
     Column("face", Words, nullable=False),
     Column("page", Integer, nullable=False),
 )
+purchases = Table(
+    "purchases",
+    metadata,
+    _id(),
+    *_seat(),
+    Column("draft_id", sa.ForeignKey("drafts.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("once", Words, unique=True),
+    Column("counts_as", Integer, nullable=False),
+    sa.Index("ix_purchases_chat", "chat_id"),
+)
 renders = Table(
     "renders",
     metadata,
@@ -147,15 +158,14 @@ renders = Table(
     Column("file_id", Words),
     Column("told", Boolean, nullable=False),
     Column("settled", Boolean, nullable=False, index=True),
-    sa.Index("ix_renders_chat", "chat_id", "id"),
-    sa.Index(
-        "uq_renders_once",
-        "draft_id",
-        "follows",
-        unique=True,
-        sqlite_where=sa.text("state != 'cancelled'"),
-        postgresql_where=sa.text("state != 'cancelled'"),
+    Column(
+        "purchase_id",
+        sa.ForeignKey("purchases.id", ondelete="CASCADE", name="fk_renders_purchase"),
+        nullable=False,
+        index=True,
     ),
+    Column("picture_count", Integer, nullable=False, server_default="1"),
+    sa.Index("ix_renders_chat", "chat_id", "id"),
 )
 pictures = Table(
     "pictures",

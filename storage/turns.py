@@ -1,4 +1,4 @@
-"""Turns: requests on their way to an answer, and the rule by which messages join them."""
+"""Turns: requests on their way to an answer."""
 
 from dataclasses import asdict, replace
 
@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from storage.cards import put_card
 from storage.database import Connection, Shelf, reads, writes
-from storage.records import Attachment, Card, Draft, Face, Json, Opening, Part, Picture, Seat, Turn, TurnState
+from storage.records import Card, Draft, Face, Json, Opening, Part, Picture, Seat, Turn, TurnState
 from storage.seats import Standing, set_standing, standing_of
 from storage.sql import add_if_new, at, changes, every, matching
 from storage.tables import cards, drafts, parts, pictures, seats, turns
@@ -23,42 +23,40 @@ _CHANGE_TURN = (
 _CHANGE_SEAT = seats.update().where(matching(seats, *_SEAT, "turn_id", prefix="its_"))
 
 
+class TooLate(Exception):
+    """The turn was closed or cancelled just before a message could join it."""
+
+
 class Turns(Shelf):
     @writes
     async def begin(self, db: Connection, turn: Turn, daily_limit: int) -> Turn | None:
         """None if this was begun before: by the same update, under the same `once`, or on the same card."""
+        if await db.scalar(_FIND_PART, {"id": turn.id}):  # a replay, of a message that may have joined another turn
+            return None
         if turn.message_id:
             this_card = (cards.c.chat_id == turn.chat_id) & (cards.c.message_id == turn.message_id)
             if await db.scalar(sa.select(cards.c.face).where(this_card)) == Face.WRITING:
                 return None
         return await _begin(db, turn, daily_limit)
 
-    @writes
-    async def hear(self, db: Connection, turn: Turn, daily_limit: int, *, is_reply: bool) -> Turn | None:
-        """Takes a message that is no command. It joins the seat's open turn or begins `turn`; None on a replay.
+    @reads
+    async def at_seat(self, db: Connection, seat: Seat) -> tuple[Standing, Turn | None]:
+        """Where the person stands, and the turn that more words can still join."""
+        standing = await standing_of(db, seat)
+        return standing, await _load(db, standing.turn_id) if standing.turn_id else None
 
-        A reply keeps the opening that it came with. Otherwise the seat's standing decides.
-        """
-        [part] = turn.parts
+    @writes
+    async def join(self, db: Connection, turn_id: int, seat: Seat, part: Part, daily_limit: int) -> Turn | None:
+        """Adds a message to the seat's turn, and opens that turn again. None on a replay; raises TooLate."""
         if await db.scalar(_FIND_PART, {"id": part.id}):
             return None
-        standing = await standing_of(db, turn.seat)
-        if not standing.is_fresh:
-            standing = Standing()
-        running = await _load(db, standing.turn_id) if standing.turn_id else None
-        if running and (not is_reply or running.opening == turn.opening):
-            await count_request(db, turn.seat, daily_limit)
-            await db.execute(_ADD_PART, vars(part) | {"turn_id": running.id})
-            # The notice of a failed turn is by now above the new words, so the card will be a new message.
-            message_id = running.message_id if running.state == TurnState.OPEN else None
-            return await _reopen(
-                db, replace(running, parts=(*running.parts, part), message_id=message_id), by=turn.seat
-            )
-        if not is_reply:
-            refines = None if part.attachment == Attachment.PHOTO else standing.draft_id
-            answers = standing.asked if turn.seat.is_private else None
-            turn = replace(turn, opening=answers or Opening(parent_id=refines))
-        return await _begin(db, turn, daily_limit)
+        if (await standing_of(db, seat)).turn_id != turn_id or not (turn := await _load(db, turn_id)):
+            raise TooLate
+        await count_request(db, seat, daily_limit)
+        await db.execute(_ADD_PART, vars(part) | {"turn_id": turn.id})
+        # The notice of a failed turn is by now above the new words, so the card will be a new message.
+        message_id = turn.message_id if turn.state == TurnState.OPEN else None
+        return await _reopen(db, replace(turn, parts=(*turn.parts, part), message_id=message_id), by=seat)
 
     @writes
     async def retry(self, db: Connection, turn_id: int, presser: Seat, notice_id: int, daily_limit: int) -> Turn | None:
@@ -75,8 +73,7 @@ class Turns(Shelf):
 
     @reads
     async def unfinished(self, db: Connection) -> list[Turn]:
-        ids = await db.scalars(sa.select(turns.c.id).where(turns.c.state.in_(UNFINISHED)).order_by(turns.c.id))
-        return [turn for turn_id in ids.all() if (turn := await _load(db, turn_id))]
+        return await _load_all(db, turns.c.state.in_(UNFINISHED))
 
     @reads
     async def parts_without_a_draft(self, db: Connection, chat_id: int, after: int, size: int) -> list[Part]:
@@ -122,8 +119,7 @@ class Turns(Shelf):
     @writes
     async def cancel(self, db: Connection, seat: Seat) -> list[Turn]:
         """Erases and returns the seat's turns that are still being written."""
-        ids = await db.scalars(sa.select(turns.c.id).where(turns.c.state == TurnState.OPEN, at(turns, seat)))
-        cancelled = [turn for turn_id in ids.all() if (turn := await _load(db, turn_id))]
+        cancelled = await _load_all(db, (turns.c.state == TurnState.OPEN) & at(turns, seat))
         await db.execute(turns.delete().where(turns.c.id.in_([turn.id for turn in cancelled])))
         await db.execute(seats.update().where(at(seats, seat)).values(turn_id=None))
         return cancelled
@@ -137,10 +133,16 @@ async def _change(db: Connection, turn: Turn, state: str, values: Json) -> Seat 
 
 
 async def _load(db: Connection, turn_id: int) -> Turn | None:
-    if not (row := (await db.execute(turns.select().where(turns.c.id == turn_id))).mappings().first()):
-        return None
-    its_parts = await every(db, Part, sa.select(*_PART_COLUMNS).where(parts.c.turn_id == turn_id).order_by(parts.c.id))
-    return Turn(**{**row, "opening": Opening(**row["opening"]), "parts": tuple(its_parts)})
+    return next(iter(await _load_all(db, turns.c.id == turn_id)), None)
+
+
+async def _load_all(db: Connection, which: sa.ColumnElement[bool]) -> list[Turn]:
+    loaded = []
+    for row in (await db.execute(turns.select().where(which).order_by(turns.c.id))).mappings().all():
+        its_parts = sa.select(*_PART_COLUMNS).where(parts.c.turn_id == row["id"]).order_by(parts.c.id)
+        decoded = {"opening": Opening(**row["opening"]), "parts": tuple(await every(db, Part, its_parts))}
+        loaded.append(Turn(**{**row, **decoded}))
+    return loaded
 
 
 async def _begin(db: Connection, turn: Turn, daily_limit: int) -> Turn | None:

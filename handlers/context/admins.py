@@ -1,11 +1,14 @@
 """What the bot's admins are told without asking: each thing once."""
 
+import asyncio
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
 from handlers.context.app import App
+from handlers.ui import language
 from handlers.ui.buttons import Action, button, keyboard
-from handlers.ui.catalogue import ENGLISH, _, speaking
+from handlers.ui.catalogue import _, speaking
 from handlers.ui.causes import why_it_failed
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.text import lines
@@ -13,6 +16,17 @@ from providers.faults import Cause, Service
 from storage.records import Seat
 
 _SETTING_AT_FAULT = {Cause.BAD_KEY: "{}_API_KEY", Cause.NO_BALANCE: "{}_API_KEY", Cause.NO_SUCH_MODEL: "{}_MODEL"}
+
+
+class Roster:
+    def __init__(self) -> None:
+        self.changed = asyncio.Event()  # set when someone becomes an admin
+
+
+class Health:
+    def __init__(self) -> None:
+        self.sound_services = set[Service]()
+        self.faults = Counter[str]()
 
 
 def knock(app: App, stranger: int, name: str) -> None:
@@ -28,7 +42,7 @@ def knock(app: App, stranger: int, name: str) -> None:
 
 def note_fault(app: App, service: Service, cause: Cause) -> None:
     """Tells of a fault that only an admin can mend, and not again until the service has worked."""
-    app.faults[f"{service}_{cause}"] += 1
+    app.state(Health).faults[f"{service}_{cause}"] += 1
     if cause not in _SETTING_AT_FAULT:
         return
     setting = _SETTING_AT_FAULT[cause].format(service.upper()).replace("SPEECH_API", "IMAGE_API")
@@ -37,20 +51,20 @@ def note_fault(app: App, service: Service, cause: Cause) -> None:
         advice = _("The setting is {setting}. To check it, run: inkbot doctor").format(setting=setting)
         return Content(lines(why_it_failed(service, cause), advice))
 
-    app.sound_services.discard(service)
+    app.state(Health).sound_services.discard(service)
     app.tasks.spawn(_tell_once(app, f"fault:{service}:{cause}", content))
 
 
 def note_success(app: App, service: Service) -> None:
-    if service not in app.sound_services:
-        app.sound_services.add(service)
+    if service not in app.state(Health).sound_services:
+        app.state(Health).sound_services.add(service)
         app.tasks.spawn(app.store.facts.retract(*(f"fault:{service}:{cause}" for cause in _SETTING_AT_FAULT)))
 
 
 async def language_of(app: App, chat_id: int) -> str:
     """For a message to a chat that is not the one speaking."""
     remembered = (await app.store.seats.standing(Seat(chat_id, 0, chat_id))).language
-    return app.store.chats[chat_id].language or remembered or ENGLISH
+    return language.of_chat(app.store.chats[chat_id], remembered)
 
 
 async def _tell_once(app: App, fact: str, content: Callable[[int], Content]) -> None:

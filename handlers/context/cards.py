@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from handlers.context.app import App
-from handlers.ui import faces
+from handlers.context.job import Jobs
+from handlers.ui import faces, language
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.live import LiveMessage
 from handlers.ui.messenger import Address, Content, Undeliverable
@@ -15,9 +16,9 @@ from storage.records import Card, Draft, Face, RenderState
 
 async def content_of(app: App, draft: Draft, card: Card | None = None) -> Content:
     renders = await app.store.ledger.of_draft(draft.id)
-    if draft.translation is None and (job := app.jobs.get(draft.turn_id)):
+    if draft.translation is None and (job := app.state(Jobs).running.get(draft.turn_id)):
         draft = replace(draft, translation=clean_so_far(job.translation_so_far) or None)
-    with speaking(app.store.chats[draft.chat_id].language or draft.language):
+    with speaking(language.of_chat(app.store.chats[draft.chat_id], draft.language)):
         status = None
         if renders and not draft.seat.is_private:
             status = _("✓ Approved. The picture comes as a reply.")  # a group has no edit to spare for more

@@ -1,13 +1,17 @@
 """A turn while it runs: the tools of its work."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import cast
+
+from pydantic import BaseModel
 
 from handlers.context import admins
 from handlers.context.app import App
 from handlers.context.exchange import Exchange
+from handlers.context.purpose import Outcome, outcome_of
 from handlers.ui import language
 from handlers.ui.catalogue import speak
 from handlers.ui.live import Drawing, LiveMessage
@@ -61,7 +65,7 @@ class Job(Exchange):
         self.speak(language.of_words(words, self.language))
 
     def speak(self, chosen: str | None) -> None:
-        self.language = self.chat.language or chosen or self.language
+        self.language = language.of_chat(self.chat, chosen, self.language)
         speak(self.language)
 
     async def complete(self, messages: Messages, on_text: Callable[[str], None] | None = None) -> str:
@@ -90,10 +94,10 @@ class Job(Exchange):
         self.turn = replace(self.turn, state=TurnState.DONE if is_done else TurnState.SHOWN)
         await self.store.turns.mark_shown(self.turn, card)
 
-    async def outcome(self, work: Callable[[], Awaitable[Json]]) -> Json:
-        """Does the work and closes the turn, unless that was done before a restart."""
-        outcome = self.turn.outcome or await work()
-        await self.close(outcome)
+    async def once(self, work: Callable[[], Awaitable[Outcome]], *shapes: type[BaseModel]) -> Outcome:
+        """Does the work and closes the turn with its outcome, which a restart reads back as one of `shapes`."""
+        outcome = cast(Outcome | None, outcome_of(self.turn, *shapes)) or await work()
+        await self.close(outcome.model_dump())
         return outcome
 
     def before_answering(self) -> None:
@@ -118,3 +122,21 @@ class Job(Exchange):
         self.tokens += reply.tokens
         admins.note_success(self.app, Service.CHAT)
         return replies.clean(reply.text)
+
+
+@dataclass(frozen=True)
+class Work:
+    """What one kind of turn does."""
+
+    run: Callable[[Job], Awaitable[None]]
+    joins_after_failure: bool = True
+
+
+@dataclass
+class Jobs:
+    works: Mapping[str, Work] = field(default_factory=dict)  # by kind
+    running: dict[int, Job] = field(default_factory=dict)  # by turn
+
+
+def running_jobs(app: App) -> list[Job]:
+    return list(app.state(Jobs).running.values())

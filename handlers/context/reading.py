@@ -44,6 +44,10 @@ def replied_to(message: Message) -> Message | None:
     return None if not replied or replied.forum_topic_created else replied
 
 
+def is_from(message: Message | None, user_id: int) -> bool:
+    return bool(message and message.from_user and message.from_user.id == user_id)
+
+
 def draft_shown_by(message: Message) -> int | None:
     """Read from the buttons, so a card can be answered before the store has heard that it was sent."""
     rows = message.reply_markup.inline_keyboard if message.reply_markup else ()

@@ -11,7 +11,7 @@ from telegram.error import TelegramError
 from handlers.context.app import App
 from handlers.context.exchange import Exchange
 from handlers.context.notice import Gone, Notice
-from handlers.context.reading import draft_shown_by, replied_to, sender_of, words_of
+from handlers.context.reading import draft_shown_by, is_from, replied_to, sender_of, words_of
 from handlers.ui import language
 from handlers.ui.buttons import Press
 from handlers.ui.catalogue import ENGLISH, _, speak
@@ -31,15 +31,16 @@ class Visit(Exchange):
         name = (sender.full_name or getattr(sender, "title", "")) if sender else ""
         super().__init__(app, replace(seat, chat_id=present_id), name, None if self.is_from_former_chat else reply_to)
         self.id = entry_id  # the key of whatever this visit creates
+        self.is_counted = False  # towards the requests of this minute
         self.chat_title = update.effective_chat.title if update.effective_chat else None
         self.language = language.of_code(user.language_code if user else None) or ENGLISH
 
     async def choose_language(self, words: str = "", *, is_spoken: bool = False) -> None:
         """The chat's choice, else what the words show. With none, now or to come, the person's last request decides."""
-        chosen = self.chat.language or language.of_words(words, self.language)
+        chosen = language.of_words(words, self.language)
         if not chosen and not is_spoken:
             chosen = (await self.store.seats.standing(self.seat)).language
-        self.language = chosen or self.language
+        self.language = language.of_chat(self.chat, chosen, self.language)
         speak(self.language)
 
     async def refuse(self, text: str) -> None:
@@ -56,7 +57,7 @@ class MessageVisit(Visit):
         self.words = words_of(message, app.username)
         self.text = self.words.text
         replied = replied_to(message)
-        is_own = bool(replied and replied.from_user and replied.from_user.id == app.messenger.bot.id)
+        is_own = is_from(replied, app.messenger.bot.id)
         self.answered = replied if is_own else None  # the bot's message that this one replies to
         self.answered_draft_id = draft_shown_by(self.answered) if self.answered else None
         self.quoted = None if is_own else replied  # somebody's message that this one replies to

@@ -1,9 +1,12 @@
 """Works out what a turn's draft takes from its opening, its parent and the chat's defaults."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from pydantic import Field
 
 from handlers.context.job import Job
 from handlers.context.notice import Gone, Notice
+from handlers.context.purpose import Purpose
 from handlers.ui.catalogue import _
 from handlers.ui.ratios import DEFAULT_RATIO
 from prompts import messages
@@ -14,11 +17,13 @@ from storage.store import Store
 
 REFERENCE_PHOTOS = 16
 
-# What the opening of a prompt's turn may hold in its subject.
-EXACT = "exact"  # the request is the prompt
-SERIES = "series"  # the prompt of the picture that this one follows
-RETOUCHES = "retouches"  # what the picture to be retouched shows
-PHOTOS = "photos"  # pictures that came before the words
+
+class ForPrompt(Purpose):
+    kind = Opening.kind
+    exact: bool = False  # the request is the prompt
+    series: str = ""  # the prompt of the picture that this one follows
+    retouches: str = ""  # what the picture to be retouched shows
+    photos: list[int] = Field(default=[])  # pictures that came before the words
 
 
 async def recap_of(store: Store, draft: Draft) -> Recap:
@@ -37,15 +42,15 @@ class Brief:
     is_exact: bool
 
     async def messages(self) -> Messages:
-        job, parent = self.job, self.parent
+        job, parent, purpose = self.job, self.parent, ForPrompt.of(self.job.opening)
         if self.retouches:
-            amended = parent.prompt if parent and RETOUCHES not in job.opening.subject else ""
+            amended = parent.prompt if parent and not purpose.retouches else ""
             return messages.write_retouch(self.retouches[: messages.RECAP_LENGTH], amended, job.request.text)
         return messages.write_prompt(
             job.app.styles[self.style].description,
             await recap_of(job.store, parent) if parent else Recap(),
             job.request.text,
-            series=job.opening.subject.get(SERIES, ""),
+            series=purpose.series,
             photos=len(self.picture_ids),
         )
 
@@ -72,25 +77,28 @@ class Brief:
     def opening_with_photos(self) -> Opening:
         """For the words that are still to come."""
         opening = self.job.opening
-        photos = [*opening.subject.get(PHOTOS, []), *self.job.request.picture_ids]
-        return replace(opening, subject=opening.subject | {PHOTOS: photos})
+        purpose = ForPrompt.of(opening)
+        with_photos = purpose.model_copy(update={"photos": [*purpose.photos, *self.job.request.picture_ids]})
+        return with_photos.opening(opening.parent_id, style=opening.style, ratio=opening.ratio)
 
 
 async def brief_for(job: Job) -> Brief:
     opening, parent = job.opening, None
     if opening.parent_id and not (parent := await job.store.drafts.get(job.seat.chat_id, opening.parent_id)):
         raise Gone
-    is_exact = bool(opening.subject.get(EXACT))
-    inherited = parent.picture_ids if parent and RETOUCHES not in opening.subject else []
-    picture_ids = [*inherited, *opening.subject.get(PHOTOS, []), *job.request.picture_ids]
+    purpose = ForPrompt.of(opening)
+    inherited = parent.picture_ids if parent and not purpose.retouches else []
+    picture_ids = [*inherited, *purpose.photos, *job.request.picture_ids]
     if len(picture_ids) > REFERENCE_PHOTOS:
-        raise Notice(_("That is over the limit of 16 reference photos for one picture."))
+        raise Notice(
+            _("That is over the limit of {count} reference photos for one picture.").format(count=REFERENCE_PHOTOS)
+        )
     return Brief(
         job=job,
         parent=parent,
-        style=NO_STYLE if is_exact else opening.style or (parent or job.chat).style or DEFAULT_STYLE,
+        style=NO_STYLE if purpose.exact else opening.style or (parent or job.chat).style or DEFAULT_STYLE,
         ratio=opening.ratio or (parent or job.chat).ratio or DEFAULT_RATIO,
         picture_ids=picture_ids,
-        retouches=opening.subject.get(RETOUCHES) or (parent.retouches if parent else None),
-        is_exact=is_exact,
+        retouches=purpose.retouches or (parent.retouches if parent else None),
+        is_exact=purpose.exact,
     )

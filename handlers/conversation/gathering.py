@@ -18,6 +18,11 @@ STRAGGLER_SECONDS = 0.8
 SPLIT_LENGTH = 2000  # apps cut a long paste into pieces longer than this
 
 
+class Downloads:
+    def __init__(self) -> None:
+        self.slots = asyncio.Semaphore(2)  # each may hold a whole file
+
+
 async def gather(job: Job) -> Request:
     try:
         return await _put_together(job)
@@ -51,7 +56,7 @@ async def _open(job: Job, part: Part) -> str:
         content = await _as_heard(job, await _download(job, part))
         await job.store.turns.note_content(part.id, content)
         return content
-    async with job.app.downloads:
+    async with job.app.state(Downloads).slots:
         data, content, picture = await _download(job, part), "", None
         if part.attachment == Attachment.PHOTO:
             picture = Picture(part.id, job.seat.chat_id, await _as_reference(data))

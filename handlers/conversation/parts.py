@@ -9,6 +9,7 @@ from handlers.context.reading import text_of
 from handlers.context.visit import MessageVisit
 from handlers.ui.catalogue import _
 from handlers.ui.pacer import seconds_of
+from handlers.ui.text import megabytes
 from providers.articles import ARTICLE_BYTES
 from storage.records import Attachment, Part
 
@@ -51,15 +52,19 @@ def part_of(visit: MessageVisit, *, with_quoted: bool = False) -> Part:
 
 def check_length(text: str) -> None:
     if len(text) > REQUEST_LENGTH:
-        raise Notice(_("That is over the limit of 40,000 characters. Please send a shorter text."))
+        text = _("That is over the limit of {count} characters. Please send a shorter text.")
+        raise Notice(text.format(count=f"{REQUEST_LENGTH:,}"))
 
 
 def too_large(attachment: str | None) -> Notice:
     if attachment == Attachment.FILE:
-        return Notice(_("That is over the limit of 2 MB for a text file or a page."))
-    if attachment == Attachment.VOICE:
-        return Notice(_("That voice note is over the limit of 5 minutes or 20 MB."))
-    return Notice(_("That photo is over the limit of 20 MB or 50 megapixels."))
+        text = _("That is over the limit of {size} for a text file or a page.")
+    elif attachment == Attachment.VOICE:
+        text = _("That voice note is over the limit of {minutes} minutes or {size}.")
+    else:
+        text = _("That photo is over the limit of {size} or {millions} megapixels.")
+    size = megabytes(byte_limit(attachment))
+    return Notice(text.format(size=size, minutes=VOICE_SECONDS // 60, millions=PHOTO_PIXELS // 10**6))
 
 
 def voice_is_off() -> Notice:

@@ -11,7 +11,7 @@ from telegram.error import TelegramError
 
 from handlers.context import admins, cards
 from handlers.context.app import App
-from handlers.context.job import Job, Overtaken
+from handlers.context.job import Job, Jobs, Overtaken
 from handlers.context.notice import AlreadyDone, Notice, TooFast
 from handlers.context.visit import PressVisit, Visit
 from handlers.conversation.gathering import gather
@@ -30,22 +30,21 @@ async def begin(
     visit: Visit, opening: Opening, part: Part | None = None, *, once: str | None = None, on_card: int | None = None
 ) -> None:
     """Begins a turn of its own. Of turns with the same `once`, only the first begins."""
-    turn = replace(_new_turn(visit, opening, part or Part(visit.id)), once=once, message_id=on_card)
-    if begun := await visit.store.turns.begin(turn, _admit_request(visit)):
+    turn = replace(new_turn(visit, opening, part or Part(visit.id)), once=once, message_id=on_card)
+    if begun := await visit.store.turns.begin(turn, admit_request(visit)):
         start(visit.app, begun)
     elif isinstance(visit, PressVisit):
         raise AlreadyDone
 
 
-async def hear(visit: Visit, part: Part, replies_to: Opening | None) -> None:
-    """Takes words that are no command: they join the person's open turn, or begin the next."""
-    turn = _new_turn(visit, replies_to or Opening(), part)
-    if heard := await visit.store.turns.hear(turn, _admit_request(visit), is_reply=replies_to is not None):
-        start(visit.app, heard)
+async def join(visit: Visit, turn_id: int, part: Part) -> None:
+    """Adds words to the person's open turn, and starts its work again. Raises TooLate."""
+    if joined := await visit.store.turns.join(turn_id, visit.seat, part, admit_request(visit)):
+        start(visit.app, joined)
 
 
 async def retry(visit: PressVisit) -> None:
-    turn = await visit.store.turns.retry((await visit.turn()).id, visit.seat, visit.message_id, _admit_request(visit))
+    turn = await visit.store.turns.retry((await visit.turn()).id, visit.seat, visit.message_id, admit_request(visit))
     if not turn:
         raise AlreadyDone
     visit.acknowledge(_("Trying again…"))
@@ -55,7 +54,7 @@ async def retry(visit: PressVisit) -> None:
 async def cancel(visit: Visit) -> bool:
     """Stops what is being written for this person. False if nothing was."""
     cancelled = await visit.store.turns.cancel(visit.seat)
-    stopped = [job for turn in cancelled if (job := visit.app.jobs.get(turn.id))]
+    stopped = [job for turn in cancelled if (job := visit.app.state(Jobs).running.get(turn.id))]
     for job in stopped:
         job.stop()
     for job in stopped:
@@ -71,18 +70,19 @@ async def resume(app: App) -> None:
 
 def start(app: App, turn: Turn) -> None:
     """Runs the turn's work from the beginning, in place of any job that was running on fewer of its words."""
-    earlier = app.jobs.get(turn.id)
+    running = app.state(Jobs).running
+    earlier = running.get(turn.id)
     if earlier and earlier.turn.revision > turn.revision:
         return
     if earlier:
         earlier.stop()
-    app.jobs[turn.id] = job = Job(app, turn, earlier.message if earlier else None)
+    running[turn.id] = job = Job(app, turn, earlier.message if earlier else None)
     task = app.tasks.spawn(_run(job))
     task.add_done_callback(lambda _task: _retire(job))
     job.stop = task.cancel
 
 
-def _new_turn(visit: Visit, opening: Opening, part: Part) -> Turn:
+def new_turn(visit: Visit, opening: Opening, part: Part) -> Turn:
     return Turn(
         id=visit.id,
         **vars(visit.seat),
@@ -94,24 +94,26 @@ def _new_turn(visit: Visit, opening: Opening, part: Part) -> Turn:
     )
 
 
-def _admit_request(visit: Visit) -> int:
+def admit_request(visit: Visit) -> int:
     """Applies the cap for the minute. Returns the cap for the day, which the store applies."""
     window = visit.app.requests_this_minute
-    if not window.admits(visit.seat.person_id):
+    if not visit.is_counted and not window.admits(visit.seat.person_id):
         raise TooFast(window.limit)
+    visit.is_counted = True
     return visit.app.rules.daily_requests
 
 
 def _retire(job: Job) -> None:
     job.stop = lambda: None  # the task and the job would otherwise keep each other in memory
-    if job.app.jobs.get(job.turn.id) is job:
-        del job.app.jobs[job.turn.id]
+    running = job.app.state(Jobs).running
+    if running.get(job.turn.id) is job:
+        del running[job.turn.id]
     if job.tokens:
         job.app.tasks.spawn(job.store.usage.add_chat_tokens(job.seat, job.tokens))
 
 
 async def _run(job: Job) -> None:
-    app, work = job.app, job.app.works[job.opening.kind]
+    app, work = job.app, job.app.state(Jobs).works[job.opening.kind]
     job.speak(job.language)
     try:
         with job.waiting:

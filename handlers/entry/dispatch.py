@@ -40,9 +40,9 @@ async def handle(app: App, entry_id: int, seat: Seat, update: Update) -> bool:
 async def tell_of_delay(app: App, seat: Seat, update: Update) -> None:
     """For when the store cannot take an update, so this must not use it."""
     visit = _visit(app, 0, seat, update)
-    if guard.admits(app, visit.seat) and app.warnings_given.admits((seat.chat_id, "delay")):
+    if guard.admits(app, visit.seat) and app.state(guard.Refusals).warnings.admits((seat.chat_id, "delay")):
         words = visit.text if isinstance(visit, MessageVisit) else ""
-        speak(visit.chat.language or language.of_words(words, visit.language) or visit.language)
+        speak(language.of_chat(visit.chat, language.of_words(words, visit.language), visit.language))
         with suppress(Undeliverable):
             await visit.refuse(_("⚠️ I cannot save anything just now. Nothing is lost: I will go on as soon as I can."))
 
@@ -85,5 +85,5 @@ async def _take_press(visit: PressVisit) -> None:
 
 async def _refuse_sparingly(visit: Visit, text: str, limit: str) -> None:
     """A flood of messages past a limit gets one refusal, not a flood of them."""
-    if isinstance(visit, PressVisit) or visit.app.warnings_given.admits((visit.seat, limit)):
+    if isinstance(visit, PressVisit) or visit.app.state(guard.Refusals).warnings.admits((visit.seat, limit)):
         await visit.refuse(text)

@@ -1,22 +1,21 @@
 """Who may do what. Every message and every press passes here before its handler."""
 
-from enum import Enum, auto
-
-from telegram import ChatMember
-from telegram.error import TelegramError
-
 from handlers.context import admins
 from handlers.context.app import App
 from handlers.context.notice import Notice
+from handlers.context.roles import Who, runs_the_chat
 from handlers.context.visit import PressVisit, Visit
 from handlers.ui.catalogue import _
+from handlers.ui.window import Window
 from storage.records import Seat
 
 
-class Who(Enum):
-    ANYONE_ALLOWED = auto()
-    CHAT_ADMINS = auto()  # in a private chat, the person
-    BOT_ADMINS = auto()
+class Refusals:
+    """They are rationed, or anyone could use up a group's messages with them."""
+
+    def __init__(self) -> None:
+        self.to_strangers = Window(1, 3600)
+        self.warnings = Window(1, 20)
 
 
 def admits(app: App, seat: Seat) -> bool:
@@ -48,7 +47,7 @@ async def lets_in(visit: Visit) -> bool:
         )
     if stranger not in app.store.access.decisions:
         admins.knock(app, stranger, visit.name if is_personal else visit.chat_title or "")
-    if isinstance(visit, PressVisit) or app.strangers_told.admits((seat.chat_id, stranger)):
+    if isinstance(visit, PressVisit) or app.state(Refusals).to_strangers.admits((seat.chat_id, stranger)):
         await visit.refuse(refusal.format(id=stranger))
     return False
 
@@ -58,17 +57,3 @@ async def require(visit: Visit, who: Who) -> None:
         raise Notice(_("Only the bot's admins can do that."))
     if who is Who.CHAT_ADMINS and not await runs_the_chat(visit):
         raise Notice(_("Only this group's admins can do that."))
-
-
-async def runs_the_chat(visit: Visit) -> bool:
-    seat = visit.seat
-    # The chat and the person are one in a private chat, and for an anonymous admin.
-    if seat.person_id == seat.chat_id or seat.person_id in visit.app.admins:
-        return True
-    if seat.person_id < 0:
-        return False
-    try:
-        member = await visit.app.messenger.bot.get_chat_member(seat.chat_id, seat.person_id)
-    except TelegramError:
-        raise Notice(_("Telegram did not tell me who this group's admins are. Please try again.")) from None
-    return member.status in (ChatMember.ADMINISTRATOR, ChatMember.OWNER)

@@ -11,8 +11,9 @@ from telegram import (
 )
 from telegram.error import TelegramError
 
+from handlers.context.admins import Roster
 from handlers.context.app import App
-from handlers.entry.guard import Who
+from handlers.context.roles import Who
 from handlers.routes import COMMANDS
 from handlers.ui.catalogue import CATALOGUES, ENGLISH, _, speaking
 
@@ -21,13 +22,13 @@ log = logging.getLogger(__name__)
 
 async def keep_published(app: App) -> None:
     while True:
-        app.admins_changed.clear()
+        app.state(Roster).changed.clear()
         await _publish(app, BotCommandScopeAllPrivateChats(), Who.ANYONE_ALLOWED, Who.CHAT_ADMINS)
         await _publish(app, BotCommandScopeAllGroupChats(), Who.ANYONE_ALLOWED)
         await _publish(app, BotCommandScopeAllChatAdministrators(), Who.ANYONE_ALLOWED, Who.CHAT_ADMINS)
         for admin in sorted(app.admins):
             await _publish(app, BotCommandScopeChat(admin), *Who)
-        await app.admins_changed.wait()
+        await app.state(Roster).changed.wait()
 
 
 async def _publish(app: App, scope: BotCommandScope, *audiences: Who) -> None:

@@ -4,7 +4,7 @@ import re
 import secrets
 from contextlib import suppress
 
-from handlers.context.admins import language_of
+from handlers.context.admins import Roster, language_of
 from handlers.context.app import App
 from handlers.context.notice import Notice
 from handlers.context.visit import MessageVisit, PressVisit
@@ -34,7 +34,7 @@ async def claim(visit: MessageVisit) -> None:
     is_right = code and secrets.compare_digest(code.encode(), visit.text.encode())
     if is_right and await visit.store.facts.establish(FIRST_ADMIN, str(person_id)):
         visit.app.admins.add(person_id)
-        visit.app.admins_changed.set()
+        visit.app.state(Roster).changed.set()
         await visit.say(
             _("You are now this bot's admin. When others write to it, I will ask you whether to let them in.")
         )

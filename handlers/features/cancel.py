@@ -2,13 +2,14 @@
 
 from handlers.context.visit import MessageVisit
 from handlers.conversation import turns
+from handlers.renders.spending import RenderQueue
 from handlers.ui.catalogue import _
 from storage.records import RenderState
 
 
 async def cancel(visit: MessageVisit) -> None:
     withdrawn = await visit.store.ledger.cancel(visit.seat, before=visit.id)
-    visit.app.painter_bell.set()
+    visit.app.state(RenderQueue).bell.set()
     was_asked = await visit.store.seats.drop_questions(visit.seat)
     was_writing = await turns.cancel(visit)
     report = []

@@ -2,8 +2,11 @@
 
 import re
 
+from pydantic import BaseModel
+
 from handlers.context.job import Job
 from handlers.context.notice import Notice
+from handlers.context.purpose import Purpose, outcome_of
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import turns
 from handlers.conversation.parts import check_length, part_of, too_large
@@ -15,9 +18,8 @@ from handlers.ui.text import bold, italic, lines, paragraphs
 from prompts import messages
 from prompts.structures import Covers
 from providers import articles
-from storage.records import Attachment, Json, Opening, Part
+from storage.records import Attachment, Opening, Part
 
-KIND = "cover"
 REMARK_LENGTH = 200  # a title or a remark; with more, the message is itself the article
 _LINK = re.compile(
     r'https?://(?:[^\s<>"()，。；！？、（）“”「」【】]|\([^\s()]*\))+'  # brackets are part of it only in pairs
@@ -26,21 +28,33 @@ _LINK = re.compile(
 )
 
 
+class ForCover(Purpose):
+    kind = "cover"
+
+
+class Concepts(Covers):
+    language: str
+
+
+class NoArticle(BaseModel):
+    question: str
+
+
 async def cover(visit: MessageVisit) -> None:
     part = part_of(visit, with_quoted=True)
     if part.text or part.attachment:
-        await turns.begin(visit, Opening(KIND), part)
+        await turns.begin(visit, ForCover().opening(), part)
     else:
-        await visit.ask(_ask_for_article(), Opening(KIND))
+        await visit.ask(_ask_for_article(), ForCover().opening())
 
 
 async def suggest(job: Job) -> None:
-    outcome = await job.outcome(lambda: _think(job))
-    if "question" in outcome:
-        await job.ask(outcome["question"], Opening(KIND))
+    outcome = await job.once(lambda: _think(job), Concepts, NoArticle)
+    if isinstance(outcome, NoArticle):
+        await job.ask(outcome.question, ForCover().opening())
         return
-    job.speak(outcome["language"])
-    concepts = list(enumerate(Covers(concepts=outcome["concepts"]).concepts))
+    job.speak(outcome.language)
+    concepts = list(enumerate(outcome.concepts))
     text = paragraphs(
         *(lines(bold(f"{number + 1}. {each.title}"), each.scene, italic(each.why)) for number, each in concepts),
         _("Pick one to see its prompt."),
@@ -50,27 +64,28 @@ async def suggest(job: Job) -> None:
 
 
 async def pick(visit: PressVisit) -> None:
-    concept = visit.chosen(((await visit.turn()).outcome or {}).get("concepts", []))
-    await turns.begin(visit, Opening(), Part(visit.id, concept["scene"]), once=visit.press.data)
+    offered = outcome_of(await visit.turn(), Concepts)
+    concept = visit.chosen(offered.concepts if offered else [])
+    await turns.begin(visit, Opening(), Part(visit.id, concept.scene), once=visit.press.data)
 
 
-async def _think(job: Job) -> Json:
+async def _think(job: Job) -> Concepts | NoArticle:
     article, paste_it = job.request.text, _("Please paste the article's text.")
     if url := _link_in(job):
         try:
             article = await articles.read_link(url)
             check_length(article)
         except Notice as too_long:
-            return {"question": too_long.text}
+            return NoArticle(question=too_long.text)
         except articles.TooLarge:
-            return {"question": f"{too_large(Attachment.FILE).text} {paste_it}"}
+            return NoArticle(question=f"{too_large(Attachment.FILE).text} {paste_it}")
         except articles.Unreadable:
-            return {"question": _("I could not read that link.") + f" {paste_it}"}
+            return NoArticle(question=_("I could not read that link.") + f" {paste_it}")
     if not article:
-        return {"question": _ask_for_article()}
+        return NoArticle(question=_ask_for_article())
     job.speak_as(article)
     covers = await job.structure(Covers, messages.suggest_covers(article, english_name(job.language)))
-    return covers.model_dump() | {"language": job.language}
+    return Concepts(concepts=covers.concepts, language=job.language)
 
 
 def _link_in(job: Job) -> str | None:

@@ -22,7 +22,7 @@ async def style(visit: MessageVisit) -> None:
         await visit.say(*_style_menu(visit, page=0))
         return
     if len(visit.text) > STYLE_LENGTH:
-        raise Notice(_("That is over the limit of 2,000 characters for a style."))
+        raise Notice(_("That is over the limit of {count} characters for a style.").format(count=f"{STYLE_LENGTH:,}"))
     await visit.say(await _set_style(visit, _style_named(visit.app.styles, visit.text) or visit.text))
 
 

@@ -2,14 +2,13 @@
 
 from handlers.context.visit import MessageVisit
 from handlers.conversation import turns
-from handlers.conversation.drafting import EXACT
+from handlers.conversation.drafting import ForPrompt
 from handlers.conversation.parts import part_of
 from handlers.ui.catalogue import _
-from storage.records import Opening
 
 
 async def exact(visit: MessageVisit) -> None:
-    opening, part = Opening(subject={EXACT: True}), part_of(visit, with_quoted=not visit.text)
+    opening, part = ForPrompt(exact=True).opening(), part_of(visit, with_quoted=not visit.text)
     if part.text or part.attachment:
         await turns.begin(visit, opening, part)
     else:

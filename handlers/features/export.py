@@ -7,21 +7,26 @@ import zipfile
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from handlers.context.job import Job
+from handlers.context.job import Job, running_jobs
 from handlers.context.notice import AlreadyDone, Notice
+from handlers.context.purpose import Purpose
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Address, Content, Undeliverable
 from providers import pictures
-from storage.records import Draft, Opening, Render, time_of
+from storage.records import Draft, Render, time_of
 from storage.store import Store
 
-KIND = "export"
 ARCHIVE_BYTES = 48_000_000  # Telegram takes 50 MB
 ENTRY_OVERHEAD = 300  # of a file's headers in a zip
 TEXTS_PER_FILE = 100  # drafts or articles; even the longest then fit one archive
+
+
+class ForExport(Purpose):
+    kind = "export"
+    is_aside = True
 
 
 async def export(visit: MessageVisit) -> None:
@@ -38,9 +43,9 @@ async def export_pressed(visit: PressVisit) -> None:
 
 
 async def _begin(visit: Visit) -> None:
-    if any(job.opening.kind == KIND and job.seat == visit.seat for job in visit.app.jobs.values()):
+    if any(job.opening.kind == ForExport.kind and job.seat == visit.seat for job in running_jobs(visit.app)):
         raise AlreadyDone
-    await turns.begin(visit, Opening(KIND, aside=True))
+    await turns.begin(visit, ForExport().opening())
 
 
 async def send_archives(job: Job) -> None:
@@ -108,7 +113,7 @@ def _described(draft: Draft, renders: list[Render]) -> str:
         ("Style", draft.style),
         ("Ratio", draft.ratio),
         *(("Works from", f"pictures/{picture_id}") for picture_id in draft.picture_ids),
-        *(("Render", f"pictures/{render.id} ({render.state})") for render in own),
+        *(("Render", f"pictures/{each} ({render.state})") for render in own for each in render.picture_ids),
         *(("Revised prompt", render.revised_prompt) for render in own),
     ]
     heading = f"== Draft {draft.id}, {time_of(draft.id):%Y-%m-%d %H:%M} UTC =="

@@ -1,5 +1,6 @@
 """/forget."""
 
+from handlers.context.job import running_jobs
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _
@@ -30,6 +31,6 @@ async def keep(visit: PressVisit) -> None:
 
 
 def _stop_jobs(visit: PressVisit) -> None:
-    for job in visit.app.jobs.values():
+    for job in running_jobs(visit.app):
         if job.seat.chat_id == visit.seat.chat_id and job.turn.id < visit.id:
             job.stop()

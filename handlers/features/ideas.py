@@ -1,7 +1,8 @@
 """Ideas: one question about what a request leaves open, with three answers to tap."""
 
-from handlers.context.job import Job
+from handlers.context.job import Job, running_jobs
 from handlers.context.notice import AlreadyDone, Gone
+from handlers.context.purpose import Purpose, outcome_of
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
 from handlers.conversation.drafting import recap_of
@@ -11,38 +12,41 @@ from handlers.ui.language import english_name
 from handlers.ui.messenger import Content
 from prompts import messages
 from prompts.structures import Ideas
-from storage.records import Json, Opening, Part
+from storage.records import Opening, Part
 
-KIND = "ideas"
+
+class ForIdeas(Purpose):
+    kind = "ideas"
+    is_aside = True
 
 
 async def ask_for_ideas(visit: PressVisit) -> None:
     draft = await visit.draft()
-    if any(job.opening.kind == KIND and job.opening.parent_id == draft.id for job in visit.app.jobs.values()):
+    if any(job.opening.kind == ForIdeas.kind and job.opening.parent_id == draft.id for job in running_jobs(visit.app)):
         raise AlreadyDone
-    await turns.begin(visit, Opening(KIND, draft.id, aside=True))
+    await turns.begin(visit, ForIdeas().opening(draft.id))
     visit.acknowledge(_("Thinking…"))
 
 
 async def suggest(job: Job) -> None:
     draft_id = job.opening.parent_id or 0
 
-    async def think() -> Json:
+    async def think() -> Ideas:
         if not (draft := await job.store.drafts.get(job.seat.chat_id, draft_id)):
             raise Gone
         call = messages.suggest_ideas(await recap_of(job.store, draft), english_name(job.language))
-        return (await job.structure(Ideas, call)).model_dump()
+        return await job.structure(Ideas, call)
 
-    ideas = Ideas(**await job.outcome(think))
+    ideas = await job.once(think, Ideas)
     answers = [button(answer, Action.IDEA, job.turn.id, number) for number, answer in enumerate(ideas.answers)]
-    own_words = button(
-        _("✏️ Something else"), Action.REFINE, draft_id
-    )  # which also makes a reply to this refine the draft
+    # This button also makes a reply to the question refine the draft.
+    own_words = button(_("✏️ Something else"), Action.REFINE, draft_id)
     await job.show(Content(f"💡 {ideas.question}", grid([*answers, own_words], across=1)))
 
 
 async def pick(visit: PressVisit) -> None:
     turn = await visit.turn()
-    answer = visit.chosen((turn.outcome or {}).get("answers", []))
+    ideas = outcome_of(turn, Ideas)
+    answer = visit.chosen(ideas.answers if ideas else [])
     opening = Opening(parent_id=turn.opening.parent_id)
     await turns.begin(visit, opening, Part(visit.id, answer), once=visit.press.data)

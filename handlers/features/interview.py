@@ -5,20 +5,22 @@ Each answer is a turn, and each question carries the notes so far. So the interv
 
 import re
 
+from pydantic import BaseModel
+
+from handlers.context import template_cards
 from handlers.context.job import Job
 from handlers.context.notice import Notice
+from handlers.context.purpose import Purpose
 from handlers.context.visit import MessageVisit
 from handlers.conversation import turns
 from handlers.conversation.parts import part_of
-from handlers.features import templates
 from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
 from handlers.ui.text import lines, paragraphs
 from prompts import messages
 from prompts.structures import Notes, WrittenTemplate
-from storage.records import Json, Opening, Template
+from storage.records import Template
 
-KIND = "interview"
 NAME_LENGTH = 32
 QUIT = {"q", "quit", "退出"}
 NONE = {"none", "no", "nothing", "n/a", "-", "无", "没有", "都没有"}
@@ -30,13 +32,24 @@ _QUESTIONS = {
 }
 
 
+class ForInterview(Purpose):
+    kind = "interview"
+    notes: Notes | None = None  # none until a question has been asked
+    language: str | None = None
+
+
+class Progress(BaseModel):
+    notes: Notes
+    language: str
+
+
 async def template(visit: MessageVisit) -> None:
-    if len(await visit.store.templates.of_chat(visit.seat.chat_id)) >= templates.LIMIT:
-        raise templates.no_room()
+    if len(await visit.store.templates.of_chat(visit.seat.chat_id)) >= template_cards.LIMIT:
+        raise template_cards.no_room()
     if visit.text:
-        await turns.begin(visit, Opening(KIND), part_of(visit))
+        await turns.begin(visit, ForInterview().opening(), part_of(visit))
     else:
-        await visit.ask(_question(Notes.blank()), Opening(KIND, subject={"notes": Notes.blank().model_dump()}))
+        await visit.ask(_question(Notes.blank()), ForInterview(notes=Notes.blank()).opening())
 
 
 async def take_answer(job: Job) -> None:
@@ -44,32 +57,34 @@ async def take_answer(job: Job) -> None:
         await job.store.seats.drop_questions(job.seat)
         raise Notice(_("You have left the interview. Nothing was saved."))
     if _plain(job.request.text) in NONE:
-        job.speak(job.opening.subject.get("language"))
-    outcome = await job.outcome(lambda: _advance(job))
-    if "notes" in outcome:
-        await job.ask(_question(Notes(**outcome["notes"])), Opening(KIND, subject=outcome))
+        job.speak(ForInterview.of(job.opening).language)
+    outcome = await job.once(lambda: _advance(job), Progress, WrittenTemplate)
+    if isinstance(outcome, Progress):
+        await job.ask(_question(outcome.notes), ForInterview(notes=outcome.notes, language=outcome.language).opening())
         return
-    written = Template(job.turn.id, job.seat.chat_id, job.seat.person_id, outcome["name"], outcome["template"])
-    if saved := await job.store.templates.save(written, templates.LIMIT):
-        shown = await templates.present(job, saved)
+    written = Template(job.turn.id, job.seat.chat_id, job.seat.person_id, outcome.name, outcome.template)
+    if saved := await job.store.templates.save(written, template_cards.LIMIT):
+        shown = await template_cards.present(job, saved)
         await job.show(Content(paragraphs(_("✓ Saved."), shown.text), shown.keyboard))
     else:  # the last room went during the interview
-        await job.show(Content(paragraphs(await templates.ready_to_copy(job, written), templates.no_room().text)))
+        await job.show(
+            Content(paragraphs(await template_cards.ready_to_copy(job, written), template_cards.no_room().text))
+        )
 
 
-async def _advance(job: Job) -> Json:
-    earlier = job.opening.subject.get("notes")
-    notes = Notes(**earlier) if earlier else Notes.blank()
+async def _advance(job: Job) -> Progress | WrittenTemplate:
+    earlier = ForInterview.of(job.opening).notes
+    notes = earlier or Notes.blank()
     asked = notes.missing if earlier else []
     if _plain(job.request.text) in NONE:
         notes = notes.model_copy(update={part: [] for part in asked if "goal" not in asked})
     elif job.request.text:
         notes = notes.updated(await job.structure(Notes, messages.take_notes(notes, asked, job.request.text)))
     if notes.missing:
-        return {"notes": notes.model_dump(), "language": job.language}
+        return Progress(notes=notes, language=job.language)
     written = await job.structure(WrittenTemplate, messages.write_template(notes), notes.variables or ())
     name = re.sub(r"[\W_]+", "-", written.name.casefold())[:NAME_LENGTH].strip("-")
-    return {"name": name or "template", "template": written.template}
+    return WrittenTemplate(name=name or "template", template=written.template)
 
 
 def _question(notes: Notes) -> str:

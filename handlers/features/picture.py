@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import PressVisit
-from handlers.conversation.drafting import PHOTOS, RETOUCHES, SERIES
+from handlers.conversation.drafting import ForPrompt
 from handlers.renders import delivery, spending
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content, Undeliverable
-from storage.records import UNDER_WAY, Opening, RenderState
+from storage.records import UNDER_WAY, RenderState
 
 
 async def again(visit: PressVisit) -> None:
@@ -25,16 +25,16 @@ async def retouch(visit: PressVisit) -> None:
     if not await visit.store.pictures.are_kept([render.id]):
         raise _not_kept()
     draft = await visit.draft(render.draft_id)
-    opening = Opening(parent_id=draft.id, subject={RETOUCHES: draft.scene, PHOTOS: [render.id]})
+    opening = ForPrompt(retouches=draft.scene, photos=[render.id]).opening(draft.id)
     await visit.ask(_("What should I retouch? The rest stays as it is."), opening, _("Make the moon red"))
 
 
 async def next_in_series(visit: PressVisit) -> None:
     draft = await visit.draft((await visit.render()).draft_id)
     has_photos = not draft.retouches and await visit.store.pictures.are_kept(draft.picture_ids)
-    subject = {SERIES: draft.scene, PHOTOS: draft.picture_ids if has_photos else []}
+    purpose = ForPrompt(series=draft.scene, photos=draft.picture_ids if has_photos else [])
     question = _("What is the next scene? The characters, style and shape stay the same.")
-    await visit.ask(question, Opening(style=draft.style, ratio=draft.ratio, subject=subject), _("At the market"))
+    await visit.ask(question, purpose.opening(style=draft.style, ratio=draft.ratio), _("At the market"))
 
 
 async def send_file(visit: PressVisit) -> None:

@@ -1,30 +1,29 @@
 """/templates and /use: listing, deleting and filling in a chat's saved templates."""
 
-from dataclasses import replace
-
-from handlers.context.exchange import Exchange
 from handlers.context.job import Job
 from handlers.context.notice import Gone, Notice
+from handlers.context.purpose import Purpose
+from handlers.context.roles import runs_the_chat
+from handlers.context.template_cards import SHOWN_LENGTH, present
 from handlers.context.visit import MessageVisit, PressVisit, Visit
-from handlers.conversation import turns
+from handlers.conversation import turns, writing
 from handlers.conversation.parts import check_length
-from handlers.entry import guard
-from handlers.features import loop
 from handlers.ui.buttons import Action, button, grid, keyboard, page_of
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
-from handlers.ui.text import bold, clip, command, copyable, paragraphs
+from handlers.ui.text import clip, paragraphs
 from prompts.templates import fill, values_in, variables_of
-from storage.records import Opening, Template
+from storage.records import Template
 
-KIND = "fill"
 CONFIRMED = "yes"
-LIMIT = 100
-SHOWN_LENGTH = 3800
 
 
-def no_room() -> Notice:
-    return Notice(_("This chat has reached the limit of 100 templates. Delete one from /templates to save another."))
+class ForFilling(Purpose):
+    kind = "fill"
+    template: str
+    values: dict[str, str]
+    asked: str | None = None  # the variable that the next words are for
+    remarks: str = ""
 
 
 async def list_templates(visit: MessageVisit) -> None:
@@ -43,25 +42,9 @@ async def open_template(visit: PressVisit) -> None:
     await visit.rewrite(shown.text, shown.keyboard)
 
 
-async def ready_to_copy(exchange: Exchange, template: Template) -> str:
-    if len(template.text) > SHOWN_LENGTH:
-        await exchange.send_file("template.txt", template.text.encode())
-    return copyable(clip(template.text, SHOWN_LENGTH))
-
-
-async def present(exchange: Exchange, template: Template) -> Content:
-    text = paragraphs(bold(template.name), await ready_to_copy(exchange, template), command(f"/use {template.name}"))
-    actions = [
-        button(_("Use"), Action.USE_TEMPLATE, template.id),
-        button(_("Delete"), Action.DELETE_TEMPLATE, template.id),
-        button(_("All templates"), Action.TEMPLATES, template.chat_id),
-    ]
-    return Content(text, keyboard(actions))
-
-
 async def delete(visit: PressVisit) -> None:
     template = await _pressed(visit)
-    if template.person_id != visit.seat.person_id and not await guard.runs_the_chat(visit):
+    if template.person_id != visit.seat.person_id and not await runs_the_chat(visit):
         raise Notice(_("Only its author or an admin can delete a template."))
     if visit.press.choice != CONFIRMED:
         yes = button(_("Yes, delete"), Action.DELETE_TEMPLATE, template.id, CONFIRMED)
@@ -84,30 +67,29 @@ async def use(visit: MessageVisit) -> None:
         raise Notice(_("There is no template named “{name}” here. See /templates.").format(name=clip(name, 60)))
     # Words with no `name=` in front are the first variable's value.
     values = values_in("".join(rest), text) or dict(zip(variables_of(text), rest, strict=False))
-    await turns.begin(visit, Opening(KIND, subject={"template": text, "values": values}))
+    await turns.begin(visit, ForFilling(template=text, values=values).opening())
 
 
 async def use_pressed(visit: PressVisit) -> None:
-    await turns.begin(visit, Opening(KIND, subject={"template": (await _pressed(visit)).text, "values": {}}))
+    await turns.begin(visit, ForFilling(template=(await _pressed(visit)).text, values={}).opening())
 
 
 async def fill_in(job: Job) -> None:
     """Asks for one value a turn. With the last, the filled template is the request of a new idea."""
-    subject = job.opening.subject
-    template, values = subject["template"], dict(subject["values"])
-    remarks = subject.get("remarks", "")
-    if job.request.text and (asked := subject.get("asked")):
-        values[asked] = job.request.text
+    purpose = ForFilling.of(job.opening)
+    template, values, remarks = purpose.template, dict(purpose.values), purpose.remarks
+    if job.request.text and purpose.asked:
+        values[purpose.asked] = job.request.text
     elif job.request.text:  # words that joined /use itself
         remarks = f"\n{job.request.text}"
     job.speak_as(template)
     if missing := [name for name in variables_of(template) if name not in values]:
-        opening = replace(job.opening, subject=subject | {"values": values, "asked": missing[0], "remarks": remarks})
+        opening = ForFilling(template=template, values=values, asked=missing[0], remarks=remarks).opening()
         await job.ask(_("What goes in {variable}?").format(variable=f"{{{clip(missing[0], 100)}}}"), opening)
         return
     job.request.text = fill(template, values) + remarks
     check_length(job.request.text)
-    await loop.write(job)
+    await writing.write(job)
 
 
 async def _listing(visit: Visit, page: int) -> Content:

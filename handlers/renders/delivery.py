@@ -7,8 +7,8 @@ from telegram import Message
 
 from handlers.context import admins, cards
 from handlers.context.app import App
-from handlers.renders.spending import pictures_left
-from handlers.ui import faces
+from handlers.renders.spending import RenderQueue, pictures_left
+from handlers.ui import faces, language
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _, speak
 from handlers.ui.causes import why_it_failed
@@ -30,14 +30,14 @@ async def report(app: App, render: Render) -> None:
     """Finishes a render that has an outcome. Each step is marked after it is done, so a kill only repeats one."""
     if not (draft := await app.store.drafts.get(render.chat_id, render.draft_id)):
         return
-    speak(app.store.chats[render.chat_id].language or draft.language)
+    speak(language.of_chat(app.store.chats[render.chat_id], draft.language))
     if not render.told:
         await (_deliver if render.state == RenderState.STORED else _explain)(app, render)
     if render.seat.is_private or render.state == RenderState.CANCELLED:
         for card in await app.store.cards.showing(render.draft_id):
             await cards.redraw(app, card)
     await app.store.ledger.settle(render.id)
-    app.render_outcomes["painted" if render.state in PAINTED else render.state] += 1
+    app.state(RenderQueue).outcomes["painted" if render.state in PAINTED else render.state] += 1
 
 
 async def as_photo(app: App, render: Render) -> bytes | str:

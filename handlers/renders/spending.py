@@ -1,22 +1,32 @@
 """Buying a picture, within the day's quota."""
 
+import asyncio
+from collections import Counter
+
 from handlers.context.app import App
 from handlers.context.notice import Notice
 from handlers.context.visit import Visit
 from handlers.ui.catalogue import _, ngettext
-from storage.records import Draft, Seat
+from storage.ledger import once_for
+from storage.records import Draft, Order, Purchase, Seat
 from storage.usage import Quota
+
+
+class RenderQueue:
+    def __init__(self) -> None:
+        self.bell = asyncio.Event()  # rung for the painter when the queue changes
+        self.outcomes = Counter[str]()
 
 
 async def buy(visit: Visit, draft: Draft, *, follows: int, reply_to: int | None) -> None:
     """The only way into the ledger."""
     if draft.picture_ids and not await visit.store.pictures.are_kept(draft.picture_ids):
         raise Notice(_("The picture that this draft works from is no longer kept. Send it again as a photo."))
-    quota = _quota_of(visit.app, visit.seat)
-    ledger = visit.store.ledger
-    if not await ledger.approve(visit.id, visit.seat, draft.id, follows=follows, reply_to=reply_to, quota=quota):
+    purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=once_for(draft.id, follows))
+    orders, quota = [Order(draft.id, follows=follows)], _quota_of(visit.app, visit.seat)
+    if not await visit.store.ledger.buy(purchase, orders, reply_to=reply_to, quota=quota):
         raise Notice(_("That was already approved, and is bought only once."))
-    visit.app.painter_bell.set()
+    visit.app.state(RenderQueue).bell.set()
     visit.acknowledge(_("Approved. Painting…"))
 
 

@@ -30,6 +30,11 @@ def N_(message: str) -> str:
     return message
 
 
+def in_every_language(message: str) -> set[str]:
+    """For words that people type, whatever language the bot is speaking."""
+    return {_translations(language).gettext(message) for language in (ENGLISH, *CATALOGUES)}
+
+
 def speak(language: str) -> None:
     """Sets the language of this task, and of the tasks that it starts."""
     _language.set(language)

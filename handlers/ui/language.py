@@ -7,6 +7,7 @@ from collections import Counter
 from babel import Locale, UnknownLocaleError
 
 from handlers.ui.catalogue import ENGLISH
+from storage.chats import Chat
 
 SAMPLE_LENGTH = 2000
 _NOT_PROSE = re.compile(r"https?://\S+|@\w+|```.*?```", re.DOTALL | re.ASCII)
@@ -28,6 +29,11 @@ _LANGUAGES_OF_SCRIPT = {
     "ARMENIAN": ("hy",),
 }
 _SYLLABIC = {"CJK", "HIRAGANA", "KATAKANA", "HANGUL"}  # one of their signs says as much as about three letters
+
+
+def of_chat(chat: Chat, *fallbacks: str | None) -> str:
+    """The language to speak: the chat's own choice, else the first of these that is known."""
+    return next(filter(None, [chat.language, *fallbacks]), ENGLISH)
 
 
 def of_code(code: str | None) -> str | None:

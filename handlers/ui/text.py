@@ -36,6 +36,10 @@ def paragraphs(*parts: str | None) -> Markup:
     return Markup("\n\n").join(filter(None, parts))
 
 
+def megabytes(size: int) -> str:
+    return f"{size / 2**20:g} MB"
+
+
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 

@@ -12,7 +12,7 @@ from sandbox.stage import Stage
 from sandbox.telegram.people import Person
 from storage import tables
 from storage.database import Database
-from storage.records import Card, Draft, Json, Opening, Render, RenderState, Seat, TurnState
+from storage.records import Card, Draft, Json, Opening, Purchase, Render, RenderState, Seat, TurnState
 from storage.seats import set_standing
 from storage.store import Store
 from tools.bench.rig import Figure, ready_at, running
@@ -55,7 +55,7 @@ async def _time(person: Person) -> tuple[float, float]:
 
 async def _fill(url: str, people: list[int], drafts: int) -> None:
     """All the drafts are in the chats that are timed, each with its turn, part, card and render."""
-    rows: dict[str, list[Json]] = {name: [] for name in ("turns", "parts", "drafts", "cards", "renders")}
+    rows: dict[str, list[Json]] = {name: [] for name in ("turns", "parts", "drafts", "cards", "purchases", "renders")}
     latest = {}
     for number in range(1, drafts + 1):
         idea, depth = divmod(number - 1, HISTORY_LENGTH)
@@ -83,8 +83,10 @@ async def _fill(url: str, people: list[int], drafts: int) -> None:
         rows["parts"].append({"id": number, "turn_id": number, "text": draft.request})
         rows["drafts"].append(vars(draft))
         rows["cards"].append(vars(Card(seat.chat_id, 1000 + number, number)))
+        rows["purchases"].append(vars(Purchase(id=number, **vars(seat), draft_id=number, once=str(number))))
         rows["renders"].append(
-            vars(render) | {"state": RenderState.DELIVERED, "sent_at": 1, "told": True, "settled": True}
+            vars(render)
+            | {"purchase_id": number, "state": RenderState.DELIVERED, "sent_at": 1, "told": True, "settled": True}
         )
     async with aclosing(Database(url)) as database:
         await Store(database).open()

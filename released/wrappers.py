@@ -1,0 +1,89 @@
+"""Released functions, methods and constants that Inkbot no longer uses, in terms of what it has now."""
+
+import inspect
+import sqlite3
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from pathlib import Path
+from types import MethodType
+from typing import Any
+
+import aiosqlite
+
+from handlers.context.job import Job
+from handlers.context.visit import Visit
+from handlers.conversation import turns
+from handlers.conversation.meaning import Begins, Known, turn_for
+from storage import sqlite
+from storage.database import Connection, Result, writes
+from storage.ledger import Ledger, once_for
+from storage.records import Json, Opening, Order, Original, Part, Purchase, Render, Seat, Turn
+from storage.turns import Turns
+from storage.usage import Quota
+
+EXACT, PHOTOS, RETOUCHES, SERIES = "exact", "photos", "retouches", "series"
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+
+
+async def job_outcome(self: Job, work: Callable[[], Awaitable[Json]]) -> Json:
+    outcome = self.turn.outcome or await work()
+    await self.close(outcome)
+    return outcome
+
+
+async def hear(visit: Visit, part: Part, replies_to: Opening | None) -> None:
+    turn, daily_limit = turns.new_turn(visit, replies_to or Opening(), part), turns.admit_request(visit)
+    if heard := await turns_hear(visit.store.turns, turn, daily_limit, is_reply=replies_to is not None):
+        turns.start(visit.app, heard)
+
+
+@writes
+async def turns_hear(self: Turns, db: Connection, turn: Turn, daily_limit: int, *, is_reply: bool) -> Turn | None:
+    [part] = turn.parts
+    standing, running = await _within(db, self.at_seat, turn.seat)
+    known = Known(standing=standing, is_fresh=standing.is_fresh, running=running)
+    meaning = turn_for(part.attachment, turn.opening if is_reply else None, known, is_private=turn.seat.is_private)
+    if isinstance(meaning, Begins):
+        return await _within(db, self.begin, replace(turn, opening=meaning.opening), daily_limit)
+    return await _within(db, self.join, meaning.turn_id, turn.seat, part, daily_limit)
+
+
+@writes
+async def ledger_approve(
+    self: Ledger,
+    db: Connection,
+    key: int,
+    seat: Seat,
+    draft_id: int,
+    *,
+    follows: int,
+    reply_to: int | None,
+    quota: Quota,
+) -> Render | None:
+    purchase = Purchase(id=key, **vars(seat), draft_id=draft_id, once=once_for(draft_id, follows))
+    bought = await _within(db, self.buy, purchase, [Order(draft_id, follows=follows)], reply_to=reply_to, quota=quota)
+    return bought[0] if bought else None
+
+
+@writes
+async def ledger_store(
+    self: Ledger, db: Connection, render_id: int, data: bytes, edit_state: str | None, revised: str | None, tokens: int
+) -> None:
+    await _within(db, self.keep, render_id, [Original(data, edit_state)], revised, tokens)
+
+
+def sqlite_connect(file: Path | str, **_options: Any) -> aiosqlite.Connection:
+    def open_file() -> sqlite3.Connection:
+        connection = sqlite3.connect(file, timeout=sqlite.BUSY_SECONDS, check_same_thread=False)
+        for pragma in sqlite.PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    return aiosqlite.Connection(open_file, iter_chunk_size=64)
+
+
+async def _within(db: Connection, method: Callable[..., Awaitable[Result]], *args: Any, **kwargs: Any) -> Result:
+    """Runs a shelf's method as part of a transaction that is already open."""
+    assert isinstance(method, MethodType)
+    result: Result = await inspect.unwrap(method)(method.__self__, db, *args, **kwargs)
+    return result
