@@ -10,10 +10,10 @@ sandbox: .venv/.runtime
 	@$(BIN)/python -m sandbox $(ARGS)
 
 test: .venv/.development
-	$(BIN)/pytest -q -n 4 $(ARGS)
+	$(BIN)/pytest -q -n 3 $(ARGS)
 
 test-postgres: .venv/.development
-	tools/with-postgres $(MAKE) test
+	POSTGRES_OPTIONS="-c fsync=off" tools/with-postgres $(MAKE) test
 
 lint: .venv/.development
 	$(BIN)/ruff check .

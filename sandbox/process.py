@@ -6,11 +6,13 @@ import re
 import signal
 import sys
 import time
-from collections.abc import Mapping
+from asyncio.subprocess import Process
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from sandbox.forking import Fork
 from sandbox.telegram import Telegram
 from sandbox.waiting import until
 
@@ -22,8 +24,22 @@ class BotExited(Exception):
     """The bot ended when it should have been starting. The message is what it printed."""
 
 
+async def _execute(folder: Path, environment: Mapping[str, str], arguments: Sequence[str]) -> Process | Fork:
+    return await asyncio.create_subprocess_exec(
+        *(sys.executable, "-m", "bot", *arguments),
+        cwd=folder,
+        env=environment,
+        stdin=asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT,
+        start_new_session=True,  # a Ctrl-C is for the parent, which then stops the bot in good order
+    )
+
+
 class BotProcess:
     """Entering starts the bot. Leaving kills it, if it still runs."""
+
+    launch = staticmethod(_execute)  # tests put `Fork.start` here
 
     def __init__(self, folder: Path, settings: Mapping[str, str], *arguments: str) -> None:
         self._folder = folder
@@ -34,15 +50,7 @@ class BotProcess:
 
     async def __aenter__(self) -> Self:
         self.started_at = time.monotonic()
-        self._process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "bot", *self._arguments),
-            cwd=self._folder,
-            env=self._environment,
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-            start_new_session=True,  # a Ctrl-C is for the parent, which then stops the bot in good order
-        )
+        self._process = await self.launch(self._folder, self._environment, self._arguments)
         self._reader = asyncio.create_task(self._read_output())
         return self
 

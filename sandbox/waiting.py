@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -9,6 +10,11 @@ Found = TypeVar("Found")
 
 PATIENCE = 20.0
 _POLL_INTERVAL = 0.01
+
+
+def moment() -> float:
+    """For a record's default, where `time.monotonic` itself would be bound before a test's clock is."""
+    return time.monotonic()
 
 
 class Signal:

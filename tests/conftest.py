@@ -75,11 +75,13 @@ def sqlite_url(tmp_path):
 
 @pytest.fixture(params=["sqlite", "postgres"] if postgres.SERVER else ["sqlite"])
 def database_url(request):
-    return request.getfixturevalue(f"{request.param}_url")
+    """Migrated and empty, or else wholly new if the test is marked so."""
+    is_new = request.node.get_closest_marker("new_database")
+    return request.getfixturevalue(f"{request.param}_url" if is_new else f"ready_{request.param}_url")
 
 
 @pytest.fixture
-async def stage():
+async def stage(clock):
     async with Stage(speed=SPEED, tiny_pictures=True) as stage:
         yield stage
 

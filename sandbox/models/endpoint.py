@@ -12,7 +12,7 @@ from aiohttp import web
 from prompts.system import Role
 from sandbox.loopback import Json, Upload, read_body
 from sandbox.models.script import Rejected, Reply
-from sandbox.waiting import PATIENCE, until
+from sandbox.waiting import PATIENCE, moment, until
 
 RETIRED_MODELS = {"deepseek-chat", "dall-e-2", "dall-e-3", "gpt-image-1", "gpt-image-1-mini", "gpt-image-1.5"}
 
@@ -23,7 +23,7 @@ class Call:
     headers: Mapping[str, str] = field(repr=False)
     body: Json
     uploads: list[Upload] = field(repr=False)
-    arrived_at: float = field(default_factory=time.monotonic)
+    arrived_at: float = field(default_factory=moment)
     ended_at: float | None = None
     status: int | None = None  # stays None if the client left, or the connection was cut, before any answer
 

@@ -1,12 +1,12 @@
 """One call of the Bot API, as the methods read it and the log keeps it."""
 
 import json
-import time
 from dataclasses import dataclass, field
 from typing import Any
 
 from sandbox.loopback import Json, Upload
 from sandbox.telegram.refusals import Refusal
+from sandbox.waiting import moment
 
 
 @dataclass
@@ -14,7 +14,7 @@ class Call:
     method: str
     params: Json
     uploads: list[Upload] = field(default_factory=list, repr=False)
-    at: float = field(default_factory=time.monotonic)
+    at: float = field(default_factory=moment)
     refusal: Refusal | None = None
 
     @property

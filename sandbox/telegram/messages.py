@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from sandbox.loopback import Json
 from sandbox.telegram.files import File
 from sandbox.telegram.members import Member
-from sandbox.waiting import Signal
+from sandbox.waiting import Signal, moment
 
 TEXT_LENGTH = 4096
 CAPTION_LENGTH = 1024
@@ -21,7 +21,7 @@ class Version:
     entities: list[Json] = field(default_factory=list)
     file: File | None = None
     keyboard: list[list[Json]] = field(default_factory=list)
-    at: float = field(default_factory=time.monotonic, compare=False)
+    at: float = field(default_factory=moment, compare=False)
 
     @property
     def buttons(self) -> list[str]:

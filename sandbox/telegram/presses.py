@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from sandbox.loopback import Json
 from sandbox.telegram.refusals import Refusal
-from sandbox.waiting import Signal, until
+from sandbox.waiting import Signal, moment, until
 
 _ANSWER_SECONDS = 15
 _ANSWER_LENGTH = 200
@@ -19,7 +19,7 @@ class Press:
 
     data: str
     id: str = field(default_factory=lambda: str(secrets.randbits(60)))
-    at: float = field(default_factory=time.monotonic)
+    at: float = field(default_factory=moment)
     update: Json | None = None
     answered_at: float | None = None
     toast: str = ""

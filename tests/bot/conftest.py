@@ -28,7 +28,7 @@ class Site:
                     answer = None, ""
                 if answer[0] == status and words in answer[1]:
                     return answer[1]
-                await asyncio.sleep(0.05)
+                await asyncio.sleep(0.25)
 
 
 @pytest.fixture

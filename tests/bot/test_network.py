@@ -5,9 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from bot import clients, sources
 from bot.settings import SetupError
-from providers import images
 from sandbox.proxies import Proxy
 from sandbox.waiting import until
 
@@ -15,13 +13,6 @@ from sandbox.waiting import until
 @pytest.fixture
 def database_url(sqlite_url):
     return sqlite_url
-
-
-@pytest.fixture
-def impatient(monkeypatch):
-    for name, seconds in {"POLL": 1, "OVERDUE": 1.5, "DEAD": 2.5}.items():
-        monkeypatch.setattr(sources, f"{name}_SECONDS", seconds)
-    monkeypatch.setattr(sources, "LONGEST_BACKOFF", 0.2)
 
 
 @pytest.fixture
@@ -48,7 +39,7 @@ async def test_telegram_and_the_models_each_go_through_their_own_proxy(
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
-async def test_polling_resumes_after_a_proxy_drops_it_without_a_word(impatient, idle_bot, ann, proxy, site, scheme):
+async def test_polling_resumes_after_a_proxy_drops_it_without_a_word(idle_bot, ann, proxy, site, scheme):
     await idle_bot.start(TELEGRAM_PROXY=f"{scheme}://127.0.0.1:{proxy.port}", PORT=site.port)
     await site.health(200, "ok")
     proxy.is_silent = True
@@ -61,8 +52,7 @@ async def test_polling_resumes_after_a_proxy_drops_it_without_a_word(impatient, 
     await site.health(200, "ok")
 
 
-async def test_a_socks_proxy_that_accepts_and_says_nothing_is_tried_again(idle_bot, ann, proxy, monkeypatch):
-    monkeypatch.setattr(clients, "CONNECT_SECONDS", 1)
+async def test_a_socks_proxy_that_accepts_and_says_nothing_is_tried_again(idle_bot, ann, proxy):
     proxy.is_silent = True
     starting = asyncio.create_task(idle_bot.start(TELEGRAM_PROXY=f"socks5://127.0.0.1:{proxy.port}"))
     await until(lambda: proxy.accepted)
@@ -84,8 +74,7 @@ async def test_a_telegram_proxy_that_is_down_is_named_and_waited_for(idle_bot, a
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
-async def test_a_model_proxy_that_is_down_costs_nothing(idle_bot, ann, models, spare_port, monkeypatch, scheme):
-    monkeypatch.setattr(images, "FREE_RETRY_WAITS", ())
+async def test_a_model_proxy_that_is_down_costs_nothing(idle_bot, ann, models, spare_port, scheme):
     await idle_bot.start(MODEL_PROXY=f"{scheme}://127.0.0.1:{spare_port()}")
     ann.say("/exact a crane")
     ann.press(await ann.chat.next_with("Approve"), "Approve")
@@ -96,7 +85,7 @@ async def test_a_model_proxy_that_is_down_costs_nothing(idle_bot, ann, models, s
     assert not models.images.calls
 
 
-async def test_a_start_during_an_outage_waits_and_says_so_on_healthz(impatient, idle_bot, ann, telegram, site):
+async def test_a_start_during_an_outage_waits_and_says_so_on_healthz(idle_bot, ann, telegram, site):
     ann.say("a crane")
     with telegram.faults.outage():
         starting = asyncio.create_task(idle_bot.start(PORT=site.port))

@@ -94,11 +94,10 @@ async def test_changing_between_webhook_and_polling_loses_nothing(idle_bot, webh
     assert len(ann.chat.bot_messages) == 6
 
 
-async def test_a_webhook_that_was_taken_away_is_set_again(idle_bot, webhook, ann, telegram, monkeypatch):
-    monkeypatch.setattr(sources, "WEBHOOK_CHECK_SECONDS", 0.1)
+async def test_a_webhook_that_was_taken_away_is_set_again(idle_bot, webhook, ann, telegram):
     await idle_bot.start(**webhook)
     await telegram.updates.set_webhook("")
-    assert await ann.chat.answer_to(ann.say("/help"))
+    assert await ann.chat.answer_to(ann.say("/help"), timeout=2 * sources.WEBHOOK_CHECK_SECONDS)
 
 
 async def test_healthz_fails_while_the_webhook_cannot_be_set(idle_bot, webhook, site, telegram, monkeypatch):

@@ -1,0 +1,64 @@
+"""Starts a bot by forking a process that has imported it, which saves a test two seconds for each start."""
+
+import asyncio
+import multiprocessing
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Self
+
+_forks = multiprocessing.get_context("forkserver")
+_forks.set_forkserver_preload(
+    [
+        __name__,
+        "bot.cli",
+        "bot.serving",
+        "bot.checks",
+        "bot.remote",
+        "bot.web",
+        "alembic.command",
+        "openai.resources.images",
+    ]
+)
+
+
+class Fork:
+    """As much of `asyncio.subprocess.Process` as a BotProcess needs."""
+
+    def __init__(self, process: multiprocessing.process.BaseProcess, stdout: asyncio.StreamReader) -> None:
+        assert process.pid
+        self._process, self.pid, self.stdout = process, process.pid, stdout
+
+    @classmethod
+    async def start(cls, folder: Path, environment: Mapping[str, str], arguments: Sequence[str]) -> Self:
+        ours, theirs = _forks.Pipe(duplex=False)
+        process = _forks.Process(target=_run, args=(folder, environment, arguments, theirs))
+        with theirs:
+            await asyncio.to_thread(process.start)
+        stdout = asyncio.StreamReader()
+        await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(stdout), ours)
+        return cls(process, stdout)
+
+    @property
+    def returncode(self) -> int | None:
+        return self._process.exitcode
+
+    async def wait(self) -> int:
+        while (code := self.returncode) is None:
+            await asyncio.sleep(0.01)
+        return code
+
+
+def _run(folder: Path, environment: Mapping[str, str], arguments: Sequence[str], output: Connection) -> None:
+    from bot.cli import main
+
+    os.setsid()
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(output.fileno(), stream.fileno())
+    sys.argv = ["inkbot", *arguments]
+    main()

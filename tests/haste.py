@@ -1,0 +1,101 @@
+"""A pytest plugin that takes out of each test the costs that no test is about."""
+
+import asyncio
+import gc
+import shutil
+from contextlib import aclosing
+from functools import partial
+
+import psycopg
+import pytest
+from sqlalchemy.ext.asyncio import create_async_engine
+
+from handlers.entry import menus
+from sandbox import postgres
+from sandbox.clock import Clock
+from sandbox.forking import Fork
+from sandbox.process import BotProcess
+from storage import schema, sqlite, tables
+from storage.database import Database
+
+OTHER_SESSIONS = "FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
+
+
+class CompiledSql(dict):
+    """Outlives the engine of one test. A key begins with that engine's own dialect, of which only the name counts."""
+
+    def get(self, key):
+        return super().get((key[0].name, *key[1:]))
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__((key[0].name, *key[1:]), compiled)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))  # or one worker is left with them at the end
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks every imported module
+    gc.set_threshold(50_000, 20, 100)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_starts_and_commits():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "storage.database.create_async_engine",
+            partial(create_async_engine, execution_options={"compiled_cache": CompiledSql()}),
+        )
+        patch.setattr(BotProcess, "launch", Fork.start)
+        patch.setattr(sqlite, "PRAGMAS", (*sqlite.PRAGMAS, "synchronous=OFF"))  # no test cuts the power
+        yield
+
+
+@pytest.fixture(autouse=True)
+def menus_only_if_marked(request, monkeypatch):
+    if not request.node.get_closest_marker("menus"):
+        monkeypatch.setattr(menus, "keep_published", lambda app: asyncio.Event().wait())
+
+
+@pytest.fixture
+async def clock():
+    with pytest.MonkeyPatch.context() as patch:
+        yield Clock(patch.setattr)
+
+
+def migrate(url):
+    async def run():
+        async with aclosing(Database(url)) as database:
+            await schema.migrate(database)
+
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        runner.run(run())
+
+
+@pytest.fixture(scope="session")
+def migrated_file(tmp_path_factory):
+    file = tmp_path_factory.mktemp("migrated") / "inkbot.db"
+    migrate(f"sqlite:///{file}")
+    return file
+
+
+@pytest.fixture(scope="session")
+def migrated_database():
+    with postgres.scratch_database() as url, psycopg.connect(url, autocommit=True) as db:
+        migrate(url)
+        yield url, db
+
+
+@pytest.fixture
+def ready_sqlite_url(migrated_file, sqlite_url, tmp_path):
+    shutil.copyfile(migrated_file, tmp_path / "inkbot.db")
+    return sqlite_url
+
+
+@pytest.fixture
+def ready_postgres_url(migrated_database):
+    url, db = migrated_database
+    yield url
+    db.execute(f"SELECT pg_terminate_backend(pid) {OTHER_SESSIONS}")
+    db.execute("".join(f"DELETE FROM {table.name};" for table in reversed(tables.metadata.sorted_tables)))
