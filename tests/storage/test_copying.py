@@ -119,7 +119,7 @@ async def test_a_refused_target_is_not_even_migrated(bot, database_url):
 
 async def test_a_copy_that_fails_halfway_leaves_the_target_empty(bot, picture, database_url, monkeypatch):
     async def failing_at_the_end(table, *connections):
-        if table is tables.renders:
+        if table.name == "renders":
             raise OSError(28, "No space left on device")
         return await copy_table(table, *connections)
 

@@ -4,20 +4,22 @@ import asyncio
 import itertools
 import random
 from collections import Counter
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 
 import pytest
 
 from storage import ledger, usage
 from storage.database import Database
-from storage.records import FIRST_RENDER, Draft, RenderState, Seat
+from storage.ledger import once_for
+from storage.records import FIRST_RENDER, IDS_PER_UPDATE, Draft, Order, Original, Purchase, RenderState, Seat
 from storage.store import Store
 from storage.usage import Spent
 
 SEATS = [Seat(1, 0, 1), Seat(2, 0, 2), Seat(-9, 0, 1), Seat(-9, 0, 2), Seat(-9, 7, 3)]
 QUOTA = {"person": 6, "chat": 8, "total": 14}
 COST_NOTHING = (RenderState.FAILED, RenderState.CANCELLED)
-keys = itertools.count(1)
+keys = itertools.count(1, IDS_PER_UPDATE)
+PICTURE = Original(b"a picture")
 
 
 @pytest.fixture
@@ -39,7 +41,17 @@ async def new_draft(store, seat):
 
 async def approve(store, seat, draft_id=None, follows=FIRST_RENDER, quota=None):
     draft_id = draft_id or await new_draft(store, seat)
-    return await store.ledger.approve(next(keys), seat, draft_id, follows=follows, reply_to=None, quota=quota or {})
+    bought = await buy(store, seat, [Order(draft_id, follows=follows)], once_for(draft_id, follows), quota=quota)
+    return bought[0] if bought else None
+
+
+async def buy(store, seat, orders, once, counts_as=1, quota=None):
+    purchase = Purchase(id=next(keys), **vars(seat), draft_id=orders[0].draft_id, once=once, counts_as=counts_as)
+    return await store.ledger.buy(purchase, orders, reply_to=None, quota=quota or {})
+
+
+async def used_by(store, seat):
+    return (await store.usage.pictures_today(seat))["person"]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -47,7 +59,7 @@ async def test_whatever_happens_at_once_quota_equals_what_may_have_been_billed(s
     chance, approved, claims = random.Random(seed), [], Counter()
     drafts = {seat.chat_id: [await new_draft(store, seat) for _ in range(3)] for seat in SEATS}
 
-    async def buy():
+    async def purchase():
         seat = chance.choice(SEATS)
         draft_id = chance.choice(drafts[seat.chat_id])
         follows = chance.choice([FIRST_RENDER, *(render.id for render in approved if render.draft_id == draft_id)])
@@ -64,11 +76,11 @@ async def test_whatever_happens_at_once_quota_equals_what_may_have_been_billed(s
         return chance.choice(approved[-6:]).id if approved else -1
 
     operations = [
-        *[buy] * 3,
+        *[purchase] * 3,
         *[claim] * 2,
         lambda: store.ledger.cancel(chance.choice(SEATS), before=2**62),
         lambda: store.ledger.fail(any_id(), "a cause", is_free=chance.random() < 0.7),
-        lambda: store.ledger.store(any_id(), b"a picture", None, None, 10),
+        lambda: store.ledger.keep(any_id(), [PICTURE], None, 10),
     ]
     for _ in range(12):
         await asyncio.gather(*(operation() for operation in chance.choices(operations, k=10)))
@@ -134,9 +146,91 @@ async def test_a_picture_that_comes_after_it_was_given_up_is_still_owed(store):
     render = await store.ledger.claim()
     await store.ledger.fail(render.id, "timeout", is_free=False)
     [unknown] = await store.ledger.unsettled()
-    await store.ledger.store(render.id, b"a picture", None, None, 0)
+    await store.ledger.keep(render.id, [PICTURE], None, 0)
     await store.ledger.mark_told(unknown, unknown.state)
     await store.ledger.settle(render.id)
 
     [owed] = await store.ledger.unsettled()
     assert (owed.state, owed.told) == (RenderState.STORED, False)
+
+
+async def test_a_purchase_of_several_renders_is_bought_whole_or_not_at_all_and_once(store):
+    seat = SEATS[0]
+    pages = [Order(await new_draft(store, seat)) for _ in range(3)]
+    with pytest.raises(Spent):
+        await buy(store, seat, pages, "book", counts_as=3, quota={"person": 2})
+    assert (await store.ledger.unsettled(), await used_by(store, seat)) == ([], 0)
+
+    renders = await buy(store, seat, pages, "book", counts_as=3, quota={"person": 3})
+    assert [render.draft_id for render in renders] == [page.draft_id for page in pages]
+    assert await buy(store, seat, pages, "book", counts_as=3) == []
+    assert await used_by(store, seat) == 3
+
+
+async def test_retry_of_one_render_of_a_purchase_buys_that_one_alone(store):
+    seat = SEATS[0]
+    await buy(store, seat, [Order(await new_draft(store, seat)) for _ in range(2)], "book", counts_as=2)
+    came, missing = await store.ledger.claim(), await store.ledger.claim()
+    await store.ledger.keep(came.id, [PICTURE], None, 0)
+    await store.ledger.fail(missing.id, "moderation", is_free=True)
+    assert await used_by(store, seat) == 1
+
+    again = await approve(store, seat, missing.draft_id, follows=missing.id)
+    assert [(await store.ledger.claim()).id, await store.ledger.claim()] == [again.id, None]
+    assert await used_by(store, seat) == 2
+
+
+@pytest.mark.parametrize(("counts_as", "after_each"), [(1, [1, 1, 1, 0]), (4, [3, 2, 1, 0])])
+async def test_a_purchase_counts_as_no_more_than_may_be_billed(store, counts_as, after_each):
+    seat = SEATS[0]
+    await buy(store, seat, [Order(await new_draft(store, seat))] * 4, "four", counts_as)
+    for expected in after_each:
+        await store.ledger.fail((await store.ledger.claim()).id, "moderation", is_free=True)
+        assert await used_by(store, seat) == expected
+
+
+async def test_painters_that_fail_renders_of_one_purchase_at_once_give_all_of_it_back(postgres_url):
+    seat = SEATS[0]
+    async with AsyncExitStack() as stack:
+        bot, *painters = [Store(await stack.enter_async_context(aclosing(Database(postgres_url)))) for _ in range(5)]
+        await bot.open()
+        await buy(bot, seat, [Order(await new_draft(bot, seat))] * 4, "four")
+        claims = [(each, await each.ledger.claim()) for each in painters]
+        await asyncio.gather(*(each.ledger.fail(render.id, "moderation", is_free=True) for each, render in claims))
+        assert await used_by(bot, seat) == 0
+
+
+@pytest.mark.parametrize(("came", "kept"), [(3, 3), (4, 4), (5, 4)])
+async def test_a_render_keeps_each_picture_that_came_up_to_its_order(store, came, kept):
+    seat, draft_id = SEATS[0], await new_draft(store, SEATS[0])
+    first, second = await buy(store, seat, [Order(draft_id, picture_count=4), Order(draft_id)], "five", counts_as=5)
+    for render, count in ((first, came), (second, 1)):
+        await store.ledger.claim(render.id)
+        await store.ledger.keep(render.id, [Original(bytes([number])) for number in range(count)], None, 0)
+
+    stored = await store.ledger.get(seat.chat_id, first.id)
+    assert [(await store.pictures.get(each)).data[0] for each in stored.picture_ids] == list(range(kept))
+    assert await used_by(store, seat) == len(await store.pictures.ids_in(seat.chat_id)) == kept + 1
+
+
+@pytest.mark.parametrize("sent", [0, 1])
+async def test_only_a_purchase_that_is_withdrawn_whole_can_be_made_again(store, sent):
+    seat, orders = SEATS[0], [Order(await new_draft(store, SEATS[0]))] * 3
+    await buy(store, seat, orders, "book", counts_as=3)
+    if sent:
+        await store.ledger.claim()
+    assert len(await store.ledger.cancel(seat, before=2**62)) == 3 - sent
+    assert await used_by(store, seat) == sent
+    assert bool(await buy(store, seat, orders, "book", counts_as=3)) == (not sent)
+
+
+async def test_the_renders_of_a_purchase_take_their_turns_with_other_chats(store):
+    await buy(store, SEATS[0], [Order(await new_draft(store, SEATS[0]))] * 10, "book")
+    single = await approve(store, SEATS[1])
+    assert single.id in [(await store.ledger.claim()).id for _ in range(2)]
+
+
+async def test_a_purchase_cannot_reach_the_ids_of_the_next_update(store):
+    assert store.inbox.next_id() + IDS_PER_UPDATE <= store.inbox.next_id()
+    with pytest.raises(ValueError, match="pictures"):
+        await buy(store, SEATS[0], [Order(await new_draft(store, SEATS[0]), IDS_PER_UPDATE + 1)], "too many")

@@ -26,6 +26,7 @@ ROWS = {
     "parts": 5,
     "pictures": 1,
     "questions": 1,
+    "purchases": 2,
     "renders": 2,
     "seats": 1,
     "templates": 1,

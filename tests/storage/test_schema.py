@@ -7,6 +7,8 @@ import sqlalchemy as sa
 from storage import schema, tables
 from storage.database import Database, StoreError
 
+pytestmark = pytest.mark.new_database
+
 
 def described(connection):
     """All that the database itself says of the tables, partial indexes and cascades included."""

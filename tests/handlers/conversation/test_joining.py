@@ -3,6 +3,7 @@
 import asyncio
 
 from sandbox.models.script import Reply
+from storage.turns import Turns
 
 
 async def test_texts_sent_before_the_buttons_join_in_order_and_give_one_card(bot, ann, models, at_rest):
@@ -74,3 +75,18 @@ async def test_words_that_were_filtered_are_not_added_to_the_next_try(bot, ann, 
     models.chat.script(Reply(finish="content_filter"))
     await answer_for(ann, "a brawl")
     assert "brawl" not in (await card_for(ann, "a crane")).text
+
+
+async def test_words_that_come_just_too_late_to_join_refine_the_card(idle_bot, ann, models, monkeypatch):
+    async def join_late(*arguments):
+        writing.set()
+        await ann.chat.next_with("Approve")
+        return await join(*arguments)
+
+    await idle_bot.start(REQUESTS_PER_MINUTE="2")
+    writing, join = models.chat.hold("writer"), Turns.join
+    monkeypatch.setattr(Turns, "join", join_late)
+    ann.say("a crane")
+    await models.chat.called()
+    ann.say("on a pine")
+    assert await ann.chat.next_saying("a crane; on a pine")

@@ -44,7 +44,7 @@ async def test_a_picture_takes_16_reference_photos(private, models, photo):
 async def test_a_voice_note_may_last_5_minutes(anywhere, models):
     card = await anywhere.card("a lake")
     anywhere.person.send_voice(b"OggS long", seconds=301, reply_to=card)
-    assert "5" in (await anywhere.next_saying("5 minutes")).text
+    assert "5" in (await anywhere.next_saying("voice note is over")).text
     anywhere.person.send_voice(b"OggS", seconds=300, reply_to=card)
     await anywhere.card()
 

@@ -5,14 +5,7 @@ import socket
 
 import pytest
 
-from providers import images
 from sandbox.models.script import Reply
-
-
-@pytest.fixture(autouse=True)
-def no_waits(monkeypatch):
-    monkeypatch.setattr(images, "FREE_RETRY_WAITS", (0, 0))
-    monkeypatch.setattr(images, "DOWNLOAD_WAITS", (0,))
 
 
 @pytest.fixture
@@ -161,3 +154,15 @@ async def test_a_providers_words_reach_the_person_with_no_key_traceback_or_json(
     notice = await answer_for(ann, "a crane")
     assert "rejected" in notice
     assert not [unfit for unfit in (models.chat.key, "Traceback", "{") if unfit in notice]
+
+
+@pytest.mark.parametrize("mistaken", ["providers.chat.Reply.take", "providers.images._read"])
+async def test_a_mistake_of_our_own_is_logged_and_not_blamed_on_the_host(bot, ann, monkeypatch, caplog, mistaken):
+    bot.may_slip = True
+    monkeypatch.setattr(mistaken, None)
+    ann.say("a crane")
+    if "images" in mistaken:
+        ann.press(await ann.chat.next_with("Approve"), "Approve")
+
+    assert "on my side" in (await ann.chat.next_with("Retry")).text
+    assert "TypeError" in caplog.text

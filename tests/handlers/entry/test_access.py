@@ -116,6 +116,7 @@ async def test_a_knock_that_no_admin_could_hear_is_made_again(bot, admin, strang
     assert [knock.buttons for knock in admin.chat.bot_messages] == [["Allow", "Deny"]]
 
 
+@pytest.mark.menus
 async def test_the_first_to_open_the_link_becomes_the_admin(idle_bot, ann, stranger, telegram, capsys, answer_for):
     def printed_code():
         return re.search(r"https://t\.me/ink_sandbox_bot\?start=([\w-]{16,64})\n", capsys.readouterr().out)

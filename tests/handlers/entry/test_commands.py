@@ -114,6 +114,7 @@ async def test_cancel_withdraws_only_a_render_that_is_not_yet_sent(idle_bot, ann
     assert "19 pictures left" in (await ben.chat.next_picture()).text
 
 
+@pytest.mark.menus
 async def test_each_audience_has_its_own_menu_in_its_own_language(idle_bot, admin, ann, ben, telegram):
     bo, group = telegram.person(103, "Bo", language="zh-hans"), telegram.group(-1001, admins=[ben])
     await idle_bot.start()

@@ -6,7 +6,6 @@ import pytest
 
 from sandbox.models.script import Reply
 from sandbox.waiting import until
-from storage import seats
 
 
 async def test_approve_paints_exactly_the_prompt_on_the_card(bot, ann, models):
@@ -93,9 +92,9 @@ async def test_plain_text_goes_on_refining_after_a_picture(bot, ann, card_for):
 
 
 @pytest.mark.parametrize(("hours", "refines"), [(5.9, True), (6.1, False)])
-async def test_six_hours_of_silence_end_an_idea(bot, ann, card_for, monkeypatch, hours, refines):
+async def test_six_hours_of_silence_end_an_idea(bot, ann, card_for, clock, hours, refines):
     await card_for(ann, "a crane")
-    monkeypatch.setattr(seats, "SILENCE_SECONDS", seats.SILENCE_SECONDS - hours * 3600)
+    clock.skip(hours=hours)
     assert ("a crane" in (await card_for(ann, "a carp")).text) is refines
 
 
