@@ -2,9 +2,11 @@
 
 import re
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
+from handlers import routes
 from handlers.routes import COMMANDS
 from handlers.ui.catalogue import CATALOGUES, LOCALES
 from tools import catalogues, settings_reference
@@ -47,3 +49,17 @@ def test_every_message_is_translated_with_its_fields_and_commands(language):
     for message in filter(lambda each: each.id, catalogue):
         assert message.string and all(message.string), message.id
         assert marks(message.string) == marks(message.id)
+
+
+async def test_the_worked_example_works(bot, ann, models, monkeypatch):
+    feature, command, work, test = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text("utf-8"), re.S
+    )
+    title, tests = ModuleType("title"), {}
+    exec(feature, vars(title))
+    for table, entry in ((routes.COMMANDS, command), (routes.WORKS, work)):
+        monkeypatch.setitem(table, *eval(f"{{{entry}}}", vars(routes) | {"title": title}).popitem())
+    exec(test, tests)
+
+    await tests["test_a_draft_gets_a_title"](bot, ann, models)
+    assert "no other words" in (await ann.chat.answer_to(ann.say("/title please"))).text
