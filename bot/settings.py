@@ -50,10 +50,15 @@ class StoreSettings(BaseSettings):
         hide_input_in_errors=True,
     )
 
-    dyno: str | None = setting(None, "Set by Heroku. SQLite is then refused, because the disk is wiped daily")
-    database_url: str = setting("sqlite:///inkbot.db", "A SQLite file, or `postgres://…` or `postgresql://…`")
+    dyno: str | None = setting(
+        None, "Heroku sets this. The bot then refuses SQLite, because Heroku wipes the disk daily."
+    )
+    database_url: str = setting(
+        "sqlite:///inkbot.db",
+        "The bot keeps its data here. Name a SQLite file, or a `postgres://…` or `postgresql://…` address.",
+    )
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], BeforeValidator(str.upper)] = (
-        setting("INFO", "`DEBUG`, `INFO`, `WARNING` or `ERROR`. No level logs a token or key")
+        setting("INFO", "Choose `DEBUG`, `INFO`, `WARNING` or `ERROR`. No level logs a token or a key.")
     )
 
     @classmethod
@@ -99,20 +104,32 @@ class StoreSettings(BaseSettings):
 
 
 class PainterSettings(StoreSettings):
-    model_proxy: Proxy | None = setting(None, "An HTTP or SOCKS5 proxy for the chat, image and speech models")
-    image_base_url: BaseUrl = setting(OPENAI, "Any OpenAI-compatible images endpoint")
-    image_api_key: Key | None = setting(None, "Required for the default host only")
-    image_model: str = setting("gpt-image-2.6-flare", "The model that paints")
-    image_quality: str = setting("high", "Empty: not sent")
-    image_sizes: JsonObject | None = setting(
-        None, 'JSON from ratio to size, as in `{"16:9": "1344x768"}`. A null size is not sent'
+    model_proxy: Proxy | None = setting(
+        None, "The chat, image and speech models are called through this HTTP or SOCKS5 proxy."
     )
-    image_size_field: str = setting("size", "The request field that carries the size")
-    image_extra_body: JsonObject | None = setting(None, "JSON merged into each image request. A null takes a field out")
-    image_prompt_prefix: str = setting("", "Put before each prompt, for hosts that rewrite prompts unless told not to")
-    image_timeout: Seconds = setting(300, "Seconds for one render")
-    image_concurrency: PositiveInt = setting(4, "Renders at once in this process, shared fairly between chats")
-    shutdown_grace: Annotated[float, Field(ge=0)] = setting(25, "Seconds that a stop waits for renders under way")
+    image_base_url: BaseUrl = setting(OPENAI, "Pictures are requested from this OpenAI-compatible endpoint.")
+    image_api_key: Key | None = setting(None, "This is the image host's key. It is required only for OpenAI.")
+    image_model: str = setting("gpt-image-2.6-flare", "This model paints the pictures.")
+    image_quality: str = setting(
+        "high", "The image model is asked for this quality. If you set it empty, none is sent."
+    )
+    image_sizes: JsonObject | None = setting(
+        None, 'This JSON gives the size to request for a ratio, as in `{"16:9": "1344x768"}`. A null sends no size.'
+    )
+    image_size_field: str = setting("size", "The size is sent in this field of an image request.")
+    image_extra_body: JsonObject | None = setting(
+        None, "This JSON is merged into each image request. A field that is set to null is left out."
+    )
+    image_prompt_prefix: str = setting(
+        "", "This text is put before each image prompt, for hosts that rewrite prompts unless told not to."
+    )
+    image_timeout: Seconds = setting(300, "One request to the image model may take this many seconds.")
+    image_concurrency: PositiveInt = setting(
+        4, "This process paints at most this many pictures at once. Chats take turns fairly."
+    )
+    shutdown_grace: Annotated[float, Field(ge=0)] = setting(
+        25, "When the process is stopped, it waits up to this many seconds for pictures that are being painted."
+    )
 
     @field_validator("image_api_key")
     @classmethod
@@ -130,37 +147,61 @@ class PainterSettings(StoreSettings):
 
 
 class Settings(PainterSettings):
-    telegram_bot_token: Token = setting(..., "From @BotFather")
-    telegram_api_url: BaseUrl = setting(TELEGRAM, "The root of a Bot API server")
-    telegram_proxy: Proxy | None = setting(None, "An HTTP or SOCKS5 proxy for Telegram")
-    chat_base_url: BaseUrl = setting(DEEPSEEK, "Any OpenAI-compatible chat endpoint")
-    chat_api_key: Key | None = setting(None, "Required for the default host only")
-    chat_model: str = setting("deepseek-flash", "The model that writes prompts")
+    telegram_bot_token: Token = setting(..., "This is the token that @BotFather gave you for the bot.")
+    telegram_api_url: BaseUrl = setting(TELEGRAM, "The bot uses the Bot API server at this root address.")
+    telegram_proxy: Proxy | None = setting(None, "Telegram is called through this HTTP or SOCKS5 proxy.")
+    chat_base_url: BaseUrl = setting(DEEPSEEK, "Prompts are requested from this OpenAI-compatible chat endpoint.")
+    chat_api_key: Key | None = setting(None, "This is the chat host's key. It is required only for DeepSeek.")
+    chat_model: str = setting("deepseek-flash", "This model writes the prompts.")
     chat_extra_body: JsonObject | None = setting(
         None,
-        "JSON merged into each chat request. A null takes a field out. Unset, it turns thinking off on DeepSeek's host",
+        "This JSON is merged into each chat request. A field that is set to null is left out. If this is unset, the "
+        "bot turns thinking off on DeepSeek's host.",
     )
-    chat_timeout: Seconds = setting(60, "Seconds for one whole reply, or one transcription")
-    speech_model: str = setting("gpt-transcribe", "On the image endpoint's host. Empty: voice notes are off")
-    admin_ids: People = setting(Ids(), "The bot's admins. With none, start-up prints a link that makes the first")
-    allowed_users: IdList = setting(Ids(), "People who may use the bot in private. `*` is everyone")
-    allowed_chats: IdList = setting(Ids(), "Groups whose members may use the bot there. `*` is every group")
-    daily_pictures_per_user: NonNegativeInt = setting(20, "Does not hold the bot's admins")
-    daily_pictures_per_chat: NonNegativeInt = setting(50, "Does not hold the bot's admins")
-    daily_pictures_total: NonNegativeInt = setting(200, "Holds everyone")
-    requests_per_minute: PositiveInt = setting(30, "For each person")
-    daily_requests_per_user: NonNegativeInt = setting(500, "Caps what words and voice notes cost")
-    styles_dir: Path | None = setting(None, "A folder of more style files")
+    chat_timeout: Seconds = setting(60, "One whole chat reply, or one transcription, may take this many seconds.")
+    speech_model: str = setting(
+        "gpt-transcribe",
+        "This model, on the image host, transcribes voice notes. Set it empty to turn voice notes off.",
+    )
+    admin_ids: People = setting(
+        Ids(),
+        "These user ids are the bot's admins. While it has no admin, it prints a link at start-up, and the first "
+        "person to open that link becomes one.",
+    )
+    allowed_users: IdList = setting(Ids(), "The people with these ids may use the bot in private. `*` allows everyone.")
+    allowed_chats: IdList = setting(
+        Ids(), "Members of the groups with these ids may use the bot there. `*` allows every group."
+    )
+    daily_pictures_per_user: NonNegativeInt = setting(
+        20, "One person may buy this many pictures in a day (UTC). The bot's admins are exempt."
+    )
+    daily_pictures_per_chat: NonNegativeInt = setting(
+        50, "One chat, group or private, may buy this many pictures in a day (UTC). The bot's admins are exempt."
+    )
+    daily_pictures_total: NonNegativeInt = setting(
+        200, "The whole bot may buy this many pictures in a day (UTC). This limit applies to its admins too."
+    )
+    requests_per_minute: PositiveInt = setting(30, "One person may make this many requests in a minute.")
+    daily_requests_per_user: NonNegativeInt = setting(
+        500, "One person may make this many requests in a day (UTC). This caps what prompts and voice notes cost."
+    )
+    styles_dir: Path | None = setting(None, "The style files in this folder are added to the built-in styles.")
     keep_originals_days: Annotated[float, Field(ge=0, le=36_500)] | None = setting(
-        None, "The age at which originals and reference photos are dropped. Unset: never"
+        None, "Original pictures and reference photos are dropped after this many days. If unset, they are kept."
     )
-    webhook_url: Url | None = setting(None, "Take updates here, on `PORT`. Unset: polling")
+    webhook_url: Url | None = setting(
+        None, "Telegram sends updates to this address, which must lead to `PORT`. If unset, the bot polls for them."
+    )
     webhook_secret: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,256}$")] | None = setting(
-        None, "Unset: one is made"
+        None, "Telegram sends this secret with each webhook call. If unset, the bot derives one from its token."
     )
-    port: Annotated[int, Field(ge=1, le=65535)] | None = setting(None, "Serves `/healthz`, `/metrics` and the webhook")
+    port: Annotated[int, Field(ge=1, le=65535)] | None = setting(
+        None, "The bot serves `/healthz`, `/metrics` and the webhook on this port."
+    )
     painters: Annotated[Literal["local", "remote"], BeforeValidator(str.lower)] = setting(
-        "local", "`remote`: renders go to `inkbot painter` processes through PostgreSQL"
+        "local",
+        "With `local`, the bot calls the image model itself. With `remote`, it leaves that to `inkbot painter` "
+        "processes, which needs PostgreSQL.",
     )
 
     @field_validator("chat_api_key")

@@ -12,12 +12,14 @@ INTRODUCTION = """\
 
 <!-- Made from bot/settings.py by `make docs`. -->
 
-Settings come from the environment and from `.env` in the working directory; the environment wins. Save `.env` as
-UTF-8. A BOM, CRLF line ends, quotes, `export` and spaces around `=` are all fine. Lists are separated by commas or
-spaces. An empty value means the default, unless the table says otherwise. Every wrong or missing setting is reported
-at once, by name, and `inkbot doctor` tries them against the services.
+Settings come from the environment and from `.env` in the working directory. If both give a value, the environment wins.
+Save `.env` as UTF-8. It may have a BOM, CRLF line ends, quotes, `export` and spaces around `=`. Separate the items of a
+list with commas or spaces. An empty value means the default, unless the table says otherwise.
 
-Keys, addresses and proxies come from these settings alone: `OPENAI_API_KEY`, `HTTPS_PROXY` and the like are ignored.
+At start-up, the bot names every wrong or missing setting at once. `inkbot doctor` also tries the settings against
+Telegram, the models and the database.
+
+Keys, addresses and proxies come from these settings alone. `OPENAI_API_KEY`, `HTTPS_PROXY` and the like are ignored.
 """
 SECTIONS = {
     "Telegram": ("telegram_",),
