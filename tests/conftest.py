@@ -47,6 +47,7 @@ class Bot:
 
     async def restart(self, **settings):
         await self.stop()
+        await asyncio.sleep(5 / self.speed)  # a real start takes long enough for a chat's rate limit to recover
         await self.start(**settings)
 
 

@@ -5,7 +5,9 @@ import gc
 import shutil
 from contextlib import aclosing
 from functools import partial
+from pathlib import Path
 
+import aiosqlite
 import psycopg
 import pytest
 from sqlalchemy.ext.asyncio import create_async_engine
@@ -56,6 +58,18 @@ def quick_starts_and_commits():
 def menus_only_if_marked(request, monkeypatch):
     if not request.node.get_closest_marker("menus"):
         monkeypatch.setattr(menus, "keep_published", lambda app: asyncio.Event().wait())
+
+
+@pytest.fixture(autouse=True)
+def sqlite_without_its_threads(request, monkeypatch):
+    """Trips to a thread are a quarter of a conversation's cost. The tests of the store and the process keep them."""
+
+    async def execute(_connection, function, *args, **kwargs):
+        await asyncio.sleep(0)
+        return function(*args, **kwargs)
+
+    if request.path.is_relative_to(Path(__file__).with_name("handlers")):
+        monkeypatch.setattr(aiosqlite.Connection, "_execute", execute)
 
 
 @pytest.fixture

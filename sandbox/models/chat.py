@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import re
 import time
 from contextlib import suppress
@@ -103,6 +104,8 @@ class _Stream(web.StreamResponse):
         self._call = call
 
     async def say(self, words: list[str], per_second: float) -> None:
+        if per_second == math.inf:  # nobody can watch such a stream, and fewer chunks cost a test less
+            words = ["".join(words[start : start + 16]) for start in range(0, len(words), 16)]
         started = time.monotonic()
         for place, word in enumerate(words):
             # Timed from the start, so that a busy machine does not slow the model down.
