@@ -45,7 +45,9 @@ def test_every_message_is_translated_with_its_fields_and_commands(language):
         return set(re.findall(r"\{\w+\}", text)), commands_in(text)
 
     catalogue = catalogues.read(LOCALES / f"{language}.po")
-    assert {each.id for each in catalogue} == {each.id for each in catalogues.messages_in_source()}
+    assert {each.id for each in catalogue} == {each.id for each in catalogues.messages_in_source()}, (
+        "run make catalogues"
+    )
     for message in filter(lambda each: each.id, catalogue):
         assert message.string and all(message.string), message.id
         assert marks(message.string) == marks(message.id)

@@ -57,6 +57,16 @@ FOR_EXTENDING = """
     handlers.context.roles:Who
     handlers.context.visit:MessageVisit
     handlers.context.visit:PressVisit
+    handlers.context.visit:MessageVisit.say(self, text, keyboard=)
+    handlers.context.visit:MessageVisit.draft_in_view(self)
+    handlers.context.visit:PressVisit.turn(self)
+    handlers.context.visit:PressVisit.chosen(self, choices)
+    handlers.context.purpose:outcome_of(turn, *shapes)
+    handlers.context.job:Job.complete(self, messages, on_text=)
+    handlers.context.job:Job.structure(self, shape, messages, variables=)
+    handlers.context.job:Job.show(self, drawing)
+    storage.records:Opening(kind=, parent_id=, style=, ratio=, subject=, aside=)
+    storage.records:Part(id, text=, attachment=, source=, content=)
     handlers.context.notice:Notice(text)
     handlers.context.purpose:Purpose
     handlers.context.purpose:Purpose.of(opening)
@@ -102,7 +112,7 @@ def test_every_name_of_release_1_imports_and_takes_its_arguments(package):
 def test_the_names_for_extending_take_their_arguments_and_are_those_on_the_page():
     for line in FOR_EXTENDING:
         check(line)
-    rows = re.findall(r"(?m)^\| `(handlers[\w.]+)` \| (.*?) \|", PAGE)
+    rows = re.findall(r"(?m)^\| `([a-z]+\.[\w.]+)` \| (.*?) \|", PAGE)
     on_the_page = {f"{module}:{name}" for module, names in rows for name in re.findall(r"`([\w.]+)`", names)}
     assert on_the_page == {line.strip().partition("(")[0] for line in FOR_EXTENDING}
 
