@@ -77,7 +77,9 @@ async def read_link(
 def _decoded(data: bytes) -> str:
     import chardet
 
-    if not (encoding := chardet.detect(data, max_bytes=ARTICLE_BYTES, prefer_superset=True)["encoding"]):
+    in_use = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+    found = chardet.detect(data, encoding_era=in_use, max_bytes=ARTICLE_BYTES, prefer_superset=True)
+    if not (encoding := found["encoding"]):
         raise Unreadable
     return data.decode(encoding, errors="replace")
 

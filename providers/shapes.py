@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import BaseModel, BeforeValidator, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 
 def _or_nothing(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -14,6 +14,7 @@ def _or_nothing(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 # For what a reply can do without. A picture that is paid for must not be lost to an odd remark beside it.
 DISPENSABLE = WrapValidator(_or_nothing)
+OR_EMPTY = BeforeValidator(lambda value: value or None)  # some servers write every empty thing as []
 
 
 class Usage(BaseModel):
@@ -29,11 +30,11 @@ class Metered(BaseModel):
 
 
 class Delta(BaseModel):
-    content: str | None = None
+    content: Annotated[str | None, OR_EMPTY] = None
 
 
 class Choice(BaseModel):
-    delta: Delta | None = None
+    delta: Annotated[Delta | None, OR_EMPTY] = None
     finish_reason: str | None = None
 
 

@@ -10,8 +10,8 @@ from handlers.context import app
 from handlers.context.app import Rules
 from handlers.context.job import Job, Jobs, Work
 from handlers.conversation.gathering import Downloads
+from handlers.conversation.hearing import Sequels
 from handlers.entry.guard import Refusals
-from handlers.entry.screening import Sequels
 from handlers.renders.spending import RenderQueue
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger

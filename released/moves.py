@@ -72,6 +72,7 @@ NAMES = {
     "handlers.features.interview": {"KIND": "handlers.features.interview:ForInterview.kind"},
     "handlers.features.loop": {
         "ASSENT": "handlers.conversation.meaning:ASSENT",
+        "log": "handlers.conversation.writing:log",
         "write": "handlers.conversation.writing:write",
     },
     "handlers.features.templates": {

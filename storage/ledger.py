@@ -86,6 +86,8 @@ class Ledger(Shelf):
         self, db: Connection, render_id: int, originals: Sequence[Original], revised: str | None, tokens: int
     ) -> None:
         """Stores what came, up to what was ordered. Quota for pictures that did not come is given back."""
+        if not originals:
+            raise ValueError("a render that brought no picture has failed")
         awaited = [RenderState.SENT, RenderState.UNKNOWN]
         owed = {"state": RenderState.STORED, "revised_prompt": revised, "told": False, "settled": False}
         if not (render := await _move(db, render_id, awaited, **owed)):

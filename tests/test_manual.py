@@ -1,6 +1,7 @@
 """The docs, the help and the catalogues agree with the code."""
 
 import re
+import tomllib
 from pathlib import Path
 from types import ModuleType
 
@@ -65,3 +66,9 @@ async def test_the_worked_example_works(bot, ann, models, monkeypatch):
 
     await tests["test_a_draft_gets_a_title"](bot, ann, models)
     assert "no other words" in (await ann.chat.answer_to(ann.say("/title please"))).text
+
+
+def test_the_docker_build_sees_every_package():
+    build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    let_in = re.findall(r"(?m)^!(.+)", (ROOT / ".dockerignore").read_text())
+    assert set(build["targets"]["wheel"]["packages"]) <= set(let_in)

@@ -1,6 +1,6 @@
 """Works out what a turn's draft takes from its opening, its parent and the chat's defaults."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import Field
 
@@ -77,9 +77,8 @@ class Brief:
     def opening_with_photos(self) -> Opening:
         """For the words that are still to come."""
         opening = self.job.opening
-        purpose = ForPrompt.of(opening)
-        with_photos = purpose.model_copy(update={"photos": [*purpose.photos, *self.job.request.picture_ids]})
-        return with_photos.opening(opening.parent_id, style=opening.style, ratio=opening.ratio)
+        photos = [*ForPrompt.of(opening).photos, *self.job.request.picture_ids]
+        return replace(opening, subject=opening.subject | {"photos": photos})
 
 
 async def brief_for(job: Job) -> Brief:

@@ -1,5 +1,7 @@
 """Collects what `meaning_of` decides from: what a message shows, and what the store knows."""
 
+from dataclasses import replace
+
 from telegram import Bot, Chat, Message, Update
 from telegram.ext.filters import StatusUpdate
 
@@ -7,14 +9,24 @@ from handlers.context.reading import draft_shown_by, is_from, replied_to, words_
 from handlers.context.visit import MessageVisit
 from handlers.conversation.meaning import Known, Meaning, Said, meaning_of
 from handlers.conversation.parts import attachment_of
+from handlers.ui.window import Window
 from storage.records import Opening, Seat
 from storage.store import Store
+
+
+class Sequels:
+    """Only the first piece of a long paste names the bot, and only one photo of an album has the caption."""
+
+    def __init__(self) -> None:
+        self.pastes = Window(20, 2)  # by seat
+        self.albums = Window(1, 60)
 
 
 async def understand(visit: MessageVisit) -> Meaning:
     """For a message that has passed screening."""
     store, bot = visit.store, visit.app.messenger.bot
     said = said_in(visit.message, bot)
+    said = replace(said, words=replace(said.words, command=None))  # a command may pass its words on
     draft = said.replies_to_draft and await store.drafts.get(visit.seat.chat_id, said.replies_to_draft)
     question = None if draft else await question_answered_by(visit.message, bot, store, visit.seat)
     standing, running = await store.turns.at_seat(visit.seat)

@@ -4,19 +4,10 @@ from telegram import Message, Update
 
 from handlers.context.app import App
 from handlers.conversation.gathering import SPLIT_LENGTH
-from handlers.conversation.hearing import question_answered_by, said_in
+from handlers.conversation.hearing import Sequels, question_answered_by, said_in
 from handlers.conversation.meaning import Known, NotForTheBot, meaning_of
 from handlers.routes import COMMANDS
-from handlers.ui.window import Window
 from storage.records import Seat
-
-
-class Sequels:
-    """Only the first piece of a long paste names the bot, and only one photo of an album has the caption."""
-
-    def __init__(self) -> None:
-        self.pastes = Window(20, 2)  # by seat
-        self.albums = Window(1, 60)
 
 
 async def is_for_the_bot(app: App, seat: Seat, update: Update) -> bool:

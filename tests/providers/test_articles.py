@@ -241,3 +241,7 @@ async def test_a_page_may_have_2_mb_once_unpacked(site, compressed):
         response.enable_compression()
     with pytest.raises(TooLarge):
         await site.read(response)
+
+
+async def test_a_curly_apostrophe_saved_on_windows_is_read():
+    assert await articles.read_file("It’s a fine day. ".encode("cp1252") * 20) == ("It’s a fine day. " * 20).strip()

@@ -1,7 +1,10 @@
 """Code that was written against release 1, by its manual, still does what it did."""
 
 import asyncio
+import subprocess
+import sys
 from contextlib import aclosing
+from pathlib import Path
 
 from handlers.app import App, Work
 from handlers.drafting import EXACT
@@ -9,7 +12,7 @@ from handlers.notice import Notice
 from handlers.parts import part_of
 from handlers.window import Window
 
-from handlers import routes, turns
+from handlers import loop, routes, turns
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from storage import sqlite
@@ -54,6 +57,18 @@ async def test_a_command_that_passes_its_words_on(bot, ann, models, monkeypatch)
     assert "a crane on a pine" in (await ann.chat.next_with("Approve")).text
     ann.say("/just a circle")
     assert "Exact words" in (await ann.chat.next_with("Approve")).text
+
+
+async def test_a_command_that_is_handled_as_plain_words(bot, ann, monkeypatch):
+    monkeypatch.setitem(routes.COMMANDS, "more", routes.Command(loop.describe))
+    ann.say("/more a crane")
+    assert "a crane" in (await ann.chat.next_with("Approve")).text
+
+
+def test_a_file_that_the_routes_import_may_use_the_old_names():
+    """Then none of these may import the routes in turn."""
+    code = "import sys, handlers.app, released.wrappers; sys.exit('handlers.routes' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).returncode == 0
 
 
 def test_an_app_holds_what_it_was_given():
