@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Sequence
 
 from telegram import Update
@@ -11,11 +12,12 @@ from handlers.context.app import App
 from handlers.context.reading import seat_of
 from handlers.entry import dispatch, screening
 from storage.inbox import Entry
-from storage.records import Json
+from storage.records import Json, Seat
 
 log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 8  # with a store that is down, before people are told
+UNCLAIMED_PHOTOS = 200
 
 
 def has_id(raw: object) -> bool:
@@ -26,6 +28,7 @@ class Intake:
     def __init__(self, app: App) -> None:
         self.taken = 0
         self._app, self._lanes = app, Lanes(app)
+        self._unclaimed = deque[tuple[tuple[Seat, str], Json]](maxlen=UNCLAIMED_PHOTOS)
 
     async def replay(self) -> None:
         """Runs what the inbox still holds from before a restart."""
@@ -41,7 +44,9 @@ class Intake:
         for raw in filter(has_id, updates):
             arrival = self._parse(raw, store.inbox.next_id())
             if arrival and await self._is_wanted(arrival):
-                wanted.append((Entry(arrival.entry_id, arrival.seat.chat_id, raw), arrival))
+                wanted += [_entered(arrival, raw), *self._rest_of_album(arrival)]
+            elif arrival:
+                self._hold(arrival, raw)
         if not wanted:
             return
         apology = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self._tell_of_delay, wanted)
@@ -53,6 +58,20 @@ class Intake:
             if entry.id in fresh:
                 self.taken += 1
                 self._lanes.add(arrival)
+
+    def _hold(self, arrival: Arrival, raw: Json) -> None:
+        """An album's command may be on its last photo. Until it comes, the others are a group's own, and not stored."""
+        if album := _album_of(arrival):
+            self._unclaimed.append((album, raw))
+
+    def _rest_of_album(self, arrival: Arrival) -> list[tuple[Entry, Arrival]]:
+        album = _album_of(arrival)
+        held = [each for each in self._unclaimed if each[0] == album] if album else []
+        for photo in held:
+            self._unclaimed.remove(photo)
+        return [
+            _entered(each, raw) for _album, raw in held if (each := self._parse(raw, self._app.store.inbox.next_id()))
+        ]
 
     def _parse(self, raw: Json, entry_id: int) -> Arrival | None:
         try:
@@ -75,3 +94,12 @@ class Intake:
     def _tell_of_delay(self, wanted: list[tuple[Entry, Arrival]]) -> None:
         for _entry, arrival in wanted:
             self._app.tasks.spawn(dispatch.tell_of_delay(self._app, arrival.seat, arrival.update))
+
+
+def _entered(arrival: Arrival, raw: Json) -> tuple[Entry, Arrival]:
+    return Entry(arrival.entry_id, arrival.seat.chat_id, raw), arrival
+
+
+def _album_of(arrival: Arrival) -> tuple[Seat, str] | None:
+    message = arrival.update.message
+    return (arrival.seat, message.media_group_id) if message and message.media_group_id else None

@@ -7,7 +7,7 @@ from handlers.context.job import Work
 from handlers.context.roles import Who
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import turns, writing
-from handlers.conversation.drafting import ForPrompt
+from handlers.conversation.purposes import ForOffer, ForPrompt
 from handlers.features import (
     access,
     cancel,
@@ -83,6 +83,7 @@ BUTTONS = {
     Action.RATIO: Button(shaping.pick_ratio),
     Action.UNDO: Button(shaping.undo),
     Action.NEW_PICTURE: Button(shaping.new_picture),
+    Action.REPAINT: Button(shaping.repaint),
     Action.IDEAS: Button(ideas.ask_for_ideas),
     Action.IDEA: Button(ideas.pick),
     Action.AGAIN: Button(picture.again),
@@ -91,6 +92,7 @@ BUTTONS = {
     Action.FILE: Button(picture.send_file),
     Action.GALLERY: Button(gallery.show_page),
     Action.CONCEPT: Button(cover.pick),
+    Action.COVER: Button(cover.accept_offer),
     Action.TEMPLATES: Button(templates.show_page),
     Action.TEMPLATE: Button(templates.open_template),
     Action.USE_TEMPLATE: Button(templates.use_pressed),
@@ -110,6 +112,7 @@ BUTTONS = {
 WORKS = {
     ForPrompt.kind: Work(writing.write),
     ideas.ForIdeas.kind: Work(ideas.suggest),
+    ForOffer.kind: Work(cover.offer),
     cover.ForCover.kind: Work(cover.suggest, joins_after_failure=False),
     interview.ForInterview.kind: Work(interview.take_answer),
     templates.ForFilling.kind: Work(templates.fill_in, joins_after_failure=False),

@@ -7,12 +7,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from prompts import tags
 from prompts.structures import Notes
 from prompts.system import Role, instructions
 
 Messages = list[dict[str, str]]
 
-FIRST_REQUEST_LENGTH = 2_000
 BACKLOG_LENGTH = 25_000
 RECAP_LENGTH = 4_000  # of the intent, and of the requests since, so that a turn's size is bounded
 
@@ -27,51 +27,38 @@ class Recap:
     prompt: str = ""
 
 
-def write_prompt(style: str, recap: Recap, request: str, *, series: str = "", photos: int = 0) -> Messages:
-    since = recap.requests_since if recap.intent else recap.requests_since[1:]  # the first has its own part
-    return _call(
-        "writer",
-        style=style,
-        series=series,
-        reference_photos=str(photos or ""),
-        first_request=recap.first_request[:FIRST_REQUEST_LENGTH],
-        intent=recap.intent[:RECAP_LENGTH],
-        requests_since=_numbered(since)[-RECAP_LENGTH:],
-        previous_prompt=recap.prompt,
-        new_request=request,
-    )
-
-
 def write_retouch(picture: str, previous_instruction: str, request: str) -> Messages:
-    return _call("retoucher", picture=picture, previous_instruction=previous_instruction, new_request=request)
+    return call("retoucher", picture=picture, previous_instruction=previous_instruction, new_request=request)
 
 
 def rewrite_intent(recap: Recap) -> Messages:
     requests = _numbered(recap.requests_since)
     if len(requests) > 2 * BACKLOG_LENGTH:  # or a backlog too long for the model would fail for ever
         requests = f"{requests[:BACKLOG_LENGTH]}\n…\n{requests[-BACKLOG_LENGTH:]}"
-    return _call("rewriter", intent=recap.intent[:RECAP_LENGTH], requests=requests)
+    return call("rewriter", intent=recap.intent[:RECAP_LENGTH], requests=requests)
 
 
 def translate(prompt: str, language: str) -> Messages:
-    return _call("translator", language=language, prompt=prompt)
+    return call("translator", language=language, prompt=prompt)
 
 
 def suggest_ideas(recap: Recap, language: str) -> Messages:
     asked = "\n".join([recap.intent, *recap.requests_since]).strip()
-    return _call("ideas", language=language, asked=asked[-RECAP_LENGTH:], prompt=recap.prompt)
+    return call("ideas", language=language, asked=asked[-RECAP_LENGTH:], prompt=recap.prompt)
 
 
-def suggest_covers(article: str, language: str) -> Messages:
-    return _call("cover", language=language, article=article)
+def suggest_covers(article: str, language: str, earlier: Sequence[str] = (), wishes: Sequence[str] = ()) -> Messages:
+    return call(
+        "cover", language=language, article=article, earlier_concepts=_numbered(earlier), wishes=_numbered(wishes)
+    )
 
 
 def take_notes(notes: Notes, asked: Sequence[str], answer: str) -> Messages:
-    return _call("interviewer", notes=notes.model_dump_json(), asked=", ".join(asked), answer=answer)
+    return call("interviewer", notes=notes.model_dump_json(), asked=", ".join(asked), answer=answer)
 
 
 def write_template(notes: Notes) -> Messages:
-    return _call("templater", notes=notes.model_dump_json())
+    return call("templater", notes=notes.model_dump_json())
 
 
 def ask_for_repair(messages: Messages, reply: str, problem: str) -> Messages:
@@ -79,10 +66,12 @@ def ask_for_repair(messages: Messages, reply: str, problem: str) -> Messages:
     return [*messages, {"role": "assistant", "content": reply}, {"role": "user", "content": complaint}]
 
 
-def _call(role: Role, **parts: str) -> Messages:
+def call(role: Role, **parts: str) -> Messages:
     own_tag = re.compile(rf"<(/?(?:{'|'.join(parts)}))>", re.IGNORECASE)
     # Text that holds one of these tags must not be able to end its part and open another.
     defused = {name: own_tag.sub(r"‹\1›", text) for name, text in parts.items() if text}
+    if role in ("writer", "retoucher"):  # whose replies are read for tags
+        defused = {name: tags.as_text(text) for name, text in defused.items()}
     user = "\n\n".join(f"<{name}>\n{text}\n</{name}>" for name, text in defused.items())
     return [{"role": "system", "content": instructions(role)}, {"role": "user", "content": user}]
 

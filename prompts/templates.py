@@ -20,11 +20,16 @@ def fill(template: str, values: Mapping[str, str]) -> str:
 
 
 def values_in(text: str, template: str) -> dict[str, str]:
-    """Reads `name=value` pairs. A value runs up to the next variable's name, so it may hold spaces."""
+    return split_values(text, template)[1]
+
+
+def split_values(text: str, template: str) -> tuple[str, dict[str, str]]:
+    """The words before any `name=value` pair, and the pairs. A value runs up to the next name, so may hold spaces."""
     names = {name.casefold(): name for name in variables_of(template)}
     if not names:
-        return {}
+        return text, {}
     label = re.compile(rf"(?<!\w)({'|'.join(names.values())})\s*[=＝]", re.IGNORECASE)
-    pieces = label.split(text)[1:]
+    loose, *pieces = label.split(text)
     values = (value.strip(" \n,;，；").strip('"“”') for value in pieces[1::2])
-    return {names.get(name.casefold(), name): value for name, value in zip(pieces[::2], values, strict=True) if value}
+    pairs = zip(pieces[::2], values, strict=True)
+    return loose.strip(" \n,;，；"), {names.get(name.casefold(), name): value for name, value in pairs if value}

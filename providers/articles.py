@@ -2,9 +2,14 @@
 
 import asyncio
 import ipaddress
+import re
 import socket
 from collections.abc import Callable
 from typing import TYPE_CHECKING
+
+from providers import documents
+from providers.documents import TooLarge as TooLarge
+from providers.documents import Unreadable as Unreadable
 
 if TYPE_CHECKING:
     from aiohttp import AddrInfoType
@@ -12,16 +17,15 @@ if TYPE_CHECKING:
 
 ARTICLE_BYTES = 2 * 2**20
 FETCH_SECONDS = 20
+WALL_BYTES = 700  # of text; an article that is about logging in has more
+_WALL = re.compile(
+    r"\b(?:log|sign)[ -]?(?:in|up)\b|password|captcha|subscribe to|verif(?:y|ying|ication)|(?:not a|are you a) robot"
+    r"|(?:enable|turn on) (?:javascript|cookies)|javascript is|checking your browser|just a moment|access denied"
+    r"|登[录錄入]|验证|驗證|环境异常|ログイン|로그인|войдите|anmelden|connectez-vous|inicia sesión",
+    re.IGNORECASE,
+)
 _HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Inkbot)", "Accept": "text/html,text/plain;q=0.9"}
 _CARRIES_IPV4 = [ipaddress.ip_network(block) for block in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
-
-
-class Unreadable(Exception):
-    pass
-
-
-class TooLarge(Unreadable):
-    pass
 
 
 def is_public(host: str) -> bool:
@@ -37,7 +41,7 @@ def is_public(host: str) -> bool:
 
 
 async def read_file(data: bytes) -> str:
-    return "\n".join((await asyncio.to_thread(_decoded, data)).splitlines()).strip()
+    return await documents.read(data, ".txt")
 
 
 async def read_link(
@@ -69,22 +73,13 @@ async def read_link(
         raise Unreadable from error
     if response.content_type in ("text/plain", "text/markdown") and (plain := await read_file(bytes(data))):
         return plain
-    if "html" in response.content_type and (text := await asyncio.to_thread(_main_text, bytes(data))):
+    is_page = "html" in response.content_type
+    if is_page and (text := await documents.read(bytes(data), ".html")) and not _is_wall(text):
         return text
     raise Unreadable
 
 
-def _decoded(data: bytes) -> str:
-    import chardet
-
-    in_use = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
-    found = chardet.detect(data, encoding_era=in_use, max_bytes=ARTICLE_BYTES, prefer_superset=True)
-    if not (encoding := found["encoding"]):
-        raise Unreadable
-    return data.decode(encoding, errors="replace")
-
-
-def _main_text(page: bytes) -> str | None:
-    import trafilatura
-
-    return trafilatura.extract(_decoded(page), include_comments=False)
+def _is_wall(text: str) -> bool:
+    """A page that only asks its reader to log in, or to prove that they are a person."""
+    asking = sum(len(line) for line in text.splitlines() if _WALL.search(line))
+    return len(text.encode()) < WALL_BYTES and asking > len(text) / 4

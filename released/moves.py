@@ -69,10 +69,13 @@ NAMES = {
     "handlers.features.cover": {"KIND": "handlers.features.cover:ForCover.kind"},
     "handlers.features.export": {"KIND": "handlers.features.export:ForExport.kind"},
     "handlers.features.ideas": {"KIND": "handlers.features.ideas:ForIdeas.kind"},
-    "handlers.features.interview": {"KIND": "handlers.features.interview:ForInterview.kind"},
+    "handlers.features.interview": {
+        "KIND": "handlers.features.interview:ForInterview.kind",
+        "QUIT": "handlers.conversation.meaning:QUIT",
+    },
     "handlers.features.loop": {
         "ASSENT": "handlers.conversation.meaning:ASSENT",
-        "log": "handlers.conversation.writing:log",
+        "log": "handlers.conversation.presenting:log",
         "write": "handlers.conversation.writing:write",
     },
     "handlers.features.templates": {
@@ -80,6 +83,10 @@ NAMES = {
         "LIMIT": "handlers.context.template_cards:LIMIT",
         "no_room": "handlers.context.template_cards:no_room",
         "ready_to_copy": "handlers.context.template_cards:ready_to_copy",
+    },
+    "prompts.messages": {
+        "FIRST_REQUEST_LENGTH": "prompts.writer:FIRST_REQUEST_LENGTH",
+        "write_prompt": "released.wrappers:write_prompt",
     },
     "providers.articles": {"ENCODINGS": "released.wrappers:ENCODINGS"},
     "storage.ledger": {

@@ -14,6 +14,8 @@ from handlers.context.job import Job
 from handlers.context.visit import Visit
 from handlers.conversation import turns
 from handlers.conversation.meaning import Begins, Known, turn_for
+from prompts import writer
+from prompts.messages import Messages, Recap
 from storage import sqlite
 from storage.database import Connection, Result, writes
 from storage.ledger import Ledger, once_for
@@ -23,6 +25,22 @@ from storage.usage import Quota
 
 EXACT, PHOTOS, RETOUCHES, SERIES = "exact", "photos", "retouches", "series"
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+
+
+def write_prompt(style: str, recap: Recap, request: str, *, series: str = "", photos: int = 0) -> Messages:
+    requests = [recap.first_request, *recap.requests_since[0 if recap.intent else 1 :]]
+    history = [writer.Entry(each) for each in requests if each]
+    return writer.write(
+        writer.Situation(
+            history=history,
+            intent=recap.intent,
+            style=style,
+            series=series,
+            photos=photos,
+            previous_prompt=recap.prompt,
+            request=request,
+        )
+    )
 
 
 async def job_outcome(self: Job, work: Callable[[], Awaitable[Json]]) -> Json:
@@ -42,9 +60,10 @@ async def turns_hear(self: Turns, db: Connection, turn: Turn, daily_limit: int, 
     [part] = turn.parts
     standing, running = await _within(db, self.at_seat, turn.seat)
     known = Known(standing=standing, is_fresh=standing.is_fresh, running=running)
-    meaning = turn_for(part.attachment, turn.opening if is_reply else None, known, is_private=turn.seat.is_private)
+    asked = standing.asked if standing.is_fresh and turn.seat.is_private else None
+    meaning = turn_for(part.attachment, turn.opening if is_reply else asked, known)
     if isinstance(meaning, Begins):
-        return await _within(db, self.begin, replace(turn, opening=meaning.opening), daily_limit)
+        return await _within(db, self.begin, replace(turn, opening=meaning.opening), daily_limit, turn.language)
     return await _within(db, self.join, meaning.turn_id, turn.seat, part, daily_limit)
 
 

@@ -5,17 +5,29 @@ import sqlalchemy as sa
 from storage.database import Connection, Shelf, reads, writes
 from storage.records import Card
 from storage.sql import every, first, put
-from storage.tables import cards, drafts
+from storage.tables import cards, drafts, seats
 
 
 async def put_card(db: Connection, card: Card) -> None:
     await put(db, cards, vars(card))
 
 
+async def change_card(db: Connection, card: Card) -> None:
+    """Whoever stood on the draft that the card showed now stands on its new one, unless another card shows the old."""
+    this_card = (cards.c.chat_id == card.chat_id) & (cards.c.message_id == card.message_id)
+    earlier = await db.scalar(sa.select(cards.c.draft_id).where(this_card))
+    await put_card(db, card)
+    if earlier not in (None, card.draft_id) and not await db.scalar(
+        sa.select(sa.exists().where(cards.c.draft_id == earlier))
+    ):
+        on_it = (seats.c.chat_id == card.chat_id) & (seats.c.draft_id == earlier)
+        await db.execute(seats.update().where(on_it).values(draft_id=card.draft_id))
+
+
 class Cards(Shelf):
     @writes
     async def put(self, db: Connection, card: Card) -> None:
-        await put_card(db, card)
+        await change_card(db, card)
 
     @reads
     async def get(self, db: Connection, chat_id: int, message_id: int) -> Card | None:

@@ -17,6 +17,23 @@ class Lineage:
     requests_since: list[str]
 
 
+@dataclass(frozen=True)
+class Step:
+    """What a later draft needs to know of one that it comes from."""
+
+    id: int
+    request: str
+    exchange: str | None
+    intent: str | None
+    style: str
+    picture_ids: list[int]
+    is_retouch: bool
+
+    @property
+    def request_in_context(self) -> str:
+        return f"{self.request}\n(This came after an exchange. {self.exchange})" if self.exchange else self.request
+
+
 class Drafts(Shelf):
     @reads
     async def get(self, db: Connection, chat_id: int, draft_id: int) -> Draft | None:
@@ -39,14 +56,20 @@ class Drafts(Shelf):
     @reads
     async def lineage(self, db: Connection, draft: Draft) -> Lineage:
         """Reads back only as far as the last intent."""
-        line = (await db.execute(_UP_TO_AN_INTENT, {"start": draft.id})).all()
+        line = await _steps(db, _UP_TO_AN_INTENT, draft.id)
         first_request = await db.scalar(sa.select(drafts.c.request).where(drafts.c.id == draft.root_id))
-        intent = next((row.intent for row in line if row.intent), "")
-        return Lineage(first_request or "", intent, [row.request for row in line if row.request and not row.intent])
+        intent = next((step.intent for step in line if step.intent), "")
+        since = [step.request_in_context for step in line if step.request and not step.intent]
+        return Lineage(first_request or "", intent, since)
+
+    @reads
+    async def line(self, db: Connection, draft_id: int) -> list[Step]:
+        """From the idea's first draft to this one."""
+        return await _steps(db, _UP_TO_THE_ROOT, draft_id)
 
     @reads
     async def history(self, db: Connection, draft_id: int) -> list[str]:
-        return [row.request for row in await db.execute(_UP_TO_THE_ROOT, {"start": draft_id}) if row.request]
+        return [step.request for step in await _steps(db, _UP_TO_THE_ROOT, draft_id) if step.request]
 
     @reads
     async def page(self, db: Connection, chat_id: int, after: int, size: int) -> list[Draft]:
@@ -54,13 +77,19 @@ class Drafts(Shelf):
         return await every(db, Draft, query.order_by(drafts.c.id).limit(size))
 
 
+async def _steps(db: Connection, line: sa.Executable, draft_id: int) -> list[Step]:
+    return [Step(*row) for row in await db.execute(line, {"start": draft_id})]
+
+
 def _line_of_parents(*, stop_at_intent: bool) -> sa.Executable:
-    columns = drafts.c.parent_id, drafts.c.request, drafts.c.intent
+    columns = drafts.c.id, drafts.c.parent_id, drafts.c.intent
     start = sa.select(*columns, sa.literal_column("0", sa.Integer).label("steps"))
     line = start.where(drafts.c.id == sa.bindparam("start")).cte(recursive=True)
     parents = sa.select(*columns, line.c.steps + 1).join(line, drafts.c.id == line.c.parent_id)
     line = line.union_all(parents.where(line.c.intent.is_(None)) if stop_at_intent else parents)
-    return sa.select(line).order_by(line.c.steps.desc())
+    known = drafts.c["id", "request", "exchange", "intent", "style", "picture_ids"]
+    steps = sa.select(*known, drafts.c.retouches.is_not(None)).join(line, drafts.c.id == line.c.id)
+    return steps.order_by(line.c.steps.desc())
 
 
 _UP_TO_AN_INTENT = _line_of_parents(stop_at_intent=True)

@@ -20,7 +20,7 @@ from storage.database import Connection, Shelf, reads, writes
 from storage.records import IDS_PER_UPDATE, Order, Original, Picture, Purchase, Render, RenderState, Seat
 from storage.seats import select_draft
 from storage.sql import add_if_new, at, every, first, matching
-from storage.tables import pictures, purchases, renders
+from storage.tables import drafts, pictures, purchases, renders
 from storage.usage import Quota, Spent, count, pictures_today, today
 
 _UNSETTLED = renders.c.settled == sa.false()
@@ -33,15 +33,22 @@ _OF_DRAFT = (
 )
 
 
-def once_for(draft_id: int, follows: int) -> str:
-    """A draft is painted once, and once more after each of its renders."""
-    return f"{draft_id}/{follows}"
+def once_for(draft_id: int, follows: int, repeats: int = 0) -> str:
+    """Presses that ask for the same next render share this key. `repeats` is how many have followed that one."""
+    return f"{draft_id}/{follows}" + (f"/{repeats}" if repeats else "")
 
 
 class Ledger(Shelf):
     @writes
     async def buy(
-        self, db: Connection, purchase: Purchase, orders: Sequence[Order], *, reply_to: int | None, quota: Quota
+        self,
+        db: Connection,
+        purchase: Purchase,
+        orders: Sequence[Order],
+        *,
+        reply_to: int | None,
+        quota: Quota,
+        buyer: str | None = None,
     ) -> list[Render]:
         """Enters all the renders and reserves their quota, or raises Spent. Empty if this was bought before."""
         *ids, next_free_id = accumulate((order.picture_count for order in orders), initial=purchase.id)
@@ -64,12 +71,14 @@ class Ledger(Shelf):
                 reply_to=reply_to,
                 day=day,
                 round=own_round,
+                buyer=buyer,
             )
             for own_round, (key, order) in enumerate(zip(ids, orders, strict=True), first_round)
         ]
         await db.execute(renders.insert(), [vars(render) for render in entered])
         await count(db, day, seat, pictures=purchase.counts_as)
-        await select_draft(db, seat, purchase.draft_id)
+        if await db.scalar(sa.select(drafts.c.person_id).where(drafts.c.id == purchase.draft_id)) == seat.person_id:
+            await select_draft(db, seat, purchase.draft_id)
         return entered
 
     @writes

@@ -1,9 +1,9 @@
 """What the store hands out and takes in."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
 Json = dict[str, Any]
 IDS_PER_SECOND = 1_000_000  # an id is the microsecond in which its update arrived
@@ -56,6 +56,19 @@ class Draft(Seated):
     exact: bool = False
     picture_ids: list[int] = field(default_factory=list)  # what Approve sends to the edits endpoint
     retouches: str | None = None  # what the picture being retouched shows; the prompt is then an instruction
+    say: str | None = None  # the writer's words that head the card
+    offers: list[str] = field(default_factory=list)
+    exchange: str | None = None  # the talk that the request answers
+    left_id: int | None = None  # the draft that was left for this one, by going back or starting anew
+
+    def variant(self, new_id: int, seat: Seat, ratio: str) -> Self:
+        """A new draft with the same prompt, which adds nothing to the history."""
+        same = replace(self, id=new_id, **vars(seat), parent_id=self.id, left_id=None, ratio=ratio)
+        return replace(same, request="", exchange=None, intent=None, say=None, offers=[])
+
+    @property
+    def undo_id(self) -> int | None:
+        return self.left_id or self.parent_id
 
     @property
     def scene(self) -> str:
@@ -90,6 +103,7 @@ class Opening:
     ratio: str | None = None
     subject: Json = field(default_factory=dict)
     aside: bool = False  # runs beside the person's drafting: nothing joins it
+    card_id: int | None = None  # the message whose draft is the parent, whatever it shows when the words come
 
 
 class Attachment(StrEnum):
@@ -107,6 +121,9 @@ class Part:
     attachment: str | None = None
     source: str | None = None  # Telegram's file id
     content: str | None = None
+    file_name: str | None = None
+    album: str | None = None
+    link: str | None = None  # the first one that is hidden behind a word
 
 
 class TurnState(StrEnum):
@@ -131,6 +148,9 @@ class Turn(Seated):
     revision: int = 0  # rises with each join and retry
     outcome: Json | None = None
     parts: tuple[Part, ...] = ()
+    may_talk: bool = False  # no button or command asked for a card, so words alone are an answer
+    failed_parts: int = 0  # how many of the parts came before a failure
+    idea_id: int | None = None  # set if it made no card: the root of the idea that was talked about
 
 
 class RenderState(StrEnum):
@@ -186,6 +206,7 @@ class Render(Seated):
     settled: bool = False  # and the card has been redrawn
     purchase_id: int | None = None
     picture_count: int = 1  # as many as were ordered, and once they are stored, as many as came
+    buyer: str | None = None  # the person's name, for a caption in a group
 
     @property
     def picture_ids(self) -> range:

@@ -1,6 +1,7 @@
 """Where each person stands: their current draft, and the question they were asked."""
 
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
@@ -61,6 +62,10 @@ class Seats(Shelf):
         await set_standing(db, seat, draft_id=None, turn_id=None, asked=None)
 
     @writes
+    async def remember_language(self, db: Connection, seat: Seat, language: str) -> None:
+        await set_standing(db, seat, language=language, active_at=(await standing_of(db, seat)).active_at)
+
+    @writes
     async def expect(self, db: Connection, seat: Seat, opening: Opening, *, unless_moved_on: bool = False) -> None:
         """The person's next plain words are the answer to a question."""
         if unless_moved_on and (await standing_of(db, seat)).turn_id:
@@ -82,6 +87,16 @@ class Seats(Shelf):
         query = sa.select(questions.c.opening).where(that | on_its_way).order_by(questions.c.message_id.desc())
         opening = await db.scalar(query)
         return Opening(**opening) if opening else None
+
+    @writes
+    async def replace_questions(
+        self, db: Connection, chat_id: int, which: Callable[[Seat, Opening], bool], opening: Opening
+    ) -> None:
+        """From now on, an answer to any of those questions begins a turn with this opening."""
+        in_chat = questions.c.chat_id == chat_id
+        for row in (await db.execute(questions.select().where(in_chat))).all():
+            if which(Seat(chat_id, row.topic_id, row.person_id), Opening(**row.opening)):
+                await put(db, questions, row._asdict() | {"opening": asdict(opening)})
 
     @writes
     async def drop_questions(self, db: Connection, seat: Seat) -> bool:

@@ -87,6 +87,9 @@ turns = Table(
     Column("state", Words, nullable=False, index=True),
     Column("revision", Integer, nullable=False),
     Column("outcome", JSON(none_as_null=True)),
+    Column("may_talk", Boolean, nullable=False, server_default=sa.false()),
+    Column("failed_parts", Integer, nullable=False, server_default="0"),
+    Column("idea_id", BigInteger, index=True),
     sa.Index("ix_turns_chat", "chat_id"),
 )
 parts = Table(
@@ -98,6 +101,9 @@ parts = Table(
     Column("attachment", Words),
     Column("source", Words),
     Column("content", Words),
+    Column("file_name", Words),
+    Column("album", Words),
+    Column("link", Words),
 )
 drafts = Table(
     "drafts",
@@ -119,6 +125,10 @@ drafts = Table(
     Column("exact", Boolean, nullable=False),
     Column("picture_ids", JSON, nullable=False),
     Column("retouches", Words),
+    Column("say", Words),
+    Column("offers", JSON, nullable=False, server_default="[]"),
+    Column("exchange", Words),
+    Column("left_id", BigInteger),
     sa.Index("ix_drafts_chat", "chat_id", "id"),
 )
 cards = Table(
@@ -165,6 +175,7 @@ renders = Table(
         index=True,
     ),
     Column("picture_count", Integer, nullable=False, server_default="1"),
+    Column("buyer", Words),
     sa.Index("ix_renders_chat", "chat_id", "id"),
 )
 pictures = Table(

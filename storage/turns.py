@@ -4,16 +4,24 @@ from dataclasses import asdict, replace
 
 import sqlalchemy as sa
 
-from storage.cards import put_card
+from storage.cards import change_card, put_card
 from storage.database import Connection, Shelf, reads, writes
-from storage.records import Card, Draft, Face, Json, Opening, Part, Picture, Seat, Turn, TurnState
+from storage.records import IDS_PER_SECOND, Card, Draft, Face, Json, Opening, Part, Picture, Seat, Turn, TurnState
 from storage.seats import Standing, set_standing, standing_of
 from storage.sql import add_if_new, at, changes, every, matching
 from storage.tables import cards, drafts, parts, pictures, seats, turns
 from storage.usage import count, count_request, today
 
+ALBUM_SECONDS = 60  # the longest that the photos of one album are apart
 UNFINISHED = (TurnState.OPEN, TurnState.CLOSED, TurnState.SHOWN)
 _PART_COLUMNS = [column for column in parts.c if column.name != "turn_id"]
+_HAS_NO_DRAFT = ~sa.exists().where(drafts.c.id == turns.c.id)
+_TALK = (
+    sa.select(turns.c.outcome)
+    .where(matching(turns, "idea_id"))
+    .order_by(turns.c.id.desc())
+    .limit(sa.bindparam("how_many"))
+)
 _SEAT = ("chat_id", "topic_id", "person_id")
 _FIND_PART = sa.select(parts.c.id).where(matching(parts, "id"))
 _ADD_PART, _ADD_DRAFT = parts.insert(), drafts.insert()
@@ -29,15 +37,16 @@ class TooLate(Exception):
 
 class Turns(Shelf):
     @writes
-    async def begin(self, db: Connection, turn: Turn, daily_limit: int) -> Turn | None:
-        """None if this was begun before: by the same update, under the same `once`, or on the same card."""
+    async def begin(self, db: Connection, turn: Turn, daily_limit: int, habit: str | None = None) -> Turn | None:
+        """None if this was begun before: by the same update, under the same `once`, or on the same card.
+
+        `habit` is the language that the person has been writing in.
+        """
         if await db.scalar(_FIND_PART, {"id": turn.id}):  # a replay, of a message that may have joined another turn
             return None
-        if turn.message_id:
-            this_card = (cards.c.chat_id == turn.chat_id) & (cards.c.message_id == turn.message_id)
-            if await db.scalar(sa.select(cards.c.face).where(this_card)) == Face.WRITING:
-                return None
-        return await _begin(db, turn, daily_limit)
+        if turn.message_id and await _is_being_rewritten(db, turn.chat_id, turn.message_id):
+            return None
+        return await _begin(db, turn, daily_limit, habit)
 
     @reads
     async def at_seat(self, db: Connection, seat: Seat) -> tuple[Standing, Turn | None]:
@@ -55,8 +64,9 @@ class Turns(Shelf):
         await count_request(db, seat, daily_limit)
         await db.execute(_ADD_PART, vars(part) | {"turn_id": turn.id})
         # The notice of a failed turn is by now above the new words, so the card will be a new message.
-        message_id = turn.message_id if turn.state == TurnState.OPEN else None
-        return await _reopen(db, replace(turn, parts=(*turn.parts, part), message_id=message_id), by=seat)
+        if turn.state == TurnState.FAILED:
+            turn = replace(turn, message_id=None, may_talk=True, failed_parts=len(turn.parts))
+        return await _reopen(db, replace(turn, parts=(*turn.parts, part)), by=seat)
 
     @writes
     async def retry(self, db: Connection, turn_id: int, presser: Seat, notice_id: int, daily_limit: int) -> Turn | None:
@@ -72,15 +82,20 @@ class Turns(Shelf):
         return turn if turn and turn.chat_id == chat_id else None
 
     @reads
+    async def talk_about(self, db: Connection, idea_id: int, how_many: int) -> list[Json]:
+        """The outcomes of the idea's last turns that made no card, oldest first."""
+        latest = await db.scalars(_TALK, {"idea_id": idea_id, "how_many": how_many})
+        return list(latest)[::-1]
+
+    @reads
     async def unfinished(self, db: Connection) -> list[Turn]:
         return await _load_all(db, turns.c.state.in_(UNFINISHED))
 
     @reads
     async def parts_without_a_draft(self, db: Connection, chat_id: int, after: int, size: int) -> list[Part]:
         """A page of articles, interview answers, and requests that failed."""
-        no_draft = ~sa.exists().where(drafts.c.id == turns.c.id)
         has_words = (parts.c.text != "") | (parts.c.content != "")
-        query = sa.select(*_PART_COLUMNS).join(turns).where(turns.c.chat_id == chat_id, no_draft, has_words)
+        query = sa.select(*_PART_COLUMNS).join(turns).where(turns.c.chat_id == chat_id, _HAS_NO_DRAFT, has_words)
         return await every(db, Part, query.where(parts.c.id > after).order_by(parts.c.id).limit(size))
 
     @writes
@@ -96,7 +111,7 @@ class Turns(Shelf):
     async def close(self, db: Connection, turn: Turn, result: Draft | Json, tokens: int) -> bool:
         """Stores the result and ends the joining. False if more words came first, or the turn was cancelled."""
         is_draft = isinstance(result, Draft)
-        closed = {"state": TurnState.CLOSED, "outcome": None if is_draft else result}
+        closed = {"state": TurnState.CLOSED, "outcome": None if is_draft else result, "idea_id": turn.idea_id}
         if not (seat := await _change(db, turn, TurnState.OPEN, closed)):
             return False
         if is_draft:
@@ -107,8 +122,14 @@ class Turns(Shelf):
 
     @writes
     async def mark_shown(self, db: Connection, turn: Turn, card: Card) -> None:
-        if await _change(db, turn, TurnState.CLOSED, {"state": turn.state, "message_id": card.message_id}):
-            await put_card(db, card)
+        shown = await _change(db, turn, TurnState.CLOSED, {"state": turn.state, "message_id": card.message_id})
+        # A quick press may have changed the card already.
+        if (
+            shown
+            and not await add_if_new(db, cards, vars(card))
+            and await _is_being_rewritten(db, card.chat_id, card.message_id)
+        ):
+            await change_card(db, card)
 
     @writes
     async def end(self, db: Connection, turn: Turn, state: TurnState, *, joinable: bool = False) -> None:
@@ -132,6 +153,11 @@ async def _change(db: Connection, turn: Turn, state: str, values: Json) -> Seat 
     return Seat(*row) if row else None
 
 
+async def _is_being_rewritten(db: Connection, chat_id: int, message_id: int) -> bool:
+    this_card = (cards.c.chat_id == chat_id) & (cards.c.message_id == message_id)
+    return bool(await db.scalar(sa.select(cards.c.face).where(this_card)) == Face.WRITING)
+
+
 async def _load(db: Connection, turn_id: int) -> Turn | None:
     return next(iter(await _load_all(db, turns.c.id == turn_id)), None)
 
@@ -145,7 +171,7 @@ async def _load_all(db: Connection, which: sa.ColumnElement[bool]) -> list[Turn]
     return loaded
 
 
-async def _begin(db: Connection, turn: Turn, daily_limit: int) -> Turn | None:
+async def _begin(db: Connection, turn: Turn, daily_limit: int, habit: str | None) -> Turn | None:
     row = {column.name: getattr(turn, column.name) for column in turns.c} | {"opening": asdict(turn.opening)}
     if not await add_if_new(db, turns, row):
         return None
@@ -153,23 +179,36 @@ async def _begin(db: Connection, turn: Turn, daily_limit: int) -> Turn | None:
     await db.execute(_ADD_PART, [vars(part) | {"turn_id": turn.id} for part in turn.parts])
     if turn.message_id and turn.opening.parent_id:
         await put_card(db, Card(turn.chat_id, turn.message_id, turn.opening.parent_id, Face.WRITING))
-    await _take_seat(db, turn)
-    return turn
+    await _take_seat(db, turn, habit)
+    return await _with_its_album(db, turn) if turn.parts[0].album else turn
+
+
+async def _with_its_album(db: Connection, turn: Turn) -> Turn | None:
+    """An album's caption may be on any photo. It takes over from a turn that the earlier photos began."""
+    is_recent = turns.c.id.between(turn.id - ALBUM_SECONDS * IDS_PER_SECOND, turn.id - 1)
+    began_with_it = sa.exists().where(parts.c.id == turns.c.id, parts.c.album == turn.parts[0].album)
+    query = sa.select(turns.c.id).where(is_recent, at(turns, turn.seat), began_with_it, _HAS_NO_DRAFT)
+    earlier = (await db.scalars(query)).all()
+    await db.execute(parts.update().where(parts.c.turn_id.in_(earlier)).values(turn_id=turn.id))
+    await db.execute(turns.delete().where(turns.c.id.in_(earlier)))
+    return await _load(db, turn.id)
 
 
 async def _reopen(db: Connection, turn: Turn, by: Seat) -> Turn:
     turn = replace(turn, state=TurnState.OPEN, revision=turn.revision + 1)
-    reopened = {"state": turn.state, "revision": turn.revision, "message_id": turn.message_id}
+    reopened = {name: getattr(turn, name) for name in ("state", "revision", "message_id", "may_talk", "failed_parts")}
     await db.execute(turns.update().where(turns.c.id == turn.id).values(reopened))
     if by == turn.seat:  # somebody else's Retry must not change the author's current draft
         await _take_seat(db, turn)
     return turn
 
 
-async def _take_seat(db: Connection, turn: Turn) -> None:
+async def _take_seat(db: Connection, turn: Turn, habit: str | None = None) -> None:
     if not turn.opening.aside:
         current = {"draft_id": turn.opening.parent_id} if turn.opening.kind == Opening.kind else {}
-        await set_standing(db, turn.seat, turn_id=turn.id, asked=None, language=turn.language, **current)
+        await set_standing(
+            db, turn.seat, turn_id=turn.id, asked=None, **current, **{"language": habit} if habit else {}
+        )
 
 
 async def _leave_seat(db: Connection, seat: Seat, turn: Turn, changed: Json) -> None:

@@ -67,6 +67,13 @@ async def language_of(app: App, chat_id: int) -> str:
     return language.of_chat(app.store.chats[chat_id], remembered)
 
 
+async def note_language(app: App, chat_id: int, spoken: str) -> None:
+    """For `language_of`. A request would leave its language behind anyway, but an admin or a stranger may make none."""
+    seat = Seat(chat_id, 0, chat_id)
+    if (await app.store.seats.standing(seat)).language != spoken:
+        await app.store.seats.remember_language(seat, spoken)
+
+
 async def _tell_once(app: App, fact: str, content: Callable[[int], Content]) -> None:
     if not app.admins or not await app.store.facts.establish(fact):
         return

@@ -1,32 +1,58 @@
 """Draws a card from what the store says at that moment, so that no late edit can undo a newer one."""
 
-from contextlib import suppress
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from weakref import WeakValueDictionary
 
 from handlers.context.app import App
+from handlers.context.exchange import Exchange
 from handlers.context.job import Jobs
+from handlers.context.notice import Notice
+from handlers.context.visit import PressVisit
 from handlers.ui import faces, language
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.live import LiveMessage
 from handlers.ui.messenger import Address, Content, Undeliverable
-from prompts.replies import clean_so_far
-from storage.records import Card, Draft, Face, RenderState
+from prompts import replies, tags
+from storage.records import Card, Draft, Face, Opening, Render, RenderState
+
+
+class Holds:
+    """One press at a time acts on a card."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[tuple[int, int | None], asyncio.Lock] = WeakValueDictionary()
+
+    def of(self, chat_id: int, message_id: int | None) -> asyncio.Lock:
+        return self._locks.setdefault((chat_id, message_id), asyncio.Lock())
+
+
+def stands_approved(renders: Sequence[Render]) -> bool:
+    """An approval lapses when the person has been told of a failure that cost nothing."""
+    return any(render.state != RenderState.FAILED or not render.told for render in renders)
 
 
 async def content_of(app: App, draft: Draft, card: Card | None = None) -> Content:
     renders = await app.store.ledger.of_draft(draft.id)
     if draft.translation is None and (job := app.state(Jobs).running.get(draft.turn_id)):
-        draft = replace(draft, translation=clean_so_far(job.translation_so_far) or None)
+        draft = replace(draft, translation=tags.without_tags(replies.clean_so_far(job.translation_so_far)) or None)
     with speaking(language.of_chat(app.store.chats[draft.chat_id], draft.language)):
-        status = None
-        if renders and not draft.seat.is_private:
-            status = _("✓ Approved. The picture comes as a reply.")  # a group has no edit to spare for more
-        elif renders:
-            is_waiting = renders[-1].state == RenderState.APPROVED
-            status = faces.status(renders, await app.store.ledger.place_in_queue(renders[-1]) if is_waiting else 0)
-        text = faces.card_text(draft, app.styles[draft.style], status)
-        return Content(text, faces.card_keyboard(draft, card, app.styles, is_approved=bool(renders)))
+        text = faces.card_text(draft, app.styles[draft.style], await _status(app, draft, renders))
+        return Content(text, faces.card_keyboard(draft, card, app.styles, is_approved=stands_approved(renders)))
+
+
+async def send(exchange: Exchange, draft: Draft) -> None:
+    """Shows the draft on a new card."""
+    exchange.before_answering()
+    if len(draft.prompt) > faces.PROMPT_LENGTH:
+        await exchange.say_in_a_file(draft.prompt, "prompt.txt")
+    message = exchange.app.screen.message(exchange.address, None)
+    await message.show(partial(content_of, exchange.app, draft))
+    assert message.message_id
+    await exchange.store.cards.put(Card(message.address.chat_id, message.message_id, draft.id))
 
 
 async def put(app: App, card: Card) -> None:
@@ -42,6 +68,56 @@ async def redraw(app: App, card: Card) -> None:
 
 def redraw_when_there_is_room(app: App, card: Card) -> None:
     _message(app, card).preview(partial(_as_it_stands, app, card))
+
+
+@asynccontextmanager
+async def holding(app: App, draft: Draft, message_id: int | None) -> AsyncIterator[Card | None]:
+    """Holds a card still while it is acted on, and refuses if it no longer shows this draft."""
+    async with app.state(Holds).of(draft.chat_id, message_id):
+        card = await app.store.cards.get(draft.chat_id, message_id) if message_id else None
+        is_just_rewritten = card and card.face == Face.WRITING and draft.parent_id == card.draft_id
+        if card and not is_just_rewritten:
+            if card.face == Face.WRITING:
+                raise Notice(_("That card is already being rewritten. Try again when it is ready."))
+            if card.draft_id != draft.id:
+                redraw_when_there_is_room(app, card)
+                raise Notice(_("That card has just changed. Look at it, and try again."))
+        yield card
+
+
+@asynccontextmanager
+async def pressed(visit: PressVisit) -> AsyncIterator[Draft]:
+    draft = await visit.draft()
+    async with holding(visit.app, draft, visit.pressed_id):
+        yield draft
+
+
+async def id_of_card(app: App, draft_id: int, preferred: int | None = None) -> int | None:
+    """The message that shows the draft: this one if it does, or else the newest."""
+    showing = [card.message_id for card in await app.store.cards.showing(draft_id)]
+    return preferred if preferred in showing else next(iter(showing), None)
+
+
+async def behind(visit: PressVisit) -> Opening:
+    """What Refine or Ideas goes on from. Away from its card, such a button names that card as its choice."""
+    draft, named = await visit.draft(), None if visit.is_from_former_chat else visit.press.number
+    card_id = named or await id_of_card(visit.app, draft.id, visit.pressed_id)
+    return await as_shown_now(visit.app, draft.chat_id, Opening(parent_id=draft.id, card_id=card_id))
+
+
+async def as_shown_now(app: App, chat_id: int, opening: Opening) -> Opening:
+    card = await app.store.cards.get(chat_id, opening.card_id) if opening.card_id else None
+    return replace(opening, parent_id=card.draft_id) if card else opening
+
+
+async def _status(app: App, draft: Draft, renders: Sequence[Render]) -> str | None:
+    if not renders:
+        return None
+    has_failed = all(render.state in (RenderState.FAILED, RenderState.UNKNOWN) for render in renders)
+    if not draft.seat.is_private and not has_failed:
+        return _("✓ Approved. The picture comes as a reply.")  # a group has no edit to spare for more
+    is_waiting = renders[-1].state == RenderState.APPROVED
+    return faces.status(renders, await app.store.ledger.place_in_queue(renders[-1]) if is_waiting else 0)
 
 
 def _message(app: App, card: Card) -> LiveMessage:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import cast
+from typing import Self, cast
 
 from pydantic import BaseModel
 
@@ -15,11 +15,12 @@ from handlers.context.purpose import Outcome, outcome_of
 from handlers.ui import language
 from handlers.ui.catalogue import speak
 from handlers.ui.live import Drawing, LiveMessage
+from handlers.ui.messenger import Content
 from prompts import replies, structures
 from prompts.messages import Messages, ask_for_repair
 from prompts.structures import Shape
 from providers.faults import Cause, Fault, Service
-from storage.records import Card, Draft, Json, Opening, Seat, Turn, TurnState
+from storage.records import Attachment, Card, Draft, Json, Opening, Part, Seat, Turn, TurnState
 
 
 class Overtaken(Exception):
@@ -33,6 +34,13 @@ class Request:
     text: str = ""
     heard: str = ""
     picture_ids: list[int] = field(default_factory=list)
+    parts: Sequence[Part] = ()  # with what their attachments hold
+
+    @classmethod
+    def of(cls, parts: Sequence[Part]) -> Self:
+        text = "\n".join(filter(None, (words for part in parts for words in (part.text, part.content))))
+        heard = " ".join(part.content or "" for part in parts if part.attachment == Attachment.VOICE)
+        return cls(text, heard, [part.id for part in parts if part.attachment == Attachment.PHOTO], parts)
 
 
 class Job(Exchange):
@@ -108,6 +116,14 @@ class Job(Exchange):
         self.before_answering()
         await self.message.show(drawing)
         self._is_answered = True
+
+    async def show_as_question(self, content: Content, opening: Opening) -> None:
+        """Like `ask`, for a message that has buttons and opens no reply box."""
+        await self.expect(opening)
+        await self.show(content)
+        assert self.message.message_id
+        seat = replace(self.seat, chat_id=self.message.address.chat_id)
+        await self.store.seats.add_question(seat, self.message.message_id, opening)
 
     async def ask(self, question: str, opening: Opening, example: str | None = None) -> None:
         await self.close({})

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from telegram import Chat, Message, MessageEntity, Update, User
 
+from handlers.context import rich
 from handlers.ui.buttons import Action, Press
 from storage.records import Seat
 
-_COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(.*)", re.ASCII | re.DOTALL)
+_COMMAND = re.compile(r"[/／](\w+)(?:@(\w+))?(.*)", re.ASCII | re.DOTALL)
+_LINK = re.compile(r"(?:https?://|www\.|(?:[a-z0-9-]+\.)+[a-z]{2,}/)[^\s，。！？]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ def words_of(message: Message, username: str) -> Words:
     if message.forward_origin:  # somebody else's words are material, never a command
         return Words(text)
     marked = message.parse_entities([MessageEntity.MENTION]) | message.parse_caption_entities([MessageEntity.MENTION])
-    mentioned = f"@{username.lower()}" in map(str.lower, marked.values())
+    mentions = marked.values() if message.text or message.caption else re.findall(r"(?a)(?<!\w)@\w+", text)
+    mentioned = f"@{username.lower()}" in map(str.lower, mentions)
     if mentioned:
         text = re.sub(rf"(?<!\w)@{username}\b[,:，：]? *", "", text, flags=re.IGNORECASE | re.ASCII).strip()
     if not (found := _COMMAND.fullmatch(text)):
@@ -35,7 +38,18 @@ def words_of(message: Message, username: str) -> Words:
 
 
 def text_of(message: Message) -> str:
-    return (message.text or message.caption or "").strip()
+    return (message.text or message.caption or rich.text_in(message)).strip()
+
+
+def hidden_link(message: Message) -> str | None:
+    """The first web address that stands behind a word."""
+    links = (*(each.url or "" for each in (*message.entities, *message.caption_entities)), *rich.links_in(message))
+    return next((link for link in links if link.lower().startswith(("http://", "https://"))), None)
+
+
+def is_link_alone(message: Message, text: str) -> bool:
+    marked = message.parse_entities([MessageEntity.URL, MessageEntity.TEXT_LINK])
+    return text in marked.values() or bool(_LINK.fullmatch(text))
 
 
 def replied_to(message: Message) -> Message | None:
@@ -50,9 +64,14 @@ def is_from(message: Message | None, user_id: int) -> bool:
 
 def draft_shown_by(message: Message) -> int | None:
     """Read from the buttons, so a card can be answered before the store has heard that it was sent."""
-    rows = message.reply_markup.inline_keyboard if message.reply_markup else ()
+    press = button_on(message, Action.REFINE, Action.BACK)
+    return press.id if press else None
+
+
+def button_on(message: Message | None, *actions: Action) -> Press | None:
+    rows = message.reply_markup.inline_keyboard if message and message.reply_markup else ()
     presses = (Press.parse(str(button.callback_data)) for row in rows for button in row)
-    return next((press.id for press in presses if press and press.action in (Action.REFINE, Action.BACK)), None)
+    return next((press for press in presses if press and press.action in actions), None)
 
 
 def sender_of(update: Update) -> User | Chat | None:

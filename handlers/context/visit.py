@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from typing import TypeVar
 
 from telegram import CallbackQuery, InlineKeyboardMarkup, Message, Update
@@ -33,14 +34,14 @@ class Visit(Exchange):
         self.id = entry_id  # the key of whatever this visit creates
         self.is_counted = False  # towards the requests of this minute
         self.chat_title = update.effective_chat.title if update.effective_chat else None
-        self.language = language.of_code(user.language_code if user else None) or ENGLISH
+        self.language = self._app_language = language.of_code(user.language_code if user else None) or ENGLISH
+        self.habit = self.language  # what the person writes in, whatever the chat has chosen
 
     async def choose_language(self, words: str = "", *, is_spoken: bool = False) -> None:
-        """The chat's choice, else what the words show. With none, now or to come, the person's last request decides."""
-        chosen = language.of_words(words, self.language)
-        if not chosen and not is_spoken:
-            chosen = (await self.store.seats.standing(self.seat)).language
-        self.language = language.of_chat(self.chat, chosen, self.language)
+        """A voice note is heard only later, so it starts from the app's language and not from the person's habit."""
+        earlier = None if is_spoken else (await self.store.seats.standing(self.seat)).language
+        self.habit = language.of_person(words, earlier, self._app_language)
+        self.language = language.of_chat(self.chat, self.habit)
         speak(self.language)
 
     async def refuse(self, text: str) -> None:
@@ -85,6 +86,11 @@ class PressVisit(Visit):
     def pressed_id(self) -> int | None:
         """The message to reply to, if it is in this chat."""
         return self._query.message.message_id if self._query.message and not self.is_from_former_chat else None
+
+    @property
+    def pressed_date(self) -> datetime | None:
+        """When that message was sent."""
+        return self._query.message.date if self._query.message else None
 
     @property
     def message_id(self) -> int:

@@ -1,34 +1,32 @@
 """Works out what a turn's draft takes from its opening, its parent and the chat's defaults."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pydantic import Field
-
-from handlers.context.job import Job
+from handlers.context.job import Job, Request
 from handlers.context.notice import Gone, Notice
-from handlers.context.purpose import Purpose
+from handlers.conversation import talk
+from handlers.conversation.purposes import ForPrompt
 from handlers.ui.catalogue import _
-from handlers.ui.ratios import DEFAULT_RATIO
-from prompts import messages
+from handlers.ui.language import english_name
+from handlers.ui.ratios import DEFAULT_RATIO, RATIOS
+from prompts import messages, writer
 from prompts.messages import Messages, Recap
 from prompts.styles import DEFAULT_STYLE, NO_STYLE
-from storage.records import Draft, Opening
+from storage.drafts import Step
+from storage.records import PAINTED, Draft, Opening
 from storage.store import Store
 
 REFERENCE_PHOTOS = 16
 
 
-class ForPrompt(Purpose):
-    kind = Opening.kind
-    exact: bool = False  # the request is the prompt
-    series: str = ""  # the prompt of the picture that this one follows
-    retouches: str = ""  # what the picture to be retouched shows
-    photos: list[int] = Field(default=[])  # pictures that came before the words
+@dataclass(frozen=True)
+class Canvas:
+    """What a retouch would work on."""
 
-
-async def recap_of(store: Store, draft: Draft) -> Recap:
-    lineage = await store.drafts.lineage(draft)
-    return Recap(lineage.first_request, lineage.intent, lineage.requests_since, draft.prompt)
+    shows: str
+    picture_ids: list[int]  # the picture first
+    waiting_edit: str = ""  # the instruction of a retouch that is not yet painted
 
 
 @dataclass(frozen=True)
@@ -40,19 +38,62 @@ class Brief:
     picture_ids: list[int]
     retouches: str | None
     is_exact: bool
+    line: Sequence[Step] = ()  # from the idea's first draft to the parent
+    canvas: Canvas | None = None
+    recent: talk.Recent = talk.NOTHING
+    left_id: int | None = None
+    drops_failed: bool = False  # the request that met a fault was about the idea that is being left
 
-    async def messages(self) -> Messages:
-        job, parent, purpose = self.job, self.parent, ForPrompt.of(self.job.opening)
+    @property
+    def purpose(self) -> ForPrompt:
+        return ForPrompt.of(self.job.opening)
+
+    @property
+    def latest(self) -> Request:
+        """The request, less what came before a failure."""
+        request, failed_parts = self.job.request, self.job.turn.failed_parts
+        return Request.of(request.parts[failed_parts:]) if failed_parts else request
+
+    @property
+    def failed(self) -> str:
+        earlier = Request.of(self.job.request.parts[: self.job.turn.failed_parts])
+        return "" if self.drops_failed else "\n".join(filter(None, [self.purpose.failed, earlier.text]))
+
+    @property
+    def request(self) -> str:
+        return "\n".join(filter(None, [self.failed, self.latest.text]))
+
+    @property
+    def new_photos(self) -> list[int]:
+        return [*self.purpose.photos, *(self.latest if self.drops_failed else self.job.request).picture_ids]
+
+    @property
+    def may_talk(self) -> bool:
+        return self.job.turn.may_talk and self.job.opening.kind == ForPrompt.kind and not self.retouches
+
+    async def messages(self, *, wants_prompt: bool = False) -> Messages:
         if self.retouches:
-            amended = parent.prompt if parent and not purpose.retouches else ""
-            return messages.write_retouch(self.retouches[: messages.RECAP_LENGTH], amended, job.request.text)
-        return messages.write_prompt(
-            job.app.styles[self.style].description,
-            await recap_of(job.store, parent) if parent else Recap(),
-            job.request.text,
-            series=purpose.series,
+            amended = self.canvas.waiting_edit if self.canvas and not self.purpose.retouches else ""
+            return messages.write_retouch(self.retouches[: messages.RECAP_LENGTH], amended, self.request)
+        situation = writer.Situation(
+            styles=self.job.app.styles,
+            ratios=RATIOS,
+            history=[writer.Entry(step.request, step.exchange, step.style) for step in self.line if step.request],
+            intent=next((step.intent for step in reversed(self.line) if step.intent), ""),
+            style=self.style,
+            ratio=self.ratio,
+            series=self.purpose.series,
             photos=len(self.picture_ids),
+            previous_prompt=self.parent.scene if self.parent else "",
+            has_picture=bool(self.canvas),
+            waiting_edit=self.canvas.waiting_edit if self.canvas else "",
+            exchanges=self.recent.exchanges,
+            language=english_name(self.job.language),
+            failed_request=self.failed,
+            request=self.latest.text,
+            wants_prompt=wants_prompt or not self.may_talk,
         )
+        return writer.write(situation)
 
     def draft(self, prompt: str) -> Draft:
         job, parent = self.job, self.parent
@@ -62,8 +103,10 @@ class Brief:
             turn_id=job.turn.id,
             parent_id=parent.id if parent else None,
             root_id=parent.root_id if parent else job.turn.id,
-            depth=(parent.depth if parent else 0) + bool(job.request.text),
-            request=job.request.text,
+            left_id=self.left_id,
+            depth=(parent.depth if parent else 0) + bool(self.request),
+            request=self.request,
+            exchange=self.recent.answered if self.request else None,
             heard=job.request.heard or None,
             prompt=prompt,
             style=self.style,
@@ -76,28 +119,71 @@ class Brief:
 
     def opening_with_photos(self) -> Opening:
         """For the words that are still to come."""
-        opening = self.job.opening
-        photos = [*ForPrompt.of(opening).photos, *self.job.request.picture_ids]
-        return replace(opening, subject=opening.subject | {"photos": photos})
+        kept = {"photos": self.new_photos, "failed": self.failed}
+        return replace(
+            self.job.opening, subject=self.job.opening.subject | {name: value for name, value in kept.items() if value}
+        )
 
 
 async def brief_for(job: Job) -> Brief:
-    opening, parent = job.opening, None
-    if opening.parent_id and not (parent := await job.store.drafts.get(job.seat.chat_id, opening.parent_id)):
+    opening, purpose = job.opening, ForPrompt.of(job.opening)
+    brief = await brief_from(job, opening.parent_id, purpose.picture)
+    brief = replace(brief, recent=await talk.recent(job, brief.parent))
+    if purpose.retouches:
+        return replace(brief, retouches=purpose.retouches, picture_ids=within_limit(brief.new_photos))
+    if purpose.refines and brief.canvas and brief.canvas.waiting_edit:
+        return as_retouch(brief, brief.canvas)
+    return replace(brief, canvas=None) if purpose.refines or not brief.request else brief
+
+
+async def brief_from(job: Job, parent_id: int | None, picture_id: int | None = None) -> Brief:
+    """For a whole prompt that goes on from that draft."""
+    opening, purpose, parent = job.opening, ForPrompt.of(job.opening), None
+    if parent_id and not (parent := await job.store.drafts.get(job.seat.chat_id, parent_id)):
         raise Gone
-    purpose = ForPrompt.of(opening)
-    inherited = parent.picture_ids if parent and not purpose.retouches else []
-    picture_ids = [*inherited, *purpose.photos, *job.request.picture_ids]
-    if len(picture_ids) > REFERENCE_PHOTOS:
-        raise Notice(
-            _("That is over the limit of {count} reference photos for one picture.").format(count=REFERENCE_PHOTOS)
-        )
+    line = await job.store.drafts.line(parent.id) if parent else []
+    inherited = [] if purpose.retouches else photos_behind(line)
     return Brief(
         job=job,
         parent=parent,
         style=NO_STYLE if purpose.exact else opening.style or (parent or job.chat).style or DEFAULT_STYLE,
         ratio=opening.ratio or (parent or job.chat).ratio or DEFAULT_RATIO,
-        picture_ids=picture_ids,
-        retouches=purpose.retouches or (parent.retouches if parent else None),
+        picture_ids=within_limit([*inherited, *purpose.photos, *job.request.picture_ids]),
+        retouches=None,
         is_exact=purpose.exact,
+        line=line,
+        canvas=await _canvas_of(job.store, parent, picture_id) if parent else None,
     )
+
+
+def as_retouch(brief: Brief, canvas: Canvas) -> Brief:
+    return replace(brief, retouches=canvas.shows, picture_ids=within_limit([*canvas.picture_ids, *brief.new_photos]))
+
+
+def photos_behind(line: Sequence[Step]) -> list[int]:
+    """The references of the last whole prompt and those that came since, less the pictures that were retouched."""
+    photos: list[int] = []
+    for step in line:
+        photos = [*photos, *step.picture_ids[1:]] if step.is_retouch else step.picture_ids
+    return list(dict.fromkeys(photos))
+
+
+def within_limit(picture_ids: Sequence[int]) -> list[int]:
+    if len(distinct := list(dict.fromkeys(picture_ids))) > REFERENCE_PHOTOS:
+        text = _("That is over the limit of {count} reference photos for one picture.")
+        raise Notice(text.format(count=REFERENCE_PHOTOS))
+    return distinct
+
+
+async def recap_of(store: Store, draft: Draft) -> Recap:
+    lineage = await store.drafts.lineage(draft)
+    return Recap(lineage.first_request, lineage.intent, lineage.requests_since, draft.scene)
+
+
+async def _canvas_of(store: Store, draft: Draft, picture_id: int | None) -> Canvas | None:
+    """The picture that was replied to, else the draft's latest, else the one that the draft itself would retouch."""
+    painted = [render.id for render in await store.ledger.of_draft(draft.id) if render.state in PAINTED]
+    if not painted:
+        return Canvas(draft.retouches, draft.picture_ids, draft.prompt) if draft.retouches else None
+    picture_ids = [picture_id if picture_id and picture_id in painted else painted[-1]]
+    return Canvas(draft.scene, picture_ids) if await store.pictures.are_kept(picture_ids) else None

@@ -1,16 +1,26 @@
 """Puts a turn's parts together: fetches photos, reads files and has voice notes transcribed, each only once."""
 
 import asyncio
+from dataclasses import replace
 
 from telegram.error import BadRequest
 
 from handlers.context import admins
 from handlers.context.job import Job, Request
 from handlers.context.notice import Notice
-from handlers.conversation.parts import PHOTO_PIXELS, byte_limit, check_length, too_large, voice_is_off
+from handlers.conversation.parts import (
+    PACKED_SUFFIXES,
+    PHOTO_PIXELS,
+    byte_limit,
+    check_length,
+    suffix_of,
+    too_large,
+    too_slow,
+    voice_is_off,
+)
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import says
-from providers import articles, pictures
+from providers import documents, pictures
 from providers.faults import Service
 from storage.records import Attachment, Opening, Part, Picture, TurnState
 
@@ -38,15 +48,10 @@ async def _put_together(job: Job) -> Request:
     last = job.turn.parts[-1]
     if job.turn.state == TurnState.OPEN and (last.attachment == Attachment.PHOTO or len(last.text) > SPLIT_LENGTH):
         await asyncio.sleep(STRAGGLER_SECONDS)  # the rest of an album or of a paste is probably on its way
-    request, texts, heard = Request(), [], []
-    for part in job.turn.parts:
-        content = await _open(job, part) if part.attachment and part.content is None else part.content or ""
-        texts += [part.text, content]
-        if part.attachment == Attachment.PHOTO:
-            request.picture_ids.append(part.id)
-        elif part.attachment == Attachment.VOICE:
-            heard.append(content)
-    request.text, request.heard = "\n".join(filter(None, texts)), " ".join(heard)
+    unopened = {part for part in job.turn.parts if part.attachment and part.content is None}
+    request = Request.of(
+        [replace(part, content=await _open(job, part)) if part in unopened else part for part in job.turn.parts]
+    )
     check_length(request.text)
     return request
 
@@ -61,7 +66,7 @@ async def _open(job: Job, part: Part) -> str:
         if part.attachment == Attachment.PHOTO:
             picture = Picture(part.id, job.seat.chat_id, await _as_reference(data))
         else:
-            content = await _as_text(data)
+            content = await _as_text(data, part.file_name)
         await job.store.turns.note_content(part.id, content, picture)
     return content
 
@@ -78,9 +83,9 @@ async def _download(job: Job, part: Part) -> bytes:
     try:
         file = await job.app.messenger.bot.get_file(part.source or "")
     except BadRequest as error:
-        raise too_large(part.attachment) if says(error, "too big") else error from None
-    if (file.file_size or 0) > byte_limit(part.attachment):
-        raise too_large(part.attachment)
+        raise too_large(part.attachment, part.file_name) if says(error, "too big") else error from None
+    if (file.file_size or 0) > byte_limit(part.attachment, part.file_name):
+        raise too_large(part.attachment, part.file_name)
     return bytes(await file.download_as_bytearray(read_timeout=60))
 
 
@@ -96,11 +101,22 @@ async def _as_reference(data: bytes) -> bytes:
         raise Notice(_("I cannot read that picture. Send it as a photo, or as a PNG, JPEG or WebP file.")) from None
 
 
-async def _as_text(data: bytes) -> str:
+async def _as_text(data: bytes, file_name: str | None) -> str:
+    suffix = suffix_of(file_name)
     try:
-        text = await articles.read_file(data)
-    except articles.Unreadable:
+        text = await documents.read(data, suffix)
+    except documents.TooLarge:
+        raise too_large(Attachment.FILE, file_name) from None
+    except documents.TooSlow:
+        raise too_slow() from None
+    except documents.Locked:
+        raise Notice(_("That file needs a password. Send a copy without one, or paste the text.")) from None
+    except documents.Unreadable:
+        if suffix in PACKED_SUFFIXES:
+            raise Notice(_("That file is damaged, or is not what its name says. Please paste the text.")) from None
         raise Notice(_("That file is not text that I can read. Save it as UTF-8, or paste the text.")) from None
+    if not text and suffix in PACKED_SUFFIXES:
+        raise Notice(_("That file has no text in it, and I cannot read a scan. Please paste the text."))
     if not text:
         raise Notice(_("That file is empty."))
     return text

@@ -5,13 +5,15 @@ from dataclasses import replace
 from telegram import Bot, Chat, Message, Update
 from telegram.ext.filters import StatusUpdate
 
-from handlers.context.reading import draft_shown_by, is_from, replied_to, words_of
+from handlers.context import cards
+from handlers.context.app import App
+from handlers.context.reading import button_on, draft_shown_by, is_from, is_link_alone, replied_to, words_of
 from handlers.context.visit import MessageVisit
 from handlers.conversation.meaning import Known, Meaning, Said, meaning_of
-from handlers.conversation.parts import attachment_of
+from handlers.conversation.parts import attachment_of, material_in, material_of
+from handlers.ui.buttons import Action
 from handlers.ui.window import Window
-from storage.records import Opening, Seat
-from storage.store import Store
+from storage.records import Attachment, Opening, Seat
 
 
 class Sequels:
@@ -24,16 +26,18 @@ class Sequels:
 
 async def understand(visit: MessageVisit) -> Meaning:
     """For a message that has passed screening."""
-    store, bot = visit.store, visit.app.messenger.bot
-    said = said_in(visit.message, bot)
+    app, seat = visit.app, visit.seat
+    said = said_in(visit.message, app.messenger.bot)
     said = replace(said, words=replace(said.words, command=None))  # a command may pass its words on
-    draft = said.replies_to_draft and await store.drafts.get(visit.seat.chat_id, said.replies_to_draft)
-    question = None if draft else await question_answered_by(visit.message, bot, store, visit.seat)
-    standing, running = await store.turns.at_seat(visit.seat)
+    draft = said.replies_to_draft and await app.store.drafts.get(seat.chat_id, said.replies_to_draft)
+    question = await question_answered_by(visit.message, app, seat) if draft or not said.replies_to_draft else None
+    standing, running = await app.store.turns.at_seat(seat)
+    if standing.asked:
+        standing = replace(standing, asked=await cards.as_shown_now(app, seat.chat_id, standing.asked))
     known = Known(
         is_awaited=True,
         draft_is_erased=not draft,
-        question=question,
+        question=question and await cards.as_shown_now(app, seat.chat_id, question),
         standing=standing,
         is_fresh=standing.is_fresh,
         running=running,
@@ -42,21 +46,33 @@ async def understand(visit: MessageVisit) -> Meaning:
 
 
 def said_in(message: Message, bot: Bot) -> Said:
-    replied = replied_to(message)
+    replied, words = replied_to(message), words_of(message, bot.username)
     own = replied if is_from(replied, bot.id) else None
+    picture, carrier = button_on(own, Action.RETOUCH), material_in(message)
+    material = carrier and material_of(carrier)
     return Said(
-        words=words_of(message, bot.username),
+        words=words,
         is_private=message.chat.type == Chat.PRIVATE,
         attachment=attachment_of(message),
-        is_text=bool(message.text),
+        album=message.media_group_id,
+        is_text=bool(message.text or (words.text and not message.caption)),
+        is_link=is_link_alone(message, words.text) and not message.caption,
         is_forwarded=bool(message.forward_origin),
         is_automatic=bool(message.is_automatic_forward or StatusUpdate.ALL.check_update(Update(0, message))),
         replies_to_draft=draft_shown_by(own) if own else None,
-        replies_to_picture=bool(own and own.text is None),
-        replies_to_someone=bool(replied and not own),
+        replies_to_picture=picture.id if picture else None,
+        replies_to_material=None if material == Attachment.VOICE else material or None,
+        replies_to_someone=bool((replied and not own) or message.external_reply),
     )
 
 
-async def question_answered_by(message: Message, bot: Bot, store: Store, seat: Seat) -> Opening | None:
+async def question_answered_by(message: Message, app: App, seat: Seat) -> Opening | None:
     replied = replied_to(message)
-    return await store.seats.question(seat, replied.message_id) if replied and is_from(replied, bot.id) else None
+    if not replied or not is_from(replied, app.messenger.bot.id) or replied.text is None:
+        return None
+    if refine := button_on(replied, Action.REFINE, Action.BACK):  # a card, or else Ideas, which names its card
+        return Opening(parent_id=refine.id, card_id=refine.number) if refine.number else None
+    if retry := button_on(replied, Action.RETRY):
+        failed = await app.store.turns.get(seat.chat_id, retry.id)
+        return failed.opening if failed and not failed.opening.aside else Opening()
+    return await app.store.seats.question(seat, replied.message_id)

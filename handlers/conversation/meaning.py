@@ -4,11 +4,13 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 
 from handlers.context.reading import Words
+from handlers.conversation.purposes import ForOffer, ForPrompt
 from handlers.ui.catalogue import N_, in_every_language
-from storage.records import Attachment, Opening, Turn
+from storage.records import Attachment, Opening, Turn, TurnState
 from storage.seats import Standing
 
-ASSENT = {"ok", "okay", "好", "好的", "确认"}
+ASSENT = {"ok", "okay", "yes", "sure", "👍", "👌", "好", "好的", "好啊", "好吧", "行", "可以", "嗯", "确认"}
+QUIT = {"q", "quit", "退出"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,22 +20,25 @@ class Said:
     words: Words
     is_private: bool = True
     attachment: Attachment | None = None
+    album: str | None = None
     is_text: bool = True  # and not a caption, a sticker or the like
+    is_link: bool = False  # and nothing more
     is_forwarded: bool = False
     is_automatic: bool = False  # a service message, or a channel's post in the group that discusses it
     replies_to_draft: int | None = None  # through its card or its picture
-    replies_to_picture: bool = False
+    replies_to_picture: int | None = None
+    replies_to_material: Attachment | None = None  # a photo, a still sticker or a document
     replies_to_someone: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Known:
-    """What the bot has stored or seen that bears on the message."""
+    """What the bot has stored or seen that bears on the message. Each opening is as its card shows it now."""
 
     commands: Container[str] = ()
     is_awaited: bool = False  # it belongs with a message that was for the bot, or was itself found to be
     draft_is_erased: bool = False  # the one that it replies to
-    question: Opening | None = None  # what the message that it replies to asked
+    question: Opening | None = None  # what the question, answer or failure notice that it replies to was about
     standing: Standing = field(default_factory=Standing)
     is_fresh: bool = True  # the standing is not from before a long silence
     running: Turn | None = None  # the person's turn that more words can still join
@@ -50,12 +55,7 @@ class Commands:
 
 
 @dataclass(frozen=True)
-class SoundsLikeApproval:
-    pass
-
-
-@dataclass(frozen=True)
-class StrayFile:
+class OnlyAgrees:
     pass
 
 
@@ -72,37 +72,59 @@ class Joins:
 @dataclass(frozen=True)
 class Begins:
     opening: Opening
+    with_material: bool = False  # from the message that this one replies to
 
 
-Meaning = NotForTheBot | Commands | SoundsLikeApproval | StrayFile | Unusable | Joins | Begins
+Meaning = NotForTheBot | Commands | OnlyAgrees | Unusable | Joins | Begins
 
 
 def meaning_of(said: Said, known: Known) -> Meaning:
     """The first match wins."""
+    words, replies_to, question = said.words, _replied_to(said, known), _open_question(said, known)
     if not _is_for_the_bot(said, known):
         return NotForTheBot()
-    if said.words.command:
-        return Commands(said.words.command)
-    if _sounds_like_approval(said, known):
-        return SoundsLikeApproval()
-    shows_a_draft = said.replies_to_draft and not known.draft_is_erased
-    replies_to = Opening(parent_id=said.replies_to_draft) if shows_a_draft else known.question
-    if not replies_to and said.words.names_the_bot and (said.replies_to_someone or not said.words.text):
+    if words.command:
+        return Commands(words.command)
+    if said.album and known.running and any(part.album == said.album for part in known.running.parts):
+        return Joins(known.running.id)
+    if _only_agrees(said, replies_to or question or _last_answer(known)):
+        return OnlyAgrees()
+    if words.names_the_bot and not replies_to and (said.replies_to_someone or not (words.text or said.attachment)):
         return Commands("draw")
-    if said.attachment == Attachment.FILE and not (replies_to or known.standing.asked):
-        return StrayFile()
-    if not said.attachment and not (said.words.text and (said.is_text or said.is_forwarded)):
+    if not said.attachment and not (words.text and (said.is_text or said.is_forwarded)):
         return Unusable()
-    return turn_for(said.attachment, replies_to, known, is_private=said.is_private)
+    if replies_to:
+        return turn_for(said.attachment, replies_to, known)
+    if said.replies_to_material:
+        asked_for_it = question if said.replies_to_material == Attachment.FILE else None
+        return Begins(asked_for_it or Opening(), with_material=True)
+    if question and _answers(said, question):
+        return Begins(question)
+    if said.is_link or said.attachment == Attachment.FILE:
+        return Begins(ForOffer().opening())
+    return turn_for(said.attachment, None, known)
 
 
-def turn_for(attachment: str | None, replies_to: Opening | None, known: Known, *, is_private: bool) -> Joins | Begins:
+def turn_for(attachment: str | None, replies_to: Opening | None, known: Known) -> Joins | Begins:
     """A reply goes where it points. Anything else goes on from where the person stands."""
-    standing, running = (known.standing, known.running) if known.is_fresh else (Standing(), None)
-    if running and replies_to in (None, running.opening):
+    running = known.running if known.is_fresh else None
+    if replies_to:
+        return Joins(running.id) if running and _adds_to(running.opening, replies_to) else Begins(replies_to)
+    is_photo = attachment == Attachment.PHOTO
+    if running and not (is_photo and running.state == TurnState.FAILED):
         return Joins(running.id)
-    refines = None if attachment == Attachment.PHOTO else standing.draft_id
-    return Begins(replies_to or (standing.asked if is_private else None) or Opening(parent_id=refines))
+    if is_photo or not known.is_fresh:
+        return Begins(Opening())
+    return Begins(_last_answer(known) or Opening(parent_id=known.standing.draft_id))
+
+
+def says_quit(words: str) -> bool:
+    return plain(words) in QUIT
+
+
+def plain(words: str) -> str:
+    """A short answer, as it is compared with the words that have a meaning of their own."""
+    return words.casefold().strip(' .!~。！～"“”✅')
 
 
 def _is_for_the_bot(said: Said, known: Known) -> bool:
@@ -120,8 +142,45 @@ def _is_for_the_bot(said: Said, known: Known) -> bool:
     return words.names_the_bot or known.is_awaited or answers_the_bot
 
 
-def _sounds_like_approval(said: Said, known: Known) -> bool:
-    word = "" if said.attachment else said.words.text.casefold().strip(" .!。！✅")
-    if word in ASSENT:  # unless it answers a question
-        return not known.standing.asked
-    return word in in_every_language(N_("approve"))
+def _replied_to(said: Said, known: Known) -> Opening | None:
+    if known.question or not said.replies_to_draft or known.draft_is_erased:
+        return known.question
+    return ForPrompt(picture=said.replies_to_picture).opening(said.replies_to_draft)
+
+
+def _open_question(said: Said, known: Known) -> Opening | None:
+    """It waits however long the silence. In a group only a reply answers it."""
+    asked = known.standing.asked
+    return asked if asked and said.is_private and not _is_an_answer(asked) else None
+
+
+def _last_answer(known: Known) -> Opening | None:
+    asked = known.standing.asked
+    return asked if asked and known.is_fresh and _is_an_answer(asked) else None
+
+
+def _is_an_answer(opening: Opening) -> bool:
+    return opening.kind == ForPrompt.kind and ForPrompt.of(opening).answers is not None
+
+
+def _answers(said: Said, question: Opening) -> bool:
+    """A photo is no answer, unless it only comes with a forwarded post, or adds to photos that await their words."""
+    if said.attachment != Attachment.PHOTO:
+        return True
+    if said.words.text:
+        return said.is_forwarded and question.kind != ForPrompt.kind
+    purpose = ForPrompt.of(question)
+    return bool(purpose.photos) and not purpose.retouches and not purpose.series
+
+
+def _adds_to(running: Opening, replies_to: Opening) -> bool:
+    is_same_draft = replies_to.parent_id and (running.kind, running.parent_id) == (ForPrompt.kind, replies_to.parent_id)
+    return running == replies_to or bool(is_same_draft and not ForPrompt.of(replies_to).is_special)
+
+
+def _only_agrees(said: Said, follows: Opening | None) -> bool:
+    word = "" if said.attachment else plain(said.words.text)
+    if word in in_every_language(N_("approve")):
+        return True
+    is_about_a_card = not follows or (follows.kind == ForPrompt.kind and not _is_an_answer(follows))
+    return word in ASSENT and is_about_a_card

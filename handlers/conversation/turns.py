@@ -4,6 +4,7 @@ A handler only records the turn, and so never waits for a model. The work runs a
 """
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -27,14 +28,33 @@ log = logging.getLogger(__name__)
 
 
 async def begin(
-    visit: Visit, opening: Opening, part: Part | None = None, *, once: str | None = None, on_card: int | None = None
+    visit: Visit,
+    opening: Opening,
+    part: Part | Sequence[Part] | None = None,
+    *,
+    once: str | None = None,
+    on_card: int | None = None,
+    may_talk: bool = False,
+    language: str | None = None,
 ) -> None:
-    """Begins a turn of its own. Of turns with the same `once`, only the first begins."""
-    turn = replace(new_turn(visit, opening, part or Part(visit.id)), once=once, message_id=on_card)
-    if begun := await visit.store.turns.begin(turn, admit_request(visit)):
-        start(visit.app, begun)
-    elif isinstance(visit, PressVisit):
-        raise AlreadyDone
+    """Begins a turn of its own. Of turns with the same `once`, only the first begins.
+
+    `language` is that of the card that was pressed, which keeps it whoever presses.
+    """
+    parts = [part] if isinstance(part, Part) else part or [Part(visit.id)]
+    turn = replace(
+        new_turn(visit, opening, *parts),
+        once=once,
+        message_id=on_card,
+        may_talk=may_talk,
+        language=language or visit.language,
+    )
+    if not (begun := await visit.store.turns.begin(turn, admit_request(visit), visit.habit)):
+        if isinstance(visit, PressVisit):
+            raise AlreadyDone
+        return
+    start(visit.app, begun)
+    await _stop(visit.app, [each.id for each in begun.parts if each.id != begun.id])  # the turn that its album began
 
 
 async def join(visit: Visit, turn_id: int, part: Part) -> None:
@@ -54,12 +74,7 @@ async def retry(visit: PressVisit) -> None:
 async def cancel(visit: Visit) -> bool:
     """Stops what is being written for this person. False if nothing was."""
     cancelled = await visit.store.turns.cancel(visit.seat)
-    stopped = [job for turn in cancelled if (job := visit.app.state(Jobs).running.get(turn.id))]
-    for job in stopped:
-        job.stop()
-    for job in stopped:
-        await _give_card_back(job)
-        await job.message.remove()
+    await _stop(visit.app, [turn.id for turn in cancelled])
     return bool(cancelled)
 
 
@@ -82,7 +97,7 @@ def start(app: App, turn: Turn) -> None:
     job.stop = task.cancel
 
 
-def new_turn(visit: Visit, opening: Opening, part: Part) -> Turn:
+def new_turn(visit: Visit, opening: Opening, *parts: Part) -> Turn:
     return Turn(
         id=visit.id,
         **vars(visit.seat),
@@ -90,7 +105,7 @@ def new_turn(visit: Visit, opening: Opening, part: Part) -> Turn:
         name=visit.name,
         language=visit.language,
         reply_to=visit.reply_to,
-        parts=(part,),
+        parts=parts,
     )
 
 
@@ -101,6 +116,15 @@ def admit_request(visit: Visit) -> int:
         raise TooFast(window.limit)
     visit.is_counted = True
     return visit.app.rules.daily_requests
+
+
+async def _stop(app: App, turn_ids: Sequence[int]) -> None:
+    stopped = [job for turn_id in turn_ids if (job := app.state(Jobs).running.get(turn_id))]
+    for job in stopped:
+        job.stop()
+    for job in stopped:
+        await _give_card_back(job)
+        await job.message.remove()
 
 
 def _retire(job: Job) -> None:

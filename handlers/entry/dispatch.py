@@ -42,7 +42,7 @@ async def tell_of_delay(app: App, seat: Seat, update: Update) -> None:
     visit = _visit(app, 0, seat, update)
     if guard.admits(app, visit.seat) and app.state(guard.Refusals).warnings.admits((seat.chat_id, "delay")):
         words = visit.text if isinstance(visit, MessageVisit) else ""
-        speak(language.of_chat(visit.chat, language.of_words(words, visit.language), visit.language))
+        speak(language.of_chat(visit.chat, language.of_person(words, None, visit.language)))
         with suppress(Undeliverable):
             await visit.refuse(_("⚠️ I cannot save anything just now. Nothing is lost: I will go on as soon as I can."))
 

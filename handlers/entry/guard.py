@@ -35,6 +35,8 @@ def admits(app: App, seat: Seat) -> bool:
 async def lets_in(visit: Visit) -> bool:
     """Tells a stranger why not, and tells the admins of the stranger."""
     app, seat = visit.app, visit.seat
+    if seat.person_id in app.admins:
+        await admins.note_language(app, seat.person_id, visit.habit)
     if admits(app, seat):
         return True
     is_personal = seat.is_private or app.store.access.decisions.get(seat.person_id) is False
@@ -46,6 +48,7 @@ async def lets_in(visit: Visit) -> bool:
             "This bot is private, and this group does not have access. Its id is {id}; the admin can let it in."
         )
     if stranger not in app.store.access.decisions:
+        await admins.note_language(app, stranger, visit.habit)
         admins.knock(app, stranger, visit.name if is_personal else visit.chat_title or "")
     if isinstance(visit, PressVisit) or app.state(Refusals).to_strangers.admits((seat.chat_id, stranger)):
         await visit.refuse(refusal.format(id=stranger))

@@ -21,7 +21,7 @@ async def is_for_the_bot(app: App, seat: Seat, update: Update) -> bool:
     known = Known(
         commands=COMMANDS,
         is_awaited=seat in sequels.pastes or album in sequels.albums,
-        question=await question_answered_by(message, bot, app.store, seat) if may_be_talk else None,
+        question=await question_answered_by(message, app, seat) if may_be_talk else None,
     )
     if isinstance(meaning_of(said, known), NotForTheBot):
         return False

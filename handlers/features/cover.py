@@ -1,26 +1,31 @@
 """/cover: from an article to three concepts to a card."""
 
 import re
+import unicodedata
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from handlers.context.job import Job
+from handlers.context.job import Job, Request
 from handlers.context.notice import Notice
 from handlers.context.purpose import Purpose, outcome_of
 from handlers.context.visit import MessageVisit, PressVisit
-from handlers.conversation import turns
-from handlers.conversation.parts import check_length, part_of, too_large
-from handlers.ui.buttons import Action, button, grid
+from handlers.conversation import turns, writing
+from handlers.conversation.parts import check_length, part_of, too_large, too_slow
+from handlers.ui import faces
+from handlers.ui.buttons import Action, button, grid, keyboard
 from handlers.ui.catalogue import _
 from handlers.ui.language import english_name
 from handlers.ui.messenger import Content
 from handlers.ui.text import bold, italic, lines, paragraphs
 from prompts import messages
-from prompts.structures import Covers
-from providers import articles
+from prompts.structures import Concept, Covers
+from providers import articles, documents
 from storage.records import Attachment, Opening, Part
 
 REMARK_LENGTH = 200  # a title or a remark; with more, the message is itself the article
+WISH_LENGTH = 500  # in answer to concepts; with more, the message is another article
+WISHES = 10
+_NUMBERS = ("1|1st|one|first|一", "2|2nd|two|second|二", "3|3rd|three|third|三")
 _LINK = re.compile(
     r'https?://(?:[^\s<>"()，。；！？、（）“”「」【】]|\([^\s()]*\))+'  # brackets are part of it only in pairs
     r"|^(?:[a-z0-9-]+\.)+[a-z]{2,}(?:/\S*)?$",
@@ -30,10 +35,13 @@ _LINK = re.compile(
 
 class ForCover(Purpose):
     kind = "cover"
+    follows: int | None = None  # the turn whose concepts these words answer
 
 
 class Concepts(Covers):
     language: str
+    article: str = ""
+    wishes: list[str] = Field(default=[])
 
 
 class NoArticle(BaseModel):
@@ -48,8 +56,28 @@ async def cover(visit: MessageVisit) -> None:
         await visit.ask(_ask_for_article(), ForCover().opening())
 
 
+async def offer(job: Job) -> None:
+    """Answers a link or a document that came with no command."""
+    await job.close({})
+    await job.show(Content(_("Shall I find cover ideas for this?"), keyboard([faces.cover_button(job.turn.id)])))
+
+
+async def accept_offer(visit: PressVisit) -> None:
+    turn = await visit.turn()
+    parts = turn.parts[turn.failed_parts :]
+    article = Part(visit.id, Request.of(parts).text, link=next(filter(None, (part.link for part in parts)), None))
+    await turns.begin(visit, ForCover().opening(), article, once=visit.press.data, language=turn.language)
+    visit.acknowledge(_("Thinking…"))
+
+
 async def suggest(job: Job) -> None:
-    outcome = await job.once(lambda: _think(job), Concepts, NoArticle)
+    earlier = await _answered(job)
+    if earlier and (concept := _named(job.request.text, earlier)):
+        job.request.text = concept.scene
+        job.speak(earlier.language)
+        await writing.write(job)
+        return
+    outcome = await job.once(lambda: _think(job, earlier), Concepts, NoArticle)
     if isinstance(outcome, NoArticle):
         await job.ask(outcome.question, ForCover().opening())
         return
@@ -57,46 +85,89 @@ async def suggest(job: Job) -> None:
     concepts = list(enumerate(outcome.concepts))
     text = paragraphs(
         *(lines(bold(f"{number + 1}. {each.title}"), each.scene, italic(each.why)) for number, each in concepts),
-        _("Pick one to see its prompt."),
+        _("Pick one to see its prompt, or tell me what you would rather have."),
     )
     choices = [button(f"{number + 1}. {each.title}", Action.CONCEPT, job.turn.id, number) for number, each in concepts]
-    await job.show(Content(text, grid(choices, across=1)))
+    await job.show_as_question(Content(text, grid(choices, across=1)), ForCover(follows=job.turn.id).opening())
 
 
 async def pick(visit: PressVisit) -> None:
     offered = outcome_of(await visit.turn(), Concepts)
     concept = visit.chosen(offered.concepts if offered else [])
-    await turns.begin(visit, Opening(), Part(visit.id, concept.scene), once=visit.press.data)
+    await turns.begin(
+        visit,
+        Opening(),
+        Part(visit.id, concept.scene),
+        once=visit.press.data,
+        language=offered.language if offered else None,
+    )
 
 
-async def _think(job: Job) -> Concepts | NoArticle:
-    article, paste_it = job.request.text, _("Please paste the article's text.")
-    if url := _link_in(job):
-        try:
-            article = await articles.read_link(url)
-            check_length(article)
-        except Notice as too_long:
-            return NoArticle(question=too_long.text)
-        except articles.TooLarge:
-            return NoArticle(question=f"{too_large(Attachment.FILE).text} {paste_it}")
-        except articles.Unreadable:
-            return NoArticle(question=_("I could not read that link.") + f" {paste_it}")
-    if not article:
-        return NoArticle(question=_ask_for_article())
-    job.speak_as(article)
-    covers = await job.structure(Covers, messages.suggest_covers(article, english_name(job.language)))
-    return Concepts(concepts=covers.concepts, language=job.language)
+async def _answered(job: Job) -> Concepts | None:
+    """The concepts that these words are about. None if the words are another article."""
+    turn_id, has_file = (
+        ForCover.of(job.opening).follows,
+        any(part.attachment == Attachment.FILE for part in job.turn.parts),
+    )
+    if not turn_id or has_file or len(job.request.text) > WISH_LENGTH or _link_in(job):
+        return None
+    turn = await job.store.turns.get(job.seat.chat_id, turn_id)
+    return outcome_of(turn, Concepts) if turn and job.request.text else None
+
+
+def _named(words: str, offered: Concepts) -> Concept | None:
+    typed = unicodedata.normalize("NFKC", words).casefold().strip(" .!)。")
+    for concept, names in zip(offered.concepts, _NUMBERS, strict=True):
+        if (
+            re.fullmatch(rf"(?:the |number |no\.? ?|#|第)?(?:{names})(?: one|个|号)?", typed)
+            or typed == concept.title.casefold()
+        ):
+            return concept
+    return None
+
+
+async def _think(job: Job, earlier: Concepts | None) -> Concepts | NoArticle:
+    if earlier:
+        article, wishes = earlier.article, [*earlier.wishes, job.request.text][-WISHES:]
+    elif isinstance(found := await _article(job), NoArticle):
+        return found
+    else:
+        article, wishes = found, []
+        job.speak_as(article)
+    seen = [f"{each.title}: {each.scene}" for each in earlier.concepts] if earlier else []
+    covers = await job.structure(Covers, messages.suggest_covers(article, english_name(job.language), seen, wishes))
+    return Concepts(concepts=covers.concepts, language=job.language, article=article, wishes=wishes)
+
+
+async def _article(job: Job) -> str | NoArticle:
+    if not (url := _link_in(job)):
+        return job.request.text or NoArticle(question=_ask_for_article())
+    try:
+        article = await articles.read_link(url)
+        check_length(article)
+        return article
+    except Notice as too_long:
+        return NoArticle(question=too_long.text)
+    except documents.TooLarge:
+        cause = too_large(Attachment.FILE).text
+    except documents.TooSlow:
+        cause = too_slow().text
+    except documents.Unreadable:
+        cause = _("I could not read that link.")
+    return NoArticle(question=cause + " " + _("Please paste the article's text."))
 
 
 def _link_in(job: Job) -> str | None:
     """A link that stands for the article, not one that the article cites."""
     text, is_file = job.request.text, any(part.attachment == Attachment.FILE for part in job.turn.parts)
-    link = _LINK.search(text)
-    if not link or len(text) - len(link[0]) > (0 if is_file else REMARK_LENGTH):
+    if not (link := _LINK.search(text)):
+        hidden = next(filter(None, (part.link for part in job.turn.parts)), None)
+        return hidden if len(text) <= REMARK_LENGTH and not is_file else None
+    if len(text) - len(link[0]) > (0 if is_file else REMARK_LENGTH):
         return None
     url = link[0].rstrip(".,;:!?'")
     return url if "://" in url else f"https://{url}"
 
 
 def _ask_for_article() -> str:
-    return _("Send me the article: paste it, forward it, or send a link or a .txt or .md file.")
+    return _("Send me the article: paste it, forward it, or send a link or a document.")

@@ -1,6 +1,5 @@
 """/style, /ratio and /language: a chat's defaults. Alone each offers buttons; with words it sets."""
 
-import re
 from dataclasses import replace
 
 from telegram import InlineKeyboardMarkup
@@ -9,11 +8,11 @@ from handlers.context.notice import Gone, Notice
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.ui import faces, language
 from handlers.ui.buttons import Action, button, grid, page_of, ticked
-from handlers.ui.catalogue import CATALOGUES, ENGLISH, _, speak, speaking
-from handlers.ui.ratios import DEFAULT_RATIO, RATIOS
-from prompts.styles import DEFAULT_STYLE, Styles
+from handlers.ui.catalogue import CATALOGUES, ENGLISH, N_, _, in_every_language, speak
+from handlers.ui.ratios import DEFAULT_RATIO, RATIOS, as_ratio
+from handlers.ui.styles import STYLE_LENGTH, as_style
+from prompts.styles import DEFAULT_STYLE
 
-STYLE_LENGTH = 2000
 AUTO = "auto"
 
 
@@ -23,7 +22,7 @@ async def style(visit: MessageVisit) -> None:
         return
     if len(visit.text) > STYLE_LENGTH:
         raise Notice(_("That is over the limit of {count} characters for a style.").format(count=f"{STYLE_LENGTH:,}"))
-    await visit.say(await _set_style(visit, _style_named(visit.app.styles, visit.text) or visit.text))
+    await visit.say(await _set_style(visit, as_style(visit.app.styles, visit.text)))
 
 
 async def more_styles(visit: PressVisit) -> None:
@@ -40,7 +39,7 @@ async def pick_style(visit: PressVisit) -> None:
 
 async def ratio(visit: MessageVisit) -> None:
     if visit.text:
-        await visit.say(await _set_ratio(visit, re.sub(r"\s*[:：xX×/]\s*", ":", visit.text).replace(",", ".")))
+        await visit.say(await _set_ratio(visit, as_ratio(visit.text)))
         return
     choices = faces.ratio_buttons(visit.chat.ratio or DEFAULT_RATIO, Action.DEFAULT_RATIO, visit.seat.chat_id)
     text = _("Which shape for new pictures? 1.91:1 suits link previews, and 2.35:1 article banners.")
@@ -89,25 +88,11 @@ async def _set_ratio(visit: Visit, choice: str) -> str:
 
 
 async def _set_language(visit: Visit, name: str) -> str:
-    if name.casefold() in (AUTO, "automatic", _("Automatic")):
+    if name.casefold() in (AUTO, "自動", *map(str.casefold, in_every_language(N_("Automatic")))):
         await visit.store.chats.save(replace(visit.chat, language=None))
         return _("I will follow the language of each request.")
     if not (code := language.of_name(name, [ENGLISH, *CATALOGUES])):
-        raise Notice(_("I do not know that language. Give its English name or its code, as in /language fr"))
+        raise Notice(_("I do not know that language. Give its name or its code, as in /language fr"))
     await visit.store.chats.save(replace(visit.chat, language=code))
     speak(code)
     return _("The language here is now: {language}").format(language=language.own_name(code))
-
-
-def _style_named(styles: Styles, typed: str) -> str | None:
-    """People type the name that they know, whatever language their app is in."""
-    for code in (ENGLISH, *CATALOGUES):
-        with speaking(code):
-            for each in styles:
-                if _letters(typed) in (_letters(each.key), _letters(_(each.name))):
-                    return each.key
-    return None
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold()).replace("color", "colour")

@@ -2,8 +2,8 @@
 
 from handlers.context.visit import MessageVisit
 from handlers.conversation import turns
-from handlers.conversation.drafting import ForPrompt
 from handlers.conversation.parts import part_of
+from handlers.conversation.purposes import ForPrompt
 from handlers.ui.catalogue import _
 
 

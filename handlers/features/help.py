@@ -2,32 +2,38 @@
 
 from handlers.context.visit import MessageVisit
 from handlers.ui.catalogue import _
-from handlers.ui.text import bold, lines, paragraphs
+from handlers.ui.text import bold, italic, lines, paragraphs
 
 
 async def start(visit: MessageVisit) -> None:
-    await visit.say(paragraphs(_introduction(visit), _("/new starts another picture. /help shows the rest.")))
+    await visit.say(paragraphs(_introduction(visit), _("You need no commands, but /help lists them.")))
 
 
 def _introduction(visit: MessageVisit) -> str:
     example = _("A fisherman on a winter river, under a full moon")
     if visit.seat.is_private:
         opening = lines(_("Describe a picture, in any language. For example:"), bold(example))
-        refining = _("I write the prompt. Tell me what to change. Nothing is painted until you press Approve.")
+        talking = _("I write the prompt on a card. Then just talk to me:")
     else:
         opening = lines(_("Ask for a picture like this:"), f"/draw@{visit.app.username} {example}")
-        refining = _("I write the prompt. Anyone can reply to its card to change it. Approve paints it.")
-    return paragraphs(opening, refining)
+        talking = _("I write the prompt on a card. Anyone can reply to it to talk to me:")
+    examples = _("“Add some reeds”, “make it vertical”, “what is gongbi?”, “I liked the first one better”.")
+    return paragraphs(opening, lines(talking, italic(examples)), _("Nothing is painted until you press Approve."))
 
 
 async def guide(visit: MessageVisit) -> None:
     more = lines(
-        _("/new starts afresh. /draw, as a reply to a message, illustrates it."),
-        _("/cover finds three cover ideas for an article."),
-        _("/exact paints your words as they are."),
+        _("To retouch a picture, reply to it: “make the moon red”.")
+        if visit.seat.is_private
+        else _("To retouch a picture, press Retouch under it."),
+        _("For a cover, send an article, a link or a document.") if visit.seat.is_private else None,
         _("A photo with a caption is a reference. A voice note works like text."),
     )
     commands = lines(
+        _(
+            "Shortcuts: /new starts afresh, /draw as a reply illustrates a message, "
+            "/cover finds cover ideas, and /exact paints your words as they are."
+        ),
         _("Defaults: /style /ratio /language"),
         _("Templates: /template /templates /use"),
         _("This draft: /approve /history /cancel"),

@@ -1,5 +1,8 @@
 """Ideas: one question about what a request leaves open, with three answers to tap."""
 
+from dataclasses import replace
+
+from handlers.context import cards
 from handlers.context.job import Job, running_jobs
 from handlers.context.notice import AlreadyDone, Gone
 from handlers.context.purpose import Purpose, outcome_of
@@ -21,10 +24,11 @@ class ForIdeas(Purpose):
 
 
 async def ask_for_ideas(visit: PressVisit) -> None:
-    draft = await visit.draft()
+    source = await cards.behind(visit)
+    draft = await visit.draft(source.parent_id)
     if any(job.opening.kind == ForIdeas.kind and job.opening.parent_id == draft.id for job in running_jobs(visit.app)):
         raise AlreadyDone
-    await turns.begin(visit, ForIdeas().opening(draft.id))
+    await turns.begin(visit, replace(ForIdeas().opening(draft.id), card_id=source.card_id), language=draft.language)
     visit.acknowledge(_("Thinking…"))
 
 
@@ -40,7 +44,7 @@ async def suggest(job: Job) -> None:
     ideas = await job.once(think, Ideas)
     answers = [button(answer, Action.IDEA, job.turn.id, number) for number, answer in enumerate(ideas.answers)]
     # This button also makes a reply to the question refine the draft.
-    own_words = button(_("✏️ Something else"), Action.REFINE, draft_id)
+    own_words = button(_("✏️ Something else"), Action.REFINE, draft_id, job.opening.card_id or "")
     await job.show(Content(f"💡 {ideas.question}", grid([*answers, own_words], across=1)))
 
 
@@ -48,5 +52,8 @@ async def pick(visit: PressVisit) -> None:
     turn = await visit.turn()
     ideas = outcome_of(turn, Ideas)
     answer = visit.chosen(ideas.answers if ideas else [])
-    opening = Opening(parent_id=turn.opening.parent_id)
-    await turns.begin(visit, opening, Part(visit.id, answer), once=visit.press.data)
+    asked_about = Opening(
+        parent_id=turn.opening.parent_id, card_id=None if visit.is_from_former_chat else turn.opening.card_id
+    )
+    opening = await cards.as_shown_now(visit.app, turn.chat_id, asked_about)
+    await turns.begin(visit, opening, Part(visit.id, answer), once=visit.press.data, language=turn.language)

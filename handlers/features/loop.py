@@ -3,34 +3,42 @@
 The prompt is written in `conversation.writing`. What follows an approval is in `bot.painting` and `renders.delivery`.
 """
 
+from dataclasses import replace
+
+from handlers.context import cards
 from handlers.context.job import running_jobs
 from handlers.context.notice import Notice
+from handlers.context.reading import button_on
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import turns
 from handlers.conversation.hearing import understand
-from handlers.conversation.meaning import Begins, Commands, Joins, SoundsLikeApproval, StrayFile, Unusable
-from handlers.conversation.parts import part_of
+from handlers.conversation.meaning import Begins, Commands, Joins, OnlyAgrees, Unusable
+from handlers.conversation.parts import part_of, parts_with_quoted, unusable
+from handlers.conversation.purposes import ForPrompt
 from handlers.renders import spending
+from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
-from storage.records import FIRST_RENDER, Card, Opening
+from handlers.ui.messenger import Content
+from storage.records import FIRST_RENDER, Card, Draft
 from storage.turns import TooLate
 
 
 async def draw(visit: MessageVisit) -> None:
     """/draw and /new start a new idea. As a reply to someone's message, that message is the request."""
-    part = part_of(visit, with_quoted=True)
-    if part.text or part.attachment:
-        await turns.begin(visit, Opening(), part)
+    parts, opening = parts_with_quoted(visit), ForPrompt(photos=await _picture_replied_to(visit)).opening()
+    if parts[0].text or parts[0].attachment:
+        await turns.begin(visit, opening, parts)
     else:
         await visit.store.seats.clear(visit.seat)
-        await visit.ask(_("What shall I draw?"), Opening(), _("A fisherman on a winter river"))
+        await visit.ask(_("What shall I draw?"), opening, _("A fisherman on a winter river"))
 
 
 async def describe(visit: MessageVisit) -> None:
     """Any message that is no command. It answers a question, refines a card, or goes on from the current draft."""
     match await understand(visit):
-        case Begins(opening):
-            await turns.begin(visit, opening, part_of(visit))
+        case Begins(opening, with_material):
+            parts = parts_with_quoted(visit) if with_material else part_of(visit)
+            await turns.begin(visit, opening, parts, may_talk=True)
         case Joins(turn_id):
             try:
                 await turns.join(visit, turn_id, part_of(visit))
@@ -38,30 +46,65 @@ async def describe(visit: MessageVisit) -> None:
                 await describe(visit)
         case Commands("draw"):
             await draw(visit)
-        case SoundsLikeApproval():
-            raise Notice(_("Typed words never buy a picture. Press the Approve button on the card, or send /approve."))
-        case StrayFile():
-            raise Notice(_("For a cover from this file, reply to it with /cover."))
+        case OnlyAgrees():
+            await _point_to_approve(visit)
         case Unusable():
-            raise Notice(_("I can work from words, a photo or a voice note, and from a .txt or .md file with /cover."))
+            raise unusable()
 
 
 async def ask_for_change(visit: PressVisit) -> None:
-    draft = await visit.draft()
-    await visit.ask(_("What should change?"), Opening(parent_id=draft.id), _("Add a full moon"))
+    source = await cards.behind(visit)
+    opening = replace(ForPrompt(refines=True).opening(source.parent_id), card_id=source.card_id)
+    await visit.ask(_("What should change?"), opening, _("Add a full moon"))
 
 
 async def approve(visit: PressVisit) -> None:
     """Buys a picture of exactly the prompt on that card."""
-    draft = await visit.draft()
-    if visit.pressed_id and not await visit.store.cards.get(draft.chat_id, visit.pressed_id):  # sent just before a kill
-        await visit.store.cards.put(Card(draft.chat_id, visit.pressed_id, draft.id))
-    await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=visit.pressed_id)
+    async with cards.pressed(visit) as draft:
+        if visit.pressed_id and not await visit.store.cards.get(
+            draft.chat_id, visit.pressed_id
+        ):  # sent just before a kill
+            await visit.store.cards.put(Card(draft.chat_id, visit.pressed_id, draft.id))
+        await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=visit.pressed_id)
 
 
 async def approve_command(visit: MessageVisit) -> None:
+    """Buys only what a card shows."""
     if not visit.answered_draft_id and any(job.is_awaited_by(visit.seat) for job in running_jobs(visit.app)):
         raise Notice(_("The prompt is still being written. Approve it when its card is ready."))
     draft = await visit.draft_in_view()
-    shown = await visit.store.cards.showing(draft.id)
-    await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=shown[0].message_id if shown else visit.reply_to)
+    card_id = await cards.id_of_card(visit.app, draft.id, visit.answered.message_id if visit.answered else None)
+    if visit.answered and button_on(visit.answered, Action.APPROVE):
+        card_id = visit.answered.message_id
+    if not card_id and not await _is_on_an_unrecorded_card(visit, draft):
+        await cards.send(visit, draft)
+        raise Notice(_("No card showed this draft any more, so here it is. Press Approve to have it painted."))
+    async with cards.holding(visit.app, draft, card_id):
+        await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=card_id or visit.reply_to)
+
+
+async def _is_on_an_unrecorded_card(visit: MessageVisit, draft: Draft) -> bool:
+    """One that went out a moment ago, or that stayed behind when its group became a supergroup."""
+    turn = await visit.store.turns.get(draft.chat_id, draft.turn_id)
+    if any(job.turn.id == draft.id and job.message.message_id for job in running_jobs(visit.app)):
+        return True
+    return bool(visit.chat.former_id and turn and not turn.message_id)
+
+
+async def _picture_replied_to(visit: MessageVisit) -> list[int]:
+    picture = button_on(visit.answered, Action.RETOUCH) if visit.words.command == "draw" else None
+    if not picture or not await visit.store.ledger.get(visit.seat.chat_id, picture.id):
+        return []
+    if not await visit.store.pictures.are_kept([picture.id]):
+        raise Notice(_("The original of this picture is no longer kept."))
+    return [picture.id]
+
+
+async def _point_to_approve(visit: MessageVisit) -> None:
+    draft = await visit.draft_in_view()
+    if cards.stands_approved(await visit.store.ledger.of_draft(draft.id)):
+        text = _("Good. Tell me if anything should change, or describe another picture.")
+    else:
+        text = _("Good. Press Approve on this card when you want it painted, or tell me what to change.")
+    card_id = await cards.id_of_card(visit.app, draft.id, visit.answered.message_id if visit.answered else None)
+    await visit.app.messenger.send(replace(visit.address, reply_to=card_id or visit.reply_to), Content(text))

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import PressVisit
-from handlers.conversation.drafting import ForPrompt
+from handlers.conversation.drafting import photos_behind
+from handlers.conversation.purposes import ForPrompt
 from handlers.renders import delivery, spending
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content, Undeliverable
@@ -31,8 +32,8 @@ async def retouch(visit: PressVisit) -> None:
 
 async def next_in_series(visit: PressVisit) -> None:
     draft = await visit.draft((await visit.render()).draft_id)
-    has_photos = not draft.retouches and await visit.store.pictures.are_kept(draft.picture_ids)
-    purpose = ForPrompt(series=draft.scene, photos=draft.picture_ids if has_photos else [])
+    photos = photos_behind(await visit.store.drafts.line(draft.id))
+    purpose = ForPrompt(series=draft.scene, photos=photos if await visit.store.pictures.are_kept(photos) else [])
     question = _("What is the next scene? The characters, style and shape stay the same.")
     await visit.ask(question, purpose.opening(style=draft.style, ratio=draft.ratio), _("At the market"))
 

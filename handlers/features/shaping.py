@@ -1,11 +1,14 @@
-"""Shaping a draft without typing: Style, the ratio, Undo and New picture."""
+"""Shaping a draft without typing: Style, the ratio, Undo, Repaint and New picture.
 
-from dataclasses import replace
+A card changes in place until it is approved. From then on it keeps its draft, and each change gives a new card.
+"""
 
 from handlers.context import cards
 from handlers.context.notice import AlreadyDone, Gone
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
+from handlers.conversation.drafting import photos_behind
+from handlers.conversation.purposes import ForPrompt
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
 from handlers.ui.ratios import RATIOS
@@ -16,53 +19,81 @@ _FACES = {Action.STYLES: Face.STYLES, Action.RATIOS: Face.RATIOS, Action.BACK: F
 
 async def flip_card(visit: PressVisit) -> None:
     """Opens or closes a list of choices, on the card itself."""
-    await _show(visit, await _draft_at_rest(visit), _FACES[visit.press.action], visit.press.number)
+    async with cards.pressed(visit) as draft:
+        await _show(visit, draft, _FACES[visit.press.action], visit.press.number)
 
 
 async def pick_style(visit: PressVisit) -> None:
-    draft, style = await _draft_at_rest(visit), visit.press.choice
-    if style not in visit.app.styles:
-        raise Gone
-    if style == draft.style:
-        await _show(visit, draft)
-        return
-    await turns.begin(visit, Opening(parent_id=draft.id, style=style), on_card=visit.message_id)
-    visit.acknowledge(_("Rewriting in that style…"))
+    async with cards.pressed(visit) as draft:
+        if (style := visit.press.choice) not in visit.app.styles:
+            raise Gone
+        if style == draft.style:
+            await _show(visit, draft)
+        else:
+            await _rewrite(visit, draft, style, _("Rewriting in that style…"))
+
+
+async def repaint(visit: PressVisit) -> None:
+    """Turns a retouch into a whole prompt."""
+    async with cards.pressed(visit) as draft:
+        await _rewrite(visit, draft, draft.style, _("Writing the whole prompt…"))
 
 
 async def pick_ratio(visit: PressVisit) -> None:
-    draft, ratio = await _draft_at_rest(visit), visit.press.choice
-    if ratio not in RATIOS:
-        raise Gone
-    if ratio != draft.ratio:
-        draft = replace(draft, id=visit.id, parent_id=draft.id, request="", intent=None, ratio=ratio)
-        await visit.store.drafts.add_variant(draft)
-    await _select(visit, draft)
+    async with cards.pressed(visit) as draft:
+        if (ratio := visit.press.choice) not in RATIOS:
+            raise Gone
+        if ratio == draft.ratio:
+            await _show(visit, draft)
+            return
+        variant = draft.variant(visit.id, visit.seat, ratio)
+        await visit.store.drafts.add_variant(variant)
+        await _move_on(visit, draft, variant)
 
 
 async def undo(visit: PressVisit) -> None:
-    parent = await visit.draft((await _draft_at_rest(visit)).parent_id)
-    visit.acknowledge(_("Undone."))
-    await _select(visit, parent)
+    async with cards.pressed(visit) as draft:
+        earlier = await visit.draft(draft.undo_id)
+        visit.acknowledge(_("Undone."))
+        await _move_on(visit, draft, earlier)
 
 
 async def new_picture(visit: PressVisit) -> None:
     draft = await visit.draft()
-    last_request = (await visit.store.drafts.history(draft.id))[-1]
-    await turns.begin(visit, Opening(), Part(visit.id, last_request), once=f"new:{draft.id}")
+    line = await visit.store.drafts.line(draft.id)
+    last = max(place for place, step in enumerate(line) if step.request)
+    older_photos = photos_behind(line[:last])
+    opening = ForPrompt(photos=[each for each in photos_behind(line) if each not in older_photos]).opening()
+    await turns.begin(
+        visit, opening, Part(visit.id, line[last].request), once=f"new:{draft.id}", language=draft.language
+    )
 
 
-async def _draft_at_rest(visit: PressVisit) -> Draft:
-    """While a card is being rewritten, nothing else may redraw it."""
-    draft, card = await visit.draft(), await visit.store.cards.get(visit.seat.chat_id, visit.message_id)
-    if card and card.face == Face.WRITING:
-        raise AlreadyDone
-    return draft
+async def _rewrite(visit: PressVisit, draft: Draft, style: str, toast: str) -> None:
+    is_kept = await _keeps_its_draft(visit, draft)
+    opening = Opening(parent_id=draft.id, style=style)
+    await turns.begin(visit, opening, on_card=None if is_kept else visit.message_id, language=draft.language)
+    visit.acknowledge(toast)
+    if is_kept:
+        await _show(visit, draft)
 
 
-async def _select(visit: PressVisit, draft: Draft) -> None:
+async def _move_on(visit: PressVisit, shown: Draft, draft: Draft) -> None:
+    is_kept = await _keeps_its_draft(visit, shown)
     await visit.store.seats.select(visit.seat, draft.id)
-    await _show(visit, draft)
+    if is_kept:
+        await cards.send(visit, draft)
+    await _show(visit, shown if is_kept else draft)
+
+
+async def _keeps_its_draft(visit: PressVisit, draft: Draft) -> bool:
+    """Such a card closes its list after a pick, which is how a second tap on the same choice is known."""
+    if not cards.stands_approved(await visit.store.ledger.of_draft(draft.id)):
+        return False
+    card = await visit.store.cards.get(draft.chat_id, visit.message_id)
+    if card and card.face == Face.DRAFT and visit.press.choice:
+        raise AlreadyDone
+    return True
 
 
 async def _show(visit: PressVisit, draft: Draft, face: Face = Face.DRAFT, page: int = 0) -> None:

@@ -1,5 +1,10 @@
 """/templates and /use: listing, deleting and filling in a chat's saved templates."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pydantic import Field
+
 from handlers.context.job import Job
 from handlers.context.notice import Gone, Notice
 from handlers.context.purpose import Purpose
@@ -7,12 +12,13 @@ from handlers.context.roles import runs_the_chat
 from handlers.context.template_cards import SHOWN_LENGTH, present
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns, writing
-from handlers.conversation.parts import check_length
+from handlers.conversation.meaning import says_quit
+from handlers.conversation.parts import check_length, part_of
 from handlers.ui.buttons import Action, button, grid, keyboard, page_of
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from handlers.ui.text import clip, paragraphs
-from prompts.templates import fill, values_in, variables_of
+from prompts.templates import fill, split_values, variables_of
 from storage.records import Template
 
 CONFIRMED = "yes"
@@ -24,6 +30,7 @@ class ForFilling(Purpose):
     values: dict[str, str]
     asked: str | None = None  # the variable that the next words are for
     remarks: str = ""
+    photos: list[int] = Field(default=[])  # as in ForPrompt
 
 
 async def list_templates(visit: MessageVisit) -> None:
@@ -65,9 +72,12 @@ async def use(visit: MessageVisit) -> None:
     saved = {template.name: template.text for template in await visit.store.templates.of_chat(visit.seat.chat_id)}
     if not (text := saved.get(name.casefold())):
         raise Notice(_("There is no template named “{name}” here. See /templates.").format(name=clip(name, 60)))
-    # Words with no `name=` in front are the first variable's value.
-    values = values_in("".join(rest), text) or dict(zip(variables_of(text), rest, strict=False))
-    await turns.begin(visit, ForFilling(template=text, values=values).opening())
+    loose, values = split_values("".join(rest), text)
+    # Words with no `name=` in front are the first missing value, or else a remark.
+    if loose and (missing := _missing(text, values)):
+        values[missing], loose = loose, ""
+    opening = ForFilling(template=text, values=values, remarks=f"\n{loose}".rstrip()).opening()
+    await turns.begin(visit, opening, replace(part_of(visit), text=""))
 
 
 async def use_pressed(visit: PressVisit) -> None:
@@ -78,18 +88,26 @@ async def fill_in(job: Job) -> None:
     """Asks for one value a turn. With the last, the filled template is the request of a new idea."""
     purpose = ForFilling.of(job.opening)
     template, values, remarks = purpose.template, dict(purpose.values), purpose.remarks
+    if purpose.asked and says_quit(job.request.text):
+        await job.store.seats.drop_questions(job.seat)
+        raise Notice(_("You have left the template."))
     if job.request.text and purpose.asked:
         values[purpose.asked] = job.request.text
     elif job.request.text:  # words that joined /use itself
-        remarks = f"\n{job.request.text}"
+        remarks += f"\n{job.request.text}"
     job.speak_as(template)
-    if missing := [name for name in variables_of(template) if name not in values]:
-        opening = ForFilling(template=template, values=values, asked=missing[0], remarks=remarks).opening()
-        await job.ask(_("What goes in {variable}?").format(variable=f"{{{clip(missing[0], 100)}}}"), opening)
+    if missing := _missing(template, values):
+        photos = [*purpose.photos, *job.request.picture_ids]
+        opening = ForFilling(template=template, values=values, asked=missing, remarks=remarks, photos=photos).opening()
+        await job.ask(_("What goes in {variable}?").format(variable=f"{{{clip(missing, 100)}}}"), opening)
         return
     job.request.text = fill(template, values) + remarks
     check_length(job.request.text)
     await writing.write(job)
+
+
+def _missing(template: str, values: Mapping[str, str]) -> str | None:
+    return next((name for name in variables_of(template) if name not in values), None)
 
 
 async def _listing(visit: Visit, page: int) -> Content:

@@ -33,7 +33,7 @@ async def report(app: App, render: Render) -> None:
     speak(language.of_chat(app.store.chats[render.chat_id], draft.language))
     if not render.told:
         await (_deliver if render.state == RenderState.STORED else _explain)(app, render)
-    if render.seat.is_private or render.state == RenderState.CANCELLED:
+    if render.seat.is_private or render.state not in PAINTED:
         for card in await app.store.cards.showing(render.draft_id):
             await cards.redraw(app, card)
     await app.store.ledger.settle(render.id)
@@ -67,6 +67,8 @@ async def send_original(app: App, address: Address, render: Render, caption: Con
 async def _deliver(app: App, render: Render) -> None:
     admins.note_success(app, Service.IMAGE)
     left = await pictures_left(app, render.seat)
+    if render.buyer and not render.seat.is_private:
+        left = _("{name}: {pictures_left}").format(name=render.buyer, pictures_left=left)
     revised = render.revised_prompt and _("The image model revised the prompt: {prompt}").format(
         prompt=render.revised_prompt
     )

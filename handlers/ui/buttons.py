@@ -25,6 +25,7 @@ class Action(StrEnum):
     IDEAS = "ids"
     UNDO = "undo"
     NEW_PICTURE = "new"
+    REPAINT = "rep"
     # A render's.
     AGAIN = "again"
     RETOUCH = "ret"
@@ -35,6 +36,7 @@ class Action(StrEnum):
     RETRY = "retry"
     IDEA = "idea"
     CONCEPT = "con"
+    COVER = "cov"
     # A template's.
     TEMPLATE = "tpl"
     USE_TEMPLATE = "use"

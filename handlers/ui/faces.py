@@ -17,24 +17,28 @@ PROMPT_LENGTH = 3000  # a longer prompt comes as a file, and the card shows how 
 EXCERPT_LENGTH = 1200
 BODY_LENGTH = 3800  # the rest of a message is for the card's own short lines
 HEARD_LENGTH = 500
+SAY_LENGTH = 400
 
 
-def writing(prompt_so_far: str) -> Content:
-    return Content(copyable(clip(f"{prompt_so_far} …", PROMPT_LENGTH)))
+def writing(prompt_so_far: str, say: str = "") -> Content:
+    if not prompt_so_far:
+        return Content(clip(f"{say} …", BODY_LENGTH))
+    return Content(paragraphs(clip(say, SAY_LENGTH), copyable(clip(f"{prompt_so_far} …", PROMPT_LENGTH))))
 
 
 def card_text(draft: Draft, style: Style, status: str | None) -> str:
     fits = len(draft.prompt) <= PROMPT_LENGTH
     prompt = draft.prompt if fits else clip(draft.prompt, EXCERPT_LENGTH)
-    heard = clip(draft.heard or "", HEARD_LENGTH)
+    heard, say = clip(draft.heard or "", HEARD_LENGTH), clip(draft.say or "", SAY_LENGTH)
     return paragraphs(
         heard and f"🎤 {heard}",
+        say,
+        clip(draft.translation or "", max(1, BODY_LENGTH - len(prompt) - len(heard) - len(say))),
+        italic(_("The translation failed; the prompt is not affected.")) if draft.translation == "" else None,
         lines(
             copyable(prompt),
             None if fits else italic(_("The whole prompt is in the file or messages next to this card.")),
         ),
-        clip(draft.translation or "", BODY_LENGTH - len(prompt) - len(heard)),
-        italic(_("The translation failed; the prompt is not affected.")) if draft.translation == "" else None,
         lines(italic(_summary(draft, style)), status),
     )
 
@@ -50,15 +54,21 @@ def card_keyboard(draft: Draft, card: Card | None, styles: Styles, *, is_approve
     def offer(label: str, action: Action, condition: object = True) -> list[Button]:
         return [button(label, action, draft.id)] if condition else []
 
-    is_scene = not draft.retouches
+    refine, ratio = offer(_("✏️ Refine"), Action.REFINE), offer(draft.ratio, Action.RATIOS)
+    style, is_scene = offer(_("🎨 Style"), Action.STYLES), not draft.retouches
+    if is_approved:
+        return keyboard(refine + style + ratio)
     return keyboard(
-        offer(_("✅ Approve"), Action.APPROVE, not is_approved) + offer(_("✏️ Refine"), Action.REFINE),
-        offer(_("🎨 Style"), Action.STYLES, is_scene)
-        + offer(draft.ratio, Action.RATIOS)
-        + offer(_("💡 Ideas"), Action.IDEAS, is_scene),
-        offer(_("↩️ Undo"), Action.UNDO, draft.parent_id)
-        + offer(_("New picture"), Action.NEW_PICTURE, is_scene and draft.depth > 1),
+        offer(_("✅ Approve"), Action.APPROVE) + refine,
+        style + ratio + offer(_("💡 Ideas"), Action.IDEAS) if is_scene else offer(_("Repaint"), Action.REPAINT) + ratio,
+        offer(_("↩️ Undo"), Action.UNDO, draft.undo_id)
+        + offer(_("New picture"), Action.NEW_PICTURE, is_scene and draft.depth > 1)
+        + ([cover_button(draft.turn_id)] if "cover" in draft.offers else []),
     )
+
+
+def cover_button(turn_id: int) -> Button:
+    return button(_("📰 Cover"), Action.COVER, turn_id)
 
 
 def style_buttons(styles: Styles, chosen: str, action: Action, target: int) -> list[Button]:
@@ -81,7 +91,11 @@ def status(renders: Sequence[Render], place_in_queue: int) -> str:
     if latest.state == RenderState.SENT:
         seconds = int(time.time() - (latest.sent_at or 0))
         return _("🖌 Painting…") + (" " + _("{seconds} s").format(seconds=seconds) if seconds else "")
-    return _("✓ Painted") if any(render.state in PAINTED for render in renders) else _("No picture came; see below.")
+    if any(render.state in PAINTED for render in renders):
+        return _("✓ Painted")
+    if all(render.state == RenderState.FAILED for render in renders):
+        return _("No picture came, and it cost nothing. You can approve it again.")
+    return _("No picture came; see below.")
 
 
 def picture_keyboard(render: Render, *extra_row: Button) -> InlineKeyboardMarkup:

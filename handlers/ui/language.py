@@ -11,9 +11,11 @@ from storage.chats import Chat
 
 SAMPLE_LENGTH = 2000
 _NOT_PROSE = re.compile(r"https?://\S+|@\w+|```.*?```", re.DOTALL | re.ASCII)
-# By the first word of a letter's Unicode name. The first language is taken unless the app is in another of them.
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|«[^»]*»')
+_WORD = re.compile(r"[^\W_]+")
+# By the first word of a letter's Unicode name. Where the letters do not tell these apart, the first is taken.
 _LANGUAGES_OF_SCRIPT = {
-    "CJK": ("zh_Hans", "zh_Hant", "ja"),
+    "CJK": ("zh_Hans", "zh_Hant"),
     "HIRAGANA": ("ja",),
     "KATAKANA": ("ja",),
     "HANGUL": ("ko",),
@@ -29,6 +31,27 @@ _LANGUAGES_OF_SCRIPT = {
     "ARMENIAN": ("hy",),
 }
 _SYLLABIC = {"CJK", "HIRAGANA", "KATAKANA", "HANGUL"}  # one of their signs says as much as about three letters
+# A national character set holds the signs that its language is written with.
+_CHARSETS = {"zh_Hans": "gb2312", "zh_Hant": "big5", "ja": "shift_jis"}
+# Beyond the letters that all languages of the script have.
+_OWN_LETTERS = {
+    "ru": "ёийщъыьэюя",
+    "uk": "ґєиіїйщьюя",
+    "be": "ёійўыьэюя",
+    "bg": "ийщъьюя",
+    "sr": "ђијљњћџ",
+    "mk": "ѓѕијљњќџ",
+    "kk": "әғёийқңөұүһщъыіьэюя",
+    "ar": "ةكيىإه",
+    "fa": "پچژگکیه",
+    "ur": "پچژگکیٹڈڑںھہے",
+}
+_TELLING_LETTERS = set("".join(_OWN_LETTERS.values()))
+
+
+def of_person(words: str, habit: str | None, app_language: str) -> str:
+    """What the words show, else what the person has been writing in, else the app's. `of_chat` may overrule it."""
+    return of_words(words, app_language, habit) or habit or app_language
 
 
 def of_chat(chat: Chat, *fallbacks: str | None) -> str:
@@ -46,22 +69,34 @@ def of_code(code: str | None) -> str | None:
 
 
 def of_name(name: str, known: list[str]) -> str | None:
-    """Reads a code, or a language's name in any of the known languages."""
+    """Reads a code, or a language's name in one of the known languages, in its own or in any other."""
+    import langcodes
+
     names = {each.casefold(): code for known_one in known for code, each in Locale.parse(known_one).languages.items()}
-    return of_code(names.get(name.casefold(), name))
-
-
-def of_words(text: str, app_language: str) -> str | None:
-    """The language that the script shows, else the app's. None if there are no words to go by."""
-    letters = filter(str.isalpha, _NOT_PROSE.sub("", text)[:SAMPLE_LENGTH])
-    scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in letters)
-    if not scripts:
+    if code := of_code(names.get(name.casefold(), name)):
+        return code
+    try:
+        return of_code(langcodes.find(re.sub("汉语|漢語", "中文", name)).to_tag())
+    except LookupError:
         return None
-    script = max(scripts, key=lambda name: scripts[name] * (3 if name in _SYLLABIC else 1))
+
+
+def of_words(text: str, app_language: str, habit: str | None = None) -> str | None:
+    """The language that the words show. Latin letters show the app's, if they are prose and it is written in them."""
+    sample = _NOT_PROSE.sub("", text)[:SAMPLE_LENGTH]
+    sample = unquoted if _WORD.search(unquoted := _QUOTED.sub(" ", sample)) else sample  # lettering may be foreign
+    scripts = Counter(map(_script_of, filter(str.isalpha, sample)))
+    weights = {name: scripts[name] * (3 if name in _SYLLABIC else 1) for name in _LANGUAGES_OF_SCRIPT}
+    script, latin = max(weights, key=weights.__getitem__), _latin_prose(sample)
+    if weights[script] < max(2, latin):
+        is_latin = not any(app_language in languages for languages in _LANGUAGES_OF_SCRIPT.values())
+        return app_language if latin and is_latin else None
     if script == "CJK" and scripts["HIRAGANA"] + scripts["KATAKANA"] > scripts["CJK"] / 10:
         return "ja"
-    candidates = _LANGUAGES_OF_SCRIPT.get(script, (app_language,))
-    return app_language if app_language in candidates else candidates[0]
+    candidates = _LANGUAGES_OF_SCRIPT[script]
+    familiar = [each for each in (habit, app_language) if each in candidates or (script, each) == ("CJK", "ja")]
+    letters = {letter for letter in sample.lower() if _script_of(letter) == script}
+    return min([*filter(None, familiar), *candidates], key=lambda each: sum(_lacks(each, letter) for letter in letters))
 
 
 def english_name(language: str) -> str:
@@ -70,3 +105,21 @@ def english_name(language: str) -> str:
 
 def own_name(language: str) -> str:
     return Locale.parse(language).get_display_name() or language
+
+
+def _script_of(letter: str) -> str:
+    return unicodedata.name(letter, "?").split()[0]
+
+
+def _latin_prose(text: str) -> int:
+    """How many letters. Names such as "iPhone Pro" and "4K" are not prose, and neither is one word alone."""
+    first, *rest = _WORD.findall(text) or [""]
+    words = [word for word in (first[:1].lower() + first[1:], *rest) if word.isalpha() and word.islower()]
+    latin = [word for word in words if _script_of(word[0]) == "LATIN"]
+    return sum(map(len, latin)) if len(latin) > 1 else 0
+
+
+def _lacks(language: str, letter: str) -> bool:
+    if language in _CHARSETS:
+        return not letter.encode(_CHARSETS[language], "ignore")
+    return letter in _TELLING_LETTERS and letter not in _OWN_LETTERS.get(language, "")

@@ -1,5 +1,7 @@
 """The shapes of a picture, and the size asked for each unless IMAGE_SIZES says otherwise."""
 
+import re
+
 DEFAULT_RATIO = "16:9"
 RATIOS = {
     "16:9": "1792x1008",
@@ -7,6 +9,14 @@ RATIOS = {
     "3:2": "1536x1024",
     "2:3": "1024x1536",
     "9:16": "1008x1792",
+    "4:3": "1536x1152",
+    "3:4": "1152x1536",
+    "4:5": "1024x1280",
     "1.91:1": "1680x880",
     "2.35:1": "1808x768",
 }
+
+
+def as_ratio(typed: str) -> str:
+    """Spells "9 x 16" or "1,91：1" as the keys above are spelled."""
+    return re.sub(r"\s*[:：xX×/]\s*", ":", typed).replace(",", ".")

@@ -14,7 +14,7 @@ from aiohttp import web
 
 from prompts.system import Role, instructions
 from sandbox.loopback import Json
-from sandbox.models import stand_ins
+from sandbox.models import stand_ins, talking
 from sandbox.models.endpoint import Call, Endpoint, interrupt
 from sandbox.models.script import Rejected, Reply
 
@@ -40,6 +40,12 @@ class ChatCall(Call):
     def parts(self) -> dict[str, str]:
         """The tagged parts of the user message, such as "new_request"."""
         return dict(re.findall(r"<(\w+)>\n(.*?)\n</\1>", self.user, re.DOTALL))
+
+    @property
+    def style(self) -> str:
+        """The description of the writer's current style."""
+        current = self.parts["current_style"]
+        return talking.styles_in(self.parts).get(current, current)
 
     @property
     def usage(self) -> Json:

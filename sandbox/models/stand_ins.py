@@ -4,14 +4,17 @@ import json
 import re
 from collections.abc import Callable
 
+from prompts.styles import NO_STYLE
 from prompts.system import Role
 from sandbox.loopback import Json
+from sandbox.models import talking
 
 Parts = dict[str, str]
 
 TRANSLATION_MARK = "【示意译文】"
 _OPENING = "A picture of "
 _COMPOSITION = "The subject sits off centre, with open space around it. The light is soft and the distance fades."
+_CHANGE, _THE_REST = "Change only this: ", ". Everything else stays exactly as it is."
 _NO_MORE = {"none", "no", "nothing", "没有", "无"}
 
 
@@ -21,21 +24,35 @@ def answer(role: Role | None, parts: Parts) -> str:
 
 
 def _write(parts: Parts) -> str:
-    scene = _joined(_scene_of(parts.get("previous_prompt", "")), parts.get("new_request", ""))
+    request = parts.get("new_request", "")
+    tags, wants_prompt = talking.tags_for(parts, in_chinese=_wants_chinese(parts))
+    if not wants_prompt:
+        return tags
+    if "<retouch/>" in tags:
+        return tags + _retouch({"previous_instruction": talking.waiting_edit(parts), "new_request": request})
+    earlier = "" if "<new/>" in tags else parts.get("previous_prompt", "")
+    painted, *retouches = earlier.split("\nThen: ")
+    scene = _joined(_scene_of(painted), *map(_change_in, retouches), parts.get("failed_request", ""), request)
     sentences = [f"{_OPENING}{scene}.", _COMPOSITION]
     if "reference_photos" in parts:
         sentences.append("It keeps the likeness of the reference photo.")
     if "series" in parts:
         sentences.append(f"It matches an earlier picture of {_shortened(_scene_of(parts['series']), 120)}.")
-    if "style" in parts:
-        sentences.append(_shortened(parts["style"].split(". ")[0].rstrip("."), 200) + ".")
-    return " ".join(sentences)
+    named = re.search(r"<style>(.*)</style>", tags)
+    style = named[1] if named else parts.get("current_style", "")
+    if style != NO_STYLE and (manner := talking.styles_in(parts).get(style, style)):
+        sentences.append(_shortened(manner.split(". ")[0].rstrip("."), 200) + ".")
+    return tags + " ".join(sentences)
 
 
 def _retouch(parts: Parts) -> str:
-    opening, ending = "Change only this: ", ". Everything else stays exactly as it is."
-    earlier = parts.get("previous_instruction", "").removeprefix(opening).removesuffix(ending)
-    return opening + _joined(earlier, parts.get("new_request", "")) + ending
+    return (
+        _CHANGE + _joined(_change_in(parts.get("previous_instruction", "")), parts.get("new_request", "")) + _THE_REST
+    )
+
+
+def _change_in(instruction: str) -> str:
+    return instruction.removeprefix(_CHANGE).removesuffix(_THE_REST)
 
 
 def _rewrite(parts: Parts) -> str:
@@ -56,7 +73,7 @@ def _suggest_ideas(parts: Parts) -> Json:
 
 
 def _suggest_covers(parts: Parts) -> Json:
-    topic = " ".join(parts["article"].split())[:40]
+    topic = " ".join((parts.get("wishes", "").rpartition(". ")[2] or parts["article"]).split())[:40]
     if _wants_chinese(parts):
         why = f"呼应“{topic}”。"
         scenes = {"渡口": "一叶小舟横渡宽阔的江面", "山径": "行人沿石阶走入云中", "新竹": "老竹旁一根新笋破土而出"}

@@ -70,6 +70,10 @@ class Person(Member):
     def send_sticker(self, chat: Chat | None = None, **manner: Unpack[Manner]) -> Message:
         sticker = {"file_id": "sticker", "file_unique_id": "sticker", "type": "regular", "width": 512, "height": 512}
         manner["extra"] = {"sticker": sticker | {"is_animated": False, "is_video": False}}
+        return self.send_bare(chat, **manner)
+
+    def send_bare(self, chat: Chat | None = None, **manner: Unpack[Manner]) -> Message:
+        """A message with only its `extra` fields."""
         return self._send("", None, chat, manner)
 
     def edit(self, message: Message, text: str) -> None:

@@ -40,7 +40,7 @@ WRONG = [
     ("CHAT_EXTRA_BODY", "{'thinking': 1}"),
     ("CHAT_TIMEOUT", "nan"),
     ("IMAGE_BASE_URL", "http://127.0.0.1:port/v1"),
-    ("IMAGE_SIZES", '{"4:5": "800x1000"}'),
+    ("IMAGE_SIZES", '{"5:4": "1000x800"}'),
     ("IMAGE_EXTRA_BODY", "[]"),
     ("IMAGE_CONCURRENCY", "0"),
     ("DATABASE_URL", "mysql://me:hunter2@127.0.0.1/ink"),

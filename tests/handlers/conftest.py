@@ -13,6 +13,7 @@ from bot import serving
 from handlers.context.app import App
 from handlers.ui.catalogue import LOCALES
 from providers import articles
+from sandbox.models import Reply
 from sandbox.waiting import PATIENCE, until
 
 
@@ -190,6 +191,12 @@ def card_for(at_rest):
         return card
 
     return say
+
+
+@pytest.fixture
+def writer_says(models):
+    """Scripts the writer's next replies."""
+    return lambda *replies: models.chat.script(*(Reply(reply, role="writer") for reply in replies))
 
 
 @pytest.fixture

@@ -205,11 +205,16 @@ async def test_a_proxy_in_the_environment_is_not_used(site, monkeypatch):
         {"status": 404, "text": ENGLISH},
         {"body": b"%PDF-1.7", "content_type": "application/pdf"},
         {"text": "<html><script>app()</script></html>", "content_type": "text/html"},
+        {"text": "<html><body><p>Please log in to read this post.</p></body></html>", "content_type": "text/html"},
+        {
+            "text": "<html><body><p>当前环境异常，完成验证后即可继续访问。</p></body></html>",
+            "content_type": "text/html",
+        },
         {"text": " "},
         {"status": 302, "headers": {"Location": "ftp://blog.test/post"}},
         {"text": "not gzip", "headers": {"Content-Encoding": "gzip"}},
     ],
-    ids=["missing", "pdf", "no text", "blank", "other scheme", "broken"],
+    ids=["missing", "pdf", "no text", "log-in wall", "verification wall", "blank", "other scheme", "broken"],
 )
 async def test_what_is_no_article_is_unreadable(site, response):
     with pytest.raises(Unreadable):

@@ -31,7 +31,7 @@ SETTINGS = """TELEGRAM_BOT_TOKEN TELEGRAM_API_URL TELEGRAM_PROXY CHAT_BASE_URL C
 BUTTONS = """APPROVE=ok REFINE=ref STYLES=sts STYLE=st RATIOS=ras RATIO=ra BACK=back IDEAS=ids UNDO=undo NEW_PICTURE=new
     AGAIN=again RETOUCH=ret SERIES=ser FILE=file GALLERY=gal RETRY=retry IDEA=idea CONCEPT=con TEMPLATE=tpl
     USE_TEMPLATE=use DELETE_TEMPLATE=del TEMPLATES=tpls DEFAULT_STYLES=dsts DEFAULT_STYLE=dst DEFAULT_RATIO=dra
-    LANGUAGE=lang EXPORT=exp FORGET=erase KEEP=keep ALLOW=allow DENY=deny"""
+    LANGUAGE=lang EXPORT=exp FORGET=erase KEEP=keep ALLOW=allow DENY=deny REPAINT=rep COVER=cov"""
 STORED_KINDS = {
     Attachment: "photo voice file",
     Face: "draft styles ratios writing",
@@ -41,11 +41,12 @@ STORED_KINDS = {
         cut_off empty malformed too_large download_failed interrupted own_mistake""",
 }
 PURPOSES = {
-    "prompt": "exact series retouches photos",
+    "prompt": "exact series retouches photos refines picture answers failed",
     "ideas": "",
-    "cover": "",
-    "interview": "notes language",
-    "fill": "template values asked remarks",
+    "cover": "follows",
+    "offer": "",
+    "interview": "notes language began is_over",
+    "fill": "template values asked remarks photos",
     "export": "",
 }
 FOR_EXTENDING = """

@@ -22,7 +22,7 @@ async def test_a_card_being_restyled_takes_no_other_change(in_group, models):
     in_group.press(card, "Style")
     await in_group.choose(card, "Ukiyo-e")
 
-    assert "under way" in await in_group.press(card, "Back")
+    assert "being rewritten" in await in_group.press(card, "Back")
     release.set()
     assert "Ukiyo-e" in (await in_group.card()).text
 
@@ -59,5 +59,5 @@ async def test_ok_is_no_request_but_gets_a_pointer_to_the_button(private, models
     await private.card("a crane")
     private.say("OK!")
 
-    assert await private.next_saying("Press the Approve button")
+    assert await private.next_saying("Press Approve")
     assert len(models.chat.calls) == 1

@@ -1,5 +1,7 @@
 """What the model is told of a history."""
 
+import re
+
 import pytest
 
 from sandbox.models.script import Reply
@@ -16,19 +18,8 @@ async def test_the_intent_is_rewritten_from_the_second_request_on(bot, ann, mode
     assert second.parts == {"intent": first.reply, "requests": "1. make it snow"}
 
 
-async def test_what_was_removed_is_not_sent_again(bot, ann, models, card_for):
-    await card_for(ann, "a fisherman")
-    await card_for(ann, "add a boat")
-    models.chat.script(Reply("A fisherman on the bank.", role="writer"), Reply("A fisherman.", role="rewriter"))
-    await card_for(ann, "remove the boat")
-    await card_for(ann, "make it snow")
-    assert "boat" not in models.chat.calls_as("writer")[-1].user
-
-
 @pytest.mark.parametrize("trouble", ["fails", "is empty", "is still running"])
-async def test_without_a_new_intent_the_last_good_one_and_the_requests_since_are_used(
-    bot, ann, models, card_for, trouble
-):
+async def test_without_a_new_intent_the_last_good_one_is_used(bot, ann, models, card_for, trouble):
     await card_for(ann, "a crane")
     await card_for(ann, "add a moon")
     if trouble == "is still running":
@@ -40,15 +31,15 @@ async def test_without_a_new_intent_the_last_good_one_and_the_requests_since_are
         await ann.chat.next_with("Approve")
 
     told = models.chat.calls_as("writer")[-1].parts
-    assert (told["intent"], told["requests_since"]) == ("a crane; add a moon", "1. make it snow")
+    assert (told["intent"], told["history"].splitlines()[-1]) == ("a crane; add a moon", "3. make it snow")
     assert "⚠️" not in ann.chat.transcript
 
 
-async def test_what_is_sent_stays_the_same_size_however_long_the_history(bot, ann, models, card_for):
-    models.chat.script(*(Reply("A scene.", role=role) for role in ("writer", "rewriter") for _ in range(10)))
-    for number in range(10):
-        await card_for(ann, f"change number {number}")
+async def test_the_writer_gets_every_request_and_each_call_begins_as_the_last_did(bot, ann, models, card_for):
+    requests = ["a courtyard", "add a well with a cracked rim", "remove the well", "at dusk", "put the well back"]
+    for request in requests:
+        await card_for(ann, request)
 
-    for role in ("writer", "rewriter"):
-        assert len({len(call.user) for call in models.chat.calls_as(role)[2:]}) == 1
-    assert models.chat.calls_as("writer")[-1].parts["first_request"] == "change number 0"
+    *_, earlier, last = models.chat.calls_as("writer")
+    assert re.findall(r"(?m)^(\d)\. (.*)", last.parts["history"]) == list(zip("1234", requests, strict=False))
+    assert last.user.startswith(earlier.user.partition("\n</history>")[0])

@@ -67,7 +67,7 @@ async def test_words_after_a_failure_are_added_to_the_request_that_was_kept(bot,
     notice = await ann.chat.next_with("Retry")
     await at_rest()
 
-    assert "a crane on a pine" in (await card_for(ann, "on a pine")).text
+    assert "a crane; on a pine" in (await card_for(ann, "on a pine")).text
     assert "already" in await ann.press(notice, "Retry")
 
 

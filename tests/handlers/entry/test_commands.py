@@ -69,7 +69,7 @@ async def test_history_shows_the_requests_the_intent_and_the_prompt(bot, ann, mo
 
 
 async def test_a_very_long_history_comes_as_a_file(bot, ann, card_for):
-    await card_for(ann, "鹤" * 100 + "x" * 20_000)
+    await card_for(ann, "a crane " + "x" * 20_000)
     ann.say("/history")
     assert (await ann.chat.next_document()).file.data.decode().count("x") >= 20_000
 

@@ -25,7 +25,7 @@ async def test_nothing_streams_and_a_translation_costs_one_edit(bot, ann, group,
 
 
 @pytest.mark.parametrize("reply", [Reply(revised_prompt="A heron. " * 300), Reply.error(500)], ids=["picture", "none"])
-async def test_approve_gets_a_toast_and_costs_two_messages_at_most(
+async def test_approve_gets_a_toast_and_a_picture_costs_two_messages_at_most(
     bot, ann, group, models, telegram, card_for, at_rest, reply
 ):
     card = await card_for(ann, f"{DRAW} a crane", group)
@@ -35,7 +35,7 @@ async def test_approve_gets_a_toast_and_costs_two_messages_at_most(
     await at_rest()
 
     assert group.bot_messages[-1].reply_to is card
-    assert len(telegram.calls_of(*MESSAGES)) <= 1 + 2
+    assert len(telegram.calls_of(*MESSAGES)) <= 1 + 2 + (reply.status != 200)  # a failure also changes the card
 
 
 async def test_two_people_pressing_at_once_buy_one_picture(bot, ann, ben, group, models, card_for, at_rest):

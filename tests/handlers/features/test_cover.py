@@ -101,9 +101,9 @@ async def test_a_short_file_is_the_article_even_if_it_holds_a_link(private, mode
     assert await article_read(private, models) == text
 
 
-async def test_a_file_that_nobody_asked_for_points_to_cover(private, models):
+async def test_a_file_that_nobody_asked_for_is_offered_a_cover_and_can_be_replied_to(private, models):
     file = private.send_document("post.md", ARTICLE.encode())
-    assert "/cover" in (await private.chat.answer_to(file)).text
+    await private.next_with("Cover")
     private.say("/cover", reply_to=file)
 
     assert await article_read(private, models) == ARTICLE

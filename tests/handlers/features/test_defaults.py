@@ -15,7 +15,7 @@ async def test_defaults_picked_by_button_shape_new_pictures_also_after_a_restart
     await bot.restart()
     await anywhere.picture("a crane")
 
-    assert models.chat.calls[0].parts["style"] == Styles()["watercolour"].description
+    assert models.chat.calls[0].style == Styles()["watercolour"].description
     assert models.images.calls[0].body["size"] == "1024x1536"
 
 
@@ -24,7 +24,7 @@ async def test_defaults_picked_by_button_shape_new_pictures_also_after_a_restart
     [
         ("Ukiyo E", Styles()["ukiyo-e"].description),
         ("watercolor", Styles()["watercolour"].description),
-        ("none", None),
+        ("none", "No set manner."),
         ("soft <b>pencil</b> on {grey} paper", "soft <b>pencil</b> on {grey} paper"),
     ],
     ids=["name", "spelling", "none", "own words"],
@@ -33,7 +33,7 @@ async def test_style_takes_a_name_or_the_persons_own_words(private, models, type
     private.say(f"/style {typed}")
     await private.card("a crane")
 
-    assert models.chat.calls[0].parts.get("style") == style
+    assert models.chat.calls[0].style == style
 
 
 async def test_a_style_can_be_named_in_chinese_while_the_app_is_in_english(private, models):
@@ -41,7 +41,7 @@ async def test_a_style_can_be_named_in_chinese_while_the_app_is_in_english(priva
     private.say(f"/style {private.wording('Ukiyo-e')}")
     await private.card("一只鹤")
 
-    assert models.chat.calls[0].parts["style"] == Styles()["ukiyo-e"].description
+    assert models.chat.calls[0].style == Styles()["ukiyo-e"].description
 
 
 async def test_the_list_of_default_styles_pages(bot, private, tmp_path):

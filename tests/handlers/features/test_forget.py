@@ -150,3 +150,32 @@ async def test_access_given_in_chat_outlives_forget(bot, admin, telegram):
     cleo.say("a crane")
 
     assert await cleo.chat.next_with("Approve")
+
+
+@pytest.mark.parametrize("lapse", ["ten minutes", "one use", "Cancel"])
+async def test_yes_erase_works_for_ten_minutes_and_once_and_then_asks_again(private, clock, at_rest, lapse):
+    private.say("/forget")
+    question = await private.next_with("Yes, erase")
+    yes = question.now.button("Yes, erase")["callback_data"]
+    if lapse == "ten minutes":
+        clock.skip(hours=0.17)
+    else:
+        await private.press(question, "Yes, erase" if lapse == "one use" else lapse)
+        await at_rest()
+    card = await private.card("a crane")
+
+    assert "run out" in await private.person.press_data(question, yes)
+    await private.paint(card)
+    private.press(await private.next_with("Yes, erase"), "Yes, erase")
+    await at_rest()
+    assert question.text.startswith("Erased.")
+
+
+async def test_a_card_stops_saying_that_it_is_painted_once_it_is_erased(private, models):
+    card = await private.card("a crane")
+    models.images.hold()
+    private.press(card, "Approve")
+    await private.next_saying("Painting…")
+    private.say("/forget")
+    private.press(await private.next_with("Yes, erase"), "Yes, erase")
+    assert await private.next_saying("This was stopped") is card

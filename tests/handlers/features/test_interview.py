@@ -145,3 +145,14 @@ async def test_a_template_too_long_for_a_message_comes_whole_as_a_file(private, 
 
     assert (await private.chat.next_document()).file.data.decode() == text
     await private.next_saying("/use long")
+
+
+@pytest.mark.parametrize("last_answer", [ALL_FOUR, "quit"], ids=["saved", "left"])
+async def test_a_reply_to_a_finished_interview_is_told_that_it_is_over(anywhere, models, at_rest, last_answer):
+    anywhere.say("/template")
+    question = await anywhere.answer(last_answer)
+    await at_rest()
+    calls = len(models.chat.calls)
+    anywhere.say(ALL_FOUR, reply_to=question)
+    await anywhere.next_saying("That interview is over")
+    assert len(models.chat.calls) == calls

@@ -40,7 +40,7 @@ async def test_a_card_fits_a_phone_and_is_ink_wash_by_default(bot, ann, models, 
     await card_for(ann, "a crane")
     card = await card_for(ann, "add a moon")
 
-    assert "slightly yellowed rice paper" in models.chat.calls[0].parts["style"]
+    assert "slightly yellowed rice paper" in models.chat.calls[0].style
     assert len(card.now.keyboard) <= 3
     assert card.text.splitlines()[-1] == "Ink wash · 16:9"
 
@@ -52,7 +52,7 @@ async def test_a_further_message_refines_on_a_new_card_and_the_old_one_keeps_its
     await ann.chat.next_picture()
 
     first, second = models.chat.calls_as("writer")
-    assert (second.parts["first_request"], second.parts["new_request"]) == ("a crane", "add a moon")
+    assert (second.parts["history"].splitlines()[0], second.parts["new_request"]) == ("1. a crane", "add a moon")
     assert second.parts["previous_prompt"] == first.reply == models.images.calls[0].prompt
     assert newer.now.marked("pre") == [second.reply]
 
@@ -101,8 +101,8 @@ async def test_six_hours_of_silence_end_an_idea(bot, ann, card_for, clock, hours
 async def test_typed_words_never_buy_a_picture(bot, ann, models, card_for, answer_for):
     card = await card_for(ann, "a crane")
     for words in ("approve", "Approve!", "✅ APPROVE"):
-        assert "Press the Approve button" in await answer_for(ann, words)
-    assert "Press the Approve button" in await answer_for(ann, "approve", reply_to=card)
+        assert "Press Approve" in await answer_for(ann, words)
+    assert "Press Approve" in await answer_for(ann, "approve", reply_to=card)
     assert len(models.chat.calls) == 1
 
     await card_for(ann, "yes, I approve, paint it")

@@ -31,14 +31,19 @@ def tidy(bot, monkeypatch):
     return restart
 
 
-async def test_again_paints_the_same_draft_once_for_each_picture(anywhere, models):
+async def test_again_buys_one_more_each_time_except_while_the_last_is_on_its_way(anywhere, models, at_rest):
     first = await anywhere.picture("a crane")
+    release = models.images.hold()
+    await anywhere.press(first, "Again")
+    assert anywhere.wording("The last one is already") in await anywhere.press(first, "Again")
+    release.set()
+    await anywhere.chat.next_picture()
+    await at_rest()
     anywhere.press(first, "Again")
-    second = await anywhere.chat.next_picture()
-    assert anywhere.wording("already approved") in await anywhere.press(first, "Again")
-    anywhere.press(second, "Again")
+    anywhere.press(first, "Again")
 
     assert "17" in (await anywhere.chat.next_picture()).text
+    await at_rest()
     assert [call.prompt for call in models.images.calls] == [models.chat.calls[0].reply] * 3
 
 
@@ -110,7 +115,12 @@ async def test_next_in_series_is_a_new_idea_with_the_same_style_ratio_and_charac
     await anywhere.paint(await anywhere.card())
 
     first, second = models.chat.calls_as("writer")
-    assert second.parts == {"style": first.parts["style"], "series": first.reply, "new_request": "at the market"}
+    assert (second.style, second.parts["series"], second.parts["new_request"]) == (
+        first.style,
+        first.reply,
+        "at the market",
+    )
+    assert "history" not in second.parts
     assert [(call.is_edit, call.body["size"]) for call in models.images.calls] == [(False, "1024x1536")] * 2
 
 

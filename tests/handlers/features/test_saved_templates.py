@@ -157,3 +157,31 @@ async def test_a_template_for_which_the_room_went_meanwhile_is_shown_but_not_off
     [shown] = [message for message in private.chat.bot_messages if message.now.marked("pre")]
     assert "/use" not in shown.text
     assert not shown.buttons
+
+
+@pytest.mark.parametrize(
+    ("words", "filled"),
+    [
+        ("a stormy petrel season=winter", "A a stormy petrel in winter"),
+        ("at night, animal=fox season=winter", "A fox in winter\nat night"),
+    ],
+)
+async def test_use_drops_no_words(private, models, save, words, filled):
+    await save(private)
+    private.say(f"/use poster {words}")
+    assert await request_of_the_card(private, models) == filled
+
+
+async def test_use_keeps_its_photo_through_the_questions(private, save, photo):
+    await save(private)
+    private.send_photo(photo(), "/use poster a cat")
+    await private.answer("winter")
+    assert "📷 1" in (await private.card()).text
+
+
+async def test_quit_leaves_use(anywhere, models, save):
+    await save(anywhere)
+    anywhere.say("/use poster")
+    await anywhere.answer("Quit")
+    await anywhere.next_saying("You have left the template")
+    assert not models.chat.calls_as("writer")

@@ -13,7 +13,7 @@ async def test_picking_a_style_rewrites_the_same_scene_on_the_same_card(anywhere
     await anywhere.paint(card)
 
     first, second = models.chat.calls_as("writer")
-    assert second.parts["style"] == Styles()["ukiyo-e"].description
+    assert second.style == Styles()["ukiyo-e"].description
     assert second.parts["previous_prompt"] == first.reply
     assert "rice paper" not in second.reply
     assert [call.prompt for call in models.images.calls] == card.now.marked("pre") == [second.reply]
@@ -29,7 +29,7 @@ async def test_a_picked_style_and_ratio_last_through_refinements(private, models
     private.say("add a moon")
 
     assert "Watercolour · 2:3" in (await private.card()).text
-    assert models.chat.calls_as("writer")[-1].parts["first_request"] == "a crane"
+    assert models.chat.calls_as("writer")[-1].parts["history"].startswith("1. a crane")
 
 
 @pytest.mark.parametrize(("menu", "choice"), [("Style", "Back"), ("Style", "Ink wash"), ("16:9", "✓ 16:9")])
@@ -64,7 +64,7 @@ async def test_two_styles_picked_at_once_are_one_rewrite(in_group, models):
     release = models.chat.hold("writer")
     in_group.press(card, "Style")
     await in_group.choose(card, "Ukiyo-e")
-    assert "under way" in await in_group.press(card, "Watercolour")
+    assert "being rewritten" in await in_group.press(card, "Watercolour")
     release.set()
 
     assert "Ukiyo-e" in (await in_group.card()).text
@@ -129,7 +129,7 @@ async def test_the_operators_styles_are_reached_by_paging(bot, private, models, 
 
     private.person.press_data(card, last_page.button("Own 8")["callback_data"])
     assert "Own 8" in (await private.card()).text
-    assert models.chat.calls[-1].parts["style"] == "Manner 8."
+    assert models.chat.calls[-1].style == "Manner 8."
 
 
 async def test_picking_a_ratio_needs_no_model_call(anywhere, models):
@@ -145,11 +145,12 @@ async def test_picking_a_ratio_needs_no_model_call(anywhere, models):
 
 async def test_every_ratio_is_painted_at_its_size(private, models):
     sizes = {"1:1": "1024x1024", "3:2": "1536x1024", "2:3": "1024x1536", "1.91:1": "1680x880", "2.35:1": "1808x768"}
+    sizes |= {"4:3": "1536x1152", "3:4": "1152x1536", "4:5": "1024x1280"}
     card, shown = await private.card("a crane"), "16:9"
     for ratio in sizes:
         private.press(card, shown)
         await private.choose(card, ratio)
-        await private.paint(await private.card())
+        await private.paint(card := await private.card())
         shown = ratio
 
     assert [call.body["size"] for call in models.images.calls] == list(sizes.values())

@@ -28,6 +28,17 @@ def test_an_apps_tag_names_a_language(tag, expected):
         ("журавель", "uk", "uk"),
         ("une grue", "fr", "fr"),
         ("🎨 16:9", "fr", None),
+        ("4K", "en", None),
+        ("iPhone 15 Pro Max", "en", None),
+        ("加上 iPhone 15 Pro Max", "en", "zh_Hans"),
+        ("a crane on a pine", "zh_Hans", None),
+        ("畫一隻在松樹上的鶴，遠處有雲霧", "en", "zh_Hant"),
+        ("画一只鹤", "zh_Hant", "zh_Hans"),
+        ("山水", "ja", "ja"),
+        ("Намалюй їжака біля річки", "en", "uk"),
+        ("Нарисуй ёжика у реки", "uk", "ru"),
+        ("یک گربه کنار رودخانه", "en", "fa"),
+        ("قطة بجانب النهر", "en", "ar"),
     ],
 )
 def test_the_script_decides_and_the_app_breaks_ties(words, app, expected):
@@ -38,3 +49,32 @@ def test_the_script_decides_and_the_app_breaks_ties(words, app, expected):
 def test_whatever_is_chosen_can_be_named_to_the_translator(words, tag):
     app = language.of_code(tag) or "en"
     assert language.english_name(language.of_words(words, app) or app)
+
+
+@pytest.mark.parametrize(
+    ("words", "habit", "expected"),
+    [
+        ("4K", "zh_Hans", "zh_Hans"),
+        ("加上月亮", "zh_Hant", "zh_Hant"),
+        ("ще один кот", "uk", "uk"),
+        ("add a moon", "uk", "en"),
+    ],
+)
+def test_a_habit_holds_until_the_words_show_another_language(words, habit, expected):
+    assert language.of_person(words, habit, "en") == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("英文", "en"),
+        ("French", "fr"),
+        ("français", "fr"),
+        ("繁体中文", "zh_Hant"),
+        ("汉语", "zh_Hans"),
+        ("فارسی", "fa"),
+        ("nonsense", None),
+    ],
+)
+def test_a_language_is_known_by_its_english_chinese_or_own_name(name, expected):
+    assert language.of_name(name, ["en", "zh_Hans"]) == expected

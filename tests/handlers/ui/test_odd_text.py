@@ -19,7 +19,7 @@ async def test_markup_is_shown_as_typed_also_halfway_through_a_stream(bot, ann, 
     await at_rest()
 
     assert models.chat.calls[0].parts["new_request"] == MARKUP
-    assert card.text.startswith(f"{MARKUP} &amp; </pre>\n\n{MARKUP}")
+    assert card.text.startswith(f"{MARKUP}\n\n{MARKUP} &amp; </pre>")
 
 
 async def test_markup_in_a_name_does_not_break_a_question(bot, ann, telegram, group, card_for):

@@ -1,0 +1,84 @@
+"""Sends a new draft's card, and adds the translation and the intent. Either of those may fail."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from functools import partial
+
+from handlers.context import cards
+from handlers.context.job import Job
+from handlers.conversation.drafting import recap_of
+from handlers.ui import faces, language
+from handlers.ui.catalogue import ENGLISH
+from prompts import messages, tags
+from providers.faults import Fault
+from storage.records import Card, Draft, TurnState
+
+log = logging.getLogger(__name__)
+
+HOLD_SECONDS = 8  # the longest that a busy group's card waits for its translation
+
+
+async def present(job: Job, draft: Draft) -> None:
+    is_foreign = draft.language != ENGLISH and not draft.exact
+    wants_intent = draft.depth > 1 and bool(draft.request) and not draft.intent
+    # A busy group has no edit to spare, so there the translation comes with the card if it can.
+    is_busy = not job.seat.is_private and job.app.messenger.pacer.is_busy(job.seat.chat_id)
+    early = asyncio.create_task(_translate(job, draft)) if is_foreign and not job.seat.is_private else None
+    try:
+        if job.turn.state == TurnState.CLOSED:
+            if early and is_busy:
+                await asyncio.wait([early], timeout=HOLD_SECONDS)
+            await _show_card(job, draft, is_done=not (is_foreign or wants_intent))
+        job.before_answering()
+        async with asyncio.TaskGroup() as extras:
+            if is_foreign:
+                extras.create_task(_add_translation(job, draft, early))
+            if wants_intent:
+                extras.create_task(_rewrite_intent(job, draft))
+    finally:
+        if early:
+            early.cancel()
+
+
+async def _show_card(job: Job, draft: Draft, *, is_done: bool) -> None:
+    if len(draft.prompt) > faces.PROMPT_LENGTH:
+        await job.say_in_a_file(draft.prompt, "prompt.txt")
+    await job.show(partial(cards.content_of, job.app, draft))
+    assert job.message.message_id
+    await job.mark_shown(Card(job.message.address.chat_id, job.message.message_id, draft.id), is_done=is_done)
+
+
+async def _add_translation(job: Job, draft: Draft, under_way: asyncio.Task[None] | None) -> None:
+    """The turn is not done until the cards show it, so a restart still owes it."""
+    await (under_way or _translate(job, draft, await job.store.cards.showing_prompt_of(draft.turn_id)))
+    for card in await job.store.cards.showing_prompt_of(draft.turn_id):
+        await cards.redraw(job.app, card)
+
+
+async def _translate(job: Job, draft: Draft, previewed_on: Sequence[Card] = ()) -> None:
+    def preview(so_far: str) -> None:
+        job.translation_so_far = so_far
+        for card in previewed_on:
+            cards.redraw_when_there_is_room(job.app, card)
+
+    if draft.translation is not None:
+        return
+    call = messages.translate(draft.prompt, language.english_name(draft.language))
+    try:
+        translation = tags.without_tags(await job.complete(call, preview if previewed_on else None))
+    except Fault as fault:
+        log.warning("A translation failed: %s", fault)
+        translation = ""
+    job.translation_so_far = translation
+    await job.store.drafts.set_translation(draft.turn_id, translation)
+
+
+async def _rewrite_intent(job: Job, draft: Draft) -> None:
+    try:
+        intent = tags.without_tags(await job.complete(messages.rewrite_intent(await recap_of(job.store, draft))))
+    except Fault as fault:
+        log.warning("An intent was not rewritten: %s", fault)  # the next turn uses the last good one
+        return
+    if intent:
+        await job.store.drafts.set_intent(draft.id, intent)

@@ -1,0 +1,118 @@
+"""Reads the tags of the writer's reply. It is given all the text so far, so where a stream was cut cannot matter."""
+
+import re
+from dataclasses import dataclass
+
+from prompts.replies import clean, clean_so_far
+
+_VALUED = ("say", "ratio", "style", "back", "offer")
+_FLAGS = ("new", "retouch")
+# The parts of a call's own message, which a small model copies into its reply.
+_ECHOED = (
+    *("styles", "ratios", "history", "intent", "current_style", "current_ratio", "series", "reference_photos"),
+    *("previous_prompt", "picture", "exchanges", "language", "failed_request", "new_request", "wanted"),
+    *("previous_instruction", "requests", "prompt"),
+)
+NAMES = (*_VALUED, *_FLAGS, *_ECHOED)
+
+# A tag may lack its closing bracket, but then it must have no space after the opening one.
+_TAG = re.compile(
+    rf"<(?:(?=/?\w)|(?=[/\s]{{1,4}}\w+[/\s]{{0,4}}>))\s*(?P<slash>/?)\s*(?P<name>{'|'.join(NAMES)})(?![\w-])"
+    r"(?: +\w+=[^<>\n]*)?(?:\s*/?\s*>|/)?",
+    re.IGNORECASE | re.ASCII,
+)
+_HALF_TAG = re.compile(r"<[/\s]*+(\w*)[/\s]*")
+_GAP = "\0"  # where a tag stood
+
+
+@dataclass(frozen=True)
+class Tagged:
+    prompt: str = ""
+    say: str = ""
+    ratio: str = ""
+    style: str = ""
+    back: str = ""
+    offers: tuple[str, ...] = ()
+    is_new: bool = False
+    is_retouch: bool = False
+
+
+def read(reply: str) -> Tagged:
+    return _read(clean(reply), is_whole=True)
+
+
+def read_so_far(partial_reply: str) -> Tagged:
+    return _read(clean_so_far(partial_reply), is_whole=False)
+
+
+def without_tags(reply: str) -> str:
+    """For a call that was not offered the tags. What stands between them stays."""
+    return _tidy(_TAG.sub(_GAP, reply))
+
+
+def as_text(words: str) -> str:
+    """A person's words, made so that they can neither end their part of a message nor come back as a tag."""
+    return _TAG.sub(lambda tag: tag[0].replace("<", "‹").replace(">", "›"), words)
+
+
+def _read(reply: str, *, is_whole: bool) -> Tagged:
+    found: dict[str, list[str]] = {name: [] for name in NAMES}
+    names, texts = [""], [""]  # of the reply itself, and then of each tag that is open
+
+    def close(*, was_left_open: bool) -> None:
+        name, text = names.pop(), texts.pop()
+        value, rest = _where_it_should_have_closed(name, text) if was_left_open else (text, "")
+        found[name].append(_tidy(value))
+        texts[-1] += rest
+
+    before, *pieces = _TAG.split(reply)
+    texts[0] = before
+    for slash, spelling, after in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+        name = spelling.lower()
+        texts[-1] += _GAP
+        if name in names:
+            while names[-1] != name:
+                close(was_left_open=True)
+            close(was_left_open=False)
+        elif name in _VALUED and not slash:
+            names.append(name)
+            texts.append("")
+        elif name in _FLAGS:
+            found[name].append(name)
+        texts[-1] += after
+    while names[-1]:
+        close(was_left_open=is_whole or len(names) > 2 or _GAP in texts[-1])
+
+    def first(name: str) -> str:
+        return next(filter(None, found[name]), "")
+
+    prompt = _tidy(texts[0])
+    return Tagged(
+        prompt=prompt if any(map(str.isalnum, prompt)) else "",
+        say=" ".join(filter(None, found["say"])),
+        ratio=first("ratio"),
+        style=first("style"),
+        back=first("back"),
+        offers=tuple(dict.fromkeys(re.findall(r"\w+", " ".join(found["offer"]).lower()))),
+        is_new=bool(found["new"]),
+        is_retouch=bool(found["retouch"]),
+    )
+
+
+def _where_it_should_have_closed(name: str, text: str) -> tuple[str, str]:
+    """A sentence ends with its line, and any other value with its first word."""
+    value, *rest = re.split(rf"[\n{_GAP}]" if name == "say" else rf"[\s{_GAP}]", text.lstrip(), maxsplit=1)
+    return value, "".join(rest)
+
+
+def _without_half_tag(text: str) -> str:
+    while "<" in text and (last := _HALF_TAG.fullmatch(text, text.rfind("<"))):
+        if not any(name.startswith(last[1].lower()) for name in NAMES):
+            break
+        text = text[: last.start()]
+    return text
+
+
+def _tidy(text: str) -> str:
+    """Half a tag before a gap goes too, or it could close with what follows the gap."""
+    return " ".join(filter(None, (_without_half_tag(piece).strip(" ") for piece in text.split(_GAP)))).strip()

@@ -1,0 +1,57 @@
+"""The stand-in writer's tags. It knows a few phrases for each, in English and in Chinese."""
+
+import re
+
+Parts = dict[str, str]
+
+ARTICLE_LENGTH = 600
+_SHAPES = {"9:16": "vertical|lock screen|竖", "1:1": "square|avatar|方形|头像", "2.35:1": "banner|横幅"}
+_STYLE_NAMES = {"ukiyo-e": "woodblock|浮世绘", "gongbi": "工笔", "watercolour": "watercolor|水彩", "pixel art": "像素"}
+
+
+def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
+    """The tags, and whether a prompt is to follow them."""
+    request, has_draft = parts.get("new_request", ""), "previous_prompt" in parts
+
+    def says(phrases: str) -> bool:
+        return bool(re.search(phrases, request, re.IGNORECASE))
+
+    def say(english: str, chinese: str) -> str:
+        return f"<say>{chinese if in_chinese else english}</say>"
+
+    if "wanted" not in parts:
+        if len(request) > ARTICLE_LENGTH and len(re.findall(r"\. |。", request)) > 5:
+            return say("That reads like an article.", "这像是一篇文章。") + "<offer>cover</offer>", False
+        if says(r"\bthank|谢谢"):
+            return say("You are welcome.", "不客气。"), False
+        if says(r"^(what|why|how)\b|是什么|为什么|怎么"):
+            return say(
+                "I am only a stand-in. A real model would answer that.", "我只是替身，真正的模型会回答这个问题。"
+            ), False
+        if has_draft and says("options|建议"):
+            return say("Let me suggest something.", "我来出点主意。") + "<offer>ideas</offer>", False
+    if has_draft and says("the first one|go back|第一版|上一版"):
+        depth = len(re.findall(r"(?m)^\d+\. ", parts.get("history", "")))
+        number = 1 if says("first|第一") else max(1, depth - 1)
+        return say("Here it is as it was.", "回到之前的样子了。") + f"<back>{number}</back>", "wanted" in parts
+    if has_draft and says("^something else|^换一个"):
+        return say("A fresh start.", "重新开始。") + "<new/>", True
+    if ratio := next((ratio for ratio, phrases in _SHAPES.items() if says(phrases)), None):
+        return say(
+            f"It is now {ratio}.", f"改成 {ratio} 了。"
+        ) + f"<ratio>{ratio}</ratio>", not has_draft or "wanted" in parts
+    for style in dict.fromkeys([*styles_in(parts), *_STYLE_NAMES]):
+        if says(rf"\b(as|in)( an?)? ({re.escape(style)})") or (style in _STYLE_NAMES and says(_STYLE_NAMES[style])):
+            return say("Here it is in that style.", "换成这种风格了。") + f"<style>{style}</style>", True
+    if waiting_edit(parts) or (parts.get("picture", "").startswith("Painted") and says("^make the |^把")):
+        return say("I will change only that.", "只改这一处。") + "<retouch/>", True
+    return "", True
+
+
+def waiting_edit(parts: Parts) -> str:
+    return parts.get("picture", "").partition("awaits approval: ")[2]
+
+
+def styles_in(parts: Parts) -> dict[str, str]:
+    """Each style's description, by its key."""
+    return dict(re.findall(r"(?m)^([\w -]+) \(.*?\): (.*)", parts.get("styles", "")))
