@@ -91,11 +91,11 @@ async def history(stage: Stage) -> list[Figure]:
     async with running(stage):
         for number in range(40):
             before = len(chat.calls)
-            person.say(f"for change {number:02}, put the heron one step nearer to the water")
+            person.say(f"for change {number:02}, " + "put the heron one step nearer to the water, " * 10)
             await person.chat.next_with("Approve")
             await asyncio.sleep(1)
             sizes.append(sum(len(each["content"]) for call in chat.calls[before:] for each in call.body["messages"]))
-    return [Figure("Model input at turn 40 / at turn 4", sizes[39] / sizes[3], 1.25)]
+    return [Figure("Model input at turn 40 / at turn 30", sizes[39] / sizes[29], 1.05)]
 
 
 async def fair_queue(stage: Stage) -> list[Figure]:
