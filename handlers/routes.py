@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from handlers.context.job import Work
 from handlers.context.roles import Who
 from handlers.context.visit import MessageVisit, PressVisit
-from handlers.conversation import turns, writing
+from handlers.conversation import talk, turns, writing
 from handlers.conversation.purposes import ForOffer, ForPrompt
 from handlers.features import (
     access,
@@ -112,7 +112,7 @@ BUTTONS = {
 WORKS = {
     ForPrompt.kind: Work(writing.write),
     ideas.ForIdeas.kind: Work(ideas.suggest),
-    ForOffer.kind: Work(cover.offer),
+    ForOffer.kind: Work(talk.offer_a_cover),
     cover.ForCover.kind: Work(cover.suggest, joins_after_failure=False),
     interview.ForInterview.kind: Work(interview.take_answer),
     templates.ForFilling.kind: Work(templates.fill_in, joins_after_failure=False),

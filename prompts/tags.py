@@ -7,19 +7,23 @@ from prompts.replies import clean, clean_so_far
 
 _VALUED = ("say", "ratio", "style", "back", "offer")
 _FLAGS = ("new", "retouch")
-# The parts of a call's own message, which a small model copies into its reply.
-_ECHOED = (
-    *("styles", "ratios", "history", "intent", "current_style", "current_ratio", "series", "reference_photos"),
-    *("previous_prompt", "picture", "exchanges", "language", "failed_request", "new_request", "wanted"),
-    *("previous_instruction", "requests", "prompt"),
+# A small model copies the parts of its own message, and makes up tags. These go with all that is in them,
+_DROPPED = (
+    *("styles", "ratios", "history", "intent", "current_style", "current_ratio", "reference_photos"),
+    *("exchanges", "language", "button_labels", "wanted"),
 )
-NAMES = (*_VALUED, *_FLAGS, *_ECHOED)
+# and these leave their text, which may be the prompt.
+_UNWRAPPED = (
+    *("prompt", "previous_prompt", "series", "picture", "failed_request", "new_request", "requests"),
+    *("previous_instruction", "response", "reply", "edit", "cover", "ideas", "sketches", "illustrate"),
+)
+NAMES = (*_VALUED, *_FLAGS, *_DROPPED, *_UNWRAPPED)
 
-# A tag may lack its closing bracket, but then it must have no space after the opening one.
 _TAG = re.compile(
-    rf"<(?:(?=/?\w)|(?=[/\s]{{1,4}}\w+[/\s]{{0,4}}>))\s*(?P<slash>/?)\s*(?P<name>{'|'.join(NAMES)})(?![\w-])"
-    r"(?: +\w+=[^<>\n]*)?(?:\s*/?\s*>|/)?",
-    re.IGNORECASE | re.ASCII,
+    rf"""< (?: (?=/?\w) | (?=[/\s]{{1,4}}\w+[/\s]{{0,4}}>) )  # with spaces only if its bracket closes
+    \s* (?P<slash>/?) \s* (?P<name>{"|".join(NAMES)}) (?![\w-])
+    (?P<rest> (?:\ +\w+)?=[^<>\n]*>? | \ +\w+\ */> | \s*/?\s*> | /? )""",
+    re.IGNORECASE | re.ASCII | re.VERBOSE,
 )
 _HALF_TAG = re.compile(r"<[/\s]*+(\w*)[/\s]*")
 _GAP = "\0"  # where a tag stood
@@ -65,23 +69,25 @@ def _read(reply: str, *, is_whole: bool) -> Tagged:
         found[name].append(_tidy(value))
         texts[-1] += rest
 
-    before, *pieces = _TAG.split(reply)
-    texts[0] = before
-    for slash, spelling, after in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+    texts[0], *pieces = _TAG.split(reply)
+    for slash, spelling, rest, after in zip(*(pieces[start::4] for start in range(4)), strict=True):
         name = spelling.lower()
         texts[-1] += _GAP
         if name in names:
             while names[-1] != name:
                 close(was_left_open=True)
             close(was_left_open=False)
-        elif name in _VALUED and not slash:
-            names.append(name)
-            texts.append("")
         elif name in _FLAGS:
             found[name].append(name)
+        elif "/" in rest or rest.startswith("="):  # as in <ratio value="9:16"/>, which needs no closing
+            found[name].append(_tidy(rest.rpartition("=")[2].strip(" \"'/>")))
+        elif name not in _UNWRAPPED and not slash:
+            names.append(name)
+            texts.append("")
         texts[-1] += after
     while names[-1]:
-        close(was_left_open=is_whole or len(names) > 2 or _GAP in texts[-1])
+        is_being_written = not is_whole and len(names) == 2 and _GAP not in texts[-1]
+        close(was_left_open=not is_being_written)
 
     def first(name: str) -> str:
         return next(filter(None, found[name]), "")

@@ -1,7 +1,7 @@
 """What the writer is given. The history follows what never changes and grows only at its end, so hosts can cache it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from prompts.messages import RECAP_LENGTH, Messages, call
 from prompts.styles import Style
@@ -36,6 +36,7 @@ class Situation:
     waiting_edit: str = ""  # the instruction of a retouch that is not yet painted
     exchanges: Sequence[str] = ()
     language: str = ""
+    button_labels: Mapping[str, str] = field(default_factory=dict)  # by English name, where the person sees another
     failed_request: str = ""
     request: str = ""
     wants_prompt: bool = True
@@ -61,6 +62,7 @@ def write(situation: Situation) -> Messages:
         picture=picture if situation.previous_prompt else "",
         exchanges="\n\n".join(situation.exchanges),
         language=situation.language,
+        button_labels=", ".join(f"{name} = {label}" for name, label in situation.button_labels.items()),
         failed_request=situation.failed_request,
         new_request=situation.request,
         wanted="A prompt. Words alone will not do this time." if situation.wants_prompt else "",

@@ -150,7 +150,13 @@ class Turn(Seated):
     parts: tuple[Part, ...] = ()
     may_talk: bool = False  # no button or command asked for a card, so words alone are an answer
     failed_parts: int = 0  # how many of the parts came before a failure
+    is_joinable: bool = False  # it failed, and not because of its words
+    stood_on: int | None = None  # the draft that was current before, and is again after an answer in words
     idea_id: int | None = None  # set if it made no card: the root of the idea that was talked about
+
+    @property
+    def awaits_more(self) -> bool:
+        return self.state == TurnState.FAILED and self.is_joinable
 
 
 class RenderState(StrEnum):

@@ -48,6 +48,11 @@ async def select_draft(db: Connection, seat: Seat, draft_id: int) -> None:
     await set_standing(db, seat, draft_id=draft_id, turn_id=turn_id, asked=None)
 
 
+async def await_words(db: Connection, seat: Seat, opening: Opening, **changes: object) -> None:
+    await set_standing(db, seat, asked=asdict(opening), turn_id=None, **changes)
+    await put(db, questions, vars(seat) | {"message_id": _BEING_SENT, "opening": asdict(opening)})
+
+
 class Seats(Shelf):
     @reads
     async def standing(self, db: Connection, seat: Seat) -> Standing:
@@ -70,8 +75,7 @@ class Seats(Shelf):
         """The person's next plain words are the answer to a question."""
         if unless_moved_on and (await standing_of(db, seat)).turn_id:
             return
-        await set_standing(db, seat, asked=asdict(opening), turn_id=None)
-        await put(db, questions, vars(seat) | {"message_id": _BEING_SENT, "opening": asdict(opening)})
+        await await_words(db, seat, opening)
 
     @writes
     async def add_question(self, db: Connection, seat: Seat, message_id: int, opening: Opening) -> None:

@@ -89,6 +89,8 @@ turns = Table(
     Column("outcome", JSON(none_as_null=True)),
     Column("may_talk", Boolean, nullable=False, server_default=sa.false()),
     Column("failed_parts", Integer, nullable=False, server_default="0"),
+    Column("is_joinable", Boolean, nullable=False, server_default=sa.false()),
+    Column("stood_on", BigInteger),
     Column("idea_id", BigInteger, index=True),
     sa.Index("ix_turns_chat", "chat_id"),
 )

@@ -1,5 +1,6 @@
 """Turns: requests on their way to an answer."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import sqlalchemy as sa
@@ -7,7 +8,7 @@ import sqlalchemy as sa
 from storage.cards import change_card, put_card
 from storage.database import Connection, Shelf, reads, writes
 from storage.records import IDS_PER_SECOND, Card, Draft, Face, Json, Opening, Part, Picture, Seat, Turn, TurnState
-from storage.seats import Standing, set_standing, standing_of
+from storage.seats import Standing, await_words, set_standing, standing_of
 from storage.sql import add_if_new, at, changes, every, matching
 from storage.tables import cards, drafts, parts, pictures, seats, turns
 from storage.usage import count, count_request, today
@@ -56,10 +57,11 @@ class Turns(Shelf):
 
     @writes
     async def join(self, db: Connection, turn_id: int, seat: Seat, part: Part, daily_limit: int) -> Turn | None:
-        """Adds a message to the seat's turn, and opens that turn again. None on a replay; raises TooLate."""
+        """Adds a message to the seat's turn or to a failed one, and reopens it. None on a replay; raises TooLate."""
         if await db.scalar(_FIND_PART, {"id": part.id}):
             return None
-        if (await standing_of(db, seat)).turn_id != turn_id or not (turn := await _load(db, turn_id)):
+        turn = await _load(db, turn_id)
+        if not turn or not (turn.awaits_more or (await standing_of(db, seat)).turn_id == turn_id):
             raise TooLate
         await count_request(db, seat, daily_limit)
         await db.execute(_ADD_PART, vars(part) | {"turn_id": turn.id})
@@ -88,6 +90,10 @@ class Turns(Shelf):
         return list(latest)[::-1]
 
     @reads
+    async def sources_of(self, db: Connection, part_ids: Sequence[int]) -> Sequence[str | None]:
+        return (await db.scalars(sa.select(parts.c.source).where(parts.c.id.in_(part_ids)))).all()
+
+    @reads
     async def unfinished(self, db: Connection) -> list[Turn]:
         return await _load_all(db, turns.c.state.in_(UNFINISHED))
 
@@ -108,14 +114,23 @@ class Turns(Shelf):
             await add_if_new(db, pictures, vars(picture))
 
     @writes
-    async def close(self, db: Connection, turn: Turn, result: Draft | Json, tokens: int) -> bool:
-        """Stores the result and ends the joining. False if more words came first, or the turn was cancelled."""
+    async def close(
+        self, db: Connection, turn: Turn, result: Draft | Json, tokens: int, next_words: Opening | None = None
+    ) -> bool:
+        """Stores the result and ends the joining. False if more words came first, or the turn was cancelled.
+
+        An answer in words gives `next_words`, which hold unless the person has moved on meanwhile.
+        """
         is_draft = isinstance(result, Draft)
         closed = {"state": TurnState.CLOSED, "outcome": None if is_draft else result, "idea_id": turn.idea_id}
         if not (seat := await _change(db, turn, TurnState.OPEN, closed)):
             return False
         if is_draft:
             await db.execute(_ADD_DRAFT, vars(result) | vars(seat))
+        if next_words:
+            standing = await standing_of(db, seat)
+            if (standing.turn_id, standing.draft_id) == (turn.id, turn.opening.parent_id):
+                await await_words(db, seat, next_words, draft_id=turn.stood_on)
         await _leave_seat(db, seat, turn, {"draft_id": turn.id} if is_draft else {})
         await count(db, today(), seat, chat_tokens=tokens)
         return True
@@ -123,18 +138,15 @@ class Turns(Shelf):
     @writes
     async def mark_shown(self, db: Connection, turn: Turn, card: Card) -> None:
         shown = await _change(db, turn, TurnState.CLOSED, {"state": turn.state, "message_id": card.message_id})
-        # A quick press may have changed the card already.
-        if (
-            shown
-            and not await add_if_new(db, cards, vars(card))
-            and await _is_being_rewritten(db, card.chat_id, card.message_id)
-        ):
+        if not shown or await add_if_new(db, cards, vars(card)):
+            return
+        if await _is_being_rewritten(db, card.chat_id, card.message_id):  # or else a quick press has changed it since
             await change_card(db, card)
 
     @writes
     async def end(self, db: Connection, turn: Turn, state: TurnState, *, joinable: bool = False) -> None:
         """Marks the turn done or failed, unless more words have joined it since."""
-        if (seat := await _change(db, turn, turn.state, {"state": state})) and not joinable:
+        if (seat := await _change(db, turn, turn.state, {"state": state, "is_joinable": joinable})) and not joinable:
             await _leave_seat(db, seat, turn, {})
 
     @writes
@@ -172,6 +184,9 @@ async def _load_all(db: Connection, which: sa.ColumnElement[bool]) -> list[Turn]
 
 
 async def _begin(db: Connection, turn: Turn, daily_limit: int, habit: str | None) -> Turn | None:
+    turn = replace(
+        turn, stood_on=(await standing_of(db, turn.seat)).draft_id if turn.may_talk else turn.opening.parent_id
+    )
     row = {column.name: getattr(turn, column.name) for column in turns.c} | {"opening": asdict(turn.opening)}
     if not await add_if_new(db, turns, row):
         return None
@@ -206,9 +221,8 @@ async def _reopen(db: Connection, turn: Turn, by: Seat) -> Turn:
 async def _take_seat(db: Connection, turn: Turn, habit: str | None = None) -> None:
     if not turn.opening.aside:
         current = {"draft_id": turn.opening.parent_id} if turn.opening.kind == Opening.kind else {}
-        await set_standing(
-            db, turn.seat, turn_id=turn.id, asked=None, **current, **{"language": habit} if habit else {}
-        )
+        spoken = {"language": habit} if habit else {}
+        await set_standing(db, turn.seat, turn_id=turn.id, asked=None, **current, **spoken)
 
 
 async def _leave_seat(db: Connection, seat: Seat, turn: Turn, changed: Json) -> None:

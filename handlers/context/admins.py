@@ -67,10 +67,11 @@ async def language_of(app: App, chat_id: int) -> str:
     return language.of_chat(app.store.chats[chat_id], remembered)
 
 
-async def note_language(app: App, chat_id: int, spoken: str) -> None:
+async def note_language(app: App, chat_id: int, spoken: str, *, is_there: bool = True) -> None:
     """For `language_of`. A request would leave its language behind anyway, but an admin or a stranger may make none."""
     seat = Seat(chat_id, 0, chat_id)
-    if (await app.store.seats.standing(seat)).language != spoken:
+    known = (await app.store.seats.standing(seat)).language
+    if not known or (is_there and known != spoken):
         await app.store.seats.remember_language(seat, spoken)
 
 

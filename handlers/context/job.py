@@ -91,10 +91,10 @@ class Job(Exchange):
                 messages = ask_for_repair(messages, reply or "{}", str(problem))
         raise Fault(Service.CHAT, Cause.MALFORMED)
 
-    async def close(self, result: Draft | Json) -> None:
+    async def close(self, result: Draft | Json, next_words: Opening | None = None) -> None:
         """Stores the result. From here on, more words begin another turn."""
         if self.turn.state == TurnState.OPEN:
-            if not await self.store.turns.close(self.turn, result, self.tokens):
+            if not await self.store.turns.close(self.turn, result, self.tokens, next_words):
                 raise Overtaken
             self.turn, self.tokens = replace(self.turn, state=TurnState.CLOSED), 0
 
@@ -118,8 +118,7 @@ class Job(Exchange):
         self._is_answered = True
 
     async def show_as_question(self, content: Content, opening: Opening) -> None:
-        """Like `ask`, for a message that has buttons and opens no reply box."""
-        await self.expect(opening)
+        """Like `show`, and a reply to the message begins a turn with this opening."""
         await self.show(content)
         assert self.message.message_id
         seat = replace(self.seat, chat_id=self.message.address.chat_id)

@@ -39,9 +39,9 @@ class Visit(Exchange):
 
     async def choose_language(self, words: str = "", *, is_spoken: bool = False) -> None:
         """A voice note is heard only later, so it starts from the app's language and not from the person's habit."""
-        earlier = None if is_spoken else (await self.store.seats.standing(self.seat)).language
+        earlier = (await self.store.seats.standing(self.seat)).language
         self.habit = language.of_person(words, earlier, self._app_language)
-        self.language = language.of_chat(self.chat, self.habit)
+        self.language = language.of_chat(self.chat, self._app_language if is_spoken else self.habit)
         speak(self.language)
 
     async def refuse(self, text: str) -> None:

@@ -7,6 +7,7 @@ from handlers.context.job import Job, Request
 from handlers.context.notice import Gone, Notice
 from handlers.conversation import talk
 from handlers.conversation.purposes import ForPrompt
+from handlers.ui import faces
 from handlers.ui.catalogue import _
 from handlers.ui.language import english_name
 from handlers.ui.ratios import DEFAULT_RATIO, RATIOS
@@ -42,7 +43,7 @@ class Brief:
     canvas: Canvas | None = None
     recent: talk.Recent = talk.NOTHING
     left_id: int | None = None
-    drops_failed: bool = False  # the request that met a fault was about the idea that is being left
+    is_new_idea: bool = False  # by the writer's word, which leaves behind a request that failed
 
     @property
     def purpose(self) -> ForPrompt:
@@ -57,7 +58,7 @@ class Brief:
     @property
     def failed(self) -> str:
         earlier = Request.of(self.job.request.parts[: self.job.turn.failed_parts])
-        return "" if self.drops_failed else "\n".join(filter(None, [self.purpose.failed, earlier.text]))
+        return "" if self.is_new_idea else "\n".join(filter(None, [self.purpose.failed, earlier.text]))
 
     @property
     def request(self) -> str:
@@ -65,7 +66,9 @@ class Brief:
 
     @property
     def new_photos(self) -> list[int]:
-        return [*self.purpose.photos, *(self.latest if self.drops_failed else self.job.request).picture_ids]
+        if self.is_new_idea:
+            return [*([] if self.purpose.series else self.purpose.photos), *self.latest.picture_ids]
+        return [*self.purpose.photos, *self.job.request.picture_ids]
 
     @property
     def may_talk(self) -> bool:
@@ -82,13 +85,14 @@ class Brief:
             intent=next((step.intent for step in reversed(self.line) if step.intent), ""),
             style=self.style,
             ratio=self.ratio,
-            series=self.purpose.series,
+            series="" if self.is_new_idea else self.purpose.series,
             photos=len(self.picture_ids),
             previous_prompt=self.parent.scene if self.parent else "",
             has_picture=bool(self.canvas),
             waiting_edit=self.canvas.waiting_edit if self.canvas else "",
             exchanges=self.recent.exchanges,
             language=english_name(self.job.language),
+            button_labels=faces.translated_labels(),
             failed_request=self.failed,
             request=self.latest.text,
             wants_prompt=wants_prompt or not self.may_talk,

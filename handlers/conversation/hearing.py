@@ -11,9 +11,10 @@ from handlers.context.reading import button_on, draft_shown_by, is_from, is_link
 from handlers.context.visit import MessageVisit
 from handlers.conversation.meaning import Known, Meaning, Said, meaning_of
 from handlers.conversation.parts import attachment_of, material_in, material_of
+from handlers.conversation.purposes import ForPrompt
 from handlers.ui.buttons import Action
 from handlers.ui.window import Window
-from storage.records import Attachment, Opening, Seat
+from storage.records import Attachment, Opening, Seat, Turn, TurnState
 
 
 class Sequels:
@@ -29,15 +30,18 @@ async def understand(visit: MessageVisit) -> Meaning:
     app, seat = visit.app, visit.seat
     said = said_in(visit.message, app.messenger.bot)
     said = replace(said, words=replace(said.words, command=None))  # a command may pass its words on
-    draft = said.replies_to_draft and await app.store.drafts.get(seat.chat_id, said.replies_to_draft)
-    question = await question_answered_by(visit.message, app, seat) if draft or not said.replies_to_draft else None
+    is_erased = bool(said.replies_to_draft and not await app.store.drafts.get(seat.chat_id, said.replies_to_draft))
+    question = None if is_erased else await question_answered_by(visit.message, app, seat)
     standing, running = await app.store.turns.at_seat(seat)
     if standing.asked:
         standing = replace(standing, asked=await cards.as_shown_now(app, seat.chat_id, standing.asked))
+    failed = await _turn_replied_to(visit.answered, app, seat)
     known = Known(
         is_awaited=True,
-        draft_is_erased=not draft,
+        draft_is_erased=is_erased,
         question=question and await cards.as_shown_now(app, seat.chat_id, question),
+        failed=failed if failed and failed.state == TurnState.FAILED else None,
+        replies_to_waiting_photo=await _is_waiting(visit.quoted, app, standing.asked),
         standing=standing,
         is_fresh=standing.is_fresh,
         running=running,
@@ -70,9 +74,19 @@ async def question_answered_by(message: Message, app: App, seat: Seat) -> Openin
     replied = replied_to(message)
     if not replied or not is_from(replied, app.messenger.bot.id) or replied.text is None:
         return None
-    if refine := button_on(replied, Action.REFINE, Action.BACK):  # a card, or else Ideas, which names its card
+    if refine := button_on(replied, Action.REFINE, Action.BACK):  # on Ideas, its choice is the id of the card
         return Opening(parent_id=refine.id, card_id=refine.number) if refine.number else None
-    if retry := button_on(replied, Action.RETRY):
-        failed = await app.store.turns.get(seat.chat_id, retry.id)
-        return failed.opening if failed and not failed.opening.aside else Opening()
+    if turn := await _turn_replied_to(replied, app, seat):
+        return turn.opening if turn.opening.kind == Opening.kind else Opening()
     return await app.store.seats.question(seat, replied.message_id)
+
+
+async def _turn_replied_to(notice: Message | None, app: App, seat: Seat) -> Turn | None:
+    retry = button_on(notice, Action.RETRY)
+    return await app.store.turns.get(seat.chat_id, retry.id) if retry else None
+
+
+async def _is_waiting(replied: Message | None, app: App, asked: Opening | None) -> bool:
+    if not (asked and replied and replied.photo):
+        return False
+    return replied.photo[-1].file_id in await app.store.turns.sources_of(ForPrompt.of(asked).photos)

@@ -4,7 +4,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 
 from handlers.context.reading import Words
-from handlers.conversation.purposes import ForOffer, ForPrompt
+from handlers.conversation.purposes import ForOffer, ForPrompt, is_question
 from handlers.ui.catalogue import N_, in_every_language
 from storage.records import Attachment, Opening, Turn, TurnState
 from storage.seats import Standing
@@ -39,6 +39,8 @@ class Known:
     is_awaited: bool = False  # it belongs with a message that was for the bot, or was itself found to be
     draft_is_erased: bool = False  # the one that it replies to
     question: Opening | None = None  # what the question, answer or failure notice that it replies to was about
+    failed: Turn | None = None  # whose notice it replies to, if that still offers Retry
+    replies_to_waiting_photo: bool = False  # one of those that the open question holds
     standing: Standing = field(default_factory=Standing)
     is_fresh: bool = True  # the standing is not from before a long silence
     running: Turn | None = None  # the person's turn that more words can still join
@@ -60,6 +62,11 @@ class OnlyAgrees:
 
 
 @dataclass(frozen=True)
+class NeedsRetry:
+    """It replies to a failure that words cannot mend, such as a cover's."""
+
+
+@dataclass(frozen=True)
 class Unusable:
     pass
 
@@ -75,7 +82,7 @@ class Begins:
     with_material: bool = False  # from the message that this one replies to
 
 
-Meaning = NotForTheBot | Commands | OnlyAgrees | Unusable | Joins | Begins
+Meaning = NotForTheBot | Commands | OnlyAgrees | NeedsRetry | Unusable | Joins | Begins
 
 
 def meaning_of(said: Said, known: Known) -> Meaning:
@@ -87,15 +94,19 @@ def meaning_of(said: Said, known: Known) -> Meaning:
         return Commands(words.command)
     if said.album and known.running and any(part.album == said.album for part in known.running.parts):
         return Joins(known.running.id)
-    if _only_agrees(said, replies_to or question or _last_answer(known)):
+    if not known.failed and _only_agrees(said, replies_to or question or _last_answer(known)):
         return OnlyAgrees()
     if words.names_the_bot and not replies_to and (said.replies_to_someone or not (words.text or said.attachment)):
         return Commands("draw")
     if not said.attachment and not (words.text and (said.is_text or said.is_forwarded)):
         return Unusable()
+    if known.failed and known.failed.awaits_more:
+        return Joins(known.failed.id)
+    if known.failed and known.failed.opening.kind != ForPrompt.kind:
+        return NeedsRetry()
     if replies_to:
         return turn_for(said.attachment, replies_to, known)
-    if said.replies_to_material:
+    if said.replies_to_material and not (question and known.replies_to_waiting_photo):
         asked_for_it = question if said.replies_to_material == Attachment.FILE else None
         return Begins(asked_for_it or Opening(), with_material=True)
     if question and _answers(said, question):
@@ -151,16 +162,12 @@ def _replied_to(said: Said, known: Known) -> Opening | None:
 def _open_question(said: Said, known: Known) -> Opening | None:
     """It waits however long the silence. In a group only a reply answers it."""
     asked = known.standing.asked
-    return asked if asked and said.is_private and not _is_an_answer(asked) else None
+    return asked if said.is_private and is_question(asked) else None
 
 
 def _last_answer(known: Known) -> Opening | None:
     asked = known.standing.asked
-    return asked if asked and known.is_fresh and _is_an_answer(asked) else None
-
-
-def _is_an_answer(opening: Opening) -> bool:
-    return opening.kind == ForPrompt.kind and ForPrompt.of(opening).answers is not None
+    return asked if known.is_fresh and not is_question(asked) else None
 
 
 def _answers(said: Said, question: Opening) -> bool:
@@ -175,12 +182,14 @@ def _answers(said: Said, question: Opening) -> bool:
 
 def _adds_to(running: Opening, replies_to: Opening) -> bool:
     is_same_draft = replies_to.parent_id and (running.kind, running.parent_id) == (ForPrompt.kind, replies_to.parent_id)
-    return running == replies_to or bool(is_same_draft and not ForPrompt.of(replies_to).is_special)
+    purpose = ForPrompt.of(replies_to)
+    is_same_picture = purpose.picture in (None, ForPrompt.of(running).picture)
+    return running == replies_to or bool(is_same_draft and is_same_picture and not purpose.is_special)
 
 
 def _only_agrees(said: Said, follows: Opening | None) -> bool:
     word = "" if said.attachment else plain(said.words.text)
     if word in in_every_language(N_("approve")):
         return True
-    is_about_a_card = not follows or (follows.kind == ForPrompt.kind and not _is_an_answer(follows))
+    is_about_a_card = not follows or (follows.kind == ForPrompt.kind and is_question(follows))
     return word in ASSENT and is_about_a_card

@@ -36,7 +36,13 @@ class Answer(BaseModel):
     say: str
     offers: list[str]
     draft_id: int | None  # that was talked about
+    ratio: str = ""  # asked for before there was a draft
 
     @property
     def exchange(self) -> str:
         return writer.exchange(self.said, self.say)
+
+
+def is_question(asked: Opening | None) -> bool:
+    """An answer in words leaves an opening too, but it asks for nothing."""
+    return asked is not None and (asked.kind != ForPrompt.kind or ForPrompt.of(asked).answers is None)

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from handlers.context import cards
 from handlers.context.job import Job
 from handlers.context.purpose import outcome_of
-from handlers.conversation.purposes import Answer, ForPrompt
+from handlers.conversation.purposes import Answer, ForPrompt, is_question
 from handlers.ui import faces
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from handlers.ui.text import MESSAGE_LENGTH, clip
+from prompts import writer
 from storage.records import Draft, Opening
 
 REMEMBERED = 2
@@ -41,13 +42,27 @@ async def recent(job: Job, parent: Draft | None) -> Recent:
     return Recent(idea_id, [answer.exchange for answer in latest], answered.exchange if answered else None)
 
 
-async def answer(job: Job, given: Answer, next_words: Opening) -> None:
-    """The next words go on from the same draft, with any photos and failed words that this turn held."""
-    draft_id = given.draft_id
-    card_id = await cards.id_of_card(job.app, draft_id, job.opening.card_id) if draft_id else None
+async def answer(job: Job, given: Answer, held: Opening, idea_id: int | None) -> None:
+    """The next words go on from the same draft, with the photos and failed words that `held` holds."""
+    card_id = await cards.id_of_card(job.app, given.draft_id, held.card_id) if given.draft_id else None
+    subject = held.subject | {"answers": job.turn.id}
+    next_words = replace(held, card_id=card_id or held.card_id, ratio=given.ratio or held.ratio, subject=subject)
+    job.turn = replace(job.turn, idea_id=idea_id or job.turn.id)
+    await job.close(given.model_dump(), next_words)
+    if job.opening.aside and not is_question((await job.store.seats.standing(job.seat)).asked):  # it held no seat
+        await job.expect(next_words)
     offers = [faces.cover_button(job.turn.id)] if "cover" in given.offers else []
-    if "ideas" in given.offers and draft_id:
-        offers.append(button(_("💡 Ideas"), Action.IDEAS, draft_id, card_id or ""))
+    if "ideas" in given.offers and given.draft_id:
+        offers.append(button(_("💡 Ideas"), Action.IDEAS, given.draft_id, card_id or ""))
     text = clip(given.say, MESSAGE_LENGTH) or _("This button will help:")
-    opening = replace(next_words, card_id=card_id, subject=next_words.subject | {"answers": job.turn.id})
-    await job.show_as_question(Content(text, keyboard(offers) if offers else None), opening)
+    await job.show_as_question(Content(text, keyboard(offers) if offers else None), next_words)
+
+
+async def offer_a_cover(job: Job) -> None:
+    """Answers a link or a document that came with no command. The writer hears of it as its own answer."""
+    standing = await job.store.seats.standing(job.seat)
+    draft_id = standing.draft_id if standing.is_fresh else None
+    draft = await job.store.drafts.get(job.seat.chat_id, draft_id) if draft_id else None
+    said, say = job.request.text[: writer.EXCHANGE_LENGTH], _("Shall I find cover ideas for this?")
+    given = Answer(said=said, say=say, offers=["cover"], draft_id=draft_id)
+    await answer(job, given, Opening(parent_id=draft_id), draft.root_id if draft else None)

@@ -144,6 +144,8 @@ async def _run(job: Job) -> None:
             job.show_typing()
             job.request = await gather(job)
             job.speak_as(job.request.text)
+            if job.request.heard and not job.chat.language:
+                await job.store.seats.remember_language(job.seat, job.language)
             await work.run(job)
     except Overtaken:
         return

@@ -26,7 +26,8 @@ async def write(job: Job) -> None:
             await presenting.present(job, draft)
         return
     brief = await brief_for(job)
-    if not job.request.text and job.request.picture_ids:
+    began_with_a_photo = job.turn.parts[0].attachment and job.request.picture_ids  # and not with a button
+    if began_with_a_photo and not job.request.text:
         await job.ask(_("What shall I make of this photo?"), brief.opening_with_photos(), _("My cat as a scholar"))
         return
     result = outcome_of(job.turn, Answer) or await _result_of(brief)
@@ -34,9 +35,7 @@ async def write(job: Job) -> None:
         await job.close(result)
         await presenting.present(job, result)
     else:
-        job.turn = replace(job.turn, idea_id=brief.recent.idea_id or job.turn.id)
-        await job.close(result.model_dump())
-        await talk.answer(job, result, brief.opening_with_photos())
+        await talk.answer(job, result, brief.opening_with_photos(), brief.recent.idea_id)
 
 
 async def _result_of(brief: Brief) -> Draft | Answer:
@@ -44,27 +43,35 @@ async def _result_of(brief: Brief) -> Draft | Answer:
         if not (prompt := replies.without_control_tags(brief.request)):
             raise Notice(_("There are no words in that to paint from."))
         return brief.draft(prompt)
-    reply = followable(await _reply_to(brief.job, await brief.messages()), brief)
+    job = brief.job
+    reply = followable(await _reply_to(job, await brief.messages()), brief)
     brief = await follow(reply, brief)
-    is_reshaped = bool(brief.parent and (reply.ratio or reply.back))
+    if not reply.prompt and _needs_a_prompt(reply, brief):
+        reply = await _with_a_prompt(reply, brief)
     if reply.prompt:
-        return _draft(brief, reply)
-    # The old prompt would not do justice to a new style, a new photo or the words of a button.
-    if reply.style or (is_reshaped and (brief.new_photos or not brief.may_talk)):
-        second = await _reply_to(brief.job, await brief.messages(wants_prompt=True), say=reply.say)
-        if second.prompt and (brief.retouches or not second.is_retouch):
-            return _draft(brief, replace(reply, prompt=second.prompt, say=reply.say or second.say))
-    elif brief.parent and is_reshaped:
-        variant = brief.parent.variant(brief.job.turn.id, brief.job.seat, brief.ratio)
-        return replace(variant, say=reply.say or None, heard=brief.job.request.heard or None, left_id=brief.left_id)
-    elif brief.may_talk and (reply.say or reply.offers):
+        return replace(brief.draft(reply.prompt), say=reply.say or None, offers=list(reply.offers))
+    if brief.parent and (reply.ratio or reply.back):
+        variant = brief.parent.variant(job.turn.id, job.seat, brief.ratio)
+        return replace(variant, say=reply.say or None, heard=job.request.heard or None, left_id=brief.left_id)
+    if brief.may_talk and (reply.say or reply.offers):
         said = brief.latest.text[: writer.EXCHANGE_LENGTH]
-        return Answer(said=said, say=reply.say, offers=list(reply.offers), draft_id=brief.job.opening.parent_id)
+        return Answer(
+            said=said, say=reply.say, offers=list(reply.offers), draft_id=job.opening.parent_id, ratio=reply.ratio
+        )
     raise Fault(Service.CHAT, Cause.MALFORMED)
 
 
-def _draft(brief: Brief, reply: Tagged) -> Draft:
-    return replace(brief.draft(reply.prompt), say=reply.say or None, offers=list(reply.offers))
+def _needs_a_prompt(reply: Tagged, brief: Brief) -> bool:
+    """An old prompt cannot show a new style, nor a photo, a failed request or a button's words."""
+    brings_more = brief.new_photos or brief.failed or not brief.may_talk
+    return bool(reply.style or (brief.parent and (reply.ratio or reply.back) and brings_more))
+
+
+async def _with_a_prompt(reply: Tagged, brief: Brief) -> Tagged:
+    second = await _reply_to(brief.job, await brief.messages(wants_prompt=True), say=reply.say)
+    if not second.prompt or (second.is_retouch and not brief.retouches):
+        raise Fault(Service.CHAT, Cause.MALFORMED)
+    return replace(reply, prompt=second.prompt, say=reply.say or second.say)
 
 
 async def _reply_to(job: Job, call: Messages, say: str = "") -> Tagged:

@@ -36,7 +36,7 @@ async def lets_in(visit: Visit) -> bool:
     """Tells a stranger why not, and tells the admins of the stranger."""
     app, seat = visit.app, visit.seat
     if seat.person_id in app.admins:
-        await admins.note_language(app, seat.person_id, visit.habit)
+        await admins.note_language(app, seat.person_id, visit.habit, is_there=seat.is_private)
     if admits(app, seat):
         return True
     is_personal = seat.is_private or app.store.access.decisions.get(seat.person_id) is False

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
@@ -11,8 +12,8 @@ from handlers.context.purpose import Purpose, outcome_of
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import turns, writing
 from handlers.conversation.parts import check_length, part_of, too_large, too_slow
-from handlers.ui import faces
-from handlers.ui.buttons import Action, button, grid, keyboard
+from handlers.conversation.purposes import Answer, ForPrompt
+from handlers.ui.buttons import Action, button, grid
 from handlers.ui.catalogue import _
 from handlers.ui.language import english_name
 from handlers.ui.messenger import Content
@@ -20,7 +21,7 @@ from handlers.ui.text import bold, italic, lines, paragraphs
 from prompts import messages
 from prompts.structures import Concept, Covers
 from providers import articles, documents
-from storage.records import Attachment, Opening, Part
+from storage.records import Attachment, Opening, Part, Turn
 
 REMARK_LENGTH = 200  # a title or a remark; with more, the message is itself the article
 WISH_LENGTH = 500  # in answer to concepts; with more, the message is another article
@@ -56,24 +57,22 @@ async def cover(visit: MessageVisit) -> None:
         await visit.ask(_ask_for_article(), ForCover().opening())
 
 
-async def offer(job: Job) -> None:
-    """Answers a link or a document that came with no command."""
-    await job.close({})
-    await job.show(Content(_("Shall I find cover ideas for this?"), keyboard([faces.cover_button(job.turn.id)])))
-
-
 async def accept_offer(visit: PressVisit) -> None:
     turn = await visit.turn()
+    # An offer that was repeated after a "yes" is still about what came before.
+    while earlier := await _offer_before(visit, turn):
+        turn = earlier
     parts = turn.parts[turn.failed_parts :]
-    article = Part(visit.id, Request.of(parts).text, link=next(filter(None, (part.link for part in parts)), None))
+    article = Part(visit.id, Request.of(parts).text, link=_hidden_link(parts))
     await turns.begin(visit, ForCover().opening(), article, once=visit.press.data, language=turn.language)
     visit.acknowledge(_("Thinking…"))
 
 
 async def suggest(job: Job) -> None:
     earlier = await _answered(job)
-    if earlier and (concept := _named(job.request.text, earlier)):
-        job.request.text = concept.scene
+    choice, _break, more = job.request.text.partition("\n")
+    if earlier and (concept := _named(choice, earlier)):
+        job.request.text = f"{concept.scene}\n{more}".strip()
         job.speak(earlier.language)
         await writing.write(job)
         return
@@ -85,10 +84,11 @@ async def suggest(job: Job) -> None:
     concepts = list(enumerate(outcome.concepts))
     text = paragraphs(
         *(lines(bold(f"{number + 1}. {each.title}"), each.scene, italic(each.why)) for number, each in concepts),
-        _("Pick one to see its prompt, or tell me what you would rather have."),
+        _("Pick one to see its prompt, or tell me what you would rather have. /cancel leaves them."),
     )
     choices = [button(f"{number + 1}. {each.title}", Action.CONCEPT, job.turn.id, number) for number, each in concepts]
-    await job.show_as_question(Content(text, grid(choices, across=1)), ForCover(follows=job.turn.id).opening())
+    await job.expect(opening := ForCover(follows=job.turn.id).opening())
+    await job.show_as_question(Content(text, grid(choices, across=1)), opening)
 
 
 async def pick(visit: PressVisit) -> None:
@@ -103,12 +103,19 @@ async def pick(visit: PressVisit) -> None:
     )
 
 
+async def _offer_before(visit: PressVisit, turn: Turn) -> Turn | None:
+    words, earlier_id = Request.of(turn.parts).text, ForPrompt.of(turn.opening).answers
+    if not earlier_id or len(words) > REMARK_LENGTH or _LINK.search(words) or _hidden_link(turn.parts):
+        return None
+    earlier = await visit.store.turns.get(turn.chat_id, earlier_id)
+    answer = outcome_of(earlier, Answer) if earlier else None
+    return earlier if answer and "cover" in answer.offers else None
+
+
 async def _answered(job: Job) -> Concepts | None:
     """The concepts that these words are about. None if the words are another article."""
-    turn_id, has_file = (
-        ForCover.of(job.opening).follows,
-        any(part.attachment == Attachment.FILE for part in job.turn.parts),
-    )
+    turn_id = ForCover.of(job.opening).follows
+    has_file = any(part.attachment == Attachment.FILE for part in job.turn.parts)
     if not turn_id or has_file or len(job.request.text) > WISH_LENGTH or _link_in(job):
         return None
     turn = await job.store.turns.get(job.seat.chat_id, turn_id)
@@ -161,12 +168,15 @@ def _link_in(job: Job) -> str | None:
     """A link that stands for the article, not one that the article cites."""
     text, is_file = job.request.text, any(part.attachment == Attachment.FILE for part in job.turn.parts)
     if not (link := _LINK.search(text)):
-        hidden = next(filter(None, (part.link for part in job.turn.parts)), None)
-        return hidden if len(text) <= REMARK_LENGTH and not is_file else None
+        return _hidden_link(job.turn.parts) if len(text) <= REMARK_LENGTH and not is_file else None
     if len(text) - len(link[0]) > (0 if is_file else REMARK_LENGTH):
         return None
     url = link[0].rstrip(".,;:!?'")
     return url if "://" in url else f"https://{url}"
+
+
+def _hidden_link(parts: Sequence[Part]) -> str | None:
+    return next(filter(None, (part.link for part in parts)), None)
 
 
 def _ask_for_article() -> str:

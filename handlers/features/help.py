@@ -6,7 +6,7 @@ from handlers.ui.text import bold, italic, lines, paragraphs
 
 
 async def start(visit: MessageVisit) -> None:
-    await visit.say(paragraphs(_introduction(visit), _("You need no commands, but /help lists them.")))
+    await visit.say(paragraphs(_introduction(visit), _("/help shows what else I can do.")))
 
 
 def _introduction(visit: MessageVisit) -> str:
@@ -32,7 +32,7 @@ async def guide(visit: MessageVisit) -> None:
     commands = lines(
         _(
             "Shortcuts: /new starts afresh, /draw as a reply illustrates a message, "
-            "/cover finds cover ideas, and /exact paints your words as they are."
+            "/cover finds cover ideas, and /exact takes your words as the prompt."
         ),
         _("Defaults: /style /ratio /language"),
         _("Templates: /template /templates /use"),

@@ -12,14 +12,14 @@ from handlers.context.reading import button_on
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import turns
 from handlers.conversation.hearing import understand
-from handlers.conversation.meaning import Begins, Commands, Joins, OnlyAgrees, Unusable
+from handlers.conversation.meaning import Begins, Commands, Joins, NeedsRetry, OnlyAgrees, Unusable
 from handlers.conversation.parts import part_of, parts_with_quoted, unusable
 from handlers.conversation.purposes import ForPrompt
 from handlers.renders import spending
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
-from storage.records import FIRST_RENDER, Card, Draft
+from storage.records import FIRST_RENDER, Card, Opening
 from storage.turns import TooLate
 
 
@@ -48,6 +48,8 @@ async def describe(visit: MessageVisit) -> None:
             await draw(visit)
         case OnlyAgrees():
             await _point_to_approve(visit)
+        case NeedsRetry():
+            raise Notice(_("To try that again, press Retry on that message."))
         case Unusable():
             raise unusable()
 
@@ -60,35 +62,23 @@ async def ask_for_change(visit: PressVisit) -> None:
 
 async def approve(visit: PressVisit) -> None:
     """Buys a picture of exactly the prompt on that card."""
-    async with cards.pressed(visit) as draft:
-        if visit.pressed_id and not await visit.store.cards.get(
-            draft.chat_id, visit.pressed_id
-        ):  # sent just before a kill
+    draft = await visit.draft()
+    async with cards.holding(visit.app, draft, visit.pressed_id) as card:
+        if visit.pressed_id and not card:  # it was sent just before a kill
             await visit.store.cards.put(Card(draft.chat_id, visit.pressed_id, draft.id))
         await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=visit.pressed_id)
 
 
 async def approve_command(visit: MessageVisit) -> None:
-    """Buys only what a card shows."""
     if not visit.answered_draft_id and any(job.is_awaited_by(visit.seat) for job in running_jobs(visit.app)):
         raise Notice(_("The prompt is still being written. Approve it when its card is ready."))
     draft = await visit.draft_in_view()
-    card_id = await cards.id_of_card(visit.app, draft.id, visit.answered.message_id if visit.answered else None)
     if visit.answered and button_on(visit.answered, Action.APPROVE):
-        card_id = visit.answered.message_id
-    if not card_id and not await _is_on_an_unrecorded_card(visit, draft):
-        await cards.send(visit, draft)
-        raise Notice(_("No card showed this draft any more, so here it is. Press Approve to have it painted."))
+        card_id: int | None = visit.answered.message_id
+    else:
+        card_id = await spending.card_to_buy_from(visit, draft)
     async with cards.holding(visit.app, draft, card_id):
         await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=card_id or visit.reply_to)
-
-
-async def _is_on_an_unrecorded_card(visit: MessageVisit, draft: Draft) -> bool:
-    """One that went out a moment ago, or that stayed behind when its group became a supergroup."""
-    turn = await visit.store.turns.get(draft.chat_id, draft.turn_id)
-    if any(job.turn.id == draft.id and job.message.message_id for job in running_jobs(visit.app)):
-        return True
-    return bool(visit.chat.former_id and turn and not turn.message_id)
 
 
 async def _picture_replied_to(visit: MessageVisit) -> list[int]:
@@ -107,4 +97,5 @@ async def _point_to_approve(visit: MessageVisit) -> None:
     else:
         text = _("Good. Press Approve on this card when you want it painted, or tell me what to change.")
     card_id = await cards.id_of_card(visit.app, draft.id, visit.answered.message_id if visit.answered else None)
-    await visit.app.messenger.send(replace(visit.address, reply_to=card_id or visit.reply_to), Content(text))
+    sent = await visit.app.messenger.send(replace(visit.address, reply_to=card_id or visit.reply_to), Content(text))
+    await visit.store.seats.add_question(visit.seat, sent.message_id, Opening(parent_id=draft.id, card_id=card_id))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from handlers.context import cards
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import PressVisit
 from handlers.conversation.drafting import photos_behind
@@ -18,7 +19,11 @@ async def again(visit: PressVisit) -> None:
     if render.state in (*UNDER_WAY, RenderState.CANCELLED):
         raise Gone
     draft = await visit.draft(render.draft_id)
-    await spending.buy(visit, draft, follows=render.id, reply_to=render.reply_to or visit.pressed_id)
+    # A failure that cost nothing reopens the card, which may show another draft by now.
+    is_reopened = not cards.stands_approved(await visit.store.ledger.of_draft(draft.id))
+    card_id = await spending.card_to_buy_from(visit, draft, render.reply_to) if is_reopened else None
+    async with cards.holding(visit.app, draft, card_id):
+        await spending.buy(visit, draft, follows=render.id, reply_to=card_id or render.reply_to or visit.pressed_id)
 
 
 async def retouch(visit: PressVisit) -> None:

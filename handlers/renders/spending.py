@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from handlers.context import cards
 from handlers.context.app import App
+from handlers.context.job import running_jobs
 from handlers.context.notice import Notice
 from handlers.context.visit import Visit
 from handlers.ui.catalogue import _, ngettext
 from storage.ledger import once_for
-from storage.records import FIRST_RENDER, PAINTED, Draft, Order, Purchase, Render, Seat
+from storage.records import FIRST_RENDER, PAINTED, Draft, Order, Purchase, Render, Seat, TurnState
 from storage.usage import Quota
 
 
@@ -34,10 +35,30 @@ async def buy(visit: Visit, draft: Draft, *, follows: int, reply_to: int | None)
     visit.acknowledge(_("Approved. Painting…"))
 
 
+async def card_to_buy_from(visit: Visit, draft: Draft, preferred: int | None = None) -> int | None:
+    """For an approval that is not a press on the card. A draft that no card shows is shown instead of bought."""
+    card_id = await cards.id_of_card(visit.app, draft.id, preferred)
+    if not card_id and not await _is_on_an_unrecorded_card(visit, draft):
+        await cards.send(visit, draft)
+        raise Notice(_("No card showed this draft any more, so here it is. Press Approve to have it painted."))
+    return card_id
+
+
 async def pictures_left(app: App, seat: Seat) -> str:
     used = await app.store.usage.pictures_today(seat)
     left = max(0, min(limit - used[scope] for scope, limit in _quota_of(app, seat).items()))
     return ngettext("{count} picture left today", "{count} pictures left today", left).format(count=left)
+
+
+async def _is_on_an_unrecorded_card(visit: Visit, draft: Draft) -> bool:
+    """One that went out a moment ago, or that stayed behind when its group became a supergroup."""
+    if any(
+        job.turn.id == draft.id and job.turn.state == TurnState.CLOSED and job.message.message_id
+        for job in running_jobs(visit.app)
+    ):
+        return True
+    turn = await visit.store.turns.get(draft.chat_id, draft.turn_id)
+    return bool(visit.chat.former_id and turn and not turn.message_id)
 
 
 def _place_after(renders: Sequence[Render], follows: int) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """What cards and pictures look like."""
 
+import re
 import time
 from collections.abc import Sequence
 
@@ -18,6 +19,10 @@ EXCERPT_LENGTH = 1200
 BODY_LENGTH = 3800  # the rest of a message is for the card's own short lines
 HEARD_LENGTH = 500
 SAY_LENGTH = 400
+_SPOKEN_OF = (
+    *("✅ Approve", "✏️ Refine", "🎨 Style", "💡 Ideas", "↩️ Undo", "📰 Cover"),
+    *("🖌 Retouch", "🔁 Again", "Next in series", "📎 File"),
+)
 
 
 def writing(prompt_so_far: str, say: str = "") -> Content:
@@ -108,6 +113,15 @@ def picture_keyboard(render: Render, *extra_row: Button) -> InlineKeyboardMarkup
         ],
         [button(_("Next in series"), Action.SERIES, render.id), button(_("📎 File"), Action.FILE, render.id)],
     )
+
+
+def translated_labels() -> dict[str, str]:
+    """What the buttons that the writer may speak of say in the present language, by their English names."""
+    return {_words_of(label): _words_of(_(label)) for label in _SPOKEN_OF if _(label) != label}
+
+
+def _words_of(label: str) -> str:
+    return re.sub(r"^\W+", "", label)
 
 
 def _summary(draft: Draft, style: Style) -> str:

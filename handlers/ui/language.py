@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from itertools import groupby
 
 from babel import Locale, UnknownLocaleError
 
@@ -30,7 +31,7 @@ _LANGUAGES_OF_SCRIPT = {
     "GEORGIAN": ("ka",),
     "ARMENIAN": ("hy",),
 }
-_SYLLABIC = {"CJK", "HIRAGANA", "KATAKANA", "HANGUL"}  # one of their signs says as much as about three letters
+_SYLLABIC = {"CJK", "HIRAGANA", "KATAKANA", "HANGUL"}  # one of their signs says as much as a short word
 # A national character set holds the signs that its language is written with.
 _CHARSETS = {"zh_Hans": "gb2312", "zh_Hant": "big5", "ja": "shift_jis"}
 # Beyond the letters that all languages of the script have.
@@ -85,18 +86,22 @@ def of_words(text: str, app_language: str, habit: str | None = None) -> str | No
     """The language that the words show. Latin letters show the app's, if they are prose and it is written in them."""
     sample = _NOT_PROSE.sub("", text)[:SAMPLE_LENGTH]
     sample = unquoted if _WORD.search(unquoted := _QUOTED.sub(" ", sample)) else sample  # lettering may be foreign
-    scripts = Counter(map(_script_of, filter(str.isalpha, sample)))
-    weights = {name: scripts[name] * (3 if name in _SYLLABIC else 1) for name in _LANGUAGES_OF_SCRIPT}
-    script, latin = max(weights, key=weights.__getitem__), _latin_prose(sample)
-    if weights[script] < max(2, latin):
+    weights = _words_by_script(sample)
+    script = max(weights, key=weights.__getitem__, default="")
+    if script == "LATIN":
         is_latin = not any(app_language in languages for languages in _LANGUAGES_OF_SCRIPT.values())
-        return app_language if latin and is_latin else None
-    if script == "CJK" and scripts["HIRAGANA"] + scripts["KATAKANA"] > scripts["CJK"] / 10:
+        return app_language if is_latin and _is_prose(sample) else None
+    if script == "CJK" and weights["HIRAGANA"] + weights["KATAKANA"] > weights["CJK"] / 10:
         return "ja"
-    candidates = _LANGUAGES_OF_SCRIPT[script]
-    familiar = [each for each in (habit, app_language) if each in candidates or (script, each) == ("CJK", "ja")]
+    if not (candidates := _LANGUAGES_OF_SCRIPT.get(script)):
+        return None
+    # The one whose alphabet fits best. Where several fit, the person's own comes first.
+    familiar = [
+        each for each in (habit, app_language) if each and (each in candidates or (script, each) == ("CJK", "ja"))
+    ]
     letters = {letter for letter in sample.lower() if _script_of(letter) == script}
-    return min([*filter(None, familiar), *candidates], key=lambda each: sum(_lacks(each, letter) for letter in letters))
+    misfits = {each: sum(_lacks(each, letter) for letter in letters) for each in (*familiar, *candidates)}
+    return min(misfits, key=misfits.__getitem__)
 
 
 def english_name(language: str) -> str:
@@ -111,12 +116,28 @@ def _script_of(letter: str) -> str:
     return unicodedata.name(letter, "?").split()[0]
 
 
-def _latin_prose(text: str) -> int:
-    """How many letters. Names such as "iPhone Pro" and "4K" are not prose, and neither is one word alone."""
-    first, *rest = _WORD.findall(text) or [""]
-    words = [word for word in (first[:1].lower() + first[1:], *rest) if word.isalpha() and word.islower()]
-    latin = [word for word in words if _script_of(word[0]) == "LATIN"]
-    return sum(map(len, latin)) if len(latin) > 1 else 0
+def _words_by_script(text: str) -> Counter[str]:
+    """Names do not count. The script that a message begins in counts double, since borrowed words seldom lead."""
+    weights = Counter[str]()
+    for script, letters in groupby(text, lambda letter: _script_of(letter) if letter.isalpha() else ""):
+        word = "".join(letters)
+        is_name = script == "LATIN" and not _in_lower_case(word, is_first=not weights)
+        if script and not is_name:
+            weights[script] += len(word) if script in _SYLLABIC else 1
+    for first in list(weights)[:1]:
+        weights[first] *= 2
+    return weights
+
+
+def _is_prose(text: str) -> bool:
+    """One word alone is not, and neither is a product such as "iPhone Pro" or "4k ultra hd"."""
+    words = _WORD.findall(text)
+    plain = sum(word.isalpha() and _in_lower_case(word, is_first=not place) for place, word in enumerate(words))
+    return plain - 2 * sum(any(map(str.isdigit, word)) for word in words) > 1
+
+
+def _in_lower_case(word: str, *, is_first: bool) -> bool:
+    return word.islower() or (is_first and word.istitle())
 
 
 def _lacks(language: str, letter: str) -> bool:

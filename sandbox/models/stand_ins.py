@@ -34,7 +34,7 @@ def _write(parts: Parts) -> str:
     painted, *retouches = earlier.split("\nThen: ")
     scene = _joined(_scene_of(painted), *map(_change_in, retouches), parts.get("failed_request", ""), request)
     sentences = [f"{_OPENING}{scene}.", _COMPOSITION]
-    if "reference_photos" in parts:
+    if "reference_photos" in parts and "<new/>" not in tags:
         sentences.append("It keeps the likeness of the reference photo.")
     if "series" in parts:
         sentences.append(f"It matches an earlier picture of {_shortened(_scene_of(parts['series']), 120)}.")
@@ -56,7 +56,8 @@ def _change_in(instruction: str) -> str:
 
 
 def _rewrite(parts: Parts) -> str:
-    requests = re.split(r"(?m)^\d+\. ", parts.get("requests", ""))
+    without_exchanges = re.sub(r"(?s)\(This came after an exchange.*?\)(?=\n|\Z)", "", parts.get("requests", ""))
+    requests = re.split(r"(?m)^\d+\. ", without_exchanges)
     return _joined(parts.get("intent", ""), *requests)
 
 

@@ -12,6 +12,9 @@ _STYLE_NAMES = {"ukiyo-e": "woodblock|浮世绘", "gongbi": "工笔", "watercolo
 def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
     """The tags, and whether a prompt is to follow them."""
     request, has_draft = parts.get("new_request", ""), "previous_prompt" in parts
+    last_exchange = parts.get("exchanges", "").rpartition("They said: ")[2]
+    if re.search("try that|试试", request):
+        request = re.sub(r"(?i)what is|是什么|什么是", " as ", last_exchange.partition("\n")[0])
 
     def says(phrases: str) -> bool:
         return bool(re.search(phrases, request, re.IGNORECASE))
@@ -22,15 +25,21 @@ def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
     if "wanted" not in parts:
         if len(request) > ARTICLE_LENGTH and len(re.findall(r"\. |。", request)) > 5:
             return say("That reads like an article.", "这像是一篇文章。") + "<offer>cover</offer>", False
+        if says(r"^(yes|ok|好)|cover|封面") and re.search("cover|article|封面|文章", last_exchange):
+            return say("Press Cover.", "请点“做封面”。") + "<offer>cover</offer>", False
         if says(r"\bthank|谢谢"):
             return say("You are welcome.", "不客气。"), False
-        if says(r"^(what|why|how)\b|是什么|为什么|怎么"):
+        if says(r"^(hi|hello|你好)\W*$"):
+            return say("Hello. What shall I draw?", "你好，想画什么？"), False
+        if says(r"paint it\W*$|画吧"):
+            return say("Press Approve on the card.", "请点卡片上的“确认作画”。"), False
+        if says(r"^(what|why|how)\b|是什么|什么是|为什么|怎么"):
             return say(
                 "I am only a stand-in. A real model would answer that.", "我只是替身，真正的模型会回答这个问题。"
             ), False
         if has_draft and says("options|建议"):
             return say("Let me suggest something.", "我来出点主意。") + "<offer>ideas</offer>", False
-    if has_draft and says("the first one|go back|第一版|上一版"):
+    if has_draft and says("the first one|go back|better before|^undo|第一[版张]|上一[版张]"):
         depth = len(re.findall(r"(?m)^\d+\. ", parts.get("history", "")))
         number = 1 if says("first|第一") else max(1, depth - 1)
         return say("Here it is as it was.", "回到之前的样子了。") + f"<back>{number}</back>", "wanted" in parts
@@ -41,11 +50,11 @@ def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
             f"It is now {ratio}.", f"改成 {ratio} 了。"
         ) + f"<ratio>{ratio}</ratio>", not has_draft or "wanted" in parts
     for style in dict.fromkeys([*styles_in(parts), *_STYLE_NAMES]):
-        if says(rf"\b(as|in)( an?)? ({re.escape(style)})") or (style in _STYLE_NAMES and says(_STYLE_NAMES[style])):
+        if says(rf"\b(as|in)( an?)? +({re.escape(style)})") or (style in _STYLE_NAMES and says(_STYLE_NAMES[style])):
             return say("Here it is in that style.", "换成这种风格了。") + f"<style>{style}</style>", True
     if waiting_edit(parts) or (parts.get("picture", "").startswith("Painted") and says("^make the |^把")):
         return say("I will change only that.", "只改这一处。") + "<retouch/>", True
-    return "", True
+    return say("Of course.", "当然可以。") if has_draft and says("^could|^能不能") else "", True
 
 
 def waiting_edit(parts: Parts) -> str:

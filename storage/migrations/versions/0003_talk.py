@@ -11,6 +11,8 @@ def upgrade() -> None:
     op.add_column("renders", sa.Column("buyer", sa.Text()))
     op.add_column("turns", sa.Column("may_talk", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("turns", sa.Column("failed_parts", sa.Integer(), nullable=False, server_default="0"))
+    op.add_column("turns", sa.Column("is_joinable", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("turns", sa.Column("stood_on", sa.BigInteger()))
     op.add_column("turns", sa.Column("idea_id", sa.BigInteger()))
     op.create_index("ix_turns_idea_id", "turns", ["idea_id"])
     for name in ("file_name", "album", "link"):

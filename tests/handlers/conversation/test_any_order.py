@@ -114,9 +114,7 @@ def check_what_was_bought(mix):
     assert {(call.prompt, call.body["size"]) for call in calls} <= approvable
     for picture in mix.chat.pictures:
         [call] = [call for call in calls if call.picture == picture.file.data]
-        # A failure reopens its card, which may have moved on by the time of Retry.
-        if not any(each.reply_to is picture.reply_to and each.now.button("Retry") for each in mix.chat.bot_messages):
-            assert shown_by(picture.reply_to.now) == (call.prompt, call.body["size"]), "the card keeps what it bought"
+        assert shown_by(picture.reply_to.now) == (call.prompt, call.body["size"]), "the card keeps what it bought"
 
 
 async def check_that_nothing_vanished(mix, store):

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from handlers.conversation import talk
+from handlers.context.job import Job
 from sandbox.models import Reply
 from sandbox.waiting import until
 
@@ -35,6 +35,14 @@ async def test_an_answer_makes_no_card_and_the_request_that_follows_keeps_it(any
     assert "gongbi" not in (await history(anywhere)).split("▸")[1]
 
 
+async def test_the_writer_knows_what_the_buttons_say_in_the_persons_language(bot, ann, models, answer_for):
+    await answer_for(ann, "a crane")
+    assert "button_labels" not in last_told(models)
+    await answer_for(ann, "怎么出图？")
+    assert last_told(models)["button_labels"].startswith("Approve = 确认作画, Refine = 改描述")
+    assert last_told(models)["button_labels"].count("=") == 10
+
+
 async def test_only_this_ideas_last_two_exchanges_are_told(private, models, answer_for):
     await private.card("a crane")
     for words in ("why one?", "why two?", "why three?"):
@@ -62,7 +70,7 @@ async def test_an_answer_that_a_restart_cut_short_is_not_asked_for_again(bot, an
             reached.set()
             await asyncio.Event().wait()
 
-        patch.setattr(talk, "answer", stall)
+        patch.setattr(Job, "show", stall)
         ann.say("what is gongbi?")
         await reached.wait()
     await bot.restart()
@@ -243,3 +251,17 @@ async def test_agreeing_gets_a_line_in_reply_to_the_card(anywhere, models):
     anywhere.say("好的", reply_to=card)
     assert (await anywhere.chat.next_saying("好的。想出图")).reply_to is card
     assert len(models.chat.calls_as("writer")) == 1
+
+
+async def test_the_guides_examples_work_with_the_stand_in(bot, ann, answer_for):
+    first = await answer_for(ann, "A fisherman on a winter river")
+    assert (await answer_for(ann, "could there be a full moon?")).startswith("Of course.")
+    assert (await answer_for(ann, "I liked it better before the moon")).endswith(first)
+    assert "16:9" not in await answer_for(ann, "What is gongbi?")
+    for words, shown in [
+        ("let's try that", "Gongbi ·"),
+        ("for my lock screen", "9:16"),
+        ("As pixel art", "pixel art ·"),
+    ]:
+        assert shown in await answer_for(ann, words)
+    assert "fisherman" not in await answer_for(ann, "Something else: a tiger")
