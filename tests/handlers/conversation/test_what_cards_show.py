@@ -1,5 +1,7 @@
 """Cards and their buttons act on what they show, in whatever order things are done."""
 
+import asyncio
+
 import pytest
 
 from sandbox.models import Reply
@@ -176,7 +178,9 @@ async def test_a_busy_groups_translations_all_arrive_across_a_restart(bot, group
     for number in range(12):
         telegram.person(200 + number, "Li").say(f"/draw@ink_sandbox_bot 第{number}只鹤", group)
     await until(lambda: len(models.chat.calls_as("translator")) == 12)
-    await bot.restart()
+    await bot.stop()
+    await asyncio.sleep(61 / bot.speed)  # a restart forgets what the group was sent in the last minute
+    await bot.start()
     for each in release:
         each.set()
     await at_rest()

@@ -105,7 +105,7 @@ async def test_typed_words_never_buy_a_picture(bot, ann, models, card_for, answe
     assert "Press Approve" in await answer_for(ann, "approve", reply_to=card)
     assert len(models.chat.calls) == 1
 
-    await card_for(ann, "yes, I approve, paint it")
+    assert "Press Approve" in await answer_for(ann, "yes, I approve, paint it")
     assert not models.images.calls
 
 
