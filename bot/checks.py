@@ -73,6 +73,10 @@ async def check_database(settings: Settings) -> str:
         async with aclosing(Database(settings.database_url)) as database:
             if (file := database.file) and not os.access(file if file.exists() else file.parent, os.W_OK):
                 raise StoreError(f"{file} cannot be written. Make its folder, or name another file.")
+            if not file:
+                from storage.advisory_lock import AdvisoryLock
+
+                await AdvisoryLock(database).check_the_address()
             is_current = (not file or file.exists()) and await schema.is_current(database)
     except StoreError as error:
         raise SetupError(f"DATABASE_URL: {error}") from None

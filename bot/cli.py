@@ -15,6 +15,7 @@ import uvloop
 
 from bot import __version__, logs
 from bot.settings import PainterSettings, Settings, SetupError, StoreSettings
+from providers import heavy
 from storage import copying
 from storage.database import Database, StoreError
 
@@ -52,6 +53,10 @@ def _parser() -> argparse.ArgumentParser:
     copy = commands.add_parser("copy-db", help="copy the whole store into an empty database")
     copy.add_argument("url", metavar="URL")
     copy.set_defaults(command=_copy_db)
+    compact = commands.add_parser(
+        "compact", help="shrink a SQLite file and let it shrink from now on; stop the bot first"
+    )
+    compact.set_defaults(command=_compact)
     return parser
 
 
@@ -105,8 +110,21 @@ def _copy_db(arguments: argparse.Namespace) -> None:
     _with_own_words(copy(), "Nothing was copied")
 
 
+def _compact(_arguments: argparse.Namespace) -> None:
+    async def compact() -> None:
+        async with aclosing(Database(_load(StoreSettings).database_url)) as database:
+            if not database.file:
+                print("There is nothing to do: PostgreSQL reuses its free space by itself.")
+                return
+            await copying.compact(database)
+            size = database.file.stat().st_size / 2**20
+            print(f"{database.file.name} now takes {size:,.1f} MB, and shrinks by itself when data is erased.")
+
+    _with_own_words(compact(), "The database was left as it is")
+
+
 def _with_own_words(work: Coroutine[Any, Any, None], failure: str) -> None:
-    """For work on two databases, where the one at fault may not be DATABASE_URL's."""
+    """Says what became of the work. With two databases, the one at fault may not be DATABASE_URL's."""
     try:
         asyncio.run(work)
     except StoreError as error:
@@ -129,4 +147,5 @@ def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
         with suppress(asyncio.CancelledError):
             await task
 
+    heavy.return_freed_memory()
     uvloop.run(stoppable())

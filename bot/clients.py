@@ -11,7 +11,7 @@ from telegram.request import HTTPXRequest
 from bot.settings import DEEPSEEK, PainterSettings, Settings, is_on_host
 from handlers.ui.ratios import RATIOS
 from providers.chat import ChatModel
-from providers.endpoint import Endpoint
+from providers.endpoint import KEEP_ALIVE, WARM_SECONDS, Endpoint
 from providers.images import ImageModel, ImageOptions
 from providers.speech import SpeechModel
 from storage.records import Json
@@ -35,16 +35,22 @@ class Telegram(Bot):
 
 
 def telegram(settings: Settings) -> Telegram:
+    root = settings.telegram_api_url
+    # The poll has a connection of its own, so that one which has died costs it a single try.
+    requests = _requests(settings, idle_connections=8), _requests(settings, idle_connections=1)
+    return Telegram(settings.telegram_bot_token, f"{root}/bot", f"{root}/file/bot", *requests)
+
+
+def _requests(settings: Settings, idle_connections: int) -> HTTPXRequest:
+    limits = httpx.Limits(max_connections=64, max_keepalive_connections=idle_connections, keepalive_expiry=WARM_SECONDS)
     # With a transport of its own, httpx takes no proxy from the environment.
-    limits = httpx.Limits(max_connections=64, max_keepalive_connections=16)
-    options: dict[str, Any] = {"transport": httpx.AsyncHTTPTransport(proxy=settings.telegram_proxy, limits=limits)}
+    transport = httpx.AsyncHTTPTransport(proxy=settings.telegram_proxy, limits=limits, socket_options=KEEP_ALIVE)
+    options: dict[str, Any] = {"transport": transport}
     if settings.telegram_proxy:
         options["event_hooks"] = {"request": [_time_socks_handshake]}
-    request = HTTPXRequest(
+    return HTTPXRequest(
         connect_timeout=CONNECT_SECONDS, read_timeout=20, write_timeout=20, pool_timeout=20, httpx_kwargs=options
     )
-    root = settings.telegram_api_url
-    return Telegram(settings.telegram_bot_token, f"{root}/bot", f"{root}/file/bot", request, request)
 
 
 async def _time_socks_handshake(request: httpx.Request) -> None:

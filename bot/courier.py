@@ -7,6 +7,7 @@ import time
 from bot.painting import rung
 from handlers.context.app import App
 from handlers.renders import delivery
+from handlers.renders.stalls import Stalls
 from handlers.ui.tasks import Tasks
 from storage.records import UNDER_WAY, Render, RenderState
 
@@ -23,6 +24,8 @@ class Courier:
         self._app = app
         self._reporting: set[int] = set()
         self._progress: dict[int, object] = {}  # what each render's card was last asked to show
+        self._delays: dict[int, str | None] = {}
+        self._stalls = Stalls(app)
 
     async def run(self) -> None:
         while True:
@@ -33,11 +36,14 @@ class Courier:
         # Taken first: a report that ends during the read must not be started again from that stale read.
         being_reported = set(self._reporting)
         unsettled = await self._app.store.ledger.unsettled()
+        if not self._app.store.database.gate.is_open:  # another process may be about to deliver the same
+            return
         for render in unsettled:
             if render.state not in UNDER_WAY and render.id not in being_reported | self._reporting:
                 self._reporting.add(render.id)
                 self.reports.spawn(self._report(render))
         await self._show_progress([render for render in unsettled if render.state in UNDER_WAY])
+        await self._stalls.watch(unsettled)
 
     async def _report(self, render: Render) -> None:
         try:
@@ -50,9 +56,12 @@ class Courier:
 
     async def _show_progress(self, renders: list[Render]) -> None:
         earlier, self._progress, place = self._progress, {}, 0
+        delays, self._delays = self._delays, {render.id: render.delay for render in renders}
         for render in renders:
             place += render.state == RenderState.APPROVED
             stage = (time.time() - render.sent_at) // PROGRESS_SECONDS if render.sent_at else -place
             self._progress[render.id] = stage if render.seat.is_private else "approved"
-            if earlier.get(render.id) != self._progress[render.id]:
+            if delays.get(render.id) != render.delay:  # this is owed, where progress is shown only if there is room
+                self._app.tasks.spawn(delivery.redraw_cards(self._app, render))
+            elif earlier.get(render.id) != self._progress[render.id]:
                 await delivery.show_progress(self._app, render)

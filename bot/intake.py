@@ -4,13 +4,15 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 
 from telegram import Update
 
 from bot.lanes import Arrival, Lanes
 from handlers.context.app import App
-from handlers.context.reading import seat_of
+from handlers.context.reading import seat_of, words_of
 from handlers.entry import dispatch, screening
+from handlers.entry.flood import Sendings
 from storage.inbox import Entry
 from storage.records import Json, Seat
 
@@ -28,6 +30,7 @@ class Intake:
     def __init__(self, app: App) -> None:
         self.taken = 0
         self._app, self._lanes = app, Lanes(app)
+        self.gate, self._sendings = app.store.database.gate, Sendings(app)
         self._unclaimed = deque[tuple[tuple[Seat, str], Json]](maxlen=UNCLAIMED_PHOTOS)
 
     async def replay(self) -> None:
@@ -44,7 +47,8 @@ class Intake:
         for raw in filter(has_id, updates):
             arrival = self._parse(raw, store.inbox.next_id())
             if arrival and await self._is_wanted(arrival):
-                wanted += [_entered(arrival, raw), *self._rest_of_album(arrival)]
+                if counted := self._count(arrival):
+                    wanted += [_entered(counted, raw), *self._rest_of_album(arrival)]
             elif arrival:
                 self._hold(arrival, raw)
         if not wanted:
@@ -58,6 +62,17 @@ class Intake:
             if entry.id in fresh:
                 self.taken += 1
                 self._lanes.add(arrival)
+
+    def _count(self, arrival: Arrival) -> Arrival | None:
+        """Past the cap there is one notice and then silence. A press still gets its toast, and /cancel still works."""
+        app, seat, update = self._app, arrival.seat, arrival.update
+        if self._sendings.admits(seat, update):
+            return arrival
+        if update.message and words_of(update.message, app.username).command == "cancel":
+            return replace(arrival, is_past_the_cap=True)
+        if update.callback_query or self._sendings.is_first_past_the_cap(seat):
+            app.tasks.spawn(dispatch.tell_of_cap(app, seat, update, self._sendings.cap))
+        return None
 
     def _hold(self, arrival: Arrival, raw: Json) -> None:
         """An album's command may be on its last photo. Until it comes, the others are a group's own, and not stored."""

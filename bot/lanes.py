@@ -14,6 +14,7 @@ class Arrival:
     entry_id: int
     seat: Seat
     update: Update
+    is_past_the_cap: bool = False
 
 
 class Lanes:
@@ -42,5 +43,7 @@ class Lanes:
         store = self._app.store
         if store.chats.was_erased(arrival.seat.chat_id, arrival.entry_id):
             return
-        is_handled = await dispatch.handle(self._app, arrival.entry_id, arrival.seat, arrival.update)
+        is_handled = await dispatch.handle(
+            self._app, arrival.entry_id, arrival.seat, arrival.update, is_past_the_cap=arrival.is_past_the_cap
+        )
         await (store.inbox.finish if is_handled else store.inbox.set_aside)(arrival.entry_id)

@@ -2,36 +2,109 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
 
+from bot.stopping import until_one_ends
+from handlers.renders import originals
 from handlers.ui.tasks import Tasks
 from providers.faults import Cause, Fault
-from providers.images import ImageModel
-from storage.records import Original, Render, RenderState
+from providers.images import ImageModel, Link, Painting
+from storage.records import Delay, Json, Original, Render, RenderState
 from storage.store import Store
 
 log = logging.getLogger(__name__)
 
+LINK_SECONDS = 3600
+FIRST_TRY_SECONDS, LINK_WAIT_SECONDS = 10, 3
+
 
 async def paint(store: Store, model: ImageModel, render: Render) -> None:
-    """Takes a render that the caller has claimed, and records its outcome."""
-    if not (draft := await store.drafts.get(render.chat_id, render.draft_id)):
-        await store.ledger.fail(render.id, Cause.INTERRUPTED, is_free=True)
-        return
-    references = [picture for each in draft.picture_ids if (picture := await store.pictures.get(each))]
-    edit_state = references[0].edit_state if references else None
+    """Takes a render that the caller has claimed, and records its outcome, or the link that is still to be fetched."""
+    with ExitStack() as files:
+        draft, references = await store.drafts.get(render.chat_id, render.draft_id), []
+        try:
+            for picture_id in draft.picture_ids if draft else ():
+                if reference := await originals.copy_of(store, picture_id):
+                    files.enter_context(reference.file)
+                    references.append(reference)
+        except OSError as error:
+            log.error("The references of render %s could not be copied: %s", render.id, error)
+            draft = None
+        if not draft:
+            await store.ledger.fail(render.id, Cause.INTERRUPTED, is_free=True)
+            return
+        async with _failing(store, render):
+            async with model.painting(draft.prompt, draft.ratio, references) as result:
+                if isinstance(result, Painting):
+                    await _keep(store, render, result)
+                    return
+            await store.ledger.note_link(render.id, link := {"painting": vars(result), "given_at": time.time()})
+            await _fetch(store, model, render, link)
+
+
+class Links:
+    """Goes on trying the stored links of pictures. That takes no painter's slot, since it may take an hour."""
+
+    def __init__(self, store: Store, model: ImageModel) -> None:
+        self._tries = Tasks()
+        self._store, self._model = store, model
+        self._under_way: set[int] = set()
+
+    async def run(self) -> None:
+        try:
+            while True:
+                for render in await self._store.ledger.unsettled():
+                    if render.link and render.id not in self._under_way and _is_overdue(render, render.link):
+                        self._under_way.add(render.id)
+                        self._tries.spawn(self._try(render, render.link))
+                await asyncio.sleep(LINK_WAIT_SECONDS)
+        finally:
+            await self._tries.stop()
+
+    async def _try(self, render: Render, link: Json) -> None:
+        try:
+            if render.delay != Delay.LINK:
+                await self._store.ledger.note_delay(render, Delay.LINK)
+            async with _failing(self._store, render):
+                await _fetch(self._store, self._model, render, link)
+        finally:
+            self._under_way.discard(render.id)
+
+
+def _is_overdue(render: Render, link: Json) -> bool:
+    """Until then it is left to the painter that was given it, which may be the only one that can reach it."""
+    return render.delay == Delay.LINK or abs(time.time() - link["given_at"]) > FIRST_TRY_SECONDS
+
+
+async def _fetch(store: Store, model: ImageModel, render: Render, link: Json) -> None:
     try:
-        painting = await model.paint(draft.prompt, draft.ratio, [each.data for each in references], edit_state)
+        async with model.fetching(Link(**link["painting"])) as painting:
+            await _keep(store, render, painting)
+    except Fault as fault:
+        if fault.cause != Cause.DOWNLOAD_FAILED or time.time() > link["given_at"] + LINK_SECONDS:
+            raise
+        if render.delay != Delay.LINK:
+            await store.ledger.note_delay(render, Delay.LINK)
+
+
+async def _keep(store: Store, render: Render, painting: Painting) -> None:
+    pictures = [Original(painting.data, painting.edit_state)]
+    await store.ledger.keep(render.id, pictures, painting.revised_prompt, painting.tokens)
+
+
+@asynccontextmanager
+async def _failing(store: Store, render: Render) -> AsyncIterator[None]:
+    """Records whatever goes wrong as the render's outcome."""
+    try:
+        yield
     except Fault as fault:
         log.warning("Render %s failed: %s", render.id, fault)
         await store.ledger.fail(render.id, fault.cause, fault.detail, is_free=fault.cause.is_free)
     except Exception:
         log.exception("Render %s raised", render.id)
         await store.ledger.fail(render.id, Cause.OWN_MISTAKE, is_free=False)
-    else:
-        originals = [Original(painting.data, painting.edit_state)]
-        await store.ledger.keep(render.id, originals, painting.revised_prompt, painting.tokens)
 
 
 async def rung(bell: asyncio.Event, or_after: float) -> None:
@@ -51,9 +124,16 @@ class LocalPainter:
         self._under_way: set[int] = set()
 
     async def run(self) -> None:
+        await until_one_ends(self._serve(), Links(self._store, self._model).run())
+
+    async def _serve(self) -> None:
         while True:
-            # Shielded, so that a stop cannot fall between a claim and its request.
-            await asyncio.shield(self.renders.spawn(self._fill_slots()))
+            filling = self.renders.spawn(self._fill_slots())
+            try:
+                await asyncio.shield(filling)  # so that a stop cannot fall between a claim and its request
+            finally:
+                if not self._store.database.gate.is_open:  # the claim would wait for a lease that is lost
+                    filling.cancel()
             await self._report_the_abandoned()
             self._on_change()
             await rung(self._bell, or_after=10)
@@ -73,6 +153,8 @@ class LocalPainter:
 
     async def _report_the_abandoned(self) -> None:
         """A render that was sent, and that nobody here is waiting on, was cut off by a crash."""
+        awaited = set(self._under_way)  # taken first, since the read may be stale by the time it is here
         for render in await self._store.ledger.unsettled():
-            if render.state == RenderState.SENT and render.id not in self._under_way:
+            is_abandoned = render.state == RenderState.SENT and not render.link and render.id not in awaited
+            if is_abandoned and self._store.database.gate.is_open:
                 await self._store.ledger.fail(render.id, Cause.INTERRUPTED, is_free=False)

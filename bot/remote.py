@@ -7,16 +7,16 @@ from collections.abc import Callable
 from contextlib import aclosing
 
 from bot import clients
-from bot.painting import paint, rung
+from bot.painting import LINK_SECONDS, Links, paint, rung
 from bot.settings import PainterSettings
-from bot.stopping import wind_down
+from bot.stopping import until_one_ends, wind_down
 from handlers.ui.tasks import Tasks
 from handlers.ui.window import Window
 from providers.faults import Cause
 from storage import schema
 from storage.database import Database, StoreError
 from storage.paint_queue import PaintQueue, QueueError
-from storage.records import RenderState
+from storage.records import Render, RenderState
 from storage.store import Store
 
 log = logging.getLogger(__name__)
@@ -32,8 +32,9 @@ class RemotePainters:
         self._offered = Window(1, OFFER_AGAIN_SECONDS)
 
     async def run(self) -> None:
-        async with PaintQueue(self._store.database) as jobs:
-            await jobs.install()
+        jobs = PaintQueue(self._store.database)
+        await jobs.install()
+        async with jobs:
             while True:
                 try:
                     is_busy = await self._tend(jobs)
@@ -48,10 +49,14 @@ class RemotePainters:
         for render in unsettled:
             if render.state == RenderState.APPROVED and self._offered.admits(render.id):
                 await jobs.offer(render)
-            elif render.state == RenderState.SENT and time.time() - (render.sent_at or 0) > self._timeout:
-                await self._store.ledger.fail(render.id, Cause.TIMEOUT, is_free=False)
+            elif render.state == RenderState.SENT and time.time() > self._deadline_of(render):
+                cause = Cause.DOWNLOAD_FAILED if render.link else Cause.TIMEOUT
+                await self._store.ledger.fail(render.id, cause, is_free=False)
                 await jobs.clear_stalled()
         return bool(unsettled)
+
+    def _deadline_of(self, render: Render) -> float:
+        return (render.sent_at or 0) + self._timeout + (LINK_SECONDS if render.link else 0)
 
 
 async def work(settings: PainterSettings) -> None:
@@ -74,9 +79,10 @@ async def work(settings: PainterSettings) -> None:
             while not (await _is_prepared(database) and await jobs.is_installed()):
                 log.info("Waiting for a bot with PAINTERS=remote to prepare the database")
                 await asyncio.sleep(1)
+            database.writer.signs_commits = True
             log.info("Painting, %d at a time", settings.image_concurrency)
             try:
-                await jobs.work(take, settings.image_concurrency)
+                await until_one_ends(jobs.work(take, settings.image_concurrency), Links(store, model).run())
             finally:
                 await wind_down(renders.finished(), settings.shutdown_grace, renders)
 

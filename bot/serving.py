@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable
 from contextlib import AsyncExitStack, aclosing
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from bot.intake import Intake
 from bot.painting import LocalPainter
 from bot.settings import Settings
 from bot.sources import Polling, Webhook, until_answered, webhook_secret
-from bot.stopping import wind_down
+from bot.stopping import until_one_ends, wind_down
 from handlers import routes
 from handlers.context.app import App, Rules
 from handlers.context.job import Jobs
@@ -55,7 +54,8 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
             site.starting_since = time.monotonic()
         bot = clients.telegram(settings)
         stack.push_async_callback(bot.shutdown)
-        app = await _wire(settings, Store(database), bot, rates or Rates(), stack)
+        app = await until_one_ends(watch_lease(), _wire(settings, Store(database), bot, rates or Rates(), stack))
+        assert app
         courier, intake = Courier(app), Intake(app)
         painter = _painter(settings, app, courier, stack)
         url = settings.webhook_url
@@ -64,13 +64,14 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
         delivering = rounds.spawn(courier.run())
         speakers, may_speak = (rounds, courier.reports, app.tasks), True
         try:
+            app.tasks.spawn(app.store.erasures.finish())
             await turns.resume(app)
             await intake.replay()
             if site:
                 site.app, site.source, site.starting_since = app, source, None
             log.info("Serving as @%s", app.username)
             loops = source.run(), painter.run(), _tidy(app, settings), menus.keep_published(app), watch_lease()
-            await _until_one_ends(asyncio.shield(delivering), *loops)
+            await until_one_ends(asyncio.shield(delivering), *loops)
         except StoreError:
             may_speak = False  # the lease is lost; whoever has it now delivers what is still painted here
             await asyncio.gather(*(tasks.stop() for tasks in speakers))
@@ -131,20 +132,9 @@ async def _tidy(app: App, settings: Settings) -> None:
         app.messenger.pacer.forget_idle_chats()
         await app.store.inbox.prune()
         days = settings.keep_originals_days
-        while days is not None and await app.store.pictures.drop_older_than(days, at_most=10):
-            pass  # a few at a time, so that other writes get their turn
+        while days is not None and await app.store.pictures.drop_older_than(days, at_most=1):
+            await app.store.erasures.give_space_back()
         await asyncio.sleep(TIDY_SECONDS)
-
-
-async def _until_one_ends(*loops: Awaitable[None]) -> None:
-    running = [asyncio.ensure_future(loop) for loop in loops]
-    try:
-        ended, _rest = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-        ended.pop().result()
-    finally:
-        for loop in running:
-            loop.cancel()
-        await asyncio.gather(*running, return_exceptions=True)
 
 
 async def _finish_and_deliver(app: App, renders: Tasks, courier: Courier) -> None:

@@ -15,6 +15,7 @@ from bot.intake import Intake, has_id
 from bot.settings import Settings, SetupError
 from handlers.ui.messenger import says
 from handlers.ui.pacer import seconds_of
+from storage.records import Json
 
 log = logging.getLogger(__name__)
 
@@ -78,20 +79,24 @@ class Polling:
                 await asyncio.sleep(1)
 
     async def _poll(self) -> None:
+        if (updates := await self.intake.gate.unless_closed(self._fetch)) is None:
+            return
+        await self.intake.take(updates)
+        # After a quiet week ids may start again from lower down, so an offset is used only until it has confirmed.
+        self._offset = next((raw["update_id"] + 1 for raw in reversed(updates) if has_id(raw)), None)
+        self._answered_at = time.monotonic()
+
+    async def _fetch(self) -> list[Json]:
         if self._has_webhook:
             await self._bot.delete_webhook(drop_pending_updates=False)
             self._has_webhook = False
         is_late = time.monotonic() - self._answered_at > OVERDUE_SECONDS - POLL_SECONDS
         try:
             async with asyncio.timeout(DEAD_SECONDS):
-                updates = await self._bot.raw_updates(self._offset, wait=0 if is_late else POLL_SECONDS)
+                return await self._bot.raw_updates(self._offset, wait=0 if is_late else POLL_SECONDS)
         except Conflict as error:
             self._has_webhook = says(error, "webhook")
             raise
-        await self.intake.take(updates)
-        # After a quiet week ids may start again from lower down, so an offset is used only until it has confirmed.
-        self._offset = next((raw["update_id"] + 1 for raw in reversed(updates) if has_id(raw)), None)
-        self._answered_at = time.monotonic()
 
 
 class Webhook:

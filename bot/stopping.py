@@ -4,10 +4,24 @@ import asyncio
 import logging
 from collections.abc import Awaitable
 from contextlib import suppress
+from typing import TypeVar
 
 from handlers.ui.tasks import Tasks
 
 log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+
+async def until_one_ends(*loops: Awaitable[Result]) -> Result:
+    """Gives its result, and cancels the others."""
+    running = [asyncio.ensure_future(loop) for loop in loops]
+    try:
+        ended, _rest = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+        return ended.pop().result()
+    finally:
+        for loop in running:
+            loop.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
 
 
 async def wind_down(last_work: Awaitable[None], grace: float, *tasks: Tasks) -> None:

@@ -7,7 +7,7 @@ import socket
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from providers import documents
+from providers import documents, heavy
 from providers.documents import TooLarge as TooLarge
 from providers.documents import Unreadable as Unreadable
 
@@ -58,24 +58,20 @@ async def read_link(
         return socket.socket(family, kind, protocol)
 
     connector = aiohttp.TCPConnector(resolver=resolver, socket_factory=guarded_socket)
-    data = bytearray()
     try:
         async with (
             asyncio.timeout(FETCH_SECONDS),
             aiohttp.ClientSession(connector=connector, headers=_HEADERS, raise_for_status=True) as session,
             session.get(url) as response,
         ):
-            async for chunk in response.content.iter_any():
-                data += chunk
-                if len(data) > ARTICLE_BYTES:
-                    raise TooLarge
+            page = await heavy.collect(response.content.iter_any(), ARTICLE_BYTES, TooLarge())
     except (aiohttp.ClientError, OSError, ValueError) as error:
         raise Unreadable from error
-    if response.content_type in ("text/plain", "text/markdown") and (plain := await read_file(bytes(data))):
-        return plain
-    is_page = "html" in response.content_type
-    if is_page and (text := await documents.read(bytes(data), ".html")) and not _is_wall(text):
-        return text
+    with page:
+        if response.content_type in ("text/plain", "text/markdown") and (plain := await documents.read(page, ".txt")):
+            return plain
+        if "html" in response.content_type and (text := await documents.read(page, ".html")) and not _is_wall(text):
+            return text
     raise Unreadable
 
 

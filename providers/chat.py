@@ -78,10 +78,12 @@ class ChatModel(Provider):
                 asked_at = time.monotonic()
                 async for chunk in stream:
                     had_to_wait = time.monotonic() - asked_at > 0.005
-                    if reply.take(chunk) and on_text:
-                        on_text(reply.text)
+                    has_words = reply.take(chunk)
                     if len(reply.text) > REPLY_LENGTH:
-                        return
+                        reply.finish_reason = ""
+                        raise Fault(self.service, Cause.TOO_LONG)
+                    if has_words and on_text:
+                        on_text(reply.text)
                     if had_to_wait and self._open_streams > CROWD and not reply.finish_reason:
                         await asyncio.sleep(GULP_SECONDS)
                     asked_at = time.monotonic()

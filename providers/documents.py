@@ -1,49 +1,35 @@
 """Reads a document's text, within limits of time and memory that no file can talk its way past."""
 
 import asyncio
-import subprocess
-import sys
+import io
+from typing import IO
 
-from providers import extracting
+from providers import extracting, heavy
+from providers.extracting import Locked as Locked
+from providers.extracting import TooLarge as TooLarge
+from providers.extracting import Unreadable as Unreadable
 
-PARSE_SECONDS = 10
-
-
-class Unreadable(Exception):
-    pass
-
-
-class TooLarge(Unreadable):
-    pass
+SHORT_TEXT_BYTES = 2**16  # plain text that is decoded at once, with no child process
 
 
 class TooSlow(Unreadable):
     pass
 
 
-class Locked(Unreadable):
-    """It needs a password."""
+class TooComplex(Unreadable):
+    """It is within the limits on size, but takes too much memory to read."""
 
 
-async def read(data: bytes, suffix: str) -> str:
+async def read(document: bytes | IO[bytes], suffix: str) -> str:
     """A suffix that has no reader of its own means plain text."""
+    file = io.BytesIO(document) if isinstance(document, bytes) else document
     try:
-        text = await asyncio.to_thread(_text_of, data, suffix)
+        if suffix in extracting.READERS or heavy.size_of(file) > SHORT_TEXT_BYTES:
+            return await heavy.run(extracting.text_of, file, suffix)
+        return await asyncio.to_thread(extracting.text_of, file, suffix)
+    except TimeoutError:
+        raise TooSlow from None
+    except MemoryError:
+        raise TooComplex from None
     except ValueError:
         raise Unreadable from None
-    return "\n".join(text.splitlines()).strip()
-
-
-def _text_of(data: bytes, suffix: str) -> str:
-    if suffix not in extracting.READERS:
-        return extracting.decoded(data)
-    command = [sys.executable, "-P", extracting.__file__, suffix]
-    try:
-        done = subprocess.run(
-            command, input=data, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, timeout=PARSE_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise TooSlow from None
-    if done.returncode:
-        raise {extracting.TOO_LARGE: TooLarge, extracting.LOCKED: Locked}.get(done.returncode, Unreadable)
-    return done.stdout.decode()

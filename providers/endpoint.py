@@ -1,17 +1,27 @@
 """An OpenAI-compatible host, and the client that talks to it."""
 
-from collections.abc import Mapping
+import socket
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
 from openai import AsyncOpenAI, Omit
 
-from providers.faults import Service, faults_of
+from providers.faults import Cause, Fault, Service, faults_of
 from providers.shapes import Models
 
 CONNECT_SECONDS = 10
 NO_KEY = "no-key-needed"  # the SDK insists on one, and local servers ignore it
+WARM_SECONDS = 120  # an idle connection is kept for longer than people take to think
+# Probes keep a router from forgetting it, and show when one has.
+KEEP_ALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
+    (socket.IPPROTO_TCP, getattr(socket, name), value)
+    for name, value in {"TCP_KEEPIDLE": 15, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 2}.items()
+    if hasattr(socket, name)
+]
+HELD_BYTES = 2 * 2**20  # of a reply that is read whole, or of one event of a stream
 
 
 @dataclass(frozen=True)
@@ -38,11 +48,15 @@ class _Client(AsyncOpenAI):
 
 class Provider:
     service: Service
+    streams_its_replies = False  # to a file, under a limit of its own
 
     def __init__(self, endpoint: Endpoint, idle_connections: int = 0) -> None:
-        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=idle_connections)
+        limits = httpx2.Limits(
+            max_connections=None, max_keepalive_connections=idle_connections, keepalive_expiry=WARM_SECONDS
+        )
         self.endpoint = endpoint
-        self._http = httpx2.AsyncClient(transport=httpx2.AsyncHTTPTransport(proxy=endpoint.proxy, limits=limits))
+        transport = httpx2.AsyncHTTPTransport(proxy=endpoint.proxy, limits=limits, socket_options=KEEP_ALIVE)
+        self._http = httpx2.AsyncClient(transport=transport, event_hooks={"response": [self._bound]})
         self._client = _Client(
             api_key=endpoint.key or NO_KEY,
             admin_api_key="",  # or it is taken from the environment
@@ -59,3 +73,20 @@ class Provider:
 
     async def aclose(self) -> None:
         await self._client.close()
+
+    async def _bound(self, response: httpx2.Response) -> None:
+        """The SDK would hold a reply, or an event, of any size."""
+        unbounded = response.aiter_bytes
+        is_stream = response.is_success and "event-stream" in response.headers.get("content-type", "")
+
+        async def bounded(chunk_size: int | None = None) -> AsyncGenerator[bytes]:
+            held = 0
+            async with aclosing(unbounded(chunk_size)) as chunks:
+                async for chunk in chunks:
+                    ends_an_event = is_stream and (b"\n\n" in chunk or b"\n\r\n" in chunk)
+                    if (held := len(chunk) + (0 if ends_an_event else held)) > HELD_BYTES:
+                        raise Fault(self.service, Cause.TOO_LONG)
+                    yield chunk
+
+        if not (self.streams_its_replies and response.is_success):
+            response.aiter_bytes = bounded  # type: ignore[method-assign]

@@ -1,15 +1,32 @@
-"""Takes the text out of a document. It imports nothing of Inkbot, since `documents` runs it as a script."""
+"""Takes the text out of a document. `documents` has this run in a child process."""
 
-import io
-import resource
-import sys
 import zipfile
 from collections.abc import Iterator
+from typing import IO
 
 UNPACKED_BYTES = 50 * 2**20
-MEMORY_BYTES = 250 * 2**20
 ENOUGH_TEXT = 200_000  # far past what a request may hold
-TOO_LARGE, LOCKED = 3, 4  # exit codes
+
+
+class Unreadable(Exception):
+    pass
+
+
+class TooLarge(Unreadable):
+    pass
+
+
+class Locked(Unreadable):
+    """It needs a password."""
+
+
+def text_of(file: IO[bytes], suffix: str) -> str:
+    """A suffix that has no reader of its own means plain text."""
+    text = ""
+    for piece in READERS.get(suffix, _plain)(file):
+        if len(text := f"{text}{piece}\n".lstrip()) > ENOUGH_TEXT:
+            break
+    return "\n".join(text[:ENOUGH_TEXT].splitlines()).strip()
 
 
 def decoded(data: bytes) -> str:
@@ -23,45 +40,33 @@ def decoded(data: bytes) -> str:
     return data.decode(encoding, errors="replace")
 
 
-def _page(data: bytes) -> Iterator[str]:
+def _plain(file: IO[bytes]) -> Iterator[str]:
+    yield decoded(file.read())
+
+
+def _page(file: IO[bytes]) -> Iterator[str]:
     import trafilatura
 
-    yield trafilatura.extract(decoded(data), include_comments=False) or ""
+    yield trafilatura.extract(decoded(file.read()), include_comments=False) or ""
 
 
-def _word(data: bytes) -> Iterator[str]:
+def _word(file: IO[bytes]) -> Iterator[str]:
     import docx
 
-    if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist()) > UNPACKED_BYTES:
-        sys.exit(TOO_LARGE)
+    if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > UNPACKED_BYTES:
+        raise TooLarge
     # Not `paragraphs`, which leaves out tables and tracked insertions.
-    for paragraph in docx.Document(io.BytesIO(data)).element.body.xpath(".//w:p[not(ancestor::w:p)]"):
+    for paragraph in docx.Document(file).element.body.xpath(".//w:p[not(ancestor::w:p)]"):
         yield "".join(run.text for run in paragraph.xpath(".//w:r[not(ancestor::w:moveFrom)]"))
 
 
-def _pdf(data: bytes) -> Iterator[str]:
+def _pdf(file: IO[bytes]) -> Iterator[str]:
     import pypdf
 
     try:
-        yield from (page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages)
+        yield from (page.extract_text() for page in pypdf.PdfReader(file).pages)
     except pypdf.errors.FileNotDecryptedError:
-        sys.exit(LOCKED)
+        raise Locked from None
 
 
 READERS = {".html": _page, ".htm": _page, ".docx": _word, ".pdf": _pdf}
-
-
-def _main(suffix: str) -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
-    written = 0
-    try:
-        for text in READERS[suffix](sys.stdin.buffer.read()):
-            sys.stdout.buffer.write(f"{text[:ENOUGH_TEXT]}\n".encode(errors="replace"))
-            if (written := written + len(text)) > ENOUGH_TEXT:
-                break
-    except MemoryError:
-        sys.exit(TOO_LARGE)
-
-
-if __name__ == "__main__":
-    _main(sys.argv[1])

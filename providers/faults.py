@@ -34,6 +34,7 @@ class Cause(StrEnum):
     EMPTY = "empty"
     MALFORMED = "malformed"
     TOO_LARGE = "too_large"
+    TOO_LONG = "too_long"
     DOWNLOAD_FAILED = "download_failed"
     INTERRUPTED = "interrupted"
     OWN_MISTAKE = "own_mistake"

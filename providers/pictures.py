@@ -4,21 +4,31 @@ import asyncio
 import io
 import struct
 import warnings
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from math import ceil
+from typing import IO, TypeVar
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
+from providers import heavy
 from providers.metadata import without_metadata
+
+Result = TypeVar("Result")
 
 FORMATS = ("PNG", "JPEG", "WEBP")
 SHRUNK_EDGE = 2048
 PROGRESSIVE_PIXELS = 16_000_000  # such a JPEG is held whole while it is decoded, at up to 8 bytes a pixel
+MOST_PIXELS = 50_000_000
+LIGHT_PIXELS = 2048 * 2048  # more are decoded in a child process
+PHOTO_EDGE = 2560  # Telegram keeps no more of a photo
 
-# One at a time and off the event loop: a decoded picture can take hundreds of megabytes.
+# One at a time and off the event loop: a decoded picture takes four bytes a pixel.
 _converter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="pictures")
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # callers check the size before decoding
+PngImagePlugin.MAX_TEXT_MEMORY = 4 * 2**20  # even a header holds packed text
 
 
 class TooManyPixels(ValueError):
@@ -33,6 +43,10 @@ class Header:
     has_exif: bool
     is_progressive: bool
 
+    @property
+    def pixels(self) -> int:
+        return self.width * self.height
+
 
 def identify(data: bytes) -> Header:
     """Reads only the header. Raises ValueError if this is no PNG, JPEG or WebP."""
@@ -46,39 +60,75 @@ def identify(data: bytes) -> Header:
         raise ValueError("not a PNG, JPEG or WebP picture") from error
 
 
-def file_name(data: bytes, stem: str) -> str:
-    return f"{stem}.{identify(data).format}"
+def checked(data: bytes) -> Header:
+    """Like `identify`, and raises TooManyPixels."""
+    if (header := identify(data)).pixels > MOST_PIXELS:
+        raise TooManyPixels
+    return header
 
 
-def as_upload(data: bytes, stem: str) -> tuple[str, bytes, str]:
-    return file_name(data, stem), data, f"image/{identify(data).format}"
-
-
-async def shrink(data: bytes) -> bytes:
-    """An upright JPEG of modest size, with no metadata. Raises ValueError if the picture is damaged."""
-    return await asyncio.get_running_loop().run_in_executor(_converter, _shrink, data)
-
-
-async def as_reference(data: bytes) -> bytes:
-    """A photo without what tells where it was taken. Raises ValueError if it is cut off or damaged.
+@asynccontextmanager
+async def reference_in(file: IO[bytes]) -> AsyncIterator[bytes]:
+    """A photo without what tells where it was taken, held in its turn. Raises as `heavy.run` does.
 
     A camera's JPEG is also set upright and shrunk, if it can be decoded in bounded memory.
     """
+    if heavy.is_light(size := heavy.size_of(file)):
+        async with heavy.turn(size):
+            if reference := await _convert(_light_reference, file.read()):
+                yield reference
+                return
+    async with heavy.turn():
+        yield await heavy.run(_reference, file)
+
+
+async def light_photo(data: bytes) -> bytes | None:
+    """As much of a picture as Telegram would keep, or None if that takes `heavy_photo`. Raises ValueError."""
+    return await _convert(_light_photo, data)
+
+
+async def heavy_photo(file: IO[bytes]) -> bytes:
+    return await heavy.run(_photo, file)
+
+
+async def _convert(work: Callable[[bytes], Result], data: bytes) -> Result:
+    return await asyncio.get_running_loop().run_in_executor(_converter, work, data)
+
+
+def _light_photo(data: bytes) -> bytes | None:
     header = identify(data)
-    is_from_a_camera = header.format == "jpeg" and (
-        header.has_exif or max(header.width, header.height) > SHRUNK_EDGE * 2
-    )
-    if is_from_a_camera and not (header.is_progressive and header.width * header.height > PROGRESSIVE_PIXELS):
-        return await shrink(data)
-    return await asyncio.get_running_loop().run_in_executor(_converter, without_metadata, data, header.format)
+    if len(data) <= heavy.SMALL_BYTES and max(header.width, header.height) <= PHOTO_EDGE:
+        return data
+    return _photo(io.BytesIO(data)) if header.pixels <= LIGHT_PIXELS else None
 
 
-def _shrink(data: bytes) -> bytes:
+def _photo(file: IO[bytes]) -> bytes:
+    return as_jpeg(file, PHOTO_EDGE)
+
+
+def _light_reference(data: bytes) -> bytes | None:
+    header = checked(data)
+    return None if _is_shrunk(header) and header.pixels > LIGHT_PIXELS else _reference(io.BytesIO(data))
+
+
+def _reference(file: IO[bytes]) -> bytes:
+    header = checked(data := file.read())
+    return as_jpeg(io.BytesIO(data), SHRUNK_EDGE) if _is_shrunk(header) else without_metadata(data, header.format)
+
+
+def _is_shrunk(header: Header) -> bool:
+    is_from_a_camera = header.has_exif or max(header.width, header.height) > SHRUNK_EDGE * 2
+    is_decodable = not header.is_progressive or header.pixels <= PROGRESSIVE_PIXELS
+    return header.format == "jpeg" and is_from_a_camera and is_decodable
+
+
+def as_jpeg(file: IO[bytes], edge: int) -> bytes:
+    """Upright, and with no metadata."""
     try:
-        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
-            scale = SHRUNK_EDGE / max(image.size)
+        with Image.open(file, formats=FORMATS) as image:
+            scale = edge / max(image.size)
             image.draft(None, (ceil(image.width * scale), ceil(image.height * scale)))  # JPEG: decode at reduced size
-            image.thumbnail((SHRUNK_EDGE, SHRUNK_EDGE), reducing_gap=1)
+            image.thumbnail((edge, edge), reducing_gap=1)
             ImageOps.exif_transpose(image, in_place=True)
             out = io.BytesIO()
             _on_white(image).save(out, "JPEG", quality=90, comment="")
@@ -90,4 +140,4 @@ def _shrink(data: bytes) -> bytes:
 def _on_white(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
+    return image if image.mode == "RGB" else image.convert("RGB")

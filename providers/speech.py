@@ -1,6 +1,7 @@
 """The model that transcribes voice notes."""
 
 import asyncio
+from typing import IO
 
 from providers.endpoint import Provider
 from providers.faults import Cause, Fault, Service, faults_of
@@ -10,7 +11,7 @@ from providers.shapes import Transcript
 class SpeechModel(Provider):
     service = Service.SPEECH
 
-    async def transcribe(self, voice_note: bytes) -> str:
+    async def transcribe(self, voice_note: bytes | IO[bytes]) -> str:
         with faults_of(self.service, self._client.api_key):
             async with asyncio.timeout(self.endpoint.timeout):
                 reply = await self._client.audio.transcriptions.with_raw_response.create(

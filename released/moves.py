@@ -44,6 +44,7 @@ MODULES = {
 
 # By present module: the released names that it no longer holds, and where each is found.
 NAMES = {
+    "handlers.context.admins": {"knock": "released.wrappers:knock"},
     "handlers.context.app": {
         "App.works": "released.app:App.works",
         "App.painter_bell": "released.app:App.painter_bell",
@@ -65,6 +66,7 @@ NAMES = {
         "RETOUCHES": "released.wrappers:RETOUCHES",
         "SERIES": "released.wrappers:SERIES",
     },
+    "handlers.conversation.parts": {"PHOTO_PIXELS": "providers.pictures:MOST_PIXELS"},
     "handlers.conversation.turns": {"hear": "released.wrappers:hear"},
     "handlers.features.cover": {"KIND": "handlers.features.cover:ForCover.kind"},
     "handlers.features.export": {"KIND": "handlers.features.export:ForExport.kind"},
@@ -84,11 +86,30 @@ NAMES = {
         "no_room": "handlers.context.template_cards:no_room",
         "ready_to_copy": "handlers.context.template_cards:ready_to_copy",
     },
+    "handlers.renders.delivery": {
+        "PHOTO_BYTES": "released.wrappers:PHOTO_BYTES",
+        "PHOTO_EDGES": "released.wrappers:PHOTO_EDGES",
+    },
     "prompts.messages": {
         "FIRST_REQUEST_LENGTH": "prompts.writer:FIRST_REQUEST_LENGTH",
         "write_prompt": "released.wrappers:write_prompt",
     },
     "providers.articles": {"ENCODINGS": "released.wrappers:ENCODINGS"},
+    "providers.images": {
+        "DOWNLOAD_WAITS": "released.wrappers:DOWNLOAD_WAITS",
+        "ImageModel.paint": "released.wrappers:paint",
+    },
+    "providers.pictures": {
+        "as_reference": "released.wrappers:as_reference",
+        "as_upload": "released.wrappers:as_upload",
+        "file_name": "released.wrappers:file_name",
+        "shrink": "released.wrappers:shrink",
+    },
+    "storage.lease": {
+        "CHECK_SECONDS": "storage.advisory_lock:CHECK_SECONDS",
+        "LOCK_KEY": "storage.advisory_lock:LOCK_KEY",
+        "SILENCE_SECONDS": "storage.advisory_lock:SILENCE_SECONDS",
+    },
     "storage.ledger": {
         "Ledger.approve": "released.wrappers:ledger_approve",
         "Ledger.store": "released.wrappers:ledger_store",

@@ -1,8 +1,10 @@
 """Released functions, methods and constants that Inkbot no longer uses, in terms of what it has now."""
 
+import asyncio
 import inspect
+import io
 import sqlite3
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import MethodType
@@ -10,12 +12,17 @@ from typing import Any
 
 import aiosqlite
 
+from handlers.context.app import App
 from handlers.context.job import Job
 from handlers.context.visit import Visit
 from handlers.conversation import turns
 from handlers.conversation.meaning import Begins, Known, turn_for
+from handlers.entry import strangers
 from prompts import writer
 from prompts.messages import Messages, Recap
+from providers import pictures
+from providers.faults import Cause, Fault
+from providers.images import ImageModel, Link, Painting, Reference
 from storage import sqlite
 from storage.database import Connection, Result, writes
 from storage.ledger import Ledger, once_for
@@ -25,6 +32,8 @@ from storage.usage import Quota
 
 EXACT, PHOTOS, RETOUCHES, SERIES = "exact", "photos", "retouches", "series"
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+DOWNLOAD_WAITS = (1, 2, 5)
+PHOTO_BYTES, PHOTO_EDGES = 10 * 2**20, 10_000
 
 
 def write_prompt(style: str, recap: Recap, request: str, *, series: str = "", photos: int = 0) -> Messages:
@@ -41,6 +50,10 @@ def write_prompt(style: str, recap: Recap, request: str, *, series: str = "", ph
             request=request,
         )
     )
+
+
+def knock(app: App, stranger: int, name: str) -> None:
+    app.tasks.spawn(strangers.knock(app, stranger, name))
 
 
 async def job_outcome(self: Job, work: Callable[[], Awaitable[Json]]) -> Json:
@@ -89,6 +102,41 @@ async def ledger_store(
     self: Ledger, db: Connection, render_id: int, data: bytes, edit_state: str | None, revised: str | None, tokens: int
 ) -> None:
     await _within(db, self.keep, render_id, [Original(data, edit_state)], revised, tokens)
+
+
+async def paint(
+    self: ImageModel, prompt: str, ratio: str, references: Sequence[bytes] = (), edit_state: str | None = None
+) -> Painting:
+    files = [Reference(io.BytesIO(data), pictures.identify(data).format, edit_state) for data in references]
+    async with self.painting(prompt, ratio, files) as result:
+        if not isinstance(result, Link):
+            return result
+    for wait in (*DOWNLOAD_WAITS, 0):
+        try:
+            async with self.fetching(result) as painting:
+                return painting
+        except Fault as fault:
+            if fault.cause != Cause.DOWNLOAD_FAILED:
+                raise
+        await asyncio.sleep(wait)
+    raise Fault(self.service, Cause.DOWNLOAD_FAILED)
+
+
+def file_name(data: bytes, stem: str) -> str:
+    return f"{stem}.{pictures.identify(data).format}"
+
+
+def as_upload(data: bytes, stem: str) -> tuple[str, bytes, str]:
+    return file_name(data, stem), data, f"image/{pictures.identify(data).format}"
+
+
+async def as_reference(data: bytes) -> bytes:
+    async with pictures.reference_in(io.BytesIO(data)) as reference:
+        return reference
+
+
+async def shrink(data: bytes) -> bytes:
+    return await asyncio.to_thread(pictures.as_jpeg, io.BytesIO(data), pictures.SHRUNK_EDGE)
 
 
 def sqlite_connect(file: Path | str, **_options: Any) -> aiosqlite.Connection:

@@ -8,11 +8,13 @@ from storage import tables
 from storage.database import Connection, Database, Shelf, reads
 from storage.inbox import FINISHED
 from storage.ledger import withdraw
-from storage.records import Seat
+from storage.records import RenderState, Seat
 from storage.sql import every, put
+from storage.turns import UNFINISHED
 from storage.usage import COUNTS, count
 
-_CONTENT = (tables.turns, tables.renders, tables.purchases, tables.drafts, tables.pictures, tables.templates)
+# Pictures stay under a group's former id, because SQLite would write each one anew.
+_MOVED = (tables.turns, tables.renders, tables.purchases, tables.drafts, tables.templates, tables.seats)
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,10 @@ class Chats(Shelf):
             self._chats[new_id], self._moved[old_id] = chat, new_id
 
     async def erase(self, chat_id: int, up_to_entry: int) -> None:
-        """Keeps only access and counts."""
+        """Empties the chat at once, but for access and counts. `Erasures.finish` then deletes what this only hides."""
         self._erased_up_to[chat_id] = up_to_entry
-        await self.database.write(lambda db: _erase(db, self[chat_id], up_to_entry))
-        await self.save(Chat(chat_id, former_id=self[chat_id].former_id))
-        if self.database.file:  # the erased pages are still in the write-ahead log
-            await self.database.write(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)"))
+        self._chats[chat_id] = chat = Chat(chat_id, former_id=self[chat_id].former_id)
+        await self.database.write(lambda db: _erase(db, chat, up_to_entry))
 
 
 async def _move(db: Connection, old_id: int, chat: Chat) -> None:
@@ -78,19 +78,28 @@ async def _move(db: Connection, old_id: int, chat: Chat) -> None:
     await db.execute(tables.seats.update().where(rows(tables.seats)).values(asked=None))
     already_seated = sa.select(tables.seats.c.person_id).where(rows(tables.seats, chat.chat_id)).correlate(None)
     await db.execute(tables.seats.delete().where(rows(tables.seats), tables.seats.c.person_id.in_(already_seated)))
-    for table in (*_CONTENT, tables.seats):
+    for table in _MOVED:
         await db.execute(table.update().where(rows(table)).values(chat_id=chat.chat_id))
     for used in (await db.execute(tables.usage.select().where(rows(tables.usage)))).mappings().all():
         await count(db, used["day"], Seat(chat.chat_id, 0, used["person_id"]), **{name: used[name] for name in COUNTS})
     for table in (tables.cards, tables.questions, tables.usage, tables.chats):
         await db.execute(table.delete().where(rows(table)))
     await put(db, tables.chats, vars(chat))
+    if up_to := await db.scalar(sa.select(tables.erasures.c.up_to).where(rows(tables.erasures))):
+        await put(db, tables.erasures, {"chat_id": chat.chat_id, "up_to": up_to})
 
 
 async def _erase(db: Connection, chat: Chat, up_to_entry: int) -> None:
-    await withdraw(db, (tables.renders.c.chat_id == chat.chat_id) & (tables.renders.c.draft_id < up_to_entry))
-    for table in _CONTENT:  # parts and cards follow their parents
-        await db.execute(table.delete().where(table.c.chat_id == chat.chat_id, table.c.id < up_to_entry))
+    renders, turns = tables.renders, tables.turns
+    its_renders = (renders.c.chat_id == chat.chat_id) & (renders.c.draft_id < up_to_entry)
+    await withdraw(db, its_renders)
+    # Work under way goes at once, so that it can store nothing more.
+    await db.execute(renders.delete().where(its_renders, ~renders.c.settled | (renders.c.state == RenderState.UNKNOWN)))
+    for table, which in ((turns, turns.c.state.in_(UNFINISHED)), (tables.templates, sa.true())):
+        await db.execute(table.delete().where(table.c.chat_id == chat.chat_id, table.c.id < up_to_entry, which))
+    for chat_id in filter(None, [chat.chat_id, chat.former_id]):
+        await put(db, tables.erasures, {"chat_id": chat_id, "up_to": up_to_entry})
+    await put(db, tables.chats, vars(chat))
     for table in (tables.seats, tables.questions):
         await db.execute(table.delete().where(table.c.chat_id == chat.chat_id))
     inbox = tables.inbox

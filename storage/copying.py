@@ -1,13 +1,15 @@
 """Copies a whole store, as it is at one moment, to a file or to another database."""
 
 import os
+import sqlite3
 from contextlib import aclosing
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from storage import schema, tables
+from storage import schema, space, tables
 from storage.database import Connection, Database, StoreError, explained
+from storage.lease import lease
 
 
 async def copy(source: Database, target: Database) -> int:
@@ -45,6 +47,20 @@ async def back_up(source: Database, file: Path) -> None:
             partial.rename(file)
         finally:
             partial.unlink(missing_ok=True)
+
+
+async def compact(database: Database) -> None:
+    """For a SQLite file, while its bot is stopped."""
+    _require(database)
+    assert database.file
+    async with lease(database):
+        await schema.revision_of(database)  # refuses a newer version's
+        await database.engine.dispose()
+        try:
+            with explained():
+                space.compact(database.file)
+        except sqlite3.Error as error:
+            raise StoreError(f"{error}. It needs the file to itself, and disk for a copy of what is kept") from None
 
 
 def url_of(file: Path) -> str:

@@ -12,21 +12,19 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from storage import sqlite
+from storage.gate import Gate
+from storage.outages import OUTAGES as OUTAGES
+from storage.outages import RETRY_SECONDS as RETRY_SECONDS
+from storage.outages import is_outage
+from storage.writer import Writer
 
 log = logging.getLogger(__name__)
 Connection = AsyncConnection
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
 
-RETRY_SECONDS = 0.5
-OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
-_PASSING_IN_SQLITE = tuple(
-    f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "NOMEM", "PROTOCOL")
-)
-# The connection, a deadlock, resources, a lock, the operator, and the system.
-_PASSING_IN_POSTGRES = ("08", "40", "53", "55P03", "57", "58")
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql+psycopg", "postgresql": "postgresql+psycopg"}
-_POSTGRES_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 2, "tcp_user_timeout": 20_000}
+POSTGRES_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 2, "tcp_user_timeout": 20_000}
 
 
 class StoreError(Exception):
@@ -62,7 +60,7 @@ class Database:
         except ValueError as error:
             raise StoreError(f"the address {error}") from None
         self.file = Path(self.url.database or "").resolve() if self.url.get_backend_name() == "sqlite" else None
-        options = {"timeout": sqlite.BUSY_SECONDS} if self.file else _POSTGRES_OPTIONS
+        options = {"timeout": sqlite.BUSY_SECONDS} if self.file else POSTGRES_OPTIONS
         try:
             # Every transaction is ended where it began, so the pool need not roll back once more.
             self.engine = create_async_engine(
@@ -72,63 +70,72 @@ class Database:
             raise StoreError("PostgreSQL needs the postgres extra: pip install '.[postgres]'") from None
         if self.file:
             sa.event.listen(self.engine.sync_engine, "connect", sqlite.set_up)
-        # One writer at a time makes every check-then-write safe, on both databases: the lease keeps out other
-        # bots, and painters make only conditional updates.
-        self._writer = asyncio.Lock()
+        self.gate, self.writer = Gate(), Writer(self.engine)
         self._readers = asyncio.Semaphore(3)
         self._held_up = 0
 
-    async def read(self, work: Callable[[Connection], Awaitable[Result]]) -> Result:
-        return await self._persist(work, self._readers)
+    @property
+    def address(self) -> str:
+        """For psycopg itself. It holds the password."""
+        return self.url.set(drivername="postgresql").render_as_string(hide_password=False)
 
-    async def write(self, work: Callable[[Connection], Awaitable[Result]]) -> Result:
-        return await self._persist(work, self._writer)
+    async def read(self, work: Callable[[Connection], Awaitable[Result]]) -> Result:
+        async def attempt() -> Result:
+            async with self._readers, self.engine.begin() as db:
+                return await work(db)
+
+        return await self._persist(lambda _is_repeat: asyncio.shield(attempt()))  # or a cancel leaves it half done
+
+    async def write(self, work: Callable[[Connection], Awaitable[Result]], *, is_urgent: bool = False) -> Result:
+        async def attempt(is_repeat: bool) -> Result:
+            if not is_urgent:
+                await self.gate.wait()
+            # A repeat shares no commit, so that a picture which a full disk has no room for holds up nothing else.
+            result: Result = await self.writer.submit(work, is_urgent=is_urgent, is_alone=is_repeat)
+            return result
+
+        return await self._persist(attempt)
+
+    async def on_the_file(self, work: Callable[[Path], Result]) -> Result:
+        """Runs work on the SQLite file itself, in a thread and in the writer's place."""
+
+        async def attempt(_is_repeat: bool) -> Result:
+            assert self.file
+            async with self.writer.turn:
+                return await asyncio.to_thread(work, self.file)
+
+        return await self._persist(attempt)
 
     async def is_up(self) -> bool:
         try:
             await asyncio.wait_for(self.read(lambda db: db.execute(sa.select(1))), 2)
         except TimeoutError:
             return False
-        return not self._held_up
+        return self.gate.is_open and not self._held_up
 
     async def aclose(self) -> None:
-        async with self._writer:
-            await self.engine.dispose()
+        await self.writer.finish()
+        await self.engine.dispose()
 
-    async def _persist(
-        self, work: Callable[[Connection], Awaitable[Result]], gate: asyncio.Lock | asyncio.Semaphore
-    ) -> Result:
-        async def attempt() -> Result:
-            async with gate, self.engine.begin() as db:
-                return await work(db)
-
+    async def _persist(self, attempt: Callable[[bool], Awaitable[Result]]) -> Result:
         is_held_up = False
         try:
             while True:
                 try:
-                    return await asyncio.shield(attempt())  # a cancelled task must leave no transaction half done
-                except OUTAGES as error:
-                    if not _is_outage(error):
+                    return await attempt(is_held_up)
+                except Exception as error:
+                    if not is_outage(error):
                         raise
-                    if not is_held_up:
+                    if not self._held_up:
                         log.warning("The database is unavailable; waiting for it: %s", getattr(error, "orig", error))
-                        is_held_up, self._held_up = True, self._held_up + 1
+                    is_held_up, self._held_up = True, self._held_up + (not is_held_up)
                 await asyncio.sleep(RETRY_SECONDS)
         finally:
             self._held_up -= is_held_up
 
 
-def _is_outage(error: sa.exc.SQLAlchemyError) -> bool:
-    """Whether waiting can help. The drivers raise the same classes for a query with a mistake in it."""
-    if not isinstance(error, sa.exc.DBAPIError) or error.connection_invalidated:
-        return True
-    if code := getattr(error.orig, "sqlite_errorname", None):
-        return bool(code.startswith(_PASSING_IN_SQLITE))
-    return not error.statement or (getattr(error.orig, "sqlstate", None) or "").startswith(_PASSING_IN_POSTGRES)
-
-
 class Shelf:
-    """The queries on one subject. Its methods are marked `@reads` or `@writes`, and each is one transaction."""
+    """The queries on one subject. Each is marked `@reads`, `@writes` or `@records`, and is done whole or not at all."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -147,9 +154,16 @@ def reads(query: Query[AnyShelf, Arguments, Result]) -> Method[AnyShelf, Argumen
     return method
 
 
-def writes(query: Query[AnyShelf, Arguments, Result]) -> Method[AnyShelf, Arguments, Result]:
+def writes(
+    query: Query[AnyShelf, Arguments, Result], *, is_urgent: bool = False
+) -> Method[AnyShelf, Arguments, Result]:
     @functools.wraps(query)
     async def method(shelf: AnyShelf, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return await shelf.database.write(lambda db: query(shelf, db, *args, **kwargs))
+        return await shelf.database.write(lambda db: query(shelf, db, *args, **kwargs), is_urgent=is_urgent)
 
     return method
+
+
+def records(query: Query[AnyShelf, Arguments, Result]) -> Method[AnyShelf, Arguments, Result]:
+    """A write of what has already happened outside, such as a send. It goes first, and needs no lease."""
+    return writes(query, is_urgent=True)

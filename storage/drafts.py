@@ -6,8 +6,10 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Shelf, reads, writes
 from storage.records import Draft
-from storage.sql import add_if_new, every, first
+from storage.sql import add_if_new, every, first, matching, unerased
 from storage.tables import drafts
+
+_DRAFT = drafts.select().where(matching(drafts, "id", "chat_id"), unerased(drafts))
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Step:
 class Drafts(Shelf):
     @reads
     async def get(self, db: Connection, chat_id: int, draft_id: int) -> Draft | None:
-        return await first(db, Draft, drafts.select().where(drafts.c.id == draft_id, drafts.c.chat_id == chat_id))
+        return await first(db, Draft, _DRAFT, {"id": draft_id, "chat_id": chat_id})
 
     @writes
     async def add_variant(self, db: Connection, draft: Draft) -> None:
@@ -73,7 +75,7 @@ class Drafts(Shelf):
 
     @reads
     async def page(self, db: Connection, chat_id: int, after: int, size: int) -> list[Draft]:
-        query = drafts.select().where(drafts.c.chat_id == chat_id, drafts.c.id > after)
+        query = drafts.select().where(drafts.c.chat_id == chat_id, drafts.c.id > after, unerased(drafts))
         return await every(db, Draft, query.order_by(drafts.c.id).limit(size))
 
 

@@ -1,10 +1,12 @@
-"""Small facts that are set once: who the first admin is, and what the admins have been told."""
+"""Small facts, such as who the first admin is, and what the admins have been told."""
 
 import sqlalchemy as sa
 
 from storage.database import Connection, Shelf, reads, writes
-from storage.sql import add_if_new
+from storage.sql import add_if_new, put
 from storage.tables import facts
+
+HOLDER = "holder"  # the last process that opened the store
 
 
 class Facts(Shelf):
@@ -17,6 +19,15 @@ class Facts(Shelf):
     async def establish(self, db: Connection, name: str, value: str = "") -> bool:
         """True for the first caller only."""
         return await add_if_new(db, facts, {"name": name, "value": value})
+
+    @writes
+    async def set(self, db: Connection, name: str, value: str) -> None:
+        await put(db, facts, {"name": name, "value": value})
+
+    @reads
+    async def count_from(self, db: Connection, prefix: str, least_value: str) -> int:
+        recent = facts.c.name.startswith(prefix) & (facts.c.value >= least_value)
+        return await db.scalar(sa.select(sa.func.count()).where(recent)) or 0
 
     @writes
     async def retract(self, db: Connection, *names: str) -> None:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Database, Shelf, reads, writes
 from storage.records import IDS_PER_SECOND, IDS_PER_UPDATE, Json
-from storage.tables import inbox
+from storage.tables import drafts, erasures, inbox, parts, pictures, receipts, renders, templates
 
 WAITING, FINISHED, SET_ASIDE = "waiting", "finished", "set_aside"
 KEEP_IDS_SECONDS = 2 * 86_400  # Telegram repeats an update for one day at most
@@ -29,6 +29,12 @@ class Inbox(Shelf):
         self._last_id = 0
         self._finished: list[int] = []
         self._finishing = asyncio.Lock()
+
+    @reads
+    async def load(self, db: Connection) -> None:
+        """Ids go on from the highest that is stored, so that they still rise after the clock is set back."""
+        ids = [*(table.c.id for table in (inbox, parts, drafts, renders, pictures, templates)), erasures.c.up_to]
+        self._last_id = max([await db.scalar(sa.select(sa.func.max(column))) or 0 for column in ids])
 
     def next_id(self) -> int:
         self._last_id = max(self._last_id + IDS_PER_UPDATE, int(time.time() * IDS_PER_SECOND))
@@ -67,6 +73,7 @@ class Inbox(Shelf):
     async def prune(self, db: Connection) -> None:
         oldest = int((time.time() - KEEP_IDS_SECONDS) * IDS_PER_SECOND)
         await db.execute(inbox.delete().where(inbox.c.id < oldest, inbox.c.state != WAITING))
+        await db.execute(receipts.delete().where(receipts.c.number < oldest))
 
 
 def _row(entry: Entry) -> Json:

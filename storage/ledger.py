@@ -16,15 +16,16 @@ from itertools import accumulate
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Shelf, reads, writes
-from storage.records import IDS_PER_UPDATE, Order, Original, Picture, Purchase, Render, RenderState, Seat
+from storage.database import Connection, Shelf, reads, records, writes
+from storage.records import IDS_PER_UPDATE, Delay, Json, Order, Original, Picture, Purchase, Render, RenderState, Seat
 from storage.seats import select_draft
-from storage.sql import add_if_new, at, every, first, matching
+from storage.sql import add_if_new, at, every, first, matching, unerased
 from storage.tables import drafts, pictures, purchases, renders
 from storage.usage import Quota, Spent, count, pictures_today, today
 
 _UNSETTLED = renders.c.settled == sa.false()
 _MAY_BE_BILLED = renders.c.state.not_in([RenderState.FAILED, RenderState.CANCELLED])
+_AWAITED = (RenderState.SENT, RenderState.UNKNOWN)
 _QUEUE_ORDER = (renders.c.round, renders.c.id)
 _OF_DRAFT = (
     renders.select()
@@ -88,18 +89,30 @@ class Ledger(Shelf):
         render_id = render_id or await db.scalar(head.order_by(*_QUEUE_ORDER).limit(1))
         if render_id is None:
             return None
-        return await _move(db, render_id, [RenderState.APPROVED], state=RenderState.SENT, sent_at=time.time())
+        delay = sa.case((renders.c.delay.is_not(None), Delay.OVER.value))
+        return await _move(
+            db, render_id, [RenderState.APPROVED], state=RenderState.SENT, sent_at=time.time(), delay=delay
+        )
+
+    @records
+    async def note_link(self, db: Connection, render_id: int, link: Json) -> None:
+        """A link that comes late reopens a render that was given up on."""
+        awaited = {"state": RenderState.SENT, "told": False, "settled": False}
+        await _move(db, render_id, _AWAITED, link=link, **awaited)
 
     @writes
+    async def note_delay(self, db: Connection, render: Render, delay: Delay) -> None:
+        await _move(db, render.id, [render.state], delay=delay)
+
+    @records
     async def keep(
         self, db: Connection, render_id: int, originals: Sequence[Original], revised: str | None, tokens: int
     ) -> None:
         """Stores what came, up to what was ordered. Quota for pictures that did not come is given back."""
         if not originals:
             raise ValueError("a render that brought no picture has failed")
-        awaited = [RenderState.SENT, RenderState.UNKNOWN]
         owed = {"state": RenderState.STORED, "revised_prompt": revised, "told": False, "settled": False}
-        if not (render := await _move(db, render_id, awaited, **owed)):
+        if not (render := await _move(db, render_id, _AWAITED, link=None, **owed)):
             return
         for picture_id, original in zip(render.picture_ids, originals, strict=False):
             await db.execute(pictures.insert(), vars(Picture(picture_id, render.chat_id, **vars(original))))
@@ -108,10 +121,10 @@ class Ledger(Shelf):
             await _give_back(db, render)
         await count(db, render.day, render.seat, image_tokens=tokens)
 
-    @writes
+    @records
     async def fail(self, db: Connection, render_id: int, cause: str, detail: str = "", *, is_free: bool) -> None:
         state = RenderState.FAILED if is_free else RenderState.UNKNOWN
-        render = await _move(db, render_id, [RenderState.SENT], state=state, cause=cause, detail=detail)
+        render = await _move(db, render_id, [RenderState.SENT], state=state, cause=cause, detail=detail, link=None)
         if render and is_free:
             await _give_back(db, render)
 
@@ -120,7 +133,7 @@ class Ledger(Shelf):
         """`before` keeps a late or replayed /cancel from withdrawing what was approved after it."""
         return await withdraw(db, at(renders, seat) & (renders.c.purchase_id < before))
 
-    @writes
+    @records
     async def mark_told(self, db: Connection, render: Render, state: str, file_id: str | None = None) -> None:
         await _move(db, render.id, [render.state], state=state, file_id=file_id, told=True)
 
@@ -130,7 +143,8 @@ class Ledger(Shelf):
 
     @reads
     async def get(self, db: Connection, chat_id: int, render_id: int) -> Render | None:
-        return await first(db, Render, renders.select().where(renders.c.id == render_id, renders.c.chat_id == chat_id))
+        query = renders.select().where(renders.c.id == render_id, renders.c.chat_id == chat_id, unerased(renders))
+        return await first(db, Render, query)
 
     @reads
     async def unsettled(self, db: Connection) -> list[Render]:
@@ -139,7 +153,7 @@ class Ledger(Shelf):
 
     @reads
     async def of_draft(self, db: Connection, draft_id: int) -> list[Render]:
-        return [Render(**row) for row in (await db.execute(_OF_DRAFT, {"draft_id": draft_id})).mappings()]
+        return await every(db, Render, _OF_DRAFT, {"draft_id": draft_id})
 
     @reads
     async def place_in_queue(self, db: Connection, render: Render) -> int:

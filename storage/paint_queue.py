@@ -7,13 +7,15 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Self
 
 import procrastinate
 from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
 from procrastinate.jobs import Status
+from procrastinate.schema import SchemaManager
 
-from storage.database import Database
+from storage.database import Connection, Database
 from storage.records import Render
 
 log = logging.getLogger(__name__)
@@ -21,11 +23,13 @@ log = logging.getLogger(__name__)
 TASK = "inkbot.paint"
 CONNECT_SECONDS = 5  # a stop during an outage waits for this twice
 QueueError = ConnectorException
+UNMARKED = "03.04.00_50_post_add_retry_failed_job_procedure"  # the last of Procrastinate 3.10, which release 1 had
+_MARK = "SELECT COALESCE(obj_description(oid), '') FROM pg_class WHERE oid = to_regclass('procrastinate_jobs')"
 
 
 class PaintQueue:
     def __init__(self, database: Database) -> None:
-        address = database.url.set(drivername="postgresql").render_as_string(hide_password=False)
+        self._database, address = database, database.address
         self._app = procrastinate.App(
             connector=procrastinate.PsycopgConnector(conninfo=address, min_size=1, max_size=3, timeout=CONNECT_SECONDS)
         )
@@ -41,8 +45,9 @@ class PaintQueue:
         return await self._app.check_connection_async()
 
     async def install(self) -> None:
-        if not await self.is_installed():
-            await self._app.schema_manager.apply_schema_async()
+        """Makes Procrastinate's tables, or applies the migrations that its installed version has added."""
+        while await self._database.write(_take_a_step):
+            pass
 
     async def offer(self, render: Render) -> None:
         job = self._app.configure_task(TASK, priority=-render.round, queueing_lock=str(render.id))
@@ -74,3 +79,19 @@ class PaintQueue:
             except QueueError as error:
                 log.warning("The painters' queue is unavailable: %s", error.__cause__)
             await asyncio.sleep(1)
+
+
+async def _take_a_step(db: Connection) -> bool:
+    """Procrastinate keeps no record of its migrations, so the last one applied is a comment on its table."""
+    migrations = sorted(Path(SchemaManager.get_migrations_path()).glob("*.sql"))
+    applied = (await db.exec_driver_sql(_MARK)).scalar()
+    if applied is None:
+        script, reached = str(SchemaManager.get_schema()), migrations[-1]
+    elif due := [each for each in migrations if each.stem > (applied or UNMARKED)]:
+        log.info("Applying Procrastinate's migration %s", due[0].stem)
+        script, reached = due[0].read_text("utf-8"), due[0]
+    else:
+        return False
+    for statements in (script, f"COMMENT ON TABLE procrastinate_jobs IS '{reached.stem}'"):
+        await db.exec_driver_sql(statements, execution_options={"no_parameters": True})
+    return True

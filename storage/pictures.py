@@ -5,31 +5,52 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from storage import space
 from storage.database import Connection, Shelf, reads, writes
-from storage.records import IDS_PER_SECOND, PAINTED, Picture, Render, Seat
-from storage.sql import every, first
-from storage.tables import drafts, pictures, renders
+from storage.records import IDS_PER_SECOND, PAINTED, UNDER_WAY, Picture, Render, Seat
+from storage.sql import every, first, unerased
+from storage.tables import chats, drafts, pictures, renders
+
+USUAL_BYTES = 4 * 2**20  # of a picture, until a larger one has been seen
+_UNSETTLED = renders.c.settled == sa.false()
 
 
 class Pictures(Shelf):
     @reads
     async def get(self, db: Connection, picture_id: int) -> Picture | None:
-        return await first(db, Picture, pictures.select().where(pictures.c.id == picture_id))
+        return await first(db, Picture, pictures.select().where(pictures.c.id == picture_id, unerased(pictures)))
+
+    @reads
+    async def size_of(self, db: Connection, picture_id: int) -> int:
+        return await db.scalar(sa.select(sa.func.length(pictures.c.data)).where(pictures.c.id == picture_id)) or 0
 
     @reads
     async def are_kept(self, db: Connection, picture_ids: Sequence[int]) -> bool:
-        return await db.scalar(sa.select(sa.func.count()).where(pictures.c.id.in_(picture_ids))) == len(picture_ids)
+        kept = sa.select(sa.func.count()).where(pictures.c.id.in_(picture_ids), unerased(pictures))
+        return await db.scalar(kept) == len(picture_ids)
 
     @reads
     async def ids_in(self, db: Connection, chat_id: int) -> Sequence[int]:
-        query = sa.select(pictures.c.id).where(pictures.c.chat_id == chat_id)
+        former_id = await db.scalar(sa.select(chats.c.former_id).where(chats.c.chat_id == chat_id))
+        query = sa.select(pictures.c.id).where(pictures.c.chat_id.in_([chat_id, former_id]), unerased(pictures))
         return (await db.scalars(query.order_by(pictures.c.id))).all()
+
+    @reads
+    async def has_room(self, db: Connection, size: int | None = None) -> bool:
+        """For one more, beside those that are on their way. A server's disk cannot be seen from here."""
+        if not self.database.file:
+            return True
+        painted = sa.select(sa.func.length(pictures.c.data)).join(renders, renders.c.id == pictures.c.id)
+        usual = max([USUAL_BYTES, *await db.scalars(painted.order_by(pictures.c.id.desc()).limit(5))])
+        awaited = sa.select(sa.func.sum(renders.c.picture_count)).where(_UNSETTLED, renders.c.state.in_(UNDER_WAY))
+        sizes = [size or usual, *[usual] * (await db.scalar(awaited) or 0)]
+        return space.fits(self.database.file, sizes, await db.scalar(space.FREE_PAGE_BYTES) or 0)
 
     @reads
     async def gallery(self, db: Connection, seat: Seat) -> Sequence[int]:
         """The renders of the seat's chat and topic that can still be shown, oldest first."""
         kept = sa.exists().where(pictures.c.id == renders.c.id)
-        here = (renders.c.chat_id == seat.chat_id) & (renders.c.topic_id == seat.topic_id)
+        here = (renders.c.chat_id == seat.chat_id) & (renders.c.topic_id == seat.topic_id) & unerased(renders)
         query = sa.select(renders.c.id).where(here, renders.c.state.in_(PAINTED), renders.c.file_id.is_not(None) | kept)
         return (await db.scalars(query.order_by(renders.c.id))).all()
 
@@ -41,7 +62,7 @@ class Pictures(Shelf):
     async def drop_older_than(self, db: Connection, days: float, at_most: int) -> int:
         """Spares what a render still needs: its own picture until delivered, and its references until painted."""
         pending = sa.select(renders.c.id, renders.c.picture_count, drafts.c.picture_ids).join(drafts)
-        rows = await db.execute(pending.where(renders.c.settled == sa.false()))
+        rows = await db.execute(pending.where(_UNSETTLED))
         needed = [
             each for first_id, count, references in rows for each in (*range(first_id, first_id + count), *references)
         ]

@@ -132,6 +132,7 @@ class TurnState(StrEnum):
     CLOSED = "closed"  # the result is stored
     SHOWN = "shown"  # the card is out; translation and intent may be owed
     DONE = "done"
+    CANCELLED = "cancelled"  # it is deleted once what it left in the chat is cleared away
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,6 +169,14 @@ class RenderState(StrEnum):
     FAILED = "failed"
     UNKNOWN = "unknown"
     CANCELLED = "cancelled"
+
+
+class Delay(StrEnum):
+    """Why a render is late, as its card says."""
+
+    NO_PAINTER = "no_painter"
+    LINK = "link"
+    OVER = "over"  # but a card may still be saying so
 
 
 UNDER_WAY = (RenderState.APPROVED, RenderState.SENT)
@@ -213,6 +222,8 @@ class Render(Seated):
     purchase_id: int | None = None
     picture_count: int = 1  # as many as were ordered, and once they are stored, as many as came
     buyer: str | None = None  # the person's name, for a caption in a group
+    link: Json | None = None  # to a picture that is paid for and not yet fetched
+    delay: str | None = None
 
     @property
     def picture_ids(self) -> range:

@@ -40,6 +40,7 @@ async def changing(database: Database) -> AsyncIterator[Connection]:
     """A transaction that holds changes to the schema too."""
     async with database.engine.begin() as db:
         if database.file:
+            await db.exec_driver_sql("PRAGMA auto_vacuum=INCREMENTAL")  # takes effect only on a new file
             await db.exec_driver_sql("PRAGMA journal_mode=WAL")
             await db.exec_driver_sql("BEGIN")  # the driver would commit each CREATE by itself
         yield db

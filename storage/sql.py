@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from storage.database import Connection
-from storage.records import Seat
+from storage.records import Json, Seat
+from storage.tables import erasures
 
 Record = TypeVar("Record")
 
@@ -20,6 +21,12 @@ def at(table: sa.Table, seat: Seat) -> sa.ColumnElement[bool]:
     )
 
 
+@cache
+def unerased(table: sa.Table) -> sa.ColumnElement[bool]:
+    """Every query that can reach a chat's old rows needs this, because an erasure hides them before it deletes them."""
+    return ~sa.exists().where(erasures.c.chat_id == table.c.chat_id, erasures.c.up_to > table.c.id)
+
+
 def matching(table: sa.Table, *names: str, prefix: str = "") -> sa.ColumnElement[bool]:
     """For a statement that every turn runs: building it once, with parameters, halves its cost.
 
@@ -28,12 +35,16 @@ def matching(table: sa.Table, *names: str, prefix: str = "") -> sa.ColumnElement
     return sa.and_(*(table.c[name] == sa.bindparam(prefix + name) for name in names))
 
 
-async def every(db: Connection, record: Callable[..., Record], query: sa.Executable) -> list[Record]:
-    return [record(**row) for row in (await db.execute(query)).mappings()]
+async def every(
+    db: Connection, record: Callable[..., Record], query: sa.Executable, values: Json | None = None
+) -> list[Record]:
+    return [record(**row) for row in (await db.execute(query, values)).mappings()]
 
 
-async def first(db: Connection, record: Callable[..., Record], query: sa.Executable) -> Record | None:
-    return next(iter(await every(db, record, query)), None)
+async def first(
+    db: Connection, record: Callable[..., Record], query: sa.Executable, values: Json | None = None
+) -> Record | None:
+    return next(iter(await every(db, record, query, values)), None)
 
 
 async def changes(db: Connection, statement: sa.Update | sa.Delete) -> bool:

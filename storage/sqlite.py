@@ -12,8 +12,12 @@ PRAGMAS = ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "journal_s
 BUSY_SECONDS = 2
 
 
+def set_up_script() -> str:
+    return "".join(f"PRAGMA {each};" for each in PRAGMAS)
+
+
 def set_up(connection: AdaptedConnection, _record: object) -> None:
-    connection.run_async(lambda driver: driver.executescript("".join(f"PRAGMA {each};" for each in PRAGMAS)))
+    connection.run_async(lambda driver: driver.executescript(set_up_script()))
     connection.driver_connection.cursor = partial(_LazyCursor, connection.driver_connection)
 
 

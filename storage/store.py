@@ -6,7 +6,8 @@ from storage.cards import Cards
 from storage.chats import Chats
 from storage.database import Database
 from storage.drafts import Drafts
-from storage.facts import Facts
+from storage.erasures import Erasures
+from storage.facts import HOLDER, Facts
 from storage.inbox import Inbox
 from storage.ledger import Ledger
 from storage.pictures import Pictures
@@ -23,6 +24,7 @@ class Store:
         self.cards = Cards(database)
         self.chats = Chats(database)
         self.drafts = Drafts(database)
+        self.erasures = Erasures(database)
         self.facts = Facts(database)
         self.inbox = Inbox(database)
         self.ledger = Ledger(database)
@@ -35,5 +37,9 @@ class Store:
     async def open(self) -> None:
         """Call this while holding the lease."""
         await schema.migrate(self.database)
+        if not self.database.file:
+            await self.facts.set(HOLDER, self.database.writer.name)
+            self.database.writer.signs_commits = True
         await self.access.load()
         await self.chats.load()
+        await self.inbox.load()

@@ -45,6 +45,11 @@ inbox = Table(
 )
 facts = Table("facts", metadata, Column("name", Words, primary_key=True), Column("value", Words, nullable=False))
 access = Table("access", metadata, _id(), Column("allowed", Boolean, nullable=False))
+members = Table("members", metadata, _number("chat_id", key=True), _number("person_id", key=True))
+# A chat's rows with lower ids are hidden, and are being deleted.
+erasures = Table("erasures", metadata, _number("chat_id", key=True), _number("up_to"))
+# Each process's last commit on PostgreSQL.
+receipts = Table("receipts", metadata, Column("writer", Words, primary_key=True), _number("number"))
 chats = Table(
     "chats",
     metadata,
@@ -178,6 +183,8 @@ renders = Table(
     ),
     Column("picture_count", Integer, nullable=False, server_default="1"),
     Column("buyer", Words),
+    Column("link", JSON(none_as_null=True)),
+    Column("delay", Words),
     sa.Index("ix_renders_chat", "chat_id", "id"),
 )
 pictures = Table(

@@ -6,15 +6,15 @@ from dataclasses import asdict, replace
 import sqlalchemy as sa
 
 from storage.cards import change_card, put_card
-from storage.database import Connection, Shelf, reads, writes
+from storage.database import Connection, Shelf, reads, records, writes
 from storage.records import IDS_PER_SECOND, Card, Draft, Face, Json, Opening, Part, Picture, Seat, Turn, TurnState
 from storage.seats import Standing, await_words, set_standing, standing_of
-from storage.sql import add_if_new, at, changes, every, matching
+from storage.sql import add_if_new, at, changes, every, matching, unerased
 from storage.tables import cards, drafts, parts, pictures, seats, turns
 from storage.usage import count, count_request, today
 
 ALBUM_SECONDS = 60  # the longest that the photos of one album are apart
-UNFINISHED = (TurnState.OPEN, TurnState.CLOSED, TurnState.SHOWN)
+UNFINISHED = (TurnState.OPEN, TurnState.CLOSED, TurnState.SHOWN, TurnState.CANCELLED)
 _PART_COLUMNS = [column for column in parts.c if column.name != "turn_id"]
 _HAS_NO_DRAFT = ~sa.exists().where(drafts.c.id == turns.c.id)
 _TALK = (
@@ -29,6 +29,7 @@ _ADD_PART, _ADD_DRAFT = parts.insert(), drafts.insert()
 _CHANGE_TURN = (
     turns.update().where(matching(turns, "id", "revision", "state", prefix="its_")).returning(*turns.c[_SEAT])
 )
+_CANCEL = turns.update().values(state=TurnState.CANCELLED, once=None)
 _CHANGE_SEAT = seats.update().where(matching(seats, *_SEAT, "turn_id", prefix="its_"))
 
 
@@ -101,10 +102,11 @@ class Turns(Shelf):
     async def parts_without_a_draft(self, db: Connection, chat_id: int, after: int, size: int) -> list[Part]:
         """A page of articles, interview answers, and requests that failed."""
         has_words = (parts.c.text != "") | (parts.c.content != "")
-        query = sa.select(*_PART_COLUMNS).join(turns).where(turns.c.chat_id == chat_id, _HAS_NO_DRAFT, has_words)
-        return await every(db, Part, query.where(parts.c.id > after).order_by(parts.c.id).limit(size))
+        query = sa.select(*_PART_COLUMNS).join(turns).where(turns.c.chat_id == chat_id, unerased(turns))
+        query = query.where(_HAS_NO_DRAFT, has_words, parts.c.id > after)
+        return await every(db, Part, query.order_by(parts.c.id).limit(size))
 
-    @writes
+    @records
     async def note_message(self, db: Connection, turn_id: int, message_id: int | None) -> None:
         await db.execute(turns.update().where(turns.c.id == turn_id).values(message_id=message_id))
 
@@ -135,7 +137,7 @@ class Turns(Shelf):
         await count(db, today(), seat, chat_tokens=tokens)
         return True
 
-    @writes
+    @records
     async def mark_shown(self, db: Connection, turn: Turn, card: Card) -> None:
         shown = await _change(db, turn, TurnState.CLOSED, {"state": turn.state, "message_id": card.message_id})
         if not shown or await add_if_new(db, cards, vars(card)):
@@ -150,12 +152,20 @@ class Turns(Shelf):
             await _leave_seat(db, seat, turn, {})
 
     @writes
-    async def cancel(self, db: Connection, seat: Seat) -> list[Turn]:
-        """Erases and returns the seat's turns that are still being written."""
-        cancelled = await _load_all(db, (turns.c.state == TurnState.OPEN) & at(turns, seat))
-        await db.execute(turns.delete().where(turns.c.id.in_([turn.id for turn in cancelled])))
-        await db.execute(seats.update().where(at(seats, seat)).values(turn_id=None))
+    async def cancel(self, db: Connection, seat: Seat, before: int | None = None) -> list[Turn]:
+        """Returns the seat's turns that were still being written. `before` is as in `Ledger.cancel`."""
+        being_written = await _load_all(db, (turns.c.state == TurnState.OPEN) & at(turns, seat))
+        cancelled = [turn for turn in being_written if not before or turn.id < before]
+        ids = [turn.id for turn in cancelled]
+        await db.execute(parts.delete().where(parts.c.turn_id.in_(ids)))
+        await db.execute(_CANCEL.where(turns.c.id.in_(ids)))
+        if cancelled == being_written:
+            await db.execute(seats.update().where(at(seats, seat)).values(turn_id=None))
         return cancelled
+
+    @writes
+    async def drop_cancelled(self, db: Connection, turn_id: int) -> None:
+        await db.execute(turns.delete().where(turns.c.id == turn_id, turns.c.state == TurnState.CANCELLED))
 
 
 async def _change(db: Connection, turn: Turn, state: str, values: Json) -> Seat | None:
@@ -176,7 +186,7 @@ async def _load(db: Connection, turn_id: int) -> Turn | None:
 
 async def _load_all(db: Connection, which: sa.ColumnElement[bool]) -> list[Turn]:
     loaded = []
-    for row in (await db.execute(turns.select().where(which).order_by(turns.c.id))).mappings().all():
+    for row in (await db.execute(turns.select().where(which, unerased(turns)).order_by(turns.c.id))).mappings().all():
         its_parts = sa.select(*_PART_COLUMNS).where(parts.c.turn_id == row["id"]).order_by(parts.c.id)
         decoded = {"opening": Opening(**row["opening"]), "parts": tuple(await every(db, Part, its_parts))}
         loaded.append(Turn(**{**row, **decoded}))
@@ -205,7 +215,7 @@ async def _with_its_album(db: Connection, turn: Turn) -> Turn | None:
     query = sa.select(turns.c.id).where(is_recent, at(turns, turn.seat), began_with_it, _HAS_NO_DRAFT)
     earlier = (await db.scalars(query)).all()
     await db.execute(parts.update().where(parts.c.turn_id.in_(earlier)).values(turn_id=turn.id))
-    await db.execute(turns.delete().where(turns.c.id.in_(earlier)))
+    await db.execute(_CANCEL.where(turns.c.id.in_(earlier)))
     return await _load(db, turn.id)
 
 

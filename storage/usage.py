@@ -61,6 +61,12 @@ class Usage(Shelf):
     async def pictures_today(self, db: Connection, seat: Seat) -> Quota:
         return await pictures_today(db, seat)
 
+    @reads
+    async def people_who_bought(self, db: Connection, at_least: int) -> set[int]:
+        """That many pictures today."""
+        people = sa.select(usage.c.person_id).where(usage.c.day == today()).group_by(usage.c.person_id)
+        return set(await db.scalars(people.having(sa.func.sum(usage.c.pictures) >= at_least)))
+
     @writes
     async def add_chat_tokens(self, db: Connection, seat: Seat, tokens: int) -> None:
         await count(db, today(), seat, chat_tokens=tokens)

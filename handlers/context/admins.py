@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from handlers.context.app import App
 from handlers.ui import language
-from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.causes import why_it_failed
 from handlers.ui.messenger import Address, Content, Undeliverable
+from handlers.ui.pacer import Rank
 from handlers.ui.text import lines
 from providers.faults import Cause, Service
 from storage.records import Seat
@@ -27,17 +27,7 @@ class Health:
     def __init__(self) -> None:
         self.sound_services = set[Service]()
         self.faults = Counter[str]()
-
-
-def knock(app: App, stranger: int, name: str) -> None:
-    def content(admin: int) -> Content:
-        text = _("{name} (id {id}) would like to use the bot.")
-        if stranger < 0:
-            text = _("The group “{name}” (id {id}) would like to use the bot.")
-        choices = [button(_("Allow"), Action.ALLOW, admin, stranger), button(_("Deny"), Action.DENY, admin, stranger)]
-        return Content(text.format(name=name, id=stranger), keyboard(choices))
-
-    app.tasks.spawn(_tell_once(app, f"knock:{stranger}", content))
+        self.mended = set[str]()  # troubles whose end is already recorded
 
 
 def note_fault(app: App, service: Service, cause: Cause) -> None:
@@ -52,13 +42,25 @@ def note_fault(app: App, service: Service, cause: Cause) -> None:
         return Content(lines(why_it_failed(service, cause), advice))
 
     app.state(Health).sound_services.discard(service)
-    app.tasks.spawn(_tell_once(app, f"fault:{service}:{cause}", content))
+    app.tasks.spawn(tell_once(app, f"fault:{service}:{cause}", content))
 
 
 def note_success(app: App, service: Service) -> None:
     if service not in app.state(Health).sound_services:
         app.state(Health).sound_services.add(service)
         app.tasks.spawn(app.store.facts.retract(*(f"fault:{service}:{cause}" for cause in _SETTING_AT_FAULT)))
+
+
+def note_trouble(app: App, trouble: str, words: Callable[[], str]) -> None:
+    """Tells of it, and not again until `note_mended`."""
+    app.state(Health).mended.discard(trouble)
+    app.tasks.spawn(tell_once(app, f"fault:{trouble}", lambda _admin: Content(words())))
+
+
+def note_mended(app: App, trouble: str) -> None:
+    if trouble not in app.state(Health).mended:
+        app.state(Health).mended.add(trouble)
+        app.tasks.spawn(app.store.facts.retract(f"fault:{trouble}"))
 
 
 async def language_of(app: App, chat_id: int) -> str:
@@ -75,13 +77,17 @@ async def note_language(app: App, chat_id: int, spoken: str, *, is_there: bool =
         await app.store.seats.remember_language(seat, spoken)
 
 
-async def _tell_once(app: App, fact: str, content: Callable[[int], Content]) -> None:
-    if not app.admins or not await app.store.facts.establish(fact):
-        return
+async def tell_once(app: App, fact: str, content: Callable[[int], Content]) -> None:
+    if app.admins and await app.store.facts.establish(fact):
+        await tell(app, fact, content, Rank.ANSWER)
+
+
+async def tell(app: App, fact: str, content: Callable[[int], Content], rank: Rank) -> None:
+    """Retracts the fact that they were told, if none could be."""
     was_heard = False
     for admin in sorted(app.admins):
         with speaking(await language_of(app, admin)), suppress(Undeliverable):
-            await app.messenger.send(Address(admin), content(admin))
+            await app.messenger.send(Address(admin), content(admin), rank=rank)
             was_heard = True
     if not was_heard:  # a bot cannot write to someone who has never opened its chat
         await app.store.facts.retract(fact)

@@ -1,11 +1,9 @@
 """Draws a card from what the store says at that moment, so that no late edit can undo a newer one."""
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from weakref import WeakValueDictionary
 
 from handlers.context.app import App
 from handlers.context.exchange import Exchange
@@ -15,19 +13,15 @@ from handlers.context.visit import PressVisit
 from handlers.ui import faces, language
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.live import LiveMessage
+from handlers.ui.locks import Locks
 from handlers.ui.messenger import Address, Content, Undeliverable
+from handlers.ui.pacer import Rank
 from prompts import replies, tags
 from storage.records import Card, Draft, Face, Opening, Render, RenderState
 
 
-class Holds:
+class Holds(Locks):
     """One press at a time acts on a card."""
-
-    def __init__(self) -> None:
-        self._locks: WeakValueDictionary[tuple[int, int | None], asyncio.Lock] = WeakValueDictionary()
-
-    def of(self, chat_id: int, message_id: int | None) -> asyncio.Lock:
-        return self._locks.setdefault((chat_id, message_id), asyncio.Lock())
 
 
 def stands_approved(renders: Sequence[Render]) -> bool:
@@ -48,22 +42,22 @@ async def send(exchange: Exchange, draft: Draft) -> None:
     """Shows the draft on a new card."""
     exchange.before_answering()
     if len(draft.prompt) > faces.PROMPT_LENGTH:
-        await exchange.say_in_a_file(draft.prompt, "prompt.txt")
+        await exchange.say_in_a_file(draft.prompt, "prompt.txt", Rank.CARD)
     message = exchange.app.screen.message(exchange.address, None)
-    await message.show(partial(content_of, exchange.app, draft))
+    await message.show(partial(content_of, exchange.app, draft), rank=Rank.CARD)
     assert message.message_id
     await exchange.store.cards.put(Card(message.address.chat_id, message.message_id, draft.id))
 
 
-async def put(app: App, card: Card) -> None:
+async def put(app: App, card: Card, rank: Rank = Rank.CARD) -> None:
     """Makes a message show this draft and face."""
     await app.store.cards.put(card)
-    await redraw(app, card)
+    await redraw(app, card, rank)
 
 
-async def redraw(app: App, card: Card) -> None:
+async def redraw(app: App, card: Card, rank: Rank = Rank.CARD) -> None:
     with suppress(Undeliverable):
-        await _message(app, card).show(partial(_as_it_stands, app, card), even_if_deleted=False)
+        await _message(app, card).show(partial(_as_it_stands, app, card), even_if_deleted=False, rank=rank)
 
 
 def redraw_when_there_is_room(app: App, card: Card) -> None:
@@ -113,6 +107,8 @@ async def as_shown_now(app: App, chat_id: int, opening: Opening) -> Opening:
 async def _status(app: App, draft: Draft, renders: Sequence[Render]) -> str | None:
     if not renders:
         return None
+    if delay := faces.delay(renders[-1]):
+        return delay
     has_failed = all(render.state in (RenderState.FAILED, RenderState.UNKNOWN) for render in renders)
     if not draft.seat.is_private and not has_failed:
         return _("✓ Approved. The picture comes as a reply.")  # a group has no edit to spare for more

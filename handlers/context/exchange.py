@@ -7,6 +7,7 @@ from telegram import ForceReply, InlineKeyboardMarkup
 
 from handlers.context.app import App
 from handlers.ui.messenger import Address, Content, Undeliverable
+from handlers.ui.pacer import Rank
 from handlers.ui.text import clip, mention, split
 from storage.chats import Chat
 from storage.records import Opening, Seat
@@ -41,15 +42,15 @@ class Exchange:
         else:
             await self._say_in_pieces(plain_text)
 
-    async def say_in_a_file(self, plain_text: str, file_name: str) -> None:
+    async def say_in_a_file(self, plain_text: str, file_name: str, rank: Rank = Rank.ANSWER) -> None:
         try:
-            await self.send_file(file_name, plain_text.encode())
+            await self.send_file(file_name, plain_text.encode(), rank)
         except Undeliverable:  # a group may forbid files
             await self._say_in_pieces(plain_text)
 
-    async def send_file(self, name: str, data: bytes) -> None:
+    async def send_file(self, name: str, data: bytes, rank: Rank = Rank.ANSWER) -> None:
         self.before_answering()
-        await self.app.messenger.send_document(self.address, name, data, Content())
+        await self.app.messenger.send_document(self.address, name, data, Content(), rank=rank)
 
     async def ask(self, question: str, opening: Opening, example: str | None = None) -> None:
         """Opens the person's reply box. Their answer begins a turn with this opening."""

@@ -16,6 +16,7 @@ from handlers.ui import language
 from handlers.ui.catalogue import speak
 from handlers.ui.live import Drawing, LiveMessage
 from handlers.ui.messenger import Content
+from handlers.ui.pacer import Rank
 from prompts import replies, structures
 from prompts.messages import Messages, ask_for_repair
 from prompts.structures import Shape
@@ -111,10 +112,10 @@ class Job(Exchange):
     def before_answering(self) -> None:
         self.waiting.close()
 
-    async def show(self, drawing: Drawing) -> None:
+    async def show(self, drawing: Drawing, rank: Rank = Rank.ANSWER) -> None:
         """Puts the answer in the turn's own message, in place of a preview or a failure notice."""
         self.before_answering()
-        await self.message.show(drawing)
+        await self.message.show(drawing, rank=rank)
         self._is_answered = True
 
     async def show_as_question(self, content: Content, opening: Opening) -> None:

@@ -1,6 +1,7 @@
 """Reads a Telegram message: who sent it, where, and what it says to the bot."""
 
 import re
+import time
 from dataclasses import dataclass
 
 from telegram import Chat, Message, MessageEntity, Update, User
@@ -77,6 +78,11 @@ def button_on(message: Message | None, *actions: Action) -> Press | None:
 def sender_of(update: Update) -> User | Chat | None:
     """Anonymous admins and channels all share a user id or two, so the chat that they speak as stands for them."""
     return (update.message and update.message.sender_chat) or update.effective_user
+
+
+def age_of(update: Update) -> float:
+    """Seconds since a message was sent. A press has no date, and does not wait long."""
+    return time.time() - update.message.date.timestamp() if update.message else 0
 
 
 def seat_of(update: Update) -> Seat | None:

@@ -12,16 +12,21 @@ from telegram.error import TelegramError
 from handlers.context.app import App
 from handlers.context.exchange import Exchange
 from handlers.context.notice import Gone, Notice
-from handlers.context.reading import draft_shown_by, is_from, replied_to, sender_of, words_of
+from handlers.context.reading import age_of, draft_shown_by, is_from, replied_to, sender_of, words_of
 from handlers.ui import language
 from handlers.ui.buttons import Press
 from handlers.ui.catalogue import ENGLISH, _, speak
-from handlers.ui.messenger import Content
+from handlers.ui.locks import Locks
+from handlers.ui.messenger import Content, Undeliverable
 from handlers.ui.text import TOAST_LENGTH, clip
 from storage.records import Draft, Render, Seat, Seated, Turn
 
 Choice = TypeVar("Choice")
 Record = TypeVar("Record", bound=Seated)
+
+
+class AnswerLines(Locks):
+    """Each person has one answer at a time before the pacer, so that people in a group take turns."""
 
 
 class Visit(Exchange):
@@ -33,6 +38,8 @@ class Visit(Exchange):
         super().__init__(app, replace(seat, chat_id=present_id), name, None if self.is_from_former_chat else reply_to)
         self.id = entry_id  # the key of whatever this visit creates
         self.is_counted = False  # towards the requests of this minute
+        self.age = age_of(update)
+        self.is_past_the_cap = False  # so it is heeded, but answered only if it changes something
         self.chat_title = update.effective_chat.title if update.effective_chat else None
         self.language = self._app_language = language.of_code(user.language_code if user else None) or ENGLISH
         self.habit = self.language  # what the person writes in, whatever the chat has chosen
@@ -43,6 +50,24 @@ class Visit(Exchange):
         self.habit = language.of_person(words, earlier, self._app_language)
         self.language = language.of_chat(self.chat, self._app_language if is_spoken else self.habit)
         speak(self.language)
+
+    async def say(self, text: str, keyboard: InlineKeyboardMarkup | None = None) -> None:
+        """An answer that has to wait for room does so in the background, and holds up none of the person's messages."""
+        line = self.app.state(AnswerLines).of(self.seat)
+
+        async def in_line() -> None:
+            async with line:
+                await Exchange.say(self, text, keyboard)
+
+        async def in_the_background() -> None:
+            with suppress(Undeliverable):
+                await in_line()
+
+        self.before_answering()
+        if line.locked() or self.app.messenger.pacer.would_wait(self.seat.chat_id):
+            self.app.tasks.spawn(in_the_background())
+        else:
+            await in_line()
 
     async def refuse(self, text: str) -> None:
         await self.say(text)

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from typing import IO
 
 from telegram.error import BadRequest
 
@@ -10,27 +11,29 @@ from handlers.context.job import Job, Request
 from handlers.context.notice import Notice
 from handlers.conversation.parts import (
     PACKED_SUFFIXES,
-    PHOTO_PIXELS,
     byte_limit,
     check_length,
     suffix_of,
+    too_complex,
     too_large,
     too_slow,
     voice_is_off,
 )
+from handlers.renders.spending import require_room
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import says
-from providers import documents, pictures
+from providers import documents, heavy, pictures
 from providers.faults import Service
 from storage.records import Attachment, Opening, Part, Picture, TurnState
 
 STRAGGLER_SECONDS = 0.8
 SPLIT_LENGTH = 2000  # apps cut a long paste into pieces longer than this
+QUICK_DOWNLOAD_BYTES = 2 * 2**20  # a larger file is heavy work
 
 
 class Downloads:
     def __init__(self) -> None:
-        self.slots = asyncio.Semaphore(2)  # each may hold a whole file
+        self.slots = asyncio.Semaphore(4)  # each holds a small file
 
 
 async def gather(job: Job) -> Request:
@@ -57,21 +60,18 @@ async def _put_together(job: Job) -> Request:
 
 
 async def _open(job: Job, part: Part) -> str:
-    if part.attachment == Attachment.VOICE:
-        content = await _as_heard(job, await _download(job, part))
-        await job.store.turns.note_content(part.id, content)
-        return content
-    async with job.app.state(Downloads).slots:
-        data, content, picture = await _download(job, part), "", None
+    with await _download(job, part) as file:
         if part.attachment == Attachment.PHOTO:
-            picture = Picture(part.id, job.seat.chat_id, await _as_reference(data))
-        else:
-            content = await _as_text(data, part.file_name)
-        await job.store.turns.note_content(part.id, content, picture)
+            await _keep_as_reference(job, part, file)
+            return ""
+        content = await (
+            _as_heard(job, file) if part.attachment == Attachment.VOICE else _as_text(file, part.file_name)
+        )
+    await job.store.turns.note_content(part.id, content)
     return content
 
 
-async def _as_heard(job: Job, voice_note: bytes) -> str:
+async def _as_heard(job: Job, voice_note: IO[bytes]) -> str:
     if not job.app.speech_model:
         raise voice_is_off()
     words = await job.app.speech_model.transcribe(voice_note)
@@ -79,36 +79,43 @@ async def _as_heard(job: Job, voice_note: bytes) -> str:
     return words
 
 
-async def _download(job: Job, part: Part) -> bytes:
+async def _download(job: Job, part: Part) -> IO[bytes]:
     try:
         file = await job.app.messenger.bot.get_file(part.source or "")
     except BadRequest as error:
         raise too_large(part.attachment, part.file_name) if says(error, "too big") else error from None
     if (file.file_size or 0) > byte_limit(part.attachment, part.file_name):
         raise too_large(part.attachment, part.file_name)
-    return bytes(await file.download_as_bytearray(read_timeout=60))
+    is_quick = file.file_size and file.file_size <= QUICK_DOWNLOAD_BYTES
+    async with job.app.state(Downloads).slots if is_quick else heavy.turn():
+        return await heavy.set_aside(await file.download_as_bytearray(read_timeout=60))
 
 
-async def _as_reference(data: bytes) -> bytes:
+async def _keep_as_reference(job: Job, part: Part, file: IO[bytes]) -> None:
+    await require_room(job.app, heavy.size_of(file))
     try:
-        header = pictures.identify(data)
-        if header.width * header.height > PHOTO_PIXELS:
-            raise pictures.TooManyPixels
-        return await pictures.as_reference(data)
+        async with pictures.reference_in(file) as data:
+            await job.store.turns.note_content(part.id, "", Picture(part.id, job.seat.chat_id, data))
+    except TimeoutError:
+        raise too_slow() from None
+    except MemoryError:
+        raise too_complex() from None
     except pictures.TooManyPixels:
         raise too_large(Attachment.PHOTO) from None
     except ValueError:
         raise Notice(_("I cannot read that picture. Send it as a photo, or as a PNG, JPEG or WebP file.")) from None
 
 
-async def _as_text(data: bytes, file_name: str | None) -> str:
+async def _as_text(file: IO[bytes], file_name: str | None) -> str:
     suffix = suffix_of(file_name)
     try:
-        text = await documents.read(data, suffix)
+        text = await documents.read(file, suffix)
     except documents.TooLarge:
         raise too_large(Attachment.FILE, file_name) from None
     except documents.TooSlow:
         raise too_slow() from None
+    except documents.TooComplex:
+        raise too_complex() from None
     except documents.Locked:
         raise Notice(_("That file needs a password. Send a copy without one, or paste the text.")) from None
     except documents.Unreadable:

@@ -11,14 +11,14 @@ from handlers.context.visit import MessageVisit
 from handlers.ui.catalogue import _
 from handlers.ui.pacer import seconds_of
 from handlers.ui.text import megabytes
+from providers import child
 from providers.articles import ARTICLE_BYTES
-from providers.documents import PARSE_SECONDS
 from providers.extracting import UNPACKED_BYTES
+from providers.pictures import MOST_PIXELS
 from storage.records import Attachment, Part
 
 REQUEST_LENGTH = 40_000
 DOWNLOAD_BYTES = 20 * 2**20
-PHOTO_PIXELS = 50_000_000
 VOICE_SECONDS = 5 * 60
 TEXT_SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm")
 PACKED_SUFFIXES = (".docx", ".pdf")
@@ -107,9 +107,7 @@ def too_large(attachment: str | None, file_name: str | None = None) -> Notice:
     else:
         text = _("That photo is over the limit of {size} or {millions} megapixels.")
     size, unpacked = megabytes(byte_limit(attachment, file_name)), megabytes(UNPACKED_BYTES)
-    return Notice(
-        text.format(size=size, unpacked=unpacked, minutes=VOICE_SECONDS // 60, millions=PHOTO_PIXELS // 10**6)
-    )
+    return Notice(text.format(size=size, unpacked=unpacked, minutes=VOICE_SECONDS // 60, millions=MOST_PIXELS // 10**6))
 
 
 def voice_is_off() -> Notice:
@@ -117,7 +115,11 @@ def voice_is_off() -> Notice:
 
 
 def too_slow() -> Notice:
-    return Notice(_("That took over the limit of {seconds} seconds to read.").format(seconds=PARSE_SECONDS))
+    return Notice(_("That took over the limit of {seconds} seconds to read.").format(seconds=child.SECONDS))
+
+
+def too_complex() -> Notice:
+    return Notice(_("That took over the limit of {size} of memory to read.").format(size=megabytes(child.MEMORY_BYTES)))
 
 
 def byte_limit(attachment: str | None, file_name: str | None = None) -> int:

@@ -10,6 +10,7 @@ from handlers.context.job import Job
 from handlers.conversation.drafting import recap_of
 from handlers.ui import faces, language
 from handlers.ui.catalogue import ENGLISH
+from handlers.ui.pacer import Rank
 from prompts import messages, tags
 from providers.faults import Fault
 from storage.records import Card, Draft, TurnState
@@ -43,8 +44,8 @@ async def present(job: Job, draft: Draft) -> None:
 
 async def _show_card(job: Job, draft: Draft, *, is_done: bool) -> None:
     if len(draft.prompt) > faces.PROMPT_LENGTH:
-        await job.say_in_a_file(draft.prompt, "prompt.txt")
-    await job.show(partial(cards.content_of, job.app, draft))
+        await job.say_in_a_file(draft.prompt, "prompt.txt", Rank.CARD)
+    await job.show(partial(cards.content_of, job.app, draft), Rank.CARD)
     assert job.message.message_id
     await job.mark_shown(Card(job.message.address.chat_id, job.message.message_id, draft.id), is_done=is_done)
 

@@ -15,11 +15,12 @@ from handlers.context.app import App
 from handlers.context.job import Job, Jobs, Overtaken
 from handlers.context.notice import AlreadyDone, Notice, TooFast
 from handlers.context.visit import PressVisit, Visit
-from handlers.conversation.gathering import gather
+from handlers.conversation.gathering import SPLIT_LENGTH, gather
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _
 from handlers.ui.causes import why_it_failed
 from handlers.ui.messenger import Content, Undeliverable
+from handlers.ui.pacer import Rank
 from handlers.ui.text import lines
 from providers.faults import Cause, Fault, Service
 from storage.records import Card, Face, Opening, Part, Turn, TurnState
@@ -59,6 +60,9 @@ async def begin(
 
 async def join(visit: Visit, turn_id: int, part: Part) -> None:
     """Adds words to the person's open turn, and starts its work again. Raises TooLate."""
+    if job := visit.app.state(Jobs).running.get(turn_id):  # an album or a split paste is one request
+        last = job.turn.parts[-1]
+        visit.is_counted |= len(last.text) > SPLIT_LENGTH or (part.album is not None and part.album == last.album)
     if joined := await visit.store.turns.join(turn_id, visit.seat, part, admit_request(visit)):
         start(visit.app, joined)
 
@@ -73,14 +77,17 @@ async def retry(visit: PressVisit) -> None:
 
 async def cancel(visit: Visit) -> bool:
     """Stops what is being written for this person. False if nothing was."""
-    cancelled = await visit.store.turns.cancel(visit.seat)
+    cancelled = await visit.store.turns.cancel(visit.seat, before=visit.id)
     await _stop(visit.app, [turn.id for turn in cancelled])
     return bool(cancelled)
 
 
 async def resume(app: App) -> None:
     for turn in await app.store.turns.unfinished():
-        start(app, turn)
+        if turn.state == TurnState.CANCELLED:
+            app.tasks.spawn(_clear_away(Job(app, turn, None)))
+        else:
+            start(app, turn)
 
 
 def start(app: App, turn: Turn) -> None:
@@ -112,19 +119,23 @@ def new_turn(visit: Visit, opening: Opening, *parts: Part) -> Turn:
 def admit_request(visit: Visit) -> int:
     """Applies the cap for the minute. Returns the cap for the day, which the store applies."""
     window = visit.app.requests_this_minute
-    if not visit.is_counted and not window.admits(visit.seat.person_id):
+    if not visit.is_counted and not window.admits(visit.seat.person_id, visit.age):
         raise TooFast(window.limit)
     visit.is_counted = True
     return visit.app.rules.daily_requests
 
 
 async def _stop(app: App, turn_ids: Sequence[int]) -> None:
-    stopped = [job for turn_id in turn_ids if (job := app.state(Jobs).running.get(turn_id))]
-    for job in stopped:
-        job.stop()
-    for job in stopped:
-        await _give_card_back(job)
-        await job.message.remove()
+    for turn_id in turn_ids:
+        if job := app.state(Jobs).running.get(turn_id):
+            job.stop()
+        app.tasks.spawn(_clear_away(job) if job else app.store.turns.drop_cancelled(turn_id))
+
+
+async def _clear_away(job: Job) -> None:
+    await _give_card_back(job)
+    await job.message.remove()
+    await job.store.turns.drop_cancelled(job.turn.id)
 
 
 def _retire(job: Job) -> None:
@@ -188,7 +199,7 @@ async def _fail(job: Job, cause: str, *, joinable: bool = False) -> None:
 async def _report(job: Job, content: Content) -> None:
     with suppress(Undeliverable):
         await _give_card_back(job)
-        await job.show(content)
+        await job.show(content, Rank.CARD if content.keyboard else Rank.ANSWER)
 
 
 async def _give_card_back(job: Job) -> None:
@@ -196,6 +207,8 @@ async def _give_card_back(job: Job) -> None:
     message_id = job.message.message_id
     card = await job.store.cards.get(job.seat.chat_id, message_id) if message_id else None
     if card and card.face == Face.WRITING:
+        await job.store.cards.put(Card(card.chat_id, card.message_id, card.draft_id))
+    if card:  # also when a kill came between these steps
+        await cards.redraw(job.app, card)
         await job.store.turns.note_message(job.turn.id, None)
         job.use_message(job.app.screen.message(job.address, None))
-        await cards.put(job.app, Card(card.chat_id, card.message_id, card.draft_id))

@@ -1,7 +1,7 @@
 """Takes one update through the guard to its handler. The one place where errors become words."""
 
 import logging
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from telegram import Update
 
@@ -10,6 +10,7 @@ from handlers.context.app import App
 from handlers.context.notice import Notice, TooFast
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.entry import guard
+from handlers.entry.strangers import Door
 from handlers.features import access
 from handlers.ui import language
 from handlers.ui.catalogue import _, speak
@@ -21,12 +22,14 @@ from storage.usage import Spent
 log = logging.getLogger(__name__)
 
 
-async def handle(app: App, entry_id: int, seat: Seat, update: Update) -> bool:
+async def handle(app: App, entry_id: int, seat: Seat, update: Update, *, is_past_the_cap: bool = False) -> bool:
     """False if the handler raised, and the update should be set aside."""
     visit = _visit(app, entry_id, seat, update)
+    visit.is_past_the_cap = is_past_the_cap
     try:
         with suppress(Undeliverable):
-            await _answer(visit)
+            async with nullcontext() if guard.admits(app, visit.seat) else app.state(Door).line:
+                await _answer(visit)
     except Exception:
         log.exception("The handler of update %s raised", update.update_id)
         with suppress(Undeliverable):
@@ -45,6 +48,15 @@ async def tell_of_delay(app: App, seat: Seat, update: Update) -> None:
         speak(language.of_chat(visit.chat, language.of_person(words, None, visit.language)))
         with suppress(Undeliverable):
             await visit.refuse(_("⚠️ I cannot save anything just now. Nothing is lost: I will go on as soon as I can."))
+
+
+async def tell_of_cap(app: App, seat: Seat, update: Update, cap: int) -> None:
+    visit = _visit(app, 0, seat, update)
+    if isinstance(visit, PressVisit) or guard.admits(app, visit.seat):
+        await visit.choose_language()
+        text = _("That is over the limit of {limit} messages and presses a minute. Wait a minute, then send it again.")
+        with suppress(Undeliverable):
+            await visit.refuse(text.format(limit=cap))
 
 
 def _visit(app: App, entry_id: int, seat: Seat, update: Update) -> MessageVisit | PressVisit:

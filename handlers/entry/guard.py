@@ -5,6 +5,7 @@ from handlers.context.app import App
 from handlers.context.notice import Notice
 from handlers.context.roles import Who, runs_the_chat
 from handlers.context.visit import PressVisit, Visit
+from handlers.entry import strangers
 from handlers.ui.catalogue import _
 from handlers.ui.window import Window
 from storage.records import Seat
@@ -48,10 +49,11 @@ async def lets_in(visit: Visit) -> bool:
             "This bot is private, and this group does not have access. Its id is {id}; the admin can let it in."
         )
     if stranger not in app.store.access.decisions:
-        await admins.note_language(app, stranger, visit.habit)
-        admins.knock(app, stranger, visit.name if is_personal else visit.chat_title or "")
-    if isinstance(visit, PressVisit) or app.state(Refusals).to_strangers.admits((seat.chat_id, stranger)):
+        await strangers.knock(app, stranger, visit.name if is_personal else visit.chat_title or "", visit.habit)
+    if isinstance(visit, PressVisit):
         await visit.refuse(refusal.format(id=stranger))
+    elif app.state(Refusals).to_strangers.admits((seat.chat_id, stranger)):
+        strangers.refuse(visit, refusal.format(id=stranger))
     return False
 
 

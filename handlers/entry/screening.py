@@ -11,6 +11,15 @@ from storage.records import Seat
 
 
 async def is_for_the_bot(app: App, seat: Seat, update: Update) -> bool:
+    is_wanted = await _is_wanted(app, seat, update)
+    access, is_a_member = app.store.access, not seat.is_private and seat.person_id > 0
+    is_noted = is_wanted or access.decisions.get(seat.person_id) is False  # see `spending.require_a_person`
+    if is_a_member and is_noted and seat.person_id not in access.members.get(seat.chat_id, ()):
+        app.tasks.spawn(access.note_member(seat.chat_id, seat.person_id))
+    return is_wanted
+
+
+async def _is_wanted(app: App, seat: Seat, update: Update) -> bool:
     if not (message := update.message):
         return update.callback_query is not None
     if await _follow_migration(app, message):

@@ -20,4 +20,5 @@ async def cancel(visit: MessageVisit) -> None:
     unsettled = await visit.store.ledger.unsettled()
     if any(render.seat == visit.seat and render.state == RenderState.SENT for render in unsettled):
         report.append(_("A picture that is already being painted cannot be called back. It will arrive soon."))
-    await visit.say("\n".join(report) or _("There is nothing to cancel."))
+    if withdrawn or was_asked or was_writing or not visit.is_past_the_cap:
+        await visit.say("\n".join(report) or _("There is nothing to cancel."))

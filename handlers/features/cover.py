@@ -11,7 +11,7 @@ from handlers.context.notice import Notice
 from handlers.context.purpose import Purpose, outcome_of
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import turns, writing
-from handlers.conversation.parts import check_length, part_of, too_large, too_slow
+from handlers.conversation.parts import check_length, part_of, too_complex, too_large, too_slow
 from handlers.conversation.purposes import Answer, ForPrompt
 from handlers.ui.buttons import Action, button, grid
 from handlers.ui.catalogue import _
@@ -159,6 +159,8 @@ async def _article(job: Job) -> str | NoArticle:
         cause = too_large(Attachment.FILE).text
     except documents.TooSlow:
         cause = too_slow().text
+    except documents.TooComplex:
+        cause = too_complex().text
     except documents.Unreadable:
         cause = _("I could not read that link.")
     return NoArticle(question=cause + " " + _("Please paste the article's text."))

@@ -2,20 +2,24 @@
 
 import asyncio
 import json
+import shutil
 import tempfile
+import time
 import zipfile
 from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import IO
 
 from handlers.context.job import Job, running_jobs
 from handlers.context.notice import AlreadyDone, Notice
 from handlers.context.purpose import Purpose
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns
+from handlers.renders import originals
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Address, Content, Undeliverable
-from providers import pictures
+from providers import heavy
 from storage.records import Draft, Render, time_of
 from storage.store import Store
 
@@ -49,14 +53,15 @@ async def _begin(visit: Visit) -> None:
 
 
 async def send_archives(job: Job) -> None:
-    """Holds one picture in memory and one archive on disk at a time."""
+    """Holds one picture and one archive at a time, both on disk."""
     with tempfile.TemporaryDirectory(prefix="inkbot-") as folder:
         path, number, size = Path(folder) / "export.zip", 1, 0
-        async for name, data in _files(job.store, job.seat.chat_id):
-            if size and size + len(data) + ENTRY_OVERHEAD > ARCHIVE_BYTES:
-                await _send(job, path, number)
-                number, size = number + 1, 0
-            size = await asyncio.to_thread(_append, path, name, data)
+        async for name, file in _files(job.store, job.seat.chat_id):
+            with file:
+                if size and size + heavy.size_of(file) + ENTRY_OVERHEAD > ARCHIVE_BYTES:
+                    await _send(job, path, number)
+                    number, size = number + 1, 0
+                size = await asyncio.to_thread(_append, path, name, file)
         await _send(job, path, number)
     if job.seat.is_private:
         await job.message.remove()
@@ -64,9 +69,9 @@ async def send_archives(job: Job) -> None:
         await job.show(Content(_("I have sent you the export in private.")))
 
 
-def _append(path: Path, name: str, data: bytes) -> int:
-    with zipfile.ZipFile(path, "a") as archive:
-        archive.writestr(name, data)
+def _append(path: Path, name: str, file: IO[bytes]) -> int:
+    with zipfile.ZipFile(path, "a") as archive, archive.open(zipfile.ZipInfo(name, time.localtime()[:6]), "w") as entry:
+        shutil.copyfileobj(file, entry)
     return path.stat().st_size
 
 
@@ -80,7 +85,15 @@ async def _send(job: Job, path: Path, number: int) -> None:
     path.unlink()
 
 
-async def _files(store: Store, chat_id: int) -> AsyncIterator[tuple[str, bytes]]:
+async def _files(store: Store, chat_id: int) -> AsyncIterator[tuple[str, IO[bytes]]]:
+    async for name, text in _texts(store, chat_id):
+        yield name, await heavy.set_aside(text)
+    for picture_id in await store.pictures.ids_in(chat_id):
+        if original := await originals.copy_of(store, picture_id):
+            yield f"pictures/{picture_id}.{original.format}", original.file
+
+
+async def _texts(store: Store, chat_id: int) -> AsyncIterator[tuple[str, bytes]]:
     settings = vars(store.chats[chat_id]) | {
         "templates": [vars(each) for each in await store.templates.of_chat(chat_id)]
     }
@@ -95,9 +108,6 @@ async def _files(store: Store, chat_id: int) -> AsyncIterator[tuple[str, bytes]]
         words = (text for part in parts for text in (part.text, part.content) if text)
         yield f"other-requests-{number:04}.txt", "\n\n".join(words).encode()
         after, number = parts[-1].id, number + 1
-    for picture_id in await store.pictures.ids_in(chat_id):
-        if picture := await store.pictures.get(picture_id):
-            yield pictures.file_name(picture.data, f"pictures/{picture.id}"), picture.data
 
 
 def _described(draft: Draft, renders: list[Render]) -> str:

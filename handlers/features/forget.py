@@ -1,5 +1,6 @@
 """/forget."""
 
+import asyncio
 from contextlib import suppress
 
 from telegram import InlineKeyboardMarkup
@@ -13,6 +14,7 @@ from handlers.ui.messenger import Content, Undeliverable
 from storage.records import IDS_PER_SECOND, Card, TurnState
 
 CONFIRM_SECONDS = 600
+PATIENCE_SECONDS = 0.5
 
 
 async def forget(visit: MessageVisit) -> None:
@@ -29,6 +31,8 @@ async def erase(visit: PressVisit) -> None:
     stopped, painting = _stop_jobs(visit), await _cards_being_painted(visit)
     await visit.store.chats.erase(visit.seat.chat_id, visit.id)
     stopped += _stop_jobs(visit)  # any that began meanwhile
+    # Most chats are gone from the disk too by the time this says so. A large one is already empty.
+    await asyncio.wait([visit.app.tasks.spawn(visit.store.erasures.finish())], timeout=PATIENCE_SECONDS)
     await visit.rewrite(_("Erased. The messages in Telegram are yours to delete."))
     for message in (*stopped, *(visit.app.screen.message(visit.address, card.message_id) for card in painting)):
         with suppress(Undeliverable):

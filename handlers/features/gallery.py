@@ -1,7 +1,6 @@
 """/gallery: one message that pages through the pictures of a chat and topic."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import MessageVisit, PressVisit, Visit
@@ -20,7 +19,7 @@ async def gallery(visit: MessageVisit) -> None:
         raise Notice(_("There are no pictures here yet. Start one with /draw."))
     caption = await _caption(visit, render, ids)
     try:
-        await visit.app.messenger.send_photo(visit.address, partial(as_photo, visit.app, render), caption)
+        await visit.app.messenger.send_photo(visit.address, await as_photo(visit.app, render), caption)
     except Undeliverable:
         raise Notice(_("Telegram did not let me send a photo here.")) from None
 
@@ -33,7 +32,7 @@ async def show_page(visit: PressVisit) -> None:
     caption = await _caption(visit, render, ids)
     visit.before_answering()
     await visit.app.messenger.replace_photo(
-        render.chat_id, visit.message_id, partial(as_photo, visit.app, render), caption
+        render.chat_id, visit.message_id, await as_photo(visit.app, render), caption
     )
 
 

@@ -11,6 +11,7 @@ from handlers.conversation.drafting import photos_behind
 from handlers.conversation.purposes import ForPrompt
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
+from handlers.ui.pacer import Rank
 from handlers.ui.ratios import RATIOS
 from storage.records import Card, Draft, Face, Opening, Part
 
@@ -99,4 +100,4 @@ async def _keeps_its_draft(visit: PressVisit, draft: Draft) -> bool:
 async def _show(visit: PressVisit, draft: Draft, face: Face = Face.DRAFT, page: int = 0) -> None:
     card = Card(visit.seat.chat_id, visit.message_id, draft.id, face, page % 1000)
     visit.before_answering()
-    await cards.put(visit.app, card)
+    await cards.put(visit.app, card, Rank.ANSWER if visit.press.action in _FACES else Rank.CARD)

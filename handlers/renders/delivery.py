@@ -1,29 +1,43 @@
 """Tells people how their render stands, and brings them the picture or the reason that there is none."""
 
+import asyncio
 from contextlib import suppress
-from functools import partial
 
 from telegram import Message
 
 from handlers.context import admins, cards
 from handlers.context.app import App
+from handlers.renders import originals
 from handlers.renders.spending import RenderQueue, pictures_left
 from handlers.ui import faces, language
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _, speak
 from handlers.ui.causes import why_it_failed
+from handlers.ui.locks import Locks
 from handlers.ui.messenger import Address, Content, ShutOut, Undeliverable
+from handlers.ui.pacer import Rank
 from handlers.ui.text import CAPTION_LENGTH, MESSAGE_LENGTH, clip, lines, paragraphs
-from providers import pictures
 from providers.faults import Cause, Service
 from storage.records import PAINTED, Render, RenderState
 
-PHOTO_BYTES, PHOTO_EDGES = 10 * 2**20, 10_000
+UPLOADS_AT_ONCE = 32
+
+
+class Uploads:
+    """What waits for Telegram is in memory or on disk, so a chat has one photo and one file ready at a time."""
+
+    def __init__(self) -> None:
+        self.lines, self.photos = Locks(), asyncio.Semaphore(UPLOADS_AT_ONCE)
 
 
 async def show_progress(app: App, render: Render) -> None:
     for card in await app.store.cards.showing(render.draft_id):
         cards.redraw_when_there_is_room(app, card)
+
+
+async def redraw_cards(app: App, render: Render) -> None:
+    for card in await app.store.cards.showing(render.draft_id):
+        await cards.redraw(app, card)
 
 
 async def report(app: App, render: Render) -> None:
@@ -33,35 +47,29 @@ async def report(app: App, render: Render) -> None:
     speak(language.of_chat(app.store.chats[render.chat_id], draft.language))
     if not render.told:
         await (_deliver if render.state == RenderState.STORED else _explain)(app, render)
-    if render.seat.is_private or render.state not in PAINTED:
-        for card in await app.store.cards.showing(render.draft_id):
-            await cards.redraw(app, card)
+    if render.seat.is_private or render.state not in PAINTED or render.delay:
+        await redraw_cards(app, render)
     await app.store.ledger.settle(render.id)
     app.state(RenderQueue).outcomes["painted" if render.state in PAINTED else render.state] += 1
 
 
 async def as_photo(app: App, render: Render) -> bytes | str:
     """What Telegram's sendPhoto will take for this render."""
-    if render.file_id:
-        return render.file_id
-    if not (picture := await app.store.pictures.get(render.id)):
-        raise Undeliverable("the picture was erased")
-    header = pictures.identify(picture.data)
-    if len(picture.data) <= PHOTO_BYTES and header.width + header.height <= PHOTO_EDGES:
-        return picture.data
-    try:
-        return await pictures.shrink(picture.data)
-    except ValueError as error:
-        raise Undeliverable(str(error)) from None
+    if photo := render.file_id or await originals.photo_of(app.store, render.id):
+        return photo
+    raise Undeliverable("the picture is erased, or cannot be made into a photo")
 
 
-async def send_original(app: App, address: Address, render: Render, caption: Content) -> Message | None:
+async def send_original(
+    app: App, address: Address, render: Render, caption: Content, rank: Rank = Rank.ANSWER
+) -> Message | None:
     """None if the original is no longer kept."""
-    if not (picture := await app.store.pictures.get(render.id)):
-        return None
-    return await app.messenger.send_document(
-        address, pictures.file_name(picture.data, f"inkbot-{render.id}"), picture.data, caption
-    )
+    async with app.state(Uploads).lines.of(render.chat_id, rank):
+        if not (original := await originals.copy_of(app.store, render.id)):
+            return None
+        with original.file:
+            name = f"inkbot-{render.id}.{original.format}"
+            return await app.messenger.send_document(address, name, original.file, caption, rank=rank)
 
 
 async def _deliver(app: App, render: Render) -> None:
@@ -88,13 +96,14 @@ async def _send_picture(app: App, render: Render, caption: Content) -> Message |
     """As a photo, or else as a file, or else at least as a word of where it is."""
     address = Address(render.chat_id, render.topic_id, render.reply_to)
     try:
-        return await app.messenger.send_photo(address, partial(as_photo, app, render), caption)
+        async with app.state(Uploads).lines.of(render.chat_id, "photo"), app.state(Uploads).photos:
+            return await app.messenger.send_photo(address, await as_photo(app, render), caption, rank=Rank.CARD)
     except ShutOut:
         return None
     except Undeliverable:
         pass
     with suppress(Undeliverable):
-        return await send_original(app, address, render, caption)
+        return await send_original(app, address, render, caption, Rank.CARD)
     if await app.store.pictures.are_kept([render.id]):
         with suppress(Undeliverable):
             text = _("⚠️ The picture is ready, but I may not send photos here. Once I may, /gallery will show it.")
@@ -112,5 +121,5 @@ async def _explain(app: App, render: Render) -> None:
     ways_on = [button(_("🔁 Retry"), Action.AGAIN, render.id), button(_("✏️ Refine"), Action.REFINE, render.draft_id)]
     notice = Content(lines(why_it_failed(Service.IMAGE, cause, render.detail), cost), keyboard(ways_on))
     with suppress(Undeliverable):
-        await app.messenger.send(Address(render.chat_id, render.topic_id, render.reply_to), notice)
+        await app.messenger.send(Address(render.chat_id, render.topic_id, render.reply_to), notice, rank=Rank.CARD)
     await app.store.ledger.mark_told(render, render.state)

@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 
-from handlers.context import cards
+from handlers.context import admins, cards
 from handlers.context.app import App
 from handlers.context.job import running_jobs
 from handlers.context.notice import Notice
@@ -25,6 +25,8 @@ async def buy(visit: Visit, draft: Draft, *, follows: int, reply_to: int | None)
     """The only way into the ledger. `follows` is the render to paint again, or FIRST_RENDER for Approve."""
     if draft.picture_ids and not await visit.store.pictures.are_kept(draft.picture_ids):
         raise Notice(_("The picture that this draft works from is no longer kept. Send it again as a photo."))
+    await require_a_person(visit)
+    await require_room(visit.app)
     follows, repeats = _place_after(await visit.store.ledger.of_draft(draft.id), follows)
     once = once_for(draft.id, follows, repeats)
     purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=once)
@@ -33,6 +35,34 @@ async def buy(visit: Visit, draft: Draft, *, follows: int, reply_to: int | None)
         raise Notice(_("That was already approved, and is bought only once."))
     visit.app.state(RenderQueue).bell.set()
     visit.acknowledge(_("Approved. Painting…"))
+
+
+async def require_a_person(visit: Visit) -> None:
+    """A post made as a channel or anonymously could be by any member, also one who may not buy. A press says who."""
+    if visit.seat.person_id > 0:
+        return
+    access = visit.store.access
+    seen = access.members[visit.seat.chat_id] | access.members.get(visit.chat.former_id or 0, set())
+    spent = await visit.store.usage.people_who_bought(at_least=visit.app.rules.daily_pictures["person"])
+    if any(access.decisions.get(each) is False or each in spent for each in seen - visit.app.admins):
+        raise Notice(_("In this group I need to know who is buying. Please press Approve on the card."))
+
+
+async def require_room(app: App, size: int | None = None) -> None:
+    """For a photo of that size, or else for a picture that is about to be bought."""
+
+    def advice() -> str:
+        return _(
+            "⚠️ The bot's disk is nearly full, so it takes no pictures. Free some space, or set KEEP_ORIGINALS_DAYS."
+        )
+
+    if not await app.store.pictures.has_room(size):
+        admins.note_trouble(app, "disk", advice)
+        raise Notice(
+            _("⚠️ My disk has no room for a picture, so nothing was bought or kept. The bot's admin has been told.")
+        )
+    if size is None:
+        admins.note_mended(app, "disk")
 
 
 async def card_to_buy_from(visit: Visit, draft: Draft, preferred: int | None = None) -> int | None:

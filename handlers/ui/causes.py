@@ -4,8 +4,10 @@ from datetime import UTC, datetime
 
 from handlers.ui.catalogue import N_, _
 from handlers.ui.text import italic, lines, megabytes
+from providers.chat import REPLY_LENGTH
 from providers.faults import Cause, Service
 from providers.images import PICTURE_BYTES
+from providers.pictures import MOST_PIXELS
 from storage.usage import Spent
 
 _SERVICES = {
@@ -29,7 +31,8 @@ _CAUSES = {
     Cause.CUT_OFF: N_("{model} was cut off before it finished."),
     Cause.EMPTY: N_("{model} sent an empty reply."),
     Cause.MALFORMED: N_("{model} replied in a form that I cannot use."),
-    Cause.TOO_LARGE: N_("{model} sent a picture over the limit of {size}."),
+    Cause.TOO_LARGE: N_("{model} sent a picture over the limit of {size} or {millions} megapixels."),
+    Cause.TOO_LONG: N_("{model} was cut off at the limit of {length} characters in a reply."),
     Cause.DOWNLOAD_FAILED: N_("{model} gave a link to the picture, but the download failed."),
     Cause.INTERRUPTED: N_("{model} was at work when the bot was interrupted."),
     Cause.OWN_MISTAKE: N_("Something went wrong on my side."),
@@ -45,10 +48,8 @@ _LIMITS = {
 def why_it_failed(service: Service, cause: Cause, detail: str | None = None) -> str:
     # What a provider says about the account is for the log, not for whoever happens to be in the chat.
     shown = detail if cause in (Cause.REJECTED, Cause.MODERATION, Cause.SERVER_ERROR) else None
-    return lines(
-        "⚠️ " + _(_CAUSES[cause]).format(model=_(_SERVICES[service]), size=megabytes(PICTURE_BYTES)),
-        shown and italic(shown),
-    )
+    limits = {"size": megabytes(PICTURE_BYTES), "millions": MOST_PIXELS // 10**6, "length": f"{REPLY_LENGTH:,}"}
+    return lines("⚠️ " + _(_CAUSES[cause]).format(model=_(_SERVICES[service]), **limits), shown and italic(shown))
 
 
 def why_it_is_refused(spent: Spent) -> str:

@@ -12,7 +12,7 @@ from handlers.ui.messenger import Content
 from handlers.ui.ratios import RATIOS
 from handlers.ui.text import clip, copyable, italic, lines, paragraphs
 from prompts.styles import Style, Styles
-from storage.records import PAINTED, Card, Draft, Face, Render, RenderState
+from storage.records import PAINTED, Card, Delay, Draft, Face, Render, RenderState
 
 PROMPT_LENGTH = 3000  # a longer prompt comes as a file, and the card shows how it begins
 EXCERPT_LENGTH = 1200
@@ -101,6 +101,14 @@ def status(renders: Sequence[Render], place_in_queue: int) -> str:
     if all(render.state == RenderState.FAILED for render in renders):
         return _("No picture came, and it cost nothing. You can approve it again.")
     return _("No picture came; see below.")
+
+
+def delay(render: Render) -> str | None:
+    if (render.state, render.delay) == (RenderState.APPROVED, Delay.NO_PAINTER):
+        return _("⏳ Still waiting: nothing is being painted just now. The bot's admin has been told. /cancel")
+    if (render.state, render.delay) == (RenderState.SENT, Delay.LINK):
+        return _("⏳ The picture is painted, but its link does not answer yet. I will keep trying for an hour.")
+    return None
 
 
 def picture_keyboard(render: Render, *extra_row: Button) -> InlineKeyboardMarkup:

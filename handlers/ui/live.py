@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from telegram.error import BadRequest, TelegramError
 
 from handlers.ui.messenger import Address, Content, Messenger, Undeliverable, says
+from handlers.ui.pacer import Rank
 from handlers.ui.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -46,12 +47,12 @@ class LiveMessage:
         if self._previewing is None:
             self._previewing = self._screen.tasks.spawn(self._send_previews())
 
-    async def show(self, drawing: Drawing, *, even_if_deleted: bool = True) -> None:
+    async def show(self, drawing: Drawing, *, even_if_deleted: bool = True, rank: Rank = Rank.ANSWER) -> None:
         """Draws this for certain, or raises Undeliverable."""
         self._wanted = None
         self._finals_asked += 1
         draw = partial(self._draw_final, self._finals_asked, drawing, resend=even_if_deleted)
-        final = self._messenger.deliver(self.address, draw)
+        final = self._messenger.deliver(self.address, draw, rank)
         await asyncio.shield(final)  # a send that was cut short would lose the message's id
 
     async def remove(self) -> None:

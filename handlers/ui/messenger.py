@@ -5,11 +5,11 @@ import html
 import logging
 import re
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from markupsafe import escape
 from telegram import (
@@ -24,12 +24,13 @@ from telegram import (
 )
 from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
 
-from handlers.ui.pacer import Pacer
+from handlers.ui.pacer import Pacer, Rank
 from storage.chats import Chats
 
 log = logging.getLogger(__name__)
 Sent = TypeVar("Sent")
-Loader = Callable[[], Awaitable[bytes | str]]  # so that a waiting upload holds no bytes
+Loader = Callable[[], Awaitable[bytes | str]]
+Photo = bytes | str | Loader  # its bytes or its file id, or a way to get one when its turn comes
 
 SIGNAL_SECONDS = 4.5
 UPLOAD_TIMEOUTS: dict[str, Any] = {"write_timeout": 300, "read_timeout": 60}
@@ -74,30 +75,31 @@ class Messenger:
     def __init__(self, bot: Bot, pacer: Pacer, chats: Chats) -> None:
         self.bot, self.pacer, self._chats = bot, pacer, chats
 
-    async def send(self, address: Address, content: Content, reply_box: ForceReply | None = None) -> Message:
-        return await self._post(address, lambda to: self.send_now(to, content, reply_box))
+    async def send(
+        self, address: Address, content: Content, reply_box: ForceReply | None = None, *, rank: Rank = Rank.ANSWER
+    ) -> Message:
+        return await self._post(address, lambda to: self.send_now(to, content, reply_box), rank)
 
-    async def send_photo(self, address: Address, load: Loader, caption: Content) -> Message:
+    async def send_photo(self, address: Address, load: Photo, caption: Content, *, rank: Rank = Rank.ANSWER) -> Message:
         async def call(to: Address) -> Message:
-            return await self.bot.send_photo(photo=await load(), **to.parameters, **_captioned(caption))
+            return await self.bot.send_photo(photo=await _loaded(load), **to.parameters, **_captioned(caption))
 
-        return await self._post(address, call)
+        return await self._post(address, call, rank)
 
-    async def send_document(self, address: Address, name: str, data: bytes | Path, caption: Content) -> Message:
-        async def upload(to: Address, document: InputFile) -> Message:
-            return await self.bot.send_document(document=document, **to.parameters, **_captioned(caption))
+    async def send_document(
+        self, address: Address, name: str, data: bytes | Path | IO[bytes], caption: Content, *, rank: Rank = Rank.ANSWER
+    ) -> Message:
+        with data.open("rb") if isinstance(data, Path) else nullcontext(data) as content:
+            document = InputFile(content, name, read_file_handle=False)  # each try reads it from the start
 
-        async def call(to: Address) -> Message:
-            if isinstance(data, bytes):
-                return await upload(to, InputFile(data, name))
-            with data.open("rb") as file:
-                return await upload(to, InputFile(file, name, read_file_handle=False))
+            async def call(to: Address) -> Message:
+                return await self.bot.send_document(document=document, **to.parameters, **_captioned(caption))
 
-        return await self._post(address, call)
+            return await self._post(address, call, rank)
 
-    async def replace_photo(self, chat_id: int, message_id: int, load: Loader, caption: Content) -> None:
+    async def replace_photo(self, chat_id: int, message_id: int, load: Photo, caption: Content) -> None:
         async def call(to: Address) -> bool:
-            media = InputMediaPhoto(await load(), caption.html, "HTML")
+            media = InputMediaPhoto(await _loaded(load), caption.html, "HTML")
             await self.bot.edit_message_media(media, chat_id, message_id, None, caption.keyboard, **UPLOAD_TIMEOUTS)
             return True
 
@@ -116,11 +118,13 @@ class Messenger:
                     log.debug("A chat action was refused: %s", error)
             await asyncio.sleep(SIGNAL_SECONDS)
 
-    async def deliver(self, address: Address, call: Callable[[Address], Awaitable[bool]]) -> None:
+    async def deliver(
+        self, address: Address, call: Callable[[Address], Awaitable[bool]], rank: Rank = Rank.ANSWER
+    ) -> None:
         """Makes a final call, at another address if need be. Raises Undeliverable."""
         while True:
             try:
-                return await self.pacer.send(address.chat_id, partial(call, address))
+                return await self.pacer.send(address.chat_id, partial(call, address), rank)
             except ChatMigrated as move:
                 await self._chats.move(address.chat_id, move.new_chat_id)
                 address = Address(move.new_chat_id)
@@ -144,15 +148,19 @@ class Messenger:
         )
         await _with_text(content, edit)
 
-    async def _post(self, address: Address, call: Callable[[Address], Awaitable[Message]]) -> Message:
+    async def _post(self, address: Address, call: Callable[[Address], Awaitable[Message]], rank: Rank) -> Message:
         sent: list[Message] = []
 
         async def keep_result(to: Address) -> bool:
             sent.append(await call(to))
             return True
 
-        await self.deliver(address, keep_result)
+        await self.deliver(address, keep_result, rank)
         return sent[0]
+
+
+async def _loaded(photo: Photo) -> bytes | str:
+    return await photo() if callable(photo) else photo
 
 
 async def _with_text(content: Content, call: Callable[..., Awaitable[Sent]]) -> Sent:

@@ -1,16 +1,17 @@
 """Keeps every send and edit inside Telegram's rate limits.
 
-A final (a card, a picture, an error) waits for room and is repeated until Telegram takes or refuses it. A preview
-goes only into room that no final needs.
+A final (a card, a picture, an answer) waits for room, by its rank, and is repeated until Telegram takes or refuses it.
+A preview goes only into room that no final needs.
 """
 
 import asyncio
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import timedelta
+from enum import Enum, auto
 
 from telegram.error import BadRequest, InvalidToken, NetworkError, RetryAfter
 
@@ -21,6 +22,12 @@ CHAT_BURST, OVERALL_BURST = 4, 30
 GROUP_MESSAGES = 20
 GROUP_RESERVE = 8  # of each minute's messages, kept for the cards and pictures of requests not yet made
 LONGEST_BACKOFF = 10.0
+
+
+class Rank(Enum):
+    CARD = auto()  # or a picture, or the reason that there is none
+    ANSWER = auto()  # anything else; in a group it uses only room that no card needs
+    SPARE = auto()  # about strangers, so it uses only room that nobody else needs
 
 
 def seconds_of(period: int | timedelta) -> float:
@@ -53,7 +60,10 @@ class _Bucket:
 class _Chat:
     bucket: _Bucket
     line: asyncio.Lock = field(default_factory=asyncio.Lock)  # one call at a time, in order
+    yielding: asyncio.Lock = field(default_factory=asyncio.Lock)  # those that wait for spare room, in order
     recent: list[float] = field(default_factory=list)  # a group's latest calls
+    answers: list[float] = field(default_factory=list)  # and those of them that were no cards
+    yielders: int = 0
     owed: int = 0
     paused_until: float = 0
     previews_from: float = 0
@@ -67,6 +77,7 @@ class Pacer:
         self._chats: dict[int, _Chat] = {}
         self._overall = _Bucket(rates.overall_gap, OVERALL_BURST)
         self._overall_line = asyncio.Lock()
+        self._spare_line = asyncio.Lock()
         self._in_flight = 0
         self._owed = 0
         self._now = asyncio.get_running_loop().time
@@ -75,31 +86,28 @@ class Pacer:
     def owing(self, chat_id: int) -> Iterator[None]:
         """Says that a final is coming, so that previews leave room for it."""
         chat = self._chat(chat_id)
+        self._owed += chat.owed < CHAT_BURST  # a chat can use no more just now, however much it is owed
         chat.owed += 1
-        self._owed += 1
         try:
             yield
         finally:
             chat.owed -= 1
-            self._owed -= 1
+            self._owed -= chat.owed < CHAT_BURST
 
-    async def send(self, chat_id: int, call: Call) -> None:
+    async def send(self, chat_id: int, call: Call, rank: Rank = Rank.CARD) -> None:
         """Makes a final call. Raises only what Telegram would say again."""
-        chat, backoff = self._chat(chat_id), self.rates.chat_gap / 2
-        with self.owing(chat_id):
-            while True:
-                async with chat.line:
-                    while (wait := self._chat_wait(chat, messages=1)) > 0:
-                        await asyncio.sleep(wait)
-                    async with self._overall_line:
-                        while (wait := self._overall_wait(messages=1)) > 0:
-                            await asyncio.sleep(wait)
-                    if self._now() < chat.paused_until:  # "typing" met a 429 meanwhile
-                        continue
-                    if await self._attempt(chat_id, chat, call):
-                        return
+        backoff = self.rates.chat_gap / 2
+        while not await (self._send_once if self._goes_first(chat_id, rank) else self._yield)(chat_id, call, rank):
+            with self.owing(chat_id) if self._goes_first(chat_id, rank) else nullcontext():
                 await asyncio.sleep(backoff)  # out of the line, so that the chat's other messages can pass
-                backoff = min(backoff * 2, LONGEST_BACKOFF)
+            backoff = min(backoff * 2, LONGEST_BACKOFF)
+
+    def would_wait(self, chat_id: int) -> bool:
+        """Whether the chat has no room for an answer just now."""
+        chat = self._chat(chat_id)
+        if self._goes_first(chat_id, Rank.ANSWER):
+            return self._chat_wait(chat, messages=1) > 0
+        return self._wait_behind_cards(chat) > 0
 
     async def offer(self, chat_id: int, call: Call) -> bool:
         """Makes a preview call if there is room right now. True if it went through."""
@@ -135,11 +143,48 @@ class Pacer:
             latest = max(chat.paused_until, chat.previews_from, *chat.recent)
             if (
                 not chat.owed
+                and not chat.yielders
                 and not chat.line.locked()
                 and latest < long_ago
                 and self._chat_wait(chat, CHAT_BURST) <= 0
             ):
                 del self._chats[chat_id]
+
+    def _goes_first(self, chat_id: int, rank: Rank) -> bool:
+        return rank is Rank.CARD or (rank is Rank.ANSWER and chat_id > 0)
+
+    async def _send_once(self, chat_id: int, call: Call, _rank: Rank) -> bool:
+        chat = self._chat(chat_id)
+        with self.owing(chat_id):
+            async with chat.line:
+                await _until_none(lambda: self._chat_wait(chat, messages=1))
+                async with self._overall_line:
+                    await _until_none(lambda: self._overall_wait(messages=1))
+                is_paused = self._now() < chat.paused_until  # "typing" met a 429 meanwhile
+                return not is_paused and await self._attempt(chat_id, chat, call)
+
+    async def _yield(self, chat_id: int, call: Call, rank: Rank) -> bool:
+        """Waits outside the lines until there is room to spare, and only then joins them."""
+        chat, gap = self._chat(chat_id), self.rates.chat_gap
+        chat.yielders += 1
+        try:
+            async with chat.yielding:
+                await _until_none(lambda: min(self._wait_behind_cards(chat), gap))
+                if rank is Rank.SPARE:
+                    async with self._spare_line:
+                        await _until_none(lambda: min(self._overall_wait(OVERALL_BURST // 2 + self._owed), gap))
+                        await asyncio.sleep(self.rates.overall_gap)  # for the one before to be counted
+                is_sent = await self._send_once(chat_id, call, rank)
+                chat.answers = [*chat.answers, self._now()][-GROUP_RESERVE:]
+                return is_sent
+        finally:
+            chat.yielders -= 1
+
+    def _wait_behind_cards(self, chat: _Chat) -> float:
+        """The more answers a group has had this minute, the more room they leave. So a busy one still gets a few."""
+        answers = sum(at > self._now() - self.rates.group_window for at in chat.answers)
+        reserve = chat.owed + min(2 * answers, GROUP_RESERVE)
+        return self._chat_wait(chat, messages=1 + bool(answers), reserve=max(0, reserve - bool(answers)))
 
     async def _attempt(self, chat_id: int, chat: _Chat, call: Call) -> bool:
         self._in_flight += 1
@@ -183,3 +228,8 @@ class Pacer:
         if chat_id not in self._chats:
             self._chats[chat_id] = _Chat(_Bucket(self.rates.chat_gap, CHAT_BURST))
         return self._chats[chat_id]
+
+
+async def _until_none(wait: Callable[[], float]) -> None:
+    while (seconds := wait()) > 0:
+        await asyncio.sleep(seconds)

@@ -8,21 +8,20 @@ from collections.abc import Hashable
 class Window:
     def __init__(self, limit: int, seconds: float) -> None:
         self.limit, self._seconds = limit, seconds
-        self._times: OrderedDict[Hashable, list[float]] = OrderedDict()  # the longest idle key first
+        # When each key was last counted, the longest idle first, and when its events happened.
+        self._keys: OrderedDict[Hashable, tuple[float, list[float]]] = OrderedDict()
 
     def __contains__(self, key: Hashable) -> bool:
-        return bool(self._recent(key))
+        return key in self._keys and self._keys[key][0] > time.monotonic() - self._seconds
 
-    def admits(self, key: Hashable) -> bool:
-        """Counts one more for this key, unless it has had its share of the last `seconds`."""
-        while self._times and not self._recent(next(iter(self._times))):
-            self._times.popitem(last=False)
-        if len(recent := self._recent(key)) >= self.limit:
+    def admits(self, key: Hashable, age: float = 0) -> bool:
+        """Counts one more for this key, unless it had had its share of the `seconds` before this one happened."""
+        while self._keys and next(iter(self._keys)) not in self:
+            self._keys.popitem(last=False)
+        now, (_counted_at, times) = time.monotonic(), self._keys.get(key, (0, []))
+        happened = now - age
+        if sum(abs(happened - at) < self._seconds for at in times) >= self.limit:
             return False
-        self._times[key] = [*recent, time.monotonic()]
-        self._times.move_to_end(key)
+        self._keys[key] = now, [*times, happened][-2 * self.limit :]
+        self._keys.move_to_end(key)
         return True
-
-    def _recent(self, key: Hashable) -> list[float]:
-        start = time.monotonic() - self._seconds
-        return [at for at in self._times.get(key, ()) if at > start]

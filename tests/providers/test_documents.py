@@ -8,7 +8,7 @@ import pypdf
 import pytest
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from providers import documents
+from providers import child, documents
 
 SENTENCE = "A cache is a promise."
 
@@ -67,6 +67,6 @@ async def test_a_file_that_unpacks_past_the_limit_is_refused():
 
 
 async def test_a_reader_that_takes_too_long_is_stopped(monkeypatch):
-    monkeypatch.setattr(documents, "PARSE_SECONDS", 0)
+    monkeypatch.setattr(child, "SECONDS", 0)
     with pytest.raises(documents.TooSlow):
         await documents.read(pdf(), ".pdf")

@@ -15,7 +15,7 @@ from handlers.ui.buttons import Action
 from providers.faults import Cause
 from released import moves
 from storage import inbox
-from storage.records import Attachment, Face, RenderState, TurnState
+from storage.records import Attachment, Delay, Face, RenderState, TurnState
 
 NAMES_OF_RELEASE_1 = Path(__file__).with_name("names-of-release-1.txt").read_text().splitlines()
 PAGE = (Path(__file__).parents[2] / "docs/interface.md").read_text("utf-8")
@@ -35,10 +35,11 @@ BUTTONS = """APPROVE=ok REFINE=ref STYLES=sts STYLE=st RATIOS=ras RATIO=ra BACK=
 STORED_KINDS = {
     Attachment: "photo voice file",
     Face: "draft styles ratios writing",
-    TurnState: "open failed closed shown done",
+    TurnState: "open failed closed shown done cancelled",
     RenderState: "approved sent stored delivered undeliverable failed unknown cancelled",
+    Delay: "no_painter link over",
     Cause: """bad_key no_balance forbidden no_such_model moderation rejected rate_limit unreachable timeout server_error
-        cut_off empty malformed too_large download_failed interrupted own_mistake""",
+        cut_off empty malformed too_large too_long download_failed interrupted own_mistake""",
 }
 PURPOSES = {
     "prompt": "exact series retouches photos refines picture answers failed",

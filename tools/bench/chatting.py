@@ -6,14 +6,16 @@ import random
 import time
 from statistics import median
 
-from PIL import Image
+from PIL import Image, ImageFilter
 
+from sandbox.distance import Distance
 from sandbox.models.script import Reply
 from sandbox.stage import Stage
 from sandbox.telegram.people import Person
-from tools.bench.rig import MODEL_SECONDS, Figure, pace_the_writer, ready_at, running
+from tools.bench.rig import FIRST_WORD_SECONDS, MODEL_SECONDS, Figure, pace_the_writer, ready_at, running
 
-SAMPLES = 9
+SAMPLES, FAR_SAMPLES = 9, 5
+THINKING_SECONDS = 12
 TELEGRAM_MESSAGES_PER_SECOND = 30
 
 
@@ -29,8 +31,8 @@ async def turn(stage: Stage) -> list[Figure]:
             first_words.append((card.versions[0].at - asked) / (call.first_word_at - call.arrived_at))
             whole.append((ready_at(card) - asked) / (call.ended_at - call.arrived_at))
     return [
-        Figure("First words shown / the model's first word", median(first_words), 1.08),
-        Figure("Approve ready / the model's whole prompt", median(whole), 1.03),
+        Figure("First words shown / the model's first word", median(first_words), 1.06),
+        Figure("Approve ready / the model's whole prompt", median(whole), 1.02),
     ]
 
 
@@ -45,10 +47,38 @@ async def picture(stage: Stage) -> list[Figure]:
             shown, call = (await person.chat.next_picture()).now.at, images.calls[-1]
             assert call.ended_at
             ratios.append((shown - pressed) / (call.ended_at - call.arrived_at))
-    return [Figure("Picture shown / the model's render", median(ratios), 1.06)]
+    return [Figure("Picture shown / the model's render", median(ratios), 1.05)]
 
 
-async def crowd(stage: Stage, chats: int = 300, goal: float = 1.15) -> list[Figure]:
+async def far(stage: Stage) -> list[Figure]:
+    """Each floor has a round trip to Telegram and one to the model. A picture's adds a new connection and its download."""
+    away, original, [person] = Distance(), _two_megabyte_picture(), _people(stage, 1)
+    pace_the_writer(stage, FAR_SAMPLES)
+    stage.models.images.paint_seconds = 3
+    stage.models.images.script(*[Reply(picture=original)] * FAR_SAMPLES)
+    words_floor = FIRST_WORD_SECONDS + 2 * away.round_trip
+    picture_floor = 3 + 4 * away.round_trip + len(original) * 4 / 3 / away.bytes_per_second
+    first_words, pictures = [], []
+    async with (
+        away.to(stage.telegram.url) as telegram,
+        away.to(stage.models.url) as models,
+        running(stage, TELEGRAM_API_URL=telegram, CHAT_BASE_URL=models, IMAGE_BASE_URL=models),
+    ):
+        for _ in range(FAR_SAMPLES):
+            await asyncio.sleep(THINKING_SECONDS)
+            asked = person.say("/new a heron in the reeds").now.at
+            card = await person.chat.next_with("Approve")
+            first_words.append(card.versions[0].at - asked)
+            await asyncio.sleep(THINKING_SECONDS)
+            pressed = person.press(card, "Approve").at
+            pictures.append((await person.chat.next_picture()).now.at - pressed)
+    return [
+        Figure("150 ms away: first words shown / floor", median(first_words) / words_floor, 1.10),
+        Figure("150 ms away: picture shown / floor", median(pictures) / picture_floor, 1.10),
+    ]
+
+
+async def crowd(stage: Stage, chats: int = 300, goal: float = 1.05) -> list[Figure]:
     pace_the_writer(stage, chats)
     people, floor = _people(stage, chats), MODEL_SECONDS + chats / TELEGRAM_MESSAGES_PER_SECOND
     async with running(stage) as bot:
@@ -67,7 +97,7 @@ async def crowd(stage: Stage, chats: int = 300, goal: float = 1.15) -> list[Figu
 
 
 async def big_crowd(stage: Stage) -> list[Figure]:
-    return await crowd(stage, 3000, 1.25)
+    return await crowd(stage, 3000, 1.10)
 
 
 async def group(stage: Stage) -> list[Figure]:
@@ -79,7 +109,7 @@ async def group(stage: Stage) -> list[Figure]:
             card, _ = await asyncio.gather(chat.next_with("Approve"), asyncio.sleep(5))
             waits.append(ready_at(card) - asked)
     return [
-        Figure("Busy group: slowest card / the model's time", max(waits) / MODEL_SECONDS, 1.10),
+        Figure("Busy group: slowest card / the model's time", max(waits) / MODEL_SECONDS, 1.05),
         Figure("Busy group: 429s", _floods(stage), 0),
     ]
 
@@ -125,6 +155,7 @@ def _floods(stage: Stage) -> int:
 
 
 def _two_megabyte_picture() -> bytes:
-    out, noise = io.BytesIO(), Image.frombytes("L", (1792, 1008), random.Random(1).randbytes(1792 * 1008))
-    noise.save(out, "PNG")
+    """Soft grain, which a JPEG holds in about as many bytes as it would a painting."""
+    grain = Image.frombytes("RGB", (896, 504), random.Random(1).randbytes(896 * 504 * 3))
+    grain.resize((1792, 1008)).filter(ImageFilter.GaussianBlur(2)).save(out := io.BytesIO(), "PNG")
     return out.getvalue()

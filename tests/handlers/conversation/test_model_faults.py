@@ -75,7 +75,7 @@ async def test_a_chat_model_that_cannot_be_reached_is_named(idle_bot, ann, close
         (Reply(status=504, body="<html>Gateway timeout</html>"), "server error", False),
         (Reply(drop=True), "cut off", False),
         (Reply(body={"data": []}), "empty", False),
-        (Reply(body={"data": [{"url": "/pictures/expired.png"}]}), "download failed", False),
+        (Reply(body={"data": [{"url": "file:///picture.png"}]}), "cannot use", False),
         (Reply(picture=b"not a picture"), "cannot use", False),
     ],
 )
@@ -156,7 +156,7 @@ async def test_a_providers_words_reach_the_person_with_no_key_traceback_or_json(
     assert not [unfit for unfit in (models.chat.key, "Traceback", "{") if unfit in notice]
 
 
-@pytest.mark.parametrize("mistaken", ["providers.chat.Reply.take", "providers.images._read"])
+@pytest.mark.parametrize("mistaken", ["providers.chat.Reply.take", "providers.images._checked"])
 async def test_a_mistake_of_our_own_is_logged_and_not_blamed_on_the_host(bot, ann, monkeypatch, caplog, mistaken):
     bot.may_slip = True
     monkeypatch.setattr(mistaken, None)

@@ -1,0 +1,128 @@
+"""The one way to do work whose size somebody else chooses, so that the bot and its children stay under 400 MB.
+
+Whatever holds a whole file in memory does so in a `turn`, and while it waits for the network or for its turn, the file
+is `set_aside` on disk. Whatever could swell, as a page or a packed picture can, is `run` in a child process.
+"""
+
+import asyncio
+import ctypes
+import io
+import os
+import pickle
+import platform
+import subprocess
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext
+from contextvars import ContextVar
+from functools import lru_cache
+from typing import IO, TypeVar
+
+from providers import child
+
+Result = TypeVar("Result")
+
+SMALL_BYTES = 2**18  # so little that any number may wait in memory
+LIGHT_BYTES = 6 * 2**20  # an ordinary picture, which must not wait behind heavy work
+LIGHT_AT_ONCE = 2
+
+_MMAP_THRESHOLD = -3
+_has_the_heavy_turn = ContextVar("has_the_heavy_turn", default=False)
+
+
+def return_freed_memory() -> None:
+    """glibc would keep the room of each large file that it has freed, and once over for every thread."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_MMAP_THRESHOLD, 2**20)
+
+
+def is_light(size: int | None) -> bool:
+    return size is not None and size <= LIGHT_BYTES
+
+
+@asynccontextmanager
+async def turn(size: int | None = None) -> AsyncIterator[None]:
+    """For holding that many bytes. Heavy work, and work of unknown size, goes one at a time and in order."""
+    light, heavy = _lines(asyncio.get_running_loop())
+    had_it = _has_the_heavy_turn.get()
+    async with nullcontext() if had_it else light if is_light(size) else heavy:
+        _has_the_heavy_turn.set(had_it or not is_light(size))
+        try:
+            yield
+        finally:
+            _has_the_heavy_turn.set(had_it)
+
+
+async def run(work: Callable[..., Result], source: IO[bytes], *arguments: str) -> Result:
+    """Calls `work(source, *arguments)` in a child process, whose time starts with its turn.
+
+    Raises TimeoutError, MemoryError, the work's own error if Inkbot defines it, and ValueError for any other.
+    """
+    command = [sys.executable, "-P", child.__file__, f"{work.__module__}:{work.__name__}", *arguments]
+    data = source.getvalue() if isinstance(source, io.BytesIO) else None
+    async with turn():
+        stdin = source if data is None else subprocess.PIPE
+        if data is None:
+            source.flush()
+            os.lseek(source.fileno(), 0, os.SEEK_SET)  # `seek` may move only within its buffer
+        with subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            try:
+                output, _errors = await asyncio.to_thread(process.communicate, data, child.SECONDS)
+            except subprocess.TimeoutExpired:
+                raise TimeoutError from None
+            finally:
+                process.kill()
+    if process.returncode:
+        raise MemoryError  # a library that is refused memory may simply abort
+    outcome: Result | Exception = pickle.loads(output)
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+async def set_aside(data: bytes | bytearray) -> IO[bytes]:
+    """The caller closes the file, which has no name and so is gone even after a kill."""
+    file = io.BytesIO(data) if len(data) <= SMALL_BYTES else await asyncio.to_thread(_on_disk, data)
+    file.seek(0)
+    return file
+
+
+async def collect(
+    chunks: AsyncIterator[bytes], limit: int, past_it: Exception, *, in_memory: int = SMALL_BYTES
+) -> IO[bytes]:
+    """Like `set_aside`, for what is still arriving."""
+    file: IO[bytes] = io.BytesIO()
+    try:
+        async for chunk in chunks:
+            if (size := file.tell() + len(chunk)) > limit:
+                raise past_it
+            if size > in_memory and isinstance(file, io.BytesIO):
+                file = _on_disk(file.getvalue())
+            file.write(chunk)
+    except BaseException:
+        file.close()
+        raise
+    return file
+
+
+def size_of(file: IO[bytes]) -> int:
+    """Leaves it ready to be read from the start."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return size
+
+
+async def read(file: IO[bytes]) -> bytes:
+    return file.read() if is_light(size_of(file)) else await asyncio.to_thread(file.read)
+
+
+def _on_disk(data: bytes | bytearray) -> IO[bytes]:
+    file = tempfile.TemporaryFile(prefix="inkbot-")  # noqa: SIM115
+    file.write(data)
+    return file
+
+
+@lru_cache(maxsize=1)
+def _lines(_loop: asyncio.AbstractEventLoop) -> tuple[asyncio.Semaphore, asyncio.Lock]:
+    return asyncio.Semaphore(LIGHT_AT_ONCE), asyncio.Lock()

@@ -1,0 +1,64 @@
+"""Deletes what `Chats.erase` has hidden, in steps so small that other chats do not notice, even on a full disk."""
+
+import asyncio
+from functools import partial
+
+import sqlalchemy as sa
+
+from storage import space, tables
+from storage.database import Connection, Database, Shelf, reads, writes
+from storage.sql import changes
+from storage.tables import erasures
+
+BYTES_PER_ROW = 50_000  # of a long request
+PAUSE_SECONDS = 0.01
+
+
+class Erasures(Shelf):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        self._one_at_a_time = asyncio.Lock()
+
+    async def finish(self) -> None:
+        """Carries out all that are due, also those that a kill interrupted."""
+        async with self._one_at_a_time:
+            for chat_id, up_to in await self._due():
+                await self._delete_pictures(chat_id, up_to)
+                for table in (tables.turns, tables.purchases, tables.drafts):  # the rest follow their parents
+                    while await self._delete_some(table, chat_id, up_to, self._step_bytes() // BYTES_PER_ROW + 1):
+                        await self.give_space_back()
+                await self.give_space_back()
+                await self._end(chat_id, up_to)
+
+    async def give_space_back(self) -> None:
+        if not self.database.file:
+            return
+        while await self.database.on_the_file(space.give_back):
+            await asyncio.sleep(PAUSE_SECONDS)
+
+    async def _delete_pictures(self, chat_id: int, up_to: int) -> None:
+        if not self.database.file:
+            while await self._delete_some(tables.pictures, chat_id, up_to, 1):
+                pass
+            return
+        step, wiped = partial(space.wipe_pictures, chat_id=chat_id, up_to=up_to), 0
+        while (further := await self.database.on_the_file(partial(step, wiped=wiped))) is not None:
+            wiped = further
+            await self.give_space_back()
+            await asyncio.sleep(PAUSE_SECONDS)
+
+    def _step_bytes(self) -> int:
+        return space.step_bytes(self.database.file) if self.database.file else space.LARGEST_STEP
+
+    @reads
+    async def _due(self, db: Connection) -> list[tuple[int, int]]:
+        return [(row.chat_id, row.up_to) for row in await db.execute(erasures.select())]
+
+    @writes
+    async def _delete_some(self, db: Connection, table: sa.Table, chat_id: int, up_to: int, at_most: int) -> bool:
+        some = sa.select(table.c.id).where(table.c.chat_id == chat_id, table.c.id < up_to).limit(at_most)
+        return await changes(db, table.delete().where(table.c.id.in_(some)))
+
+    @writes
+    async def _end(self, db: Connection, chat_id: int, up_to: int) -> None:
+        await db.execute(erasures.delete().where(erasures.c.chat_id == chat_id, erasures.c.up_to == up_to))
