@@ -16,11 +16,13 @@ from storage.store import Store
 
 log = logging.getLogger(__name__)
 
+OnPainted = Callable[[int, bytes], None]
+
 LINK_SECONDS = 3600
 FIRST_TRY_SECONDS, LINK_WAIT_SECONDS = 10, 3
 
 
-async def paint(store: Store, model: ImageModel, render: Render) -> None:
+async def paint(store: Store, model: ImageModel, render: Render, on_painted: OnPainted | None = None) -> None:
     """Takes a render that the caller has claimed, and records its outcome, or the link that is still to be fetched."""
     with ExitStack() as files:
         draft, references = await store.drafts.get(render.chat_id, render.draft_id), []
@@ -38,6 +40,8 @@ async def paint(store: Store, model: ImageModel, render: Render) -> None:
         async with _failing(store, render):
             async with model.painting(draft.prompt, draft.ratio, references) as result:
                 if isinstance(result, Painting):
+                    if on_painted:
+                        on_painted(render.id, result.data)
                     await _keep(store, render, result)
                     return
             await store.ledger.note_link(render.id, link := {"painting": vars(result), "given_at": time.time()})
@@ -119,6 +123,7 @@ class LocalPainter:
         self, store: Store, model: ImageModel, concurrency: int, bell: asyncio.Event, on_change: Callable[[], None]
     ) -> None:
         self.renders = Tasks()
+        self.on_painted: OnPainted | None = None  # hears of a picture before it is stored
         self._store, self._model, self._concurrency = store, model, concurrency
         self._bell, self._on_change = bell, on_change
         self._under_way: set[int] = set()
@@ -145,7 +150,7 @@ class LocalPainter:
 
     async def _paint(self, render: Render) -> None:
         try:
-            await paint(self._store, self._model, render)
+            await paint(self._store, self._model, render, self.on_painted)
         finally:
             self._under_way.discard(render.id)
             self._on_change()

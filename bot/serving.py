@@ -19,6 +19,7 @@ from handlers.context.job import Jobs
 from handlers.conversation import turns
 from handlers.entry import menus
 from handlers.features import access
+from handlers.renders.originals import Photos
 from handlers.renders.spending import RenderQueue
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
@@ -124,7 +125,9 @@ def _painter(settings: Settings, app: App, courier: Courier, stack: AsyncExitSta
         return RemotePainters(app.store, settings.image_timeout, bell, courier.bell.set)
     model = clients.image_model(settings)
     stack.push_async_callback(model.aclose)
-    return LocalPainter(app.store, model, settings.image_concurrency, bell, courier.bell.set)
+    painter = LocalPainter(app.store, model, settings.image_concurrency, bell, courier.bell.set)
+    painter.on_painted = app.state(Photos).start_on
+    return painter
 
 
 async def _tidy(app: App, settings: Settings) -> None:

@@ -6,6 +6,7 @@ is `set_aside` on disk. Whatever could swell, as a page or a packed picture can,
 
 import asyncio
 import ctypes
+import gc
 import io
 import os
 import pickle
@@ -26,15 +27,35 @@ Result = TypeVar("Result")
 SMALL_BYTES = 2**18  # so little that any number may wait in memory
 LIGHT_BYTES = 6 * 2**20  # an ordinary picture, which must not wait behind heavy work
 LIGHT_AT_ONCE = 2
+UNSWEPT_BYTES = 24 * 2**20
 
-_MMAP_THRESHOLD = -3
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _has_the_heavy_turn = ContextVar("has_the_heavy_turn", default=False)
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self.light, self.heavy = asyncio.Semaphore(LIGHT_AT_ONCE), asyncio.Lock()
+        self._unswept = 0
+
+    def sweep_before(self, size: int | None) -> None:
+        """The HTTP libraries leave each body in a cycle, and the collector goes by objects, not by bytes."""
+        coming = UNSWEPT_BYTES if size is None else size
+        if self._unswept + coming > UNSWEPT_BYTES:
+            gc.collect()
+            self._unswept = 0
+        if _GLIBC and not is_light(size):
+            _GLIBC.malloc_trim(0)
+        self._unswept += coming
 
 
 def return_freed_memory() -> None:
     """glibc would keep the room of each large file that it has freed, and once over for every thread."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_MMAP_THRESHOLD, 2**20)
+    if _GLIBC:
+        _GLIBC.mallopt(_M_ARENA_MAX, 1)
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 8 * 2**20)  # any lower, and fresh pages make an ordinary picture 40 ms slower
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, UNSWEPT_BYTES)
 
 
 def is_light(size: int | None) -> bool:
@@ -44,10 +65,10 @@ def is_light(size: int | None) -> bool:
 @asynccontextmanager
 async def turn(size: int | None = None) -> AsyncIterator[None]:
     """For holding that many bytes. Heavy work, and work of unknown size, goes one at a time and in order."""
-    light, heavy = _lines(asyncio.get_running_loop())
-    had_it = _has_the_heavy_turn.get()
-    async with nullcontext() if had_it else light if is_light(size) else heavy:
+    lines, had_it = _lines(asyncio.get_running_loop()), _has_the_heavy_turn.get()
+    async with nullcontext() if had_it else lines.light if is_light(size) else lines.heavy:
         _has_the_heavy_turn.set(had_it or not is_light(size))
+        lines.sweep_before(size)
         try:
             yield
         finally:
@@ -124,5 +145,5 @@ def _on_disk(data: bytes | bytearray) -> IO[bytes]:
 
 
 @lru_cache(maxsize=1)
-def _lines(_loop: asyncio.AbstractEventLoop) -> tuple[asyncio.Semaphore, asyncio.Lock]:
-    return asyncio.Semaphore(LIGHT_AT_ONCE), asyncio.Lock()
+def _lines(_loop: asyncio.AbstractEventLoop) -> _Lines:
+    return _Lines()

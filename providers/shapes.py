@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 
 def _or_nothing(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -34,7 +42,7 @@ class Delta(BaseModel):
 
 
 class Choice(BaseModel):
-    delta: Annotated[Delta | None, OR_EMPTY] = None
+    delta: Annotated[Delta | None, OR_EMPTY] = Field(None, validation_alias=AliasChoices("delta", "message"))
     finish_reason: str | None = None
 
 

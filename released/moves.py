@@ -95,6 +95,7 @@ NAMES = {
         "write_prompt": "released.wrappers:write_prompt",
     },
     "providers.articles": {"ENCODINGS": "released.wrappers:ENCODINGS"},
+    "providers.chat": {"GULP_SECONDS": "released.wrappers:GULP_SECONDS"},
     "providers.images": {
         "DOWNLOAD_WAITS": "released.wrappers:DOWNLOAD_WAITS",
         "ImageModel.paint": "released.wrappers:paint",

@@ -32,6 +32,7 @@ from storage.usage import Quota
 
 EXACT, PHOTOS, RETOUCHES, SERIES = "exact", "photos", "retouches", "series"
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+GULP_SECONDS = 0.25
 DOWNLOAD_WAITS = (1, 2, 5)
 PHOTO_BYTES, PHOTO_EDGES = 10 * 2**20, 10_000
 

@@ -17,10 +17,11 @@ from itertools import accumulate
 import sqlalchemy as sa
 
 from storage.database import Connection, Shelf, reads, records, writes
+from storage.pictures import add_picture
 from storage.records import IDS_PER_UPDATE, Delay, Json, Order, Original, Picture, Purchase, Render, RenderState, Seat
 from storage.seats import select_draft
 from storage.sql import add_if_new, at, every, first, matching, unerased
-from storage.tables import drafts, pictures, purchases, renders
+from storage.tables import drafts, purchases, renders
 from storage.usage import Quota, Spent, count, pictures_today, today
 
 _UNSETTLED = renders.c.settled == sa.false()
@@ -115,7 +116,7 @@ class Ledger(Shelf):
         if not (render := await _move(db, render_id, _AWAITED, link=None, **owed)):
             return
         for picture_id, original in zip(render.picture_ids, originals, strict=False):
-            await db.execute(pictures.insert(), vars(Picture(picture_id, render.chat_id, **vars(original))))
+            await add_picture(db, Picture(picture_id, render.chat_id, **vars(original)))
         if len(originals) < render.picture_count:
             await _move(db, render_id, [RenderState.STORED], picture_count=len(originals))
             await _give_back(db, render)

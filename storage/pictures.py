@@ -8,11 +8,17 @@ import sqlalchemy as sa
 from storage import space
 from storage.database import Connection, Shelf, reads, writes
 from storage.records import IDS_PER_SECOND, PAINTED, UNDER_WAY, Picture, Render, Seat
-from storage.sql import every, first, unerased
+from storage.sql import add_if_new, every, first, unerased
 from storage.tables import chats, drafts, pictures, renders
 
 USUAL_BYTES = 4 * 2**20  # of a picture, until a larger one has been seen
 _UNSETTLED = renders.c.settled == sa.false()
+
+
+async def add_picture(db: Connection, picture: Picture) -> None:
+    await add_if_new(db, pictures, vars(picture))
+    if db.dialect.name == "sqlite":  # whose prepared statement keeps a copy of its last values, on each connection
+        await add_if_new(db, pictures, vars(picture) | {"data": b""})
 
 
 class Pictures(Shelf):

@@ -18,7 +18,14 @@ def set_up_script() -> str:
 
 def set_up(connection: AdaptedConnection, _record: object) -> None:
     connection.run_async(lambda driver: driver.executescript(set_up_script()))
-    connection.driver_connection.cursor = partial(_LazyCursor, connection.driver_connection)
+    driver = connection.driver_connection
+    driver.cursor, driver.commit = partial(_LazyCursor, driver), partial(_commit_if_begun, driver)
+
+
+async def _commit_if_begun(connection: aiosqlite.Connection) -> None:
+    """A read begins no transaction, and so is spared this trip to the connection's thread."""
+    if connection.in_transaction:
+        await aiosqlite.Connection.commit(connection)
 
 
 class _LazyCursor:

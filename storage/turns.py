@@ -7,10 +7,11 @@ import sqlalchemy as sa
 
 from storage.cards import change_card, put_card
 from storage.database import Connection, Shelf, reads, records, writes
+from storage.pictures import add_picture
 from storage.records import IDS_PER_SECOND, Card, Draft, Face, Json, Opening, Part, Picture, Seat, Turn, TurnState
 from storage.seats import Standing, await_words, set_standing, standing_of
 from storage.sql import add_if_new, at, changes, every, matching, unerased
-from storage.tables import cards, drafts, parts, pictures, seats, turns
+from storage.tables import cards, drafts, parts, seats, turns
 from storage.usage import count, count_request, today
 
 ALBUM_SECONDS = 60  # the longest that the photos of one album are apart
@@ -113,7 +114,7 @@ class Turns(Shelf):
     @writes
     async def note_content(self, db: Connection, part_id: int, content: str, picture: Picture | None = None) -> None:
         if await changes(db, parts.update().where(parts.c.id == part_id).values(content=content)) and picture:
-            await add_if_new(db, pictures, vars(picture))
+            await add_picture(db, picture)
 
     @writes
     async def close(

@@ -55,7 +55,7 @@ async def report(app: App, render: Render) -> None:
 
 async def as_photo(app: App, render: Render) -> bytes | str:
     """What Telegram's sendPhoto will take for this render."""
-    if photo := render.file_id or await originals.photo_of(app.store, render.id):
+    if photo := render.file_id or await app.state(originals.Photos).of(app.store, render.id):
         return photo
     raise Undeliverable("the picture is erased, or cannot be made into a photo")
 

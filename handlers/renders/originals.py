@@ -1,6 +1,7 @@
 """Reads stored pictures for sending, each in its turn, so that none waits in memory whole."""
 
 import asyncio
+from collections.abc import Awaitable
 
 from providers import heavy, pictures
 from providers.images import Reference
@@ -16,17 +17,31 @@ async def copy_of(store: Store, picture_id: int) -> Reference | None:
         return Reference(await heavy.set_aside(picture.data), header.format, picture.edit_state)
 
 
-async def photo_of(store: Store, picture_id: int) -> bytes | None:
-    """None if the picture is no longer kept, is damaged, or is too large to convert."""
+class Photos:
+    """Makes the small copy that is sent as a photo."""
+
+    def __init__(self) -> None:
+        self._ahead: tuple[int, asyncio.Task[bytes | None]] | None = None
+
+    def start_on(self, picture_id: int, data: bytes) -> None:
+        """For a picture that is still being stored, which takes about half as long."""
+        if heavy.is_light(len(data)) and (not self._ahead or self._ahead[1].done()):
+            self._ahead = picture_id, asyncio.create_task(_unless_it_fails(pictures.light_photo(data)))
+
+    async def of(self, store: Store, picture_id: int) -> bytes | None:
+        """None if the picture is no longer kept, is damaged, or is too large to convert."""
+        if self._ahead and self._ahead[0] == picture_id:
+            light, self._ahead = self._ahead[1], None
+        else:
+            light = asyncio.create_task(_unless_it_fails(_light_photo_of(store, picture_id)))
+        return await light or await _unless_it_fails(_heavy_photo_of(store, picture_id))
+
+
+async def _unless_it_fails(converting: Awaitable[bytes | None]) -> bytes | None:
     try:
-        if photo := await _light_photo_of(store, picture_id):
-            return photo
-        if original := await copy_of(store, picture_id):
-            with original.file:
-                return await pictures.heavy_photo(original.file)
+        return await converting
     except (ValueError, MemoryError, TimeoutError):
-        pass
-    return None
+        return None
 
 
 async def _light_photo_of(store: Store, picture_id: int) -> bytes | None:
@@ -35,3 +50,10 @@ async def _light_photo_of(store: Store, picture_id: int) -> bytes | None:
     async with heavy.turn(size):
         picture = await store.pictures.get(picture_id)
         return await pictures.light_photo(picture.data) if picture else None
+
+
+async def _heavy_photo_of(store: Store, picture_id: int) -> bytes | None:
+    if not (original := await copy_of(store, picture_id)):
+        return None
+    with original.file:
+        return await pictures.heavy_photo(original.file)

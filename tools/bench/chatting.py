@@ -51,7 +51,7 @@ async def picture(stage: Stage) -> list[Figure]:
 
 
 async def far(stage: Stage) -> list[Figure]:
-    """Each floor has a round trip to Telegram and one to the model. A picture's adds a new connection and its download."""
+    """Each floor has two round trips. A picture's adds a new connection and its download."""
     away, original, [person] = Distance(), _two_megabyte_picture(), _people(stage, 1)
     pace_the_writer(stage, FAR_SAMPLES)
     stage.models.images.paint_seconds = 3

@@ -1,7 +1,9 @@
 """Each limit at a tenth, just below and just above: the time, the memory, and the wait of another chat."""
 
 import asyncio
+import base64
 import itertools
+import json
 import re
 import time
 from collections.abc import Awaitable, Callable, Iterator
@@ -83,13 +85,19 @@ def _trials() -> Iterator[tuple[str, Trial]]:
         yield f"A progressive JPEG of {pixels} megapixels", partial(_references, photos=[photo])
     yield "A photo of 50.1 megapixels", document("a.png", samples.blank(50.1), "50 megapixels")
     for size, expected in ((5, "left today"), (49.9, "left today"), (50.1, "50 MB")):
-        yield f"Four pictures of {size} MB", partial(_paintings, picture=samples.noise(size), expected=expected)
+        yield f"Four pictures of {size} MB", partial(_paintings, body=_painted(samples.noise(size)), expected=expected)
     for pixels, expected in ((5, "left today"), (49.9, "left today"), (50.1, "50 megapixels"), (169, "50 megapixels")):
-        picture = samples.blank(pixels)
-        yield f"Four pictures of {pixels} megapixels", partial(_paintings, picture=picture, expected=expected)
+        body = _painted(samples.blank(pixels))
+        yield f"Four pictures of {pixels} megapixels", partial(_paintings, body=body, expected=expected)
     for length, expected in ((10_000, "16:9"), (99_999, "16:9"), (100_001, "100,000"), (10**7, "100,000")):
         yield f"A reply of {length:,} characters", partial(_reply, length=length, expected=expected)
-    yield "The worst of these at once", _all_at_once
+    nested, body, photo = samples.nested_page(1.99), _painted(samples.noise(49.9)), samples.noise(19.9)
+    yield "The worst of these at once", partial(_all_at_once, nested=nested, body=body, photo=photo)
+
+
+def _painted(picture: bytes) -> str:
+    """Encoded beforehand, or the time that the server takes over it would count as the other chat's wait."""
+    return json.dumps({"data": [{"b64_json": base64.b64encode(picture).decode()}]})
 
 
 async def _cover(_stage: Stage, person: Person, name: str, data: bytes, expected: str) -> None:
@@ -105,8 +113,8 @@ async def _references(_stage: Stage, person: Person, photos: list[bytes]) -> Non
     await _sees(person, "left today")
 
 
-async def _paintings(stage: Stage, person: Person, picture: bytes, expected: str) -> None:
-    stage.models.images.script(*[Reply(picture=picture)] * 4)
+async def _paintings(stage: Stage, person: Person, body: str, expected: str) -> None:
+    stage.models.images.script(*[Reply(body=body)] * 4)
     for number in range(4):
         person.say(f"/exact crane {number}")
     for card in [await person.chat.next_with("Approve") for _ in range(4)]:
@@ -120,13 +128,10 @@ async def _reply(stage: Stage, person: Person, length: int, expected: str) -> No
     await _sees(person, expected)
 
 
-async def _all_at_once(stage: Stage, person: Person) -> None:
+async def _all_at_once(stage: Stage, person: Person, nested: bytes, body: str, photo: bytes) -> None:
     others = [stage.telegram.person(next(_ids), "Cy") for _ in range(4)]
-    nested, picture, photo = await asyncio.to_thread(
-        lambda: (samples.nested_page(1.99), samples.noise(49.9), samples.noise(19.9))
-    )
     await asyncio.gather(
-        _paintings(stage, person, picture, "left today"),
+        _paintings(stage, person, body, "left today"),
         *(_cover(stage, each, "a.html", nested, "Pick one|limit") for each in others[:2]),
         *(_references(stage, each, [photo] * 8) for each in others[2:]),
     )
