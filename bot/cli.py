@@ -147,5 +147,6 @@ def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
         with suppress(asyncio.CancelledError):
             await task
 
+    sys.setswitchinterval(0.001)  # SQLite's threads and the converter would wait 5 ms for a busy loop at each step
     heavy.return_freed_memory()
     uvloop.run(stoppable())

@@ -29,7 +29,7 @@ def has_id(raw: object) -> bool:
 class Intake:
     def __init__(self, app: App) -> None:
         self.taken = 0
-        self._app, self._lanes = app, Lanes(app)
+        self._app, self.lanes = app, Lanes(app)
         self.gate, self._sendings = app.store.database.gate, Sendings(app)
         self._unclaimed = deque[tuple[tuple[Seat, str], Json]](maxlen=UNCLAIMED_PHOTOS)
 
@@ -37,7 +37,7 @@ class Intake:
         """Runs what the inbox still holds from before a restart."""
         for entry in await self._app.store.inbox.waiting():
             if arrival := self._parse(entry.update, entry.id):
-                self._lanes.add(arrival)
+                self.lanes.add(arrival)
             else:
                 await self._app.store.inbox.set_aside(entry.id)
 
@@ -61,7 +61,7 @@ class Intake:
         for entry, arrival in wanted:
             if entry.id in fresh:
                 self.taken += 1
-                self._lanes.add(arrival)
+                self.lanes.add(arrival)
 
     def _count(self, arrival: Arrival) -> Arrival | None:
         """Past the cap there is one notice and then silence. A press still gets its toast, and /cancel still works."""

@@ -1,12 +1,16 @@
 """One person's messages in one chat and topic are handled in order. Everything else runs side by side."""
 
+import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 
 from telegram import Update
 
 from handlers.context.app import App
-from handlers.entry import dispatch
+from handlers.entry import dispatch, guard
 from storage.records import Seat
+
+BUSY_LANES, BREATH_SECONDS = 50, 1.5
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,13 @@ class Lanes:
         else:
             self._waiting[arrival.seat] = [arrival]
             self._app.tasks.spawn(self._drain(arrival.seat))
+
+    async def breathe(self) -> None:
+        """In a crowd, lets those who came first get to the model before more are taken in. Strangers do not count."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(BREATH_SECONDS):
+                while sum(guard.admits(self._app, seat) for seat in self._waiting) > BUSY_LANES:
+                    await asyncio.sleep(0.05)
 
     async def _drain(self, seat: Seat) -> None:
         lane = self._waiting[seat]

@@ -85,6 +85,7 @@ class Polling:
         # After a quiet week ids may start again from lower down, so an offset is used only until it has confirmed.
         self._offset = next((raw["update_id"] + 1 for raw in reversed(updates) if has_id(raw)), None)
         self._answered_at = time.monotonic()
+        await self.intake.lanes.breathe()
 
     async def _fetch(self) -> list[Json]:
         if self._has_webhook:

@@ -14,11 +14,12 @@ import platform
 import subprocess
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import asynccontextmanager, nullcontext
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import IO, TypeVar
+from weakref import WeakValueDictionary
 
 from providers import child
 
@@ -31,13 +32,21 @@ UNSWEPT_BYTES = 24 * 2**20
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+owner = ContextVar[Hashable]("owner", default=None)  # whose work the present task does
 _has_the_heavy_turn = ContextVar("has_the_heavy_turn", default=False)
 
 
 class _Lines:
     def __init__(self) -> None:
-        self.light, self.heavy = asyncio.Semaphore(LIGHT_AT_ONCE), asyncio.Lock()
+        self.light, self._heavy = asyncio.Semaphore(LIGHT_AT_ONCE), asyncio.Lock()
+        self._by_owner = WeakValueDictionary[Hashable, asyncio.Lock]()
         self._unswept = 0
+
+    @asynccontextmanager
+    async def heavy(self) -> AsyncIterator[None]:
+        """Each owner has one place in the line, however much they have sent."""
+        async with self._by_owner.setdefault(owner.get(), asyncio.Lock()), self._heavy:
+            yield
 
     def sweep_before(self, size: int | None) -> None:
         """The HTTP libraries leave each body in a cycle, and the collector goes by objects, not by bytes."""
@@ -64,9 +73,9 @@ def is_light(size: int | None) -> bool:
 
 @asynccontextmanager
 async def turn(size: int | None = None) -> AsyncIterator[None]:
-    """For holding that many bytes. Heavy work, and work of unknown size, goes one at a time and in order."""
+    """For holding that many bytes. Heavy work, and work of unknown size, goes one at a time."""
     lines, had_it = _lines(asyncio.get_running_loop()), _has_the_heavy_turn.get()
-    async with nullcontext() if had_it else lines.light if is_light(size) else lines.heavy:
+    async with nullcontext() if had_it else lines.light if is_light(size) else lines.heavy():
         _has_the_heavy_turn.set(had_it or not is_light(size))
         lines.sweep_before(size)
         try:

@@ -1,7 +1,6 @@
 """The image model. One call here sends at most one billable request."""
 
 import asyncio
-import binascii
 import json
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 import httpx2
+import pybase64
 
 from providers import heavy, pictures
 from providers.endpoint import Endpoint, Provider
@@ -106,7 +106,7 @@ class ImageModel(Provider):
             if not item.b64_json and item.url and not item.url.startswith("data:"):
                 return Link(str(self._reachable(item.url)), *remarks)
             item.b64_json, item.url = (item.b64_json or item.url or "").rpartition(",")[2], None
-            return Painting(_checked(binascii.a2b_base64(item.b64_json)), *remarks)
+            return Painting(_checked(pybase64.b64decode(item.b64_json)), *remarks)
         except (ValueError, httpx2.InvalidURL):  # no base64, or no address
             raise Fault(self.service, Cause.MALFORMED) from None
 

@@ -1,6 +1,5 @@
 """Updates that were taken from Telegram, held until they have been dealt with."""
 
-import asyncio
 import json
 import time
 from collections.abc import Sequence
@@ -10,10 +9,12 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Database, Shelf, reads, writes
 from storage.records import IDS_PER_SECOND, IDS_PER_UPDATE, Json
+from storage.sql import matching
 from storage.tables import drafts, erasures, inbox, parts, pictures, receipts, renders, templates
 
 WAITING, FINISHED, SET_ASIDE = "waiting", "finished", "set_aside"
 KEEP_IDS_SECONDS = 2 * 86_400  # Telegram repeats an update for one day at most
+_FINISH = inbox.update().where(matching(inbox, "id", prefix="its_")).values(state=FINISHED, payload=None)
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,6 @@ class Inbox(Shelf):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self._last_id = 0
-        self._finished: list[int] = []
-        self._finishing = asyncio.Lock()
 
     @reads
     async def load(self, db: Connection) -> None:
@@ -56,14 +55,9 @@ class Inbox(Shelf):
         rows = await db.execute(inbox.select().where(inbox.c.state == WAITING).order_by(inbox.c.id))
         return [Entry(row.id, row.chat_id, json.loads(row.payload)) for row in rows]
 
-    async def finish(self, entry_id: int) -> None:
-        """Entries that finish while a commit is under way share the next."""
-        self._finished.append(entry_id)
-        async with self._finishing:
-            ids, self._finished = self._finished, []
-            if ids:
-                finished = inbox.update().where(inbox.c.id.in_(ids)).values(state=FINISHED, payload=None)
-                await self.database.write(lambda db: db.execute(finished))
+    @writes
+    async def finish(self, db: Connection, entry_id: int) -> None:
+        await db.execute(_FINISH, {"its_id": entry_id})
 
     @writes
     async def set_aside(self, db: Connection, entry_id: int) -> None:

@@ -62,8 +62,8 @@ class Job(Exchange):
 
     def show_typing(self) -> None:
         self.waiting.enter_context(self.app.messenger.pacer.owing(self.seat.chat_id))
-        typing = self.app.tasks.spawn(self.app.messenger.keep_typing(self.address))
-        self.waiting.callback(typing.cancel)
+        if not self.app.messenger.pacer.is_crowded:
+            self.waiting.callback(self.app.tasks.spawn(self.app.messenger.keep_typing(self.address)).cancel)
 
     def is_awaited_by(self, seat: Seat) -> bool:
         """Whether that person has yet to see the answer to their own words."""

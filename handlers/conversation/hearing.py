@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from telegram import Bot, Chat, Message, Update
-from telegram.ext.filters import StatusUpdate
 
 from handlers.context import cards
 from handlers.context.app import App
@@ -62,7 +61,7 @@ def said_in(message: Message, bot: Bot) -> Said:
         is_text=bool(message.text or (words.text and not message.caption)),
         is_link=is_link_alone(message, words.text) and not message.caption,
         is_forwarded=bool(message.forward_origin),
-        is_automatic=bool(message.is_automatic_forward or StatusUpdate.ALL.check_update(Update(0, message))),
+        is_automatic=bool(message.is_automatic_forward or _is_a_service_message(message)),
         replies_to_draft=draft_shown_by(own) if own else None,
         replies_to_picture=picture.id if picture else None,
         replies_to_material=None if material == Attachment.VOICE else material or None,
@@ -79,6 +78,14 @@ async def question_answered_by(message: Message, app: App, seat: Seat) -> Openin
     if turn := await _turn_replied_to(replied, app, seat):
         return turn.opening if turn.opening.kind == Opening.kind else Opening()
     return await app.store.seats.question(seat, replied.message_id)
+
+
+def _is_a_service_message(message: Message) -> bool:
+    if message.text:
+        return False
+    from telegram.ext.filters import StatusUpdate  # which brings the library's whole framework with it
+
+    return bool(StatusUpdate.ALL.check_update(Update(0, message)))
 
 
 async def _turn_replied_to(notice: Message | None, app: App, seat: Seat) -> Turn | None:

@@ -22,6 +22,7 @@ from handlers.ui.causes import why_it_failed
 from handlers.ui.messenger import Content, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import lines
+from providers import heavy
 from providers.faults import Cause, Fault, Service
 from storage.records import Card, Face, Opening, Part, Turn, TurnState
 
@@ -150,6 +151,7 @@ def _retire(job: Job) -> None:
 async def _run(job: Job) -> None:
     app, work = job.app, job.app.state(Jobs).works[job.opening.kind]
     job.speak(job.language)
+    heavy.owner.set(job.seat.person_id)
     try:
         with job.waiting:
             job.show_typing()

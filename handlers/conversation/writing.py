@@ -1,5 +1,7 @@
 """The work of a prompt's turn. The card gets its buttons the moment the prompt is whole."""
 
+import asyncio
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -9,15 +11,23 @@ from handlers.context.purpose import outcome_of
 from handlers.conversation import presenting, talk
 from handlers.conversation.drafting import Brief, brief_for
 from handlers.conversation.following import follow, followable
-from handlers.conversation.purposes import Answer
+from handlers.conversation.purposes import Answer, ForPrompt
 from handlers.ui import faces
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from prompts import replies, tags, writer
 from prompts.messages import Messages
 from prompts.tags import Tagged
+from providers.chat import OPEN_STREAMS
 from providers.faults import Cause, Fault, Service
 from storage.records import Draft, TurnState
+
+
+class Desks:
+    """A turn that waits for the model holds all that it will send, so the rest of a crowd waits before that."""
+
+    def __init__(self) -> None:
+        self.free = asyncio.Semaphore(OPEN_STREAMS + 20)
 
 
 async def write(job: Job) -> None:
@@ -25,12 +35,14 @@ async def write(job: Job) -> None:
         if draft := await job.store.drafts.get(job.seat.chat_id, job.turn.id):
             await presenting.present(job, draft)
         return
-    brief = await brief_for(job)
     began_with_a_photo = job.turn.parts[0].attachment and job.request.picture_ids  # and not with a button
     if began_with_a_photo and not job.request.text:
-        await job.ask(_("What shall I make of this photo?"), brief.opening_with_photos(), _("My cat as a scholar"))
+        opening = (await brief_for(job)).opening_with_photos()
+        await job.ask(_("What shall I make of this photo?"), opening, _("My cat as a scholar"))
         return
-    result = outcome_of(job.turn, Answer) or await _result_of(brief)
+    async with nullcontext() if ForPrompt.of(job.opening).exact else job.app.state(Desks).free:
+        brief = await brief_for(job)
+        result = outcome_of(job.turn, Answer) or await _result_of(brief)
     if isinstance(result, Draft):
         await job.close(result)
         await presenting.present(job, result)

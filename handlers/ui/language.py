@@ -105,6 +105,8 @@ def of_words(text: str, app_language: str, habit: str | None = None) -> str | No
 
 
 def english_name(language: str) -> str:
+    if language == ENGLISH:  # spares an English bot the 5 MB of a locale's data
+        return "English"
     return Locale.parse(language).get_display_name(ENGLISH) or language
 
 

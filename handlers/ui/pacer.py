@@ -120,6 +120,10 @@ class Pacer:
             chat.previews_from = self._now() + self.rates.chat_gap * 0.8
             return await self._attempt(chat_id, chat, call)
 
+    @property
+    def is_crowded(self) -> bool:
+        return self._owed > OVERALL_BURST
+
     def is_busy(self, chat_id: int) -> bool:
         """Whether a message and then an edit of it would have to wait, or use up a group's reserve."""
         return self._chat_wait(self._chat(chat_id), messages=2, reserve=GROUP_RESERVE) > 0
@@ -127,7 +131,7 @@ class Pacer:
     def may_signal(self, chat_id: int) -> bool:
         """Whether "typing" may be sent now. It is no message, but has a limit of its own and costs a request."""
         chat = self._chat(chat_id)
-        if self._now() < max(chat.signals_from, chat.paused_until) or self._owed > OVERALL_BURST:
+        if self._now() < max(chat.signals_from, chat.paused_until) or self.is_crowded:
             return False
         chat.signals_from = self._now() + self.rates.chat_gap
         return True

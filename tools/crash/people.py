@@ -1,0 +1,137 @@
+"""What the simulated people do. Each step ends only if it gets its answer, however often the bot dies."""
+
+import random
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from handlers.ui.buttons import Action
+from sandbox.models.painter import swatch
+from sandbox.telegram.chats import Chat
+from sandbox.telegram.messages import Message
+from sandbox.telegram.people import Person
+from sandbox.waiting import until
+
+PATIENCE = 240
+
+
+@dataclass
+class Books:
+    """What people have done, by their own count."""
+
+    marks: list[str] = field(default_factory=list)  # one in each request that must become a draft
+    purchases: Counter[str] = field(default_factory=Counter)  # by the mark of the card that was approved
+    errands: Counter[str] = field(default_factory=Counter)
+    is_over: bool = False
+
+    def new_mark(self) -> str:
+        self.marks.append(f"r{len(self.marks)}x")
+        return self.marks[-1]
+
+
+class Customer:
+    def __init__(self, person: Person, chat: Chat, books: Books, seed: int) -> None:
+        self._person, self._chat, self._books = person, chat, books
+        self._chance = random.Random(f"{seed} {person.id}")
+
+    async def talk(self) -> None:
+        chance = self._chance
+        errands = self._thank, self._get_ideas, self._restyle, self._cancel, self._cover, self._template, self._export
+        while not self._books.is_over:
+            card, mark = await self._ask("/draw@ink_sandbox_bot ", None)
+            for _ in range(chance.randrange(3)):
+                card, mark = await self._ask(chance.choice(["", "加上一轮明月和远处的群山 "]), card)
+            if self._chat.id > 0 and chance.random() < 0.3:
+                errand = chance.choice([*errands, self._send_a_photo, self._speak])
+                await errand(card)
+                self._books.errands[errand.__name__.strip("_").replace("_", " ")] += 1
+                continue
+            answer = await self._buy(card, card, "✅", mark, presses=chance.randint(1, 3))
+            while chance.random() < 0.4:
+                answer = await self._buy(card, answer, "🔁", mark, presses=chance.randint(1, 2))
+
+    async def _ask(self, lead: str, reply_to: Message | None) -> tuple[Message, str]:
+        mark = self._books.new_mark()
+        self._person.say(lead + mark, self._chat, reply_to=reply_to if self._chat.id < 0 else None)
+        return await self._card_of(mark), mark
+
+    async def _buy(self, card: Message, on: Message, sign: str, mark: str, presses: int) -> Message:
+        def answers() -> dict[str, Message]:
+            replies = [message for message in card.chat.bot_messages if message.reply_to is card]
+            return {again["callback_data"]: each for each in replies if (again := each.now.button("🔁"))}
+
+        before = answers()
+        for _ in range(presses):
+            self._person.press(on, sign)
+        self._books.purchases[mark] += 1
+        new = await until(
+            lambda: answers().keys() - before, f"a picture of {mark}", timeout=PATIENCE, signal=card.chat.changed
+        )
+        return answers()[new.pop()]
+
+    async def _thank(self, _card: Message) -> None:
+        await self._chat.answer_to(self._person.say("thanks!"), timeout=PATIENCE)
+
+    async def _get_ideas(self, card: Message) -> None:
+        await self._press_in_turn(card, Action.IDEAS, Action.IDEA, Action.APPROVE)
+
+    async def _restyle(self, card: Message) -> None:
+        await self._brings(Action.APPROVE, lambda: self._pick_a_style(card))
+
+    async def _cancel(self, card: Message) -> None:
+        self._pick_a_style(card)
+        await until(lambda: not card.buttons or "gongbi" in card.text.lower() or "工笔" in card.text, timeout=PATIENCE)
+        await self._chat.answer_to(self._person.say("/cancel"), timeout=PATIENCE)
+
+    async def _cover(self, _card: Message) -> None:
+        offer = await self._brings(Action.COVER, lambda: self._person.send_document("post.txt", b"On slow rivers."))
+        await self._press_in_turn(offer, Action.COVER, Action.CONCEPT, Action.APPROVE)
+
+    async def _template(self, _card: Message) -> None:
+        notes = "goal: a poster\nvariables: season\nconstraints: no words\nrequirements: calm"
+        await self._brings(Action.USE_TEMPLATE, lambda: self._person.say(f"/template {notes}"))
+        self._person.say(f"/use a-poster {(mark := self._books.new_mark())}")
+        await self._card_of(mark)
+
+    async def _export(self, _card: Message) -> None:
+        await self._chat.answer_to(self._person.say("/export"), timeout=PATIENCE)
+
+    async def _send_a_photo(self, _card: Message) -> None:
+        self._person.send_photo(swatch(0), caption=(mark := self._books.new_mark()))
+        await self._card_of(mark)
+
+    async def _speak(self, _card: Message) -> None:
+        await self._brings(Action.APPROVE, lambda: self._person.send_voice(b"OggS"))
+
+    def _pick_a_style(self, card: Message) -> None:
+        self._person.press_data(card, _data_of(card, Action.STYLES).replace(Action.STYLES, Action.STYLE) + "gongbi")
+
+    async def _press_in_turn(self, message: Message, first: Action, *following: Action) -> None:
+        if following:
+            brought = await self._brings(
+                following[0], lambda: self._person.press_data(message, _data_of(message, first))
+            )
+            await self._press_in_turn(brought, *following)
+
+    async def _brings(self, action: Action, deed: Callable[[], object]) -> Message:
+        """Waits for a button that was not there before, since a kill can repeat an earlier message."""
+        before = {"", *(_data_of(message, action) for message in self._chat.bot_messages)}
+        deed()
+        return await self._message(f"a new {action.name}", lambda message: _data_of(message, action) not in before)
+
+    async def _card_of(self, mark: str) -> Message:
+        return await self._message(f"the card of {mark}", lambda each: mark in each.text and each.now.button("✅"))
+
+    async def _message(self, what: str, fits: Callable[[Message], object]) -> Message:
+        def found() -> Message | None:
+            return next(filter(fits, self._chat.bot_messages), None)
+
+        try:
+            return await until(found, what, timeout=PATIENCE, signal=self._chat.changed)
+        except TimeoutError as error:
+            raise TimeoutError(f"{error}:\n{self._chat.transcript[-3000:]}") from None
+
+
+def _data_of(message: Message, action: Action) -> str:
+    buttons = (str(button.get("callback_data")) for row in message.now.keyboard for button in row)
+    return next((data for data in buttons if data.startswith(f"{action}:")), "")
