@@ -61,7 +61,7 @@ class Site(Collector):
         yield _by_outcome("inkbot_model_faults", "Failed model calls", self.app.state(Health).faults)
 
     async def _health(self, _request: web.Request) -> web.Response:
-        if not await self._database.is_up():
+        if (self.source and not self._database.gate.is_open) or not await self._database.is_up():
             return web.Response(status=503, text="the store is down\n")
         if is_overdue(self.starting_since) or (self.source and self.source.is_stuck):
             return web.Response(status=503, text="intake is stuck\n")

@@ -111,7 +111,7 @@ class Database:
             await asyncio.wait_for(self.read(lambda db: db.execute(sa.select(1))), 2)
         except TimeoutError:
             return False
-        return self.gate.is_open and not self._held_up
+        return not self._held_up
 
     async def aclose(self) -> None:
         await self.writer.finish()

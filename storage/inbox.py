@@ -27,17 +27,21 @@ class Entry:
 class Inbox(Shelf):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
-        self._last_id = 0
+        self.last_id = 0
 
     @reads
     async def load(self, db: Connection) -> None:
         """Ids go on from the highest that is stored, so that they still rise after the clock is set back."""
-        ids = [*(table.c.id for table in (inbox, parts, drafts, renders, pictures, templates)), erasures.c.up_to]
-        self._last_id = max([await db.scalar(sa.select(sa.func.max(column))) or 0 for column in ids])
+        ids = [
+            *(table.c.id for table in (inbox, parts, drafts, renders, pictures, templates)),
+            erasures.c.up_to,
+            renders.c.told_after,
+        ]
+        self.last_id = max([await db.scalar(sa.select(sa.func.max(column))) or 0 for column in ids])
 
     def next_id(self) -> int:
-        self._last_id = max(self._last_id + IDS_PER_UPDATE, int(time.time() * IDS_PER_SECOND))
-        return self._last_id
+        self.last_id = max(self.last_id + IDS_PER_UPDATE, int(time.time() * IDS_PER_SECOND))
+        return self.last_id
 
     @writes
     async def add(self, db: Connection, entries: Sequence[Entry]) -> set[int]:

@@ -135,8 +135,10 @@ class Ledger(Shelf):
         return await withdraw(db, at(renders, seat) & (renders.c.purchase_id < before))
 
     @records
-    async def mark_told(self, db: Connection, render: Render, state: str, file_id: str | None = None) -> None:
-        await _move(db, render.id, [render.state], state=state, file_id=file_id, told=True)
+    async def mark_told(
+        self, db: Connection, render: Render, state: str, file_id: str | None = None, *, after: int | None = None
+    ) -> None:
+        await _move(db, render.id, [render.state], state=state, file_id=file_id, told=True, told_after=after)
 
     @writes
     async def settle(self, db: Connection, render_id: int) -> None:

@@ -224,6 +224,11 @@ class Render(Seated):
     buyer: str | None = None  # the person's name, for a caption in a group
     link: Json | None = None  # to a picture that is paid for and not yet fetched
     delay: str | None = None
+    told_after: int | None = None  # the id of the last update that had arrived when it was told
+
+    def was_told_before(self, update_id: int) -> bool:
+        """By the update's arrival, since a restart may handle it again much later."""
+        return self.told and (self.told_after or 0) < update_id
 
     @property
     def picture_ids(self) -> range:

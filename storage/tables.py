@@ -185,6 +185,7 @@ renders = Table(
     Column("buyer", Words),
     Column("link", JSON(none_as_null=True)),
     Column("delay", Words),
+    Column("told_after", BigInteger),
     sa.Index("ix_renders_chat", "chat_id", "id"),
 )
 pictures = Table(

@@ -83,9 +83,9 @@ async def _deliver(app: App, render: Render) -> None:
     room = CAPTION_LENGTH - len(left) - 2
     caption = Content(paragraphs(revised and clip(revised, room), left), faces.picture_keyboard(render))
     if not (sent := await _send_picture(app, render, caption)):
-        await app.store.ledger.mark_told(render, RenderState.UNDELIVERABLE)
+        await _mark_told(app, render, RenderState.UNDELIVERABLE)
         return
-    await app.store.ledger.mark_told(render, RenderState.DELIVERED, sent.photo[-1].file_id if sent.photo else None)
+    await _mark_told(app, render, RenderState.DELIVERED, sent.photo[-1].file_id if sent.photo else None)
     if revised and len(revised) > room and render.seat.is_private:
         with suppress(Undeliverable):
             whole = Content(clip(revised, MESSAGE_LENGTH))
@@ -122,4 +122,8 @@ async def _explain(app: App, render: Render) -> None:
     notice = Content(lines(why_it_failed(Service.IMAGE, cause, render.detail), cost), keyboard(ways_on))
     with suppress(Undeliverable):
         await app.messenger.send(Address(render.chat_id, render.topic_id, render.reply_to), notice, rank=Rank.CARD)
-    await app.store.ledger.mark_told(render, render.state)
+    await _mark_told(app, render, render.state)
+
+
+async def _mark_told(app: App, render: Render, state: str, file_id: str | None = None) -> None:
+    await app.store.ledger.mark_told(render, state, file_id, after=app.store.inbox.last_id)

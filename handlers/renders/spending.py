@@ -27,7 +27,7 @@ async def buy(visit: Visit, draft: Draft, *, follows: int, reply_to: int | None)
         raise Notice(_("The picture that this draft works from is no longer kept. Send it again as a photo."))
     await require_a_person(visit)
     await require_room(visit.app)
-    follows, repeats = _place_after(await visit.store.ledger.of_draft(draft.id), follows)
+    follows, repeats = _place_after(await visit.store.ledger.of_draft(draft.id), follows, visit.id)
     once = once_for(draft.id, follows, repeats)
     purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=once)
     orders, quota = [Order(draft.id, follows=follows)], _quota_of(visit.app, visit.seat)
@@ -91,15 +91,16 @@ async def _is_on_an_unrecorded_card(visit: Visit, draft: Draft) -> bool:
     return bool(visit.chat.former_id and turn and not turn.message_id)
 
 
-def _place_after(renders: Sequence[Render], follows: int) -> tuple[int, int]:
+def _place_after(renders: Sequence[Render], follows: int, press_id: int) -> tuple[int, int]:
     """Which render the new one follows, and how many have followed that one before."""
     if follows == FIRST_RENDER:
         # After a failure that cost nothing, Approve asks for the same render as Retry.
-        return renders[-1].id if renders and not cards.stands_approved(renders) else FIRST_RENDER, 0
+        is_reopened = renders and not cards.stands_approved(renders) and renders[-1].was_told_before(press_id)
+        return renders[-1].id if is_reopened else FIRST_RENDER, 0
     if not any(render.id == follows and render.state in PAINTED for render in renders):
         return follows, 0
     repeats = [render for render in renders if render.follows == follows]
-    if not all(render.told for render in repeats):
+    if not all(render.was_told_before(press_id) for render in repeats):
         raise Notice(_("The last one is already on its way."))
     return follows, len(repeats)
 

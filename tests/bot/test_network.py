@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from bot.settings import SetupError
+from sandbox.distance import Distance
 from sandbox.proxies import Proxy
 from sandbox.waiting import until
 
@@ -132,3 +133,21 @@ async def test_update_ids_may_start_again_from_lower_down(bot, ann, telegram):
         await ann.chat.answer_to(ann.say("/usage"))
     await until(lambda: not telegram.updates.unconfirmed)
     assert len(ann.chat.bot_messages) == 3
+
+
+async def test_connections_stay_warm_while_a_person_thinks_except_the_image_hosts(idle_bot, stage, approved, ann):
+    telegram, chat, images = (Distance(round_trip=0, bytes_per_second=float("inf")) for _ in range(3))
+    async with (
+        telegram.to(stage.telegram.url) as bot_api,
+        chat.to(stage.models.url) as writer,
+        images.to(stage.models.url) as painter,
+    ):
+        await idle_bot.start(TELEGRAM_API_URL=bot_api, CHAT_BASE_URL=writer, IMAGE_BASE_URL=painter)
+        for _ in range(2):
+            await approved()
+            await ann.chat.next_picture()
+            await asyncio.sleep(30)
+        connections = telegram.connections
+        await ann.chat.answer_to(ann.say("/help"))
+        await idle_bot.stop()
+    assert (telegram.connections, chat.connections, images.connections) == (connections, 1, 2)

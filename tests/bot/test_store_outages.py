@@ -9,7 +9,6 @@ import pytest
 
 from bot import intake
 from sandbox.waiting import until
-from storage.database import StoreError
 
 WAITING = "The database is unavailable"
 OWN_SESSIONS = "FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
@@ -90,24 +89,17 @@ async def test_broken_postgresql_connections_are_replaced(idle_bot, postgres_url
     await idle_bot.stop()
 
 
-async def test_a_bot_that_loses_its_lock_exits_but_keeps_the_picture_for_the_next(
-    idle_bot, postgres_url, approved, ann, models, caplog
-):
-    caplog.set_level("INFO", "bot")
-    await idle_bot.start(DATABASE_URL=postgres_url, SHUTDOWN_GRACE="60")
+async def test_a_bot_whose_sessions_are_all_ended_takes_its_lock_again(idle_bot, postgres_url, approved, ann, models):
+    await idle_bot.start(DATABASE_URL=postgres_url)
     release = models.images.hold()
     await approved()
     await models.images.called()
     end_sessions(postgres_url)
-    await until(lambda: "Stopping" in caplog.text)
     release.set()
-    await until(idle_bot.task.done)
-    with pytest.raises(StoreError, match="lock"):
-        await idle_bot.stop()
-    assert not ann.chat.pictures
+    ann.say("/new a carp")
 
-    await idle_bot.start()
-    await ann.chat.next_picture()
+    await ann.chat.next_saying("a carp")
+    await until(lambda: ann.chat.pictures)
     assert len(models.images.calls) == 1
     await idle_bot.stop()
 

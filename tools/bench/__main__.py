@@ -6,12 +6,26 @@ import sys
 from sandbox import postgres
 from sandbox.stage import Stage
 from tools.bench.chatting import big_crowd, crowd, fair_queue, far, group, history, picture, turn
+from tools.bench.erasing import forget
 from tools.bench.heavy_input import heavy_input
 from tools.bench.large_store import large_store
 from tools.bench.machines import painters, takeover
 
 NEED_POSTGRES = (painters, takeover)
-ALL = (turn, picture, far, crowd, big_crowd, group, history, large_store, fair_queue, heavy_input, *NEED_POSTGRES)
+ALL = (
+    turn,
+    picture,
+    far,
+    crowd,
+    big_crowd,
+    group,
+    history,
+    large_store,
+    fair_queue,
+    heavy_input,
+    forget,
+    *NEED_POSTGRES,
+)
 MEASURES = {measure.__name__: measure for measure in ALL}
 
 

@@ -1,4 +1,4 @@
-"""Erasure in steps, receipts of commits, who was seen in a group, and a render's link and delay."""
+"""Erasure in steps, receipts of commits, who was seen in a group, and more of a render's course."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,7 @@ down_revision = "0003"
 def upgrade() -> None:
     op.add_column("renders", sa.Column("link", sa.JSON(none_as_null=True)))
     op.add_column("renders", sa.Column("delay", sa.Text()))
+    op.add_column("renders", sa.Column("told_after", sa.BigInteger()))
     op.create_table(
         "erasures",
         sa.Column("chat_id", sa.BigInteger(), primary_key=True, autoincrement=False),

@@ -166,3 +166,20 @@ async def test_a_mistake_of_our_own_is_logged_and_not_blamed_on_the_host(bot, an
 
     assert "on my side" in (await ann.chat.next_with("Retry")).text
     assert "TypeError" in caplog.text
+
+
+@pytest.mark.parametrize("length", [100_001, 3_000_000])
+async def test_a_reply_past_the_limit_is_cut_off_even_in_one_chunk(private, models, length):
+    models.chat.script(Reply("i" * length))
+    private.say("a crane")
+    assert "100,000 characters" in (await private.next_with("Retry")).text
+
+
+@pytest.mark.parametrize("only_streams", [False, True])
+async def test_in_a_crowd_replies_are_read_whole_unless_the_host_only_streams(
+    private, models, monkeypatch, only_streams
+):
+    monkeypatch.setattr("providers.chat.CROWD", 0)
+    models.chat.script(*[Reply.error(400, "This model only streams.")] * only_streams)
+    assert "a crane" in (await private.card("a crane")).text
+    assert [call.body.get("stream") for call in models.chat.calls] == [None, *[True] * only_streams]

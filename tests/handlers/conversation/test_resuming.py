@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from sandbox.models.script import Reply
 
 
@@ -72,3 +74,27 @@ async def test_an_interrupted_render_is_reported_and_repeated_only_by_a_person(b
     assert len(models.images.calls) == 1
     ann.press(notice, "Retry")
     assert "18 pictures left" in (await ann.chat.next_picture()).text
+
+
+@pytest.mark.parametrize("is_restyle", [True, False])
+async def test_a_cancel_that_a_stop_cuts_short_is_cleared_away_at_the_next_start(
+    bot, private, models, monkeypatch, at_rest, is_restyle
+):
+    card = await private.card("a crane")
+    models.chat.script(Reply("A crane in " + "fine lines " * 20, hold=asyncio.Event(), after_words=4))
+    if is_restyle:
+        private.press(card, "Style")
+        await private.choose(card, "Gongbi")
+    else:
+        private.say("add a moon")
+    await private.next_saying("A crane in")
+    with monkeypatch.context() as patch:
+        patch.setattr("handlers.conversation.turns._clear_away", lambda job: asyncio.sleep(0))
+        private.say("/cancel")
+        await private.next_saying("Cancelled.")
+    await bot.restart()
+    await at_rest()
+
+    assert [message.text for message in private.chat.bot_messages] == [card.text, "Cancelled."]
+    assert card.now.button("Approve")
+    assert len(models.chat.calls) == 2

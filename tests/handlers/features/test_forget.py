@@ -1,3 +1,4 @@
+import asyncio
 from contextlib import aclosing
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from sandbox.models import Reply
 from sandbox.waiting import until
 from storage.database import Database
+from storage.erasures import Erasures
 from storage.tables import metadata
 
 SECRET = "marmalade"
@@ -179,3 +181,33 @@ async def test_a_card_stops_saying_that_it_is_painted_once_it_is_erased(private,
     private.say("/forget")
     private.press(await private.next_with("Yes, erase"), "Yes, erase")
     assert await private.next_saying("This was stopped") is card
+
+
+async def test_what_was_stored_before_the_clock_was_set_back_is_erased_too(bot, private, stored, clock):
+    clock.skip(hours=100)
+    await private.picture(f"a jar of {SECRET}")
+    clock.skip(hours=-100)
+    await bot.restart()
+    await forget(private)
+    await bot.stop()
+    assert SECRET.encode() not in await stored()
+
+
+async def test_the_chat_is_empty_before_its_rows_are_deleted_and_a_restart_deletes_them(
+    bot, anywhere, stored, monkeypatch, at_rest
+):
+    picture = await anywhere.picture(f"a jar of {SECRET}")
+    with monkeypatch.context() as patch:
+        patch.setattr(Erasures, "finish", lambda self: asyncio.sleep(0))
+        await forget(anywhere)
+    assert anywhere.wording("no longer available") in await anywhere.press(picture, "Again")
+    anywhere.say("/gallery")
+    await anywhere.next_saying("no pictures here")
+    await anywhere.picture("a heron")
+    assert SECRET.encode() in await stored()
+
+    await bot.restart()
+    await at_rest()
+    assert SECRET.encode() not in await stored()
+    anywhere.say("/gallery")
+    assert "1 / 1" in (await anywhere.chat.next_picture()).text

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from handlers.renders import spending
 from sandbox.models.script import Reply
 from storage import ledger, usage
 
@@ -103,3 +104,21 @@ async def test_the_admins_hear_once_of_a_bad_key_or_an_empty_balance_until_it_ha
     await try_for_a_picture()
     await try_for_a_picture(Reply.error(status))
     assert len(admin.chat.bot_messages) == 2
+
+
+async def test_a_second_tap_that_is_handled_only_after_the_picture_came_buys_nothing(private, models, monkeypatch):
+    picture, buy, release = await private.picture("a crane"), spending.buy, asyncio.Event()
+    taps = iter([False, True])
+
+    async def buy_late(*args, **kwargs):
+        if next(taps):
+            await release.wait()  # as after a restart
+        await buy(*args, **kwargs)
+
+    monkeypatch.setattr(spending, "buy", buy_late)
+    presses = [private.press(picture, "Again") for _ in range(2)]
+    await private.chat.next_picture()
+    await private.catch_up()
+    release.set()
+    assert "already on its way" in " ".join([await press for press in presses])
+    assert len(models.images.calls) == 2

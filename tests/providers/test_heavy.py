@@ -1,0 +1,50 @@
+import asyncio
+import io
+
+import pytest
+
+from providers import extracting, heavy
+
+
+async def test_heavy_work_goes_one_at_a_time_with_owners_taking_turns_and_light_work_passes_it():
+    order, release = [], asyncio.Event()
+
+    async def work(owner, size=None):
+        heavy.owner.set(owner)
+        async with heavy.turn(size):
+            order.append(owner)
+            if not heavy.is_light(size):
+                await release.wait()
+
+    waiting = asyncio.gather(*map(work, ["greedy", "greedy", "greedy", "modest"]))
+    await asyncio.create_task(work("light", size=1000))
+    assert order == ["greedy", "light"]
+    release.set()
+    await waiting
+    assert order[2:] == ["modest", "greedy", "greedy"]
+
+
+async def test_a_child_reads_a_file_that_was_set_aside_from_its_start():
+    with await heavy.set_aside(b"a crane " + b" " * heavy.SMALL_BYTES) as file:
+        file.read(3)
+        assert await heavy.run(extracting.text_of, file, ".txt") == "a crane"
+
+
+async def test_a_librarys_error_in_a_child_is_a_value_error():
+    with pytest.raises(ValueError, match="BadZipFile"):
+        await heavy.run(extracting.text_of, io.BytesIO(b"no zip"), ".docx")
+
+
+@pytest.mark.parametrize("extra", [0, 1])
+async def test_what_arrives_is_collected_up_to_its_limit(extra):
+    async def chunks():
+        for chunk in (b"a" * 6, b"b" * (4 + extra)):
+            yield chunk
+
+    collecting = heavy.collect(chunks(), 10, OverflowError(), in_memory=8)
+    if extra:
+        with pytest.raises(OverflowError):
+            await collecting
+    else:
+        with await collecting as file:
+            assert await heavy.read(file) == b"aaaaaabbbb"
