@@ -181,7 +181,11 @@ class Settings(PainterSettings):
     daily_pictures_total: NonNegativeInt = setting(
         200, "The whole bot may buy this many pictures in a day (UTC). This limit applies to its admins too."
     )
-    requests_per_minute: PositiveInt = setting(30, "One person may make this many requests in a minute.")
+    requests_per_minute: PositiveInt = setting(
+        30,
+        "One person may make this many requests in a minute. They may send three times as many messages and presses, "
+        "and at least 90.",
+    )
     daily_requests_per_user: NonNegativeInt = setting(
         500, "One person may make this many requests in a day (UTC). This caps what prompts and voice notes cost."
     )
