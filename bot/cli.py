@@ -120,7 +120,7 @@ def _compact(_arguments: argparse.Namespace) -> None:
             size = database.file.stat().st_size / 2**20
             print(f"{database.file.name} now takes {size:,.1f} MB, and shrinks by itself when data is erased.")
 
-    _with_own_words(compact(), "The database was left as it is")
+    _with_own_words(compact(), "Nothing was compacted")
 
 
 def _with_own_words(work: Coroutine[Any, Any, None], failure: str) -> None:

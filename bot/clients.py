@@ -41,16 +41,26 @@ def telegram(settings: Settings) -> Telegram:
     return Telegram(settings.telegram_bot_token, f"{root}/bot", f"{root}/file/bot", *requests)
 
 
+def telegram_files(settings: Settings) -> httpx.AsyncClient:
+    """For streaming a download to disk, where the library would hold it whole."""
+    return httpx.AsyncClient(timeout=httpx.Timeout(60, connect=CONNECT_SECONDS), **_httpx_options(settings, 2))
+
+
 def _requests(settings: Settings, idle_connections: int) -> HTTPXRequest:
+    options = _httpx_options(settings, idle_connections)
+    return HTTPXRequest(
+        connect_timeout=CONNECT_SECONDS, read_timeout=20, write_timeout=20, pool_timeout=20, httpx_kwargs=options
+    )
+
+
+def _httpx_options(settings: Settings, idle_connections: int) -> dict[str, Any]:
     limits = httpx.Limits(max_connections=64, max_keepalive_connections=idle_connections, keepalive_expiry=WARM_SECONDS)
     # With a transport of its own, httpx takes no proxy from the environment.
     transport = httpx.AsyncHTTPTransport(proxy=settings.telegram_proxy, limits=limits, socket_options=KEEP_ALIVE)
     options: dict[str, Any] = {"transport": transport}
     if settings.telegram_proxy:
         options["event_hooks"] = {"request": [_time_socks_handshake]}
-    return HTTPXRequest(
-        connect_timeout=CONNECT_SECONDS, read_timeout=20, write_timeout=20, pool_timeout=20, httpx_kwargs=options
-    )
+    return options
 
 
 async def _time_socks_handshake(request: httpx.Request) -> None:

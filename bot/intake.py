@@ -69,7 +69,7 @@ class Intake:
         if self._sendings.admits(seat, update):
             return arrival
         if update.message and words_of(update.message, app.username).command == "cancel":
-            return replace(arrival, is_past_the_cap=True)
+            return replace(arrival, is_past_the_cap=not self._sendings.is_first_past_the_cap(seat, "cancel"))
         if update.callback_query or self._sendings.is_first_past_the_cap(seat):
             app.tasks.spawn(dispatch.tell_of_cap(app, seat, update, self._sendings.cap))
         return None

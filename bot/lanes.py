@@ -10,7 +10,7 @@ from handlers.context.app import App
 from handlers.entry import dispatch, guard
 from storage.records import Seat
 
-BUSY_LANES, BREATH_SECONDS = 50, 1.5
+BUSY_PEOPLE, BREATH_SECONDS = 50, 1.5
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Lanes:
         """In a crowd, lets those who came first get to the model before more are taken in. Strangers do not count."""
         with suppress(TimeoutError):
             async with asyncio.timeout(BREATH_SECONDS):
-                while sum(guard.admits(self._app, seat) for seat in self._waiting) > BUSY_LANES:
+                while len({seat.person_id for seat in self._waiting if guard.admits(self._app, seat)}) > BUSY_PEOPLE:
                     await asyncio.sleep(0.05)
 
     async def _drain(self, seat: Seat) -> None:

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 OnPainted = Callable[[int, bytes], None]
 
 LINK_SECONDS = 3600
+LINKS_AT_ONCE = 4
 FIRST_TRY_SECONDS, LINK_WAIT_SECONDS = 10, 3
 
 
@@ -52,7 +53,7 @@ class Links:
     """Goes on trying the stored links of pictures. That takes no painter's slot, since it may take an hour."""
 
     def __init__(self, store: Store, model: ImageModel) -> None:
-        self._tries = Tasks()
+        self._tries, self._slots = Tasks(), asyncio.Semaphore(LINKS_AT_ONCE)
         self._store, self._model = store, model
         self._under_way: set[int] = set()
 
@@ -69,9 +70,9 @@ class Links:
 
     async def _try(self, render: Render, link: Json) -> None:
         try:
-            if render.delay != Delay.LINK:
+            if render.delay != Delay.LINK:  # the first try is hanging, or was cut short
                 await self._store.ledger.note_delay(render, Delay.LINK)
-            async with _failing(self._store, render):
+            async with self._slots, _failing(self._store, render):
                 await _fetch(self._store, self._model, render, link)
         finally:
             self._under_way.discard(render.id)
@@ -90,6 +91,7 @@ async def _fetch(store: Store, model: ImageModel, render: Render, link: Json) ->
         if fault.cause != Cause.DOWNLOAD_FAILED or time.time() > link["given_at"] + LINK_SECONDS:
             raise
         if render.delay != Delay.LINK:
+            log.warning("The link to the picture of render %s does not answer; trying it for an hour", render.id)
             await store.ledger.note_delay(render, Delay.LINK)
 
 

@@ -81,9 +81,12 @@ async def work(settings: PainterSettings) -> None:
                 await asyncio.sleep(1)
             database.writer.signs_commits = True
             log.info("Painting, %d at a time", settings.image_concurrency)
+            loops = jobs.work(take, settings.image_concurrency), Links(store, model).run()
+            working = renders.spawn(until_one_ends(*loops))  # in an outage it is slow to stop, which the grace covers
             try:
-                await until_one_ends(jobs.work(take, settings.image_concurrency), Links(store, model).run())
+                await asyncio.shield(working)
             finally:
+                working.cancel()
                 await wind_down(renders.finished(), settings.shutdown_grace, renders)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from contextlib import AsyncExitStack, aclosing
+from contextlib import AsyncExitStack, aclosing, suppress
 from typing import TYPE_CHECKING
 
 from bot import clients
@@ -17,6 +17,7 @@ from handlers import routes
 from handlers.context.app import App, Rules
 from handlers.context.job import Jobs
 from handlers.conversation import turns
+from handlers.conversation.gathering import Downloads
 from handlers.entry import menus
 from handlers.features import access
 from handlers.renders.originals import Photos
@@ -65,7 +66,6 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
         delivering = rounds.spawn(courier.run())
         speakers, may_speak = (rounds, courier.reports, app.tasks), True
         try:
-            app.tasks.spawn(app.store.erasures.finish())
             await turns.resume(app)
             await intake.replay()
             if site:
@@ -109,6 +109,7 @@ async def _wire(settings: Settings, store: Store, bot: clients.Telegram, rates: 
         admins=set(settings.admin_ids.listed),
         requests_this_minute=Window(settings.requests_per_minute, 60),
     )
+    app.state(Downloads).client = await stack.enter_async_context(clients.telegram_files(settings))
     app.state(Jobs).works = routes.WORKS
     if link := await access.find_admins(app):
         print(
@@ -133,6 +134,7 @@ def _painter(settings: Settings, app: App, courier: Courier, stack: AsyncExitSta
 async def _tidy(app: App, settings: Settings) -> None:
     while True:
         app.messenger.pacer.forget_idle_chats()
+        app.tasks.spawn(app.store.erasures.finish())
         await app.store.inbox.prune()
         days = settings.keep_originals_days
         while days is not None and await app.store.pictures.drop_older_than(days, at_most=1):
@@ -142,6 +144,8 @@ async def _tidy(app: App, settings: Settings) -> None:
 
 async def _finish_and_deliver(app: App, renders: Tasks, courier: Courier) -> None:
     await renders.finished()
-    await courier.make_round()
-    await courier.reports.finished()
-    await asyncio.wait_for(app.tasks.finished(), LAST_WORDS_SECONDS)
+    if app.store.database.gate.is_open:
+        await courier.make_round()
+        await courier.reports.finished()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(app.tasks.finished(), LAST_WORDS_SECONDS)

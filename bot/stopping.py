@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Awaitable
-from contextlib import suppress
 from typing import TypeVar
 
 from handlers.ui.tasks import Tasks
@@ -28,8 +27,9 @@ async def wind_down(last_work: Awaitable[None], grace: float, *tasks: Tasks) -> 
     """Gives the last work its grace, and then stops the tasks in order. A second signal ends the grace."""
     log.info("Stopping")
     try:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(last_work, grace)
+        await asyncio.wait_for(last_work, grace)
+    except TimeoutError:
+        log.warning("SHUTDOWN_GRACE ran out. A picture that was not yet stored will be reported as interrupted")
     finally:
         for each in tasks:
             await each.stop()

@@ -6,16 +6,16 @@ import re
 _REASONING = re.compile(r"<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL | re.IGNORECASE)
 # stable-diffusion.cpp takes its settings from this tag inside a prompt.
 _CONTROL = re.compile(
-    r"<sd_cpp_extra_args>(?:.*?</sd_cpp_extra_args>|\s*\{.*)|</?sd_cpp_extra_args>", re.DOTALL | re.IGNORECASE
+    r"<sd_cpp_extra_args>(?:(?:(?!<sd_cpp_extra_args>).)*?</sd_cpp_extra_args>|\s*+\{.*)|</?sd_cpp_extra_args>",
+    re.DOTALL | re.IGNORECASE,
 )
 _HIDDEN_TAGS = ("<think>", "<sd_cpp_extra_args>")
 
 
 def without_control_tags(text: str) -> str:
-    removed = 1
-    while removed:  # taking one tag out can close the halves of another
-        text, removed = _CONTROL.subn("", text)
-    return text.strip()
+    for _pass in range(3):  # taking one tag out can close the halves of another
+        text = _CONTROL.sub("", text)
+    return _CONTROL.sub("…", text).strip()  # which this cannot
 
 
 def clean(reply: str) -> str:

@@ -22,10 +22,10 @@ NAMES = (*_VALUED, *_FLAGS, *_DROPPED, *_UNWRAPPED)
 _TAG = re.compile(
     rf"""< (?: (?=/?\w) | (?=[/\s]{{1,4}}\w+[/\s]{{0,4}}>) )  # with spaces only if its bracket closes
     \s* (?P<slash>/?) \s* (?P<name>{"|".join(NAMES)}) (?![\w-])
-    (?P<rest> (?:\ +\w+)?=[^<>\n]*>? | \ +\w+\ */> | \s*/?\s*> | /? )""",
+    (?P<rest> (?:\ ++\w++)?=[^<>\n]*>? | \ ++\w++\ *+/> | \s*+/?\s*+> | /? )""",
     re.IGNORECASE | re.ASCII | re.VERBOSE,
 )
-_HALF_TAG = re.compile(r"<[/\s]*+(\w*)[/\s]*")
+_HALF_TAG = re.compile(r"<[/\s]*+(\w*+)[/\s]*+")
 _GAP = "\0"  # where a tag stood
 
 

@@ -40,10 +40,6 @@ def is_public(host: str) -> bool:
     return address.is_global and not address.is_multicast and not address.is_reserved
 
 
-async def read_file(data: bytes) -> str:
-    return await documents.read(data, ".txt")
-
-
 async def read_link(
     url: str, *, resolver: "AbstractResolver | None" = None, may_reach: Callable[[str], bool] = is_public
 ) -> str:

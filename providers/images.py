@@ -1,7 +1,9 @@
 """The image model. One call here sends at most one billable request."""
 
 import asyncio
+import codecs
 import json
+import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -97,7 +99,7 @@ class ImageModel(Provider):
 
     def _result_in(self, file: IO[bytes], asked: Sequence[str]) -> Painting | Link:
         with faults_of(self.service, self._client.api_key):
-            reply = Images.model_validate(json.loads(file.read().decode("utf-8-sig")))
+            reply = Images.model_validate(json.loads(_as_ascii(file.read())))
         if not (items := reply.data or reply.images):
             raise Fault(self.service, Cause.EMPTY)
         item, revised = items[0], (items[0].revised_prompt or "").strip()
@@ -149,6 +151,14 @@ async def _collect(chunks: AsyncIterator[bytes], limit: int) -> IO[bytes]:
     """An ordinary picture stays in memory, where a full disk cannot lose it."""
     too_large = Fault(Service.IMAGE, Cause.TOO_LARGE)
     return await heavy.collect(chunks, limit, too_large, in_memory=heavy.LIGHT_BYTES * 4 // 3)
+
+
+def _as_ascii(reply: bytes) -> str:
+    """The same JSON. One raw emoji beside the picture would make its text take four bytes a character."""
+    if not reply.isascii():
+        reply = reply.removeprefix(codecs.BOM_UTF8)
+        reply = re.sub(rb"[\x80-\xff]+", lambda run: json.dumps(run[0].decode(errors="replace"))[1:-1].encode(), reply)
+    return reply.decode()
 
 
 def _checked(data: bytes) -> bytes:

@@ -4,25 +4,24 @@ import asyncio
 import io
 import struct
 import warnings
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from math import ceil
-from typing import IO, TypeVar
+from typing import IO
 
 from PIL import Image, ImageOps, PngImagePlugin
 
 from providers import heavy
 from providers.metadata import without_metadata
 
-Result = TypeVar("Result")
-
 FORMATS = ("PNG", "JPEG", "WEBP")
 SHRUNK_EDGE = 2048
 PROGRESSIVE_PIXELS = 16_000_000  # such a JPEG is held whole while it is decoded, at up to 8 bytes a pixel
 MOST_PIXELS = 50_000_000
 LIGHT_PIXELS = 2048 * 2048  # more are decoded in a child process
+LIGHT_REFERENCE_BYTES = 2 * 2**20
 PHOTO_EDGE = 2560  # Telegram keeps no more of a photo
 
 # One at a time and off the event loop: a decoded picture takes four bytes a pixel.
@@ -73,9 +72,9 @@ async def reference_in(file: IO[bytes]) -> AsyncIterator[bytes]:
 
     A camera's JPEG is also set upright and shrunk, if it can be decoded in bounded memory.
     """
-    if heavy.is_light(size := heavy.size_of(file)):
+    if (size := heavy.size_of(file)) <= LIGHT_REFERENCE_BYTES:
         async with heavy.turn(size):
-            if reference := await _convert(_light_reference, file.read()):
+            if reference := await asyncio.to_thread(_light_reference, file.read()):
                 yield reference
                 return
     async with heavy.turn():
@@ -84,22 +83,18 @@ async def reference_in(file: IO[bytes]) -> AsyncIterator[bytes]:
 
 async def light_photo(data: bytes) -> bytes | None:
     """As much of a picture as Telegram would keep, or None if that takes `heavy_photo`. Raises ValueError."""
-    return await _convert(_light_photo, data)
+    return await asyncio.get_running_loop().run_in_executor(_converter, _light_photo, data)
 
 
 async def heavy_photo(file: IO[bytes]) -> bytes:
     return await heavy.run(_photo, file)
 
 
-async def _convert(work: Callable[[bytes], Result], data: bytes) -> Result:
-    return await asyncio.get_running_loop().run_in_executor(_converter, work, data)
-
-
 def _light_photo(data: bytes) -> bytes | None:
     header = identify(data)
     if len(data) <= heavy.SMALL_BYTES and max(header.width, header.height) <= PHOTO_EDGE:
         return data
-    return _photo(io.BytesIO(data)) if header.pixels <= LIGHT_PIXELS else None
+    return _photo(io.BytesIO(data)) if header.pixels <= LIGHT_PIXELS and not header.is_progressive else None
 
 
 def _photo(file: IO[bytes]) -> bytes:
@@ -107,8 +102,8 @@ def _photo(file: IO[bytes]) -> bytes:
 
 
 def _light_reference(data: bytes) -> bytes | None:
-    header = checked(data)
-    return None if _is_shrunk(header) and header.pixels > LIGHT_PIXELS else _reference(io.BytesIO(data))
+    """None for one that has to be decoded: even a small JPEG can be made to take minutes."""
+    return None if _is_shrunk(checked(data)) else _reference(io.BytesIO(data))
 
 
 def _reference(file: IO[bytes]) -> bytes:

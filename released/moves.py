@@ -94,7 +94,7 @@ NAMES = {
         "FIRST_REQUEST_LENGTH": "prompts.writer:FIRST_REQUEST_LENGTH",
         "write_prompt": "released.wrappers:write_prompt",
     },
-    "providers.articles": {"ENCODINGS": "released.wrappers:ENCODINGS"},
+    "providers.articles": {"ENCODINGS": "released.wrappers:ENCODINGS", "read_file": "released.wrappers:read_file"},
     "providers.chat": {"GULP_SECONDS": "released.wrappers:GULP_SECONDS"},
     "providers.images": {
         "DOWNLOAD_WAITS": "released.wrappers:DOWNLOAD_WAITS",

@@ -20,7 +20,7 @@ from handlers.conversation.meaning import Begins, Known, turn_for
 from handlers.entry import strangers
 from prompts import writer
 from prompts.messages import Messages, Recap
-from providers import pictures
+from providers import documents, pictures
 from providers.faults import Cause, Fault
 from providers.images import ImageModel, Link, Painting, Reference
 from storage import sqlite
@@ -121,6 +121,10 @@ async def paint(
                 raise
         await asyncio.sleep(wait)
     raise Fault(self.service, Cause.DOWNLOAD_FAILED)
+
+
+async def read_file(data: bytes) -> str:
+    return await documents.read(data, ".txt")
 
 
 def file_name(data: bytes, stem: str) -> str:

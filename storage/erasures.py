@@ -11,7 +11,8 @@ from storage.sql import changes
 from storage.tables import erasures
 
 BYTES_PER_ROW = 50_000  # of a long request
-PAUSE_SECONDS = 0.01
+PAUSE_SECONDS, READER_SECONDS = 0.01, 1
+LAST_TRIES = 5
 
 
 class Erasures(Shelf):
@@ -26,26 +27,36 @@ class Erasures(Shelf):
                 await self._delete_pictures(chat_id, up_to)
                 for table in (tables.turns, tables.purchases, tables.drafts):  # the rest follow their parents
                     while await self._delete_some(table, chat_id, up_to, self._step_bytes() // BYTES_PER_ROW + 1):
-                        await self.give_space_back()
-                await self.give_space_back()
-                await self._end(chat_id, up_to)
+                        await self._after_a_step()
+                for _try in range(LAST_TRIES):  # or else it stays due, and the next call ends it
+                    if await self.give_space_back():
+                        await self._end(chat_id, up_to)
+                        break
+                    await asyncio.sleep(READER_SECONDS)
 
-    async def give_space_back(self) -> None:
+    async def give_space_back(self) -> bool:
+        """False if a reader, such as a backup, is in the way."""
         if not self.database.file:
-            return
-        while await self.database.on_the_file(space.give_back):
+            return True
+        while (is_done := await self.database.on_the_file(space.give_back)) is False:
             await asyncio.sleep(PAUSE_SECONDS)
+        return bool(is_done)
+
+    async def _after_a_step(self) -> None:
+        while (file := self.database.file) and not await self.give_space_back():
+            await asyncio.sleep(READER_SECONDS)
+            if space.log_may_grow(file):
+                break
+        await asyncio.sleep(PAUSE_SECONDS)
 
     async def _delete_pictures(self, chat_id: int, up_to: int) -> None:
-        if not self.database.file:
-            while await self._delete_some(tables.pictures, chat_id, up_to, 1):
-                pass
-            return
-        step, wiped = partial(space.wipe_pictures, chat_id=chat_id, up_to=up_to), 0
-        while (further := await self.database.on_the_file(partial(step, wiped=wiped))) is not None:
-            wiped = further
-            await self.give_space_back()
-            await asyncio.sleep(PAUSE_SECONDS)
+        wipe = partial(space.wipe_pictures, chat_id=chat_id, up_to=up_to, wiped={})
+        while await (
+            self.database.on_the_file(wipe)
+            if self.database.file
+            else self._delete_some(tables.pictures, chat_id, up_to, 1)
+        ):
+            await self._after_a_step()
 
     def _step_bytes(self) -> int:
         return space.step_bytes(self.database.file) if self.database.file else space.LARGEST_STEP

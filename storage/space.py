@@ -12,8 +12,12 @@ import sqlalchemy as sa
 from storage import sqlite
 
 SMALLEST_STEP, LARGEST_STEP = 2**15, 4 * 2**20
+LONGEST_LOG = 64 * 2**20
 FREE_PAGE_BYTES = sa.text("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size")
-_LAST_PICTURES = "SELECT rowid, length(data) FROM pictures WHERE chat_id = ? AND id < ? ORDER BY rowid DESC"
+_LAST_PICTURES = """
+    SELECT rowid, id, length(data), length(CAST(edit_state AS BLOB)) FROM pictures
+    WHERE chat_id = ? AND id < ? ORDER BY rowid DESC LIMIT 20
+"""
 
 
 def fits(file: Path, sizes: Sequence[int], free_page_bytes: int) -> bool:
@@ -26,38 +30,47 @@ def step_bytes(file: Path) -> int:
     return min(max(_room(file) // 4, SMALLEST_STEP), LARGEST_STEP)
 
 
-def wipe_pictures(file: Path, chat_id: int, up_to: int, wiped: int) -> int | None:
-    """One step. Takes and returns how much of the next picture is already wiped; None when no picture is left.
+def wipe_pictures(file: Path, chat_id: int, up_to: int, wiped: dict[int, int]) -> bool:
+    """One step, and False when no picture is left. `wiped` keeps how far into a picture the last step came.
 
     A secure delete would write all of a picture to the log at once. The last in the file go first, so that the file
     can shrink without moving the rest.
     """
-    left = step_bytes(file)
+    left, reached = step_bytes(file), {}
     with _connected(file) as db:
         db.execute("PRAGMA secure_delete=FAST")
-        if not (rows := db.execute(f"{_LAST_PICTURES} LIMIT 100", (chat_id, up_to)).fetchall()):
-            return None
         db.execute("BEGIN IMMEDIATE")
-        for rowid, size in rows:
-            with db.blobopen("pictures", "data", rowid) as blob:
-                blob.seek(wiped)
-                blob.write(bytes(min(size - wiped, left)))
-            if size - wiped > left:
-                return wiped + left
+        rows = db.execute(_LAST_PICTURES, (chat_id, up_to)).fetchall()
+        for rowid, picture_id, size, state_size in rows:
+            start = wiped.get(picture_id, 0)
+            _zero(db, "data", rowid, start, min(size - start, left))
+            if size - start > left:
+                reached[picture_id] = start + left
+                break
+            _zero(db, "edit_state", rowid, 0, state_size or 0)
             db.execute("DELETE FROM pictures WHERE rowid = ?", (rowid,))
-            left, wiped = left - (size - wiped), 0
-    return 0
+            left = max(0, left - (size - start) - (state_size or 0))
+    wiped.update(reached)
+    return bool(rows)
 
 
-def give_back(file: Path) -> bool:
-    """One step of shrinking the file and emptying its log, which still holds what was deleted. True if more is due."""
+def give_back(file: Path) -> bool | None:
+    """One step of shrinking the file and emptying its log, which still holds what was deleted.
+
+    True when it is done, and None while a reader, such as a backup, needs the log.
+    """
     with _connected(file) as db:
         query = "SELECT auto_vacuum, page_size FROM pragma_auto_vacuum, pragma_page_size"
         [(can_shrink, page_size)] = db.execute(query).fetchall()
         if not _empty_the_log(db):
-            return True
+            return None
         db.executescript(f"PRAGMA incremental_vacuum({max(1, step_bytes(file) // page_size)})")
-        return not _empty_the_log(db) or bool(can_shrink and db.execute("PRAGMA freelist_count").fetchall()[0][0])
+        is_done = not can_shrink or not db.execute("PRAGMA freelist_count").fetchall()[0][0]
+        return is_done if _empty_the_log(db) else None
+
+
+def log_may_grow(file: Path) -> bool:
+    return _log_bytes(file) < min(LONGEST_LOG, shutil.disk_usage(file.parent).free // 4)
 
 
 def compact(file: Path) -> None:
@@ -81,14 +94,23 @@ def compact(file: Path) -> None:
 
 def _room(file: Path) -> int:
     """The log's own space is used again."""
-    free = shutil.disk_usage(file.parent).free
+    return shutil.disk_usage(file.parent).free + _log_bytes(file)
+
+
+def _log_bytes(file: Path) -> int:
     with suppress(FileNotFoundError):
-        free += file.with_name(f"{file.name}-wal").stat().st_size
-    return free
+        return file.with_name(f"{file.name}-wal").stat().st_size
+    return 0
+
+
+def _zero(db: sqlite3.Connection, column: str, rowid: int, start: int, length: int) -> None:
+    if length:
+        with db.blobopen("pictures", column, rowid) as blob:
+            blob.seek(start)
+            blob.write(bytes(length))
 
 
 def _empty_the_log(db: sqlite3.Connection) -> bool:
-    """False while a reader, such as a backup, still needs it."""
     return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from telegram import CallbackQuery, InlineKeyboardMarkup, Message, Update
 from telegram.error import TelegramError
 
+from handlers.context.answers import Answers
 from handlers.context.app import App
 from handlers.context.exchange import Exchange
 from handlers.context.notice import Gone, Notice
@@ -16,17 +17,12 @@ from handlers.context.reading import age_of, draft_shown_by, is_from, replied_to
 from handlers.ui import language
 from handlers.ui.buttons import Press
 from handlers.ui.catalogue import ENGLISH, _, speak
-from handlers.ui.locks import Locks
-from handlers.ui.messenger import Content, Undeliverable
+from handlers.ui.messenger import Content
 from handlers.ui.text import TOAST_LENGTH, clip
 from storage.records import Draft, Render, Seat, Seated, Turn
 
 Choice = TypeVar("Choice")
 Record = TypeVar("Record", bound=Seated)
-
-
-class AnswerLines(Locks):
-    """Each person has one answer at a time before the pacer, so that people in a group take turns."""
 
 
 class Visit(Exchange):
@@ -39,7 +35,7 @@ class Visit(Exchange):
         self.id = entry_id  # the key of whatever this visit creates
         self.is_counted = False  # towards the requests of this minute
         self.age = age_of(update)
-        self.is_past_the_cap = False  # so it is heeded, but answered only if it changes something
+        self.is_past_the_cap = False  # a /cancel, which is then answered only if it changes something
         self.chat_title = update.effective_chat.title if update.effective_chat else None
         self.language = self._app_language = language.of_code(user.language_code if user else None) or ENGLISH
         self.habit = self.language  # what the person writes in, whatever the chat has chosen
@@ -52,22 +48,8 @@ class Visit(Exchange):
         speak(self.language)
 
     async def say(self, text: str, keyboard: InlineKeyboardMarkup | None = None) -> None:
-        """An answer that has to wait for room does so in the background, and holds up none of the person's messages."""
-        line = self.app.state(AnswerLines).of(self.seat)
-
-        async def in_line() -> None:
-            async with line:
-                await Exchange.say(self, text, keyboard)
-
-        async def in_the_background() -> None:
-            with suppress(Undeliverable):
-                await in_line()
-
         self.before_answering()
-        if line.locked() or self.app.messenger.pacer.would_wait(self.seat.chat_id):
-            self.app.tasks.spawn(in_the_background())
-        else:
-            await in_line()
+        await self.app.state(Answers).give(self.app, self.seat, self.address, Content(text, keyboard))
 
     async def refuse(self, text: str) -> None:
         await self.say(text)

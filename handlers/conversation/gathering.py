@@ -2,9 +2,11 @@
 
 import asyncio
 from dataclasses import replace
+from pathlib import Path
 from typing import IO
 
-from telegram.error import BadRequest
+import httpx
+from telegram.error import BadRequest, NetworkError
 
 from handlers.context import admins
 from handlers.context.job import Job, Request
@@ -28,12 +30,23 @@ from storage.records import Attachment, Opening, Part, Picture, TurnState
 
 STRAGGLER_SECONDS = 0.8
 SPLIT_LENGTH = 2000  # apps cut a long paste into pieces longer than this
-QUICK_DOWNLOAD_BYTES = 2 * 2**20  # a larger file is heavy work
+DOWNLOAD_SECONDS = 300
 
 
 class Downloads:
     def __init__(self) -> None:
-        self.slots = asyncio.Semaphore(4)  # each holds a small file
+        self.slots = asyncio.Semaphore(32)
+        self.client: httpx.AsyncClient | None = None
+
+    async def fetch(self, address: str, limit: int, past_it: Notice) -> IO[bytes]:
+        if not address.startswith(("http://", "https://")):  # a Bot API server on this machine gives a path
+            return Path(address).open("rb")
+        self.client = self.client or httpx.AsyncClient()
+        try:
+            async with self.slots, asyncio.timeout(DOWNLOAD_SECONDS), self.client.stream("GET", address) as response:
+                return await heavy.collect(response.raise_for_status().aiter_bytes(), limit, past_it)
+        except (httpx.HTTPError, TimeoutError) as error:
+            raise NetworkError(type(error).__name__) from None  # its own words hold the address, and so the token
 
 
 async def gather(job: Job) -> Request:
@@ -84,11 +97,10 @@ async def _download(job: Job, part: Part) -> IO[bytes]:
         file = await job.app.messenger.bot.get_file(part.source or "")
     except BadRequest as error:
         raise too_large(part.attachment, part.file_name) if says(error, "too big") else error from None
-    if (file.file_size or 0) > byte_limit(part.attachment, part.file_name):
-        raise too_large(part.attachment, part.file_name)
-    is_quick = file.file_size and file.file_size <= QUICK_DOWNLOAD_BYTES
-    async with job.app.state(Downloads).slots if is_quick else heavy.turn():
-        return await heavy.set_aside(await file.download_as_bytearray(read_timeout=60))
+    limit, past_it = byte_limit(part.attachment, part.file_name), too_large(part.attachment, part.file_name)
+    if (file.file_size or 0) > limit:
+        raise past_it
+    return await job.app.state(Downloads).fetch(file.file_path or "", limit, past_it)
 
 
 async def _keep_as_reference(job: Job, part: Part, file: IO[bytes]) -> None:

@@ -15,7 +15,7 @@ from handlers.features import access
 from handlers.ui import language
 from handlers.ui.catalogue import _, speak
 from handlers.ui.causes import why_it_is_refused
-from handlers.ui.messenger import Undeliverable
+from handlers.ui.messenger import Content, Undeliverable
 from storage.records import Seat
 from storage.usage import Spent
 
@@ -56,7 +56,10 @@ async def tell_of_cap(app: App, seat: Seat, update: Update, cap: int) -> None:
         await visit.choose_language()
         text = _("That is over the limit of {limit} messages and presses a minute. Wait a minute, then send it again.")
         with suppress(Undeliverable):
-            await visit.refuse(text.format(limit=cap))
+            if isinstance(visit, PressVisit):
+                await visit.refuse(text.format(limit=cap))
+            else:  # ahead of the answers that the flood has earned
+                await app.messenger.send(visit.address, Content(text.format(limit=cap)))
 
 
 def _visit(app: App, entry_id: int, seat: Seat, update: Update) -> MessageVisit | PressVisit:

@@ -1,22 +1,31 @@
 """Decides, before anything is stored, whether an update is for the bot. A group's own talk never gets past here."""
 
+from dataclasses import replace
+
 from telegram import Message, Update
 
 from handlers.context.app import App
 from handlers.conversation.gathering import SPLIT_LENGTH
 from handlers.conversation.hearing import Sequels, question_answered_by, said_in
 from handlers.conversation.meaning import Known, NotForTheBot, meaning_of
+from handlers.entry import guard
 from handlers.routes import COMMANDS
 from storage.records import Seat
 
 
 async def is_for_the_bot(app: App, seat: Seat, update: Update) -> bool:
     is_wanted = await _is_wanted(app, seat, update)
-    access, is_a_member = app.store.access, not seat.is_private and seat.person_id > 0
-    is_noted = is_wanted or access.decisions.get(seat.person_id) is False  # see `spending.require_a_person`
-    if is_a_member and is_noted and seat.person_id not in access.members.get(seat.chat_id, ()):
-        app.tasks.spawn(access.note_member(seat.chat_id, seat.person_id))
+    if is_wanted or app.store.access.decisions.get(seat.person_id) is False:
+        _note_member(app, seat)
     return is_wanted
+
+
+def _note_member(app: App, seat: Seat) -> None:
+    """For `spending.require_a_person`."""
+    access = app.store.access
+    is_new = not seat.is_private and seat.person_id > 0 and seat.person_id not in access.members.get(seat.chat_id, ())
+    if is_new and guard.admits(app, replace(seat, person_id=seat.chat_id)):
+        app.tasks.spawn(access.note_member(seat.chat_id, seat.person_id))
 
 
 async def _is_wanted(app: App, seat: Seat, update: Update) -> bool:

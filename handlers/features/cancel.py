@@ -1,5 +1,6 @@
 """/cancel."""
 
+from handlers.context.answers import Answers
 from handlers.context.visit import MessageVisit
 from handlers.conversation import turns
 from handlers.renders.spending import RenderQueue
@@ -12,13 +13,14 @@ async def cancel(visit: MessageVisit) -> None:
     visit.app.state(RenderQueue).bell.set()
     was_asked = await visit.store.seats.drop_questions(visit.seat)
     was_writing = await turns.cancel(visit)
+    was_answering = visit.app.state(Answers).drop_backlog(visit.seat)
     report = []
     if withdrawn:
         report.append(_("The picture is withdrawn, and cost nothing. You can approve it again."))
-    elif was_asked or was_writing:
+    elif was_asked or was_writing or was_answering:
         report.append(_("Cancelled."))
     unsettled = await visit.store.ledger.unsettled()
     if any(render.seat == visit.seat and render.state == RenderState.SENT for render in unsettled):
-        report.append(_("A picture that is already being painted cannot be called back. It will arrive soon."))
+        report.append(_("A picture that is already being painted cannot be called back."))
     if withdrawn or was_asked or was_writing or not visit.is_past_the_cap:
         await visit.say("\n".join(report) or _("There is nothing to cancel."))

@@ -19,4 +19,4 @@ RATIOS = {
 
 def as_ratio(typed: str) -> str:
     """Spells "9 x 16" or "1,91：1" as the keys above are spelled."""
-    return re.sub(r"\s*[:：xX×/]\s*", ":", typed).replace(",", ".")
+    return re.sub(r" ?[:：xX×/] ?", ":", " ".join(typed.split())).replace(",", ".")

@@ -4,6 +4,7 @@ import random
 import shutil
 import sqlite3
 from contextlib import aclosing, closing
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -30,7 +31,11 @@ async def store(request, sqlite_url, old_store):
         await (store := Store(database)).open()
         store.can_shrink = request.param == "new"
         for number in range(3):
-            await database.write(lambda db, n=number: add_picture(db, Picture(n + 1, 1, SECRET * (3 * MEGABYTE // 9))))
+            await database.write(
+                lambda db, n=number: add_picture(
+                    db, Picture(n + 1, 1, SECRET * (3 * MEGABYTE // 9), "marmalade" * 5000)
+                )
+            )
         await database.write(lambda db: add_picture(db, Picture(4, 2, random.Random(0).randbytes(MEGABYTE))))
         await store.erasures.give_space_back()
         yield store
@@ -97,3 +102,24 @@ async def test_compact_is_refused_while_the_file_is_in_use(store):
         with pytest.raises(StoreError, match="the file to itself"):
             await copying.compact(store.database)
     assert await store.pictures.ids_in(1) == [1, 2, 3]
+
+
+async def test_a_picture_that_goes_between_two_steps_leaves_the_next_to_be_wiped_whole(store):
+    wipe = partial(space.wipe_pictures, chat_id=1, up_to=10, wiped={})
+    await store.database.on_the_file(wipe)
+    await store.database.write(lambda db: db.exec_driver_sql("DELETE FROM pictures WHERE id = 2"))
+    while await store.database.on_the_file(wipe):
+        pass
+    await store.erasures.give_space_back()
+    assert SECRET not in FILE.read_bytes()
+
+
+async def test_a_reader_that_stays_delays_only_the_last_step(store, clock):
+    await store.chats.erase(1, 10)
+    with closing(sqlite3.connect(FILE)) as reader, closing(sqlite3.connect(FILE)) as other:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM pictures").fetchall()
+        await store.erasures.finish()
+        assert other.execute("SELECT count(*) FROM pictures WHERE chat_id = 1").fetchall() == [(0,)]
+    await store.erasures.finish()
+    assert SECRET not in FILE.read_bytes() + LOG.read_bytes()

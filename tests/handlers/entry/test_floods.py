@@ -41,15 +41,15 @@ async def test_a_restart_names_no_more_and_the_next_hour_does(bot, admin, telegr
 
 
 async def test_one_members_commands_leave_the_group_room_for_cards_and_for_others(bot, ann, ben, group):
-    for _ in range(60):
-        ben.say("/help@ink_sandbox_bot", group)
-    await until(lambda: len(group.bot_messages) >= 12)
+    for number in range(60):
+        ben.say(f"/use@ink_sandbox_bot nothing-{number}", group)
+    await until(lambda: len(group.bot_messages) >= 8)
     for person in (ann, ben, ann):
         person.say("/draw@ink_sandbox_bot a crane", group)
         await group.next_with("Approve")
     ann.say("/usage@ink_sandbox_bot", group)
     await group.next_saying("Used by you")
-    assert len(saying(group, "Shortcuts")) < 30
+    assert len(saying(group, "no template named")) < 30
 
 
 async def test_past_the_cap_there_is_one_notice_but_presses_get_toasts_and_cancel_works(bot, anywhere, models, at_rest):
@@ -118,3 +118,27 @@ async def test_a_post_as_a_channel_escapes_no_limit(
     assert len(models.images.calls) == bought
     ann.press(card, "Approve")
     await group.next_picture()
+
+
+async def test_a_group_is_not_told_the_same_thing_again_while_that_waits(bot, ben, group, at_rest):
+    for _ in range(60):
+        ben.say("/help@ink_sandbox_bot", group)
+    await at_rest()
+    assert 1 <= len(group.bot_messages) < 20
+
+
+async def test_a_long_message_lets_no_flood_through_behind_it(bot, ann):
+    ann.say("/help " + "word " * 600)
+    for _ in range(LEAST_CAP + 1):
+        ann.say("/usage")
+    await ann.chat.next_saying(NOTICE)
+
+
+async def test_cancel_ends_the_answers_to_a_flood(bot, ann, at_rest):
+    for _ in range(LEAST_CAP + 5):
+        ann.say("/usage")
+    ann.say("/cancel")
+    await at_rest()
+    assert ann.chat.bot_messages[-1].text == "Cancelled."
+    assert len(saying(ann.chat, NOTICE)) == 1
+    assert len(ann.chat.bot_messages) < LEAST_CAP

@@ -1,7 +1,9 @@
 """Nothing waits in silence, and nothing is bought that cannot be kept."""
 
 import asyncio
+import base64
 import io
+import json
 import random
 import shutil
 from types import SimpleNamespace
@@ -110,3 +112,9 @@ async def test_a_picture_past_the_limit_of_pixels_is_refused_by_its_header(priva
     models.images.script(Reply(picture=photo(1, "PNG", (7100, 7100), "1")))
     private.press(await private.card("a crane"), "Approve")
     assert "50 megapixels" in (await private.next_with("Retry")).text
+
+
+async def test_a_remark_beside_the_picture_may_hold_any_character(private, models):
+    image = {"b64_json": base64.b64encode(swatch(7)).decode(), "revised_prompt": "鹤 🙂"}
+    models.images.script(Reply(body="\ufeff" + json.dumps({"data": [image]}, ensure_ascii=False)))
+    assert "鹤 🙂" in (await private.picture("a crane")).text
