@@ -59,9 +59,8 @@ class Inbox(Shelf):
         rows = await db.execute(inbox.select().where(inbox.c.state == WAITING).order_by(inbox.c.id))
         return [Entry(row.id, row.chat_id, json.loads(row.payload)) for row in rows]
 
-    @writes
-    async def finish(self, db: Connection, entry_id: int) -> None:
-        await db.execute(_FINISH, {"its_id": entry_id})
+    async def finish(self, entry_id: int) -> None:
+        await self.database.write(lambda db: db.execute(_FINISH, {"its_id": entry_id}))
 
     @writes
     async def set_aside(self, db: Connection, entry_id: int) -> None:
