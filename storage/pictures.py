@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 import sqlalchemy as sa
 
@@ -12,6 +13,7 @@ from storage.sql import add_if_new, every, first, unerased
 from storage.tables import chats, drafts, pictures, renders
 
 USUAL_BYTES = 4 * 2**20  # of a picture, until a larger one has been seen
+AMPLE_BYTES = 2 * 2**30
 _UNSETTLED = renders.c.settled == sa.false()
 
 
@@ -41,16 +43,18 @@ class Pictures(Shelf):
         query = sa.select(pictures.c.id).where(pictures.c.chat_id.in_([chat_id, former_id]), unerased(pictures))
         return (await db.scalars(query.order_by(pictures.c.id))).all()
 
-    @reads
-    async def has_room(self, db: Connection, size: int | None = None) -> bool:
+    async def has_room(self, size: int | None = None) -> bool:
         """For one more, beside those that are on their way. A server's disk cannot be seen from here."""
-        if not self.database.file:
-            return True
+        file = self.database.file
+        return not file or space.fits(file, [AMPLE_BYTES], 0) or await self._fits(file, size)
+
+    @reads
+    async def _fits(self, db: Connection, file: Path, size: int | None) -> bool:
         painted = sa.select(sa.func.length(pictures.c.data)).join(renders, renders.c.id == pictures.c.id)
         usual = max([USUAL_BYTES, *await db.scalars(painted.order_by(pictures.c.id.desc()).limit(5))])
         awaited = sa.select(sa.func.sum(renders.c.picture_count)).where(_UNSETTLED, renders.c.state.in_(UNDER_WAY))
         sizes = [size or usual, *[usual] * (await db.scalar(awaited) or 0)]
-        return space.fits(self.database.file, sizes, await db.scalar(space.FREE_PAGE_BYTES) or 0)
+        return space.fits(file, sizes, await db.scalar(space.FREE_PAGE_BYTES) or 0)
 
     @reads
     async def gallery(self, db: Connection, seat: Seat) -> Sequence[int]:

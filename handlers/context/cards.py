@@ -49,10 +49,10 @@ async def send(exchange: Exchange, draft: Draft) -> None:
     await exchange.store.cards.put(Card(message.address.chat_id, message.message_id, draft.id))
 
 
-async def put(app: App, card: Card, rank: Rank = Rank.CARD) -> None:
+async def put(app: App, card: Card) -> None:
     """Makes a message show this draft and face."""
     await app.store.cards.put(card)
-    await redraw(app, card, rank)
+    await redraw(app, card)
 
 
 async def redraw(app: App, card: Card, rank: Rank = Rank.CARD) -> None:

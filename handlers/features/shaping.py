@@ -100,4 +100,9 @@ async def _keeps_its_draft(visit: PressVisit, draft: Draft) -> bool:
 async def _show(visit: PressVisit, draft: Draft, face: Face = Face.DRAFT, page: int = 0) -> None:
     card = Card(visit.seat.chat_id, visit.message_id, draft.id, face, page % 1000)
     visit.before_answering()
-    await cards.put(visit.app, card, Rank.ANSWER if visit.press.action in _FACES else Rank.CARD)
+    if visit.press.action in _FACES and visit.app.messenger.pacer.would_wait(card.chat_id):
+        # Opening a list yields to a group's cards, and must not hold this one's Approve meanwhile.
+        await visit.store.cards.put(card)
+        visit.app.tasks.spawn(cards.redraw(visit.app, card, Rank.ANSWER))
+    else:
+        await cards.put(visit.app, card)

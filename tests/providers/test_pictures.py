@@ -92,7 +92,7 @@ async def test_damage_gives_a_picture_or_a_value_error_and_nothing_else(kind, da
     with suppress(ValueError):
         header = pictures.identify(bytes(data))
         if header.width * header.height < 10**6:
-            assert await pictures.as_reference(bytes(data))
+            assert pictures._reference(io.BytesIO(data))  # here, since a child for each case would take a minute
             assert (await shrunk(bytes(data))).format == "JPEG"
 
 
