@@ -128,7 +128,9 @@ class Database:
                         raise
                     if not self._held_up:
                         log.warning("The database is unavailable; waiting for it: %s", getattr(error, "orig", error))
-                    is_held_up, self._held_up = True, self._held_up + (not is_held_up)
+                    if not is_held_up:
+                        self._held_up += 1
+                    is_held_up = True
                 await asyncio.sleep(RETRY_SECONDS)
         finally:
             self._held_up -= is_held_up

@@ -20,11 +20,10 @@ from storage.database import Connection, Shelf, reads, records, writes
 from storage.pictures import add_picture
 from storage.records import IDS_PER_UPDATE, Delay, Json, Order, Original, Picture, Purchase, Render, RenderState, Seat
 from storage.seats import select_draft
-from storage.sql import add_if_new, at, every, first, matching, unerased
+from storage.sql import UNSETTLED, add_if_new, at, every, first, matching, unerased
 from storage.tables import drafts, purchases, renders
 from storage.usage import Quota, Spent, count, pictures_today, today
 
-_UNSETTLED = renders.c.settled == sa.false()
 _MAY_BE_BILLED = renders.c.state.not_in([RenderState.FAILED, RenderState.CANCELLED])
 _AWAITED = (RenderState.SENT, RenderState.UNKNOWN)
 _QUEUE_ORDER = (renders.c.round, renders.c.id)
@@ -86,7 +85,7 @@ class Ledger(Shelf):
     @writes
     async def claim(self, db: Connection, render_id: int | None = None) -> Render | None:
         """Marks that render, or else the next in the queue, as sent. Only the caller that gets it may paint it."""
-        head = sa.select(renders.c.id).where(_UNSETTLED, renders.c.state == RenderState.APPROVED)
+        head = sa.select(renders.c.id).where(UNSETTLED, renders.c.state == RenderState.APPROVED)
         render_id = render_id or await db.scalar(head.order_by(*_QUEUE_ORDER).limit(1))
         if render_id is None:
             return None
@@ -152,7 +151,7 @@ class Ledger(Shelf):
     @reads
     async def unsettled(self, db: Connection) -> list[Render]:
         """Those that are waiting, being painted or not yet reported, in the queue's order."""
-        return await every(db, Render, renders.select().where(_UNSETTLED).order_by(*_QUEUE_ORDER))
+        return await every(db, Render, renders.select().where(UNSETTLED).order_by(*_QUEUE_ORDER))
 
     @reads
     async def of_draft(self, db: Connection, draft_id: int) -> list[Render]:
@@ -161,13 +160,13 @@ class Ledger(Shelf):
     @reads
     async def place_in_queue(self, db: Connection, render: Render) -> int:
         not_later = sa.tuple_(*_QUEUE_ORDER) <= (render.round, render.id)
-        waiting = sa.select(sa.func.count()).where(_UNSETTLED, renders.c.state == RenderState.APPROVED, not_later)
+        waiting = sa.select(sa.func.count()).where(UNSETTLED, renders.c.state == RenderState.APPROVED, not_later)
         return await db.scalar(waiting) or 1
 
 
 async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render]:
     """Cancels those of the renders that have not been sent, and gives their quota back."""
-    unsent = renders.update().where(_UNSETTLED, which, renders.c.state == RenderState.APPROVED)
+    unsent = renders.update().where(UNSETTLED, which, renders.c.state == RenderState.APPROVED)
     withdrawn = await every(db, Render, unsent.values(state=RenderState.CANCELLED, told=True).returning(renders))
     for render in withdrawn:
         await _give_back(db, render)

@@ -9,12 +9,11 @@ import sqlalchemy as sa
 from storage import space
 from storage.database import Connection, Shelf, reads, writes
 from storage.records import IDS_PER_SECOND, PAINTED, UNDER_WAY, Picture, Render, Seat
-from storage.sql import add_if_new, every, first, unerased
+from storage.sql import UNSETTLED, add_if_new, every, first, unerased
 from storage.tables import chats, drafts, pictures, renders
 
 USUAL_BYTES = 4 * 2**20  # of a picture, until a larger one has been seen
 AMPLE_BYTES = 2 * 2**30
-_UNSETTLED = renders.c.settled == sa.false()
 
 
 async def add_picture(db: Connection, picture: Picture) -> None:
@@ -52,7 +51,7 @@ class Pictures(Shelf):
     async def _fits(self, db: Connection, file: Path, size: int | None) -> bool:
         painted = sa.select(sa.func.length(pictures.c.data)).join(renders, renders.c.id == pictures.c.id)
         usual = max([USUAL_BYTES, *await db.scalars(painted.order_by(pictures.c.id.desc()).limit(5))])
-        awaited = sa.select(sa.func.sum(renders.c.picture_count)).where(_UNSETTLED, renders.c.state.in_(UNDER_WAY))
+        awaited = sa.select(sa.func.sum(renders.c.picture_count)).where(UNSETTLED, renders.c.state.in_(UNDER_WAY))
         sizes = [size or usual, *[usual] * (await db.scalar(awaited) or 0)]
         return space.fits(file, sizes, await db.scalar(space.FREE_PAGE_BYTES) or 0)
 
@@ -72,7 +71,7 @@ class Pictures(Shelf):
     async def drop_older_than(self, db: Connection, days: float, at_most: int) -> int:
         """Spares what a render still needs: its own picture until delivered, and its references until painted."""
         pending = sa.select(renders.c.id, renders.c.picture_count, drafts.c.picture_ids).join(drafts)
-        rows = await db.execute(pending.where(_UNSETTLED))
+        rows = await db.execute(pending.where(UNSETTLED))
         needed = [
             each for first_id, count, references in rows for each in (*range(first_id, first_id + count), *references)
         ]

@@ -9,9 +9,10 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from storage.database import Connection
 from storage.records import Json, Seat
-from storage.tables import erasures
+from storage.tables import erasures, renders
 
 Record = TypeVar("Record")
+UNSETTLED = renders.c.settled == sa.false()
 
 
 def at(table: sa.Table, seat: Seat) -> sa.ColumnElement[bool]:

@@ -42,7 +42,7 @@ def note_fault(app: App, service: Service, cause: Cause) -> None:
         return Content(lines(why_it_failed(service, cause), advice))
 
     app.state(Health).sound_services.discard(service)
-    app.tasks.spawn(tell_once(app, f"fault:{service}:{cause}", content))
+    app.tasks.spawn(_tell_once(app, f"fault:{service}:{cause}", content))
 
 
 def note_success(app: App, service: Service) -> None:
@@ -54,7 +54,7 @@ def note_success(app: App, service: Service) -> None:
 def note_trouble(app: App, trouble: str, words: Callable[[], str]) -> None:
     """Tells of it, and not again until `note_mended`."""
     app.state(Health).mended.discard(trouble)
-    app.tasks.spawn(tell_once(app, f"fault:{trouble}", lambda _admin: Content(words())))
+    app.tasks.spawn(_tell_once(app, f"fault:{trouble}", lambda _admin: Content(words())))
 
 
 def note_mended(app: App, trouble: str) -> None:
@@ -77,7 +77,7 @@ async def note_language(app: App, chat_id: int, spoken: str, *, is_there: bool =
         await app.store.seats.remember_language(seat, spoken)
 
 
-async def tell_once(app: App, fact: str, content: Callable[[int], Content]) -> None:
+async def _tell_once(app: App, fact: str, content: Callable[[int], Content]) -> None:
     if app.admins and await app.store.facts.establish(fact):
         await tell(app, fact, content, Rank.ANSWER)
 

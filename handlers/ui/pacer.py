@@ -97,7 +97,7 @@ class Pacer:
     async def send(self, chat_id: int, call: Call, rank: Rank = Rank.CARD) -> None:
         """Makes a final call. Raises only what Telegram would say again."""
         backoff = self.rates.chat_gap / 2
-        while not await (self._send_once if self._goes_first(chat_id, rank) else self._yield)(chat_id, call, rank):
+        while not await self._try_once(chat_id, call, rank):
             with self.owing(chat_id) if self._goes_first(chat_id, rank) else nullcontext():
                 await asyncio.sleep(backoff)  # out of the line, so that the chat's other messages can pass
             backoff = min(backoff * 2, LONGEST_BACKOFF)
@@ -157,7 +157,12 @@ class Pacer:
     def _goes_first(self, chat_id: int, rank: Rank) -> bool:
         return rank is Rank.CARD or (rank is Rank.ANSWER and chat_id > 0)
 
-    async def _send_once(self, chat_id: int, call: Call, _rank: Rank) -> bool:
+    async def _try_once(self, chat_id: int, call: Call, rank: Rank) -> bool:
+        if self._goes_first(chat_id, rank):
+            return await self._send_once(chat_id, call)
+        return await self._yield(chat_id, call, rank)
+
+    async def _send_once(self, chat_id: int, call: Call) -> bool:
         chat = self._chat(chat_id)
         with self.owing(chat_id):
             async with chat.line:
@@ -178,7 +183,7 @@ class Pacer:
                     async with self._spare_line:
                         await _until_none(lambda: min(self._overall_wait(OVERALL_BURST // 2 + self._owed), gap))
                         await asyncio.sleep(self.rates.overall_gap)  # for the one before to be counted
-                is_sent = await self._send_once(chat_id, call, rank)
+                is_sent = await self._send_once(chat_id, call)
                 chat.answers = [*chat.answers, self._now()][-GROUP_RESERVE:]
                 return is_sent
         finally:
