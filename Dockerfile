@@ -8,6 +8,7 @@ RUN pip install --no-cache-dir --no-deps /src \
     && install --directory --owner inkbot /data
 
 USER inkbot
+# Mount a volume here. Railway refuses a Dockerfile that declares one.
 WORKDIR /data
-VOLUME /data
-ENTRYPOINT ["inkbot"]
+# The arguments are inkbot's, unless they name a program: Dokku passes the Procfile's whole command.
+ENTRYPOINT ["sh", "-c", "command -v -- \"$1\" >/dev/null && exec \"$@\"; exec inkbot \"$@\"", "sh"]

@@ -1,5 +1,6 @@
 """`inkbot doctor`: checks the set-up without buying a picture. Each check returns its finding or raises SetupError."""
 
+import json
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
@@ -7,9 +8,13 @@ from contextlib import aclosing
 from telegram.error import InvalidToken, TelegramError
 
 from bot import clients
+from bot.presets import PRICED_ON
 from bot.settings import Settings, SetupError
 from bot.sources import rejection
-from providers.faults import Cause, Fault
+from handlers.ui.ratios import RATIOS
+from providers.faults import Cause, Fault, faults_of
+from providers.images import ImageModel
+from providers.prices import plain_name
 from storage import schema
 from storage.database import Database, StoreError
 
@@ -21,8 +26,15 @@ _CURES = {
     Cause.FORBIDDEN: "{0}_API_KEY: its account may not use {0}_MODEL. The organisation may need to be verified.",
     Cause.NO_SUCH_MODEL: "{0}_MODEL: the host does not know it, or has retired it. Name one that it offers.",
     Cause.REJECTED: "{0}_BASE_URL: the host refused the request. Check the address (often …/v1) and {0}_EXTRA_BODY.",
+    Cause.NO_ROUTE: "{0}_BASE_URL: the host has no such route. Check the address, which often ends in /v1.",
     Cause.RATE_LIMIT: "{0}_API_KEY: its account is rate limited. Try again in a minute.",
 }
+_NO_PAINTING = (
+    "IMAGE_BASE_URL: nothing paints at {path} under it. Give the address without that part, and check IMAGE_API."
+)
+_UNPRICED = " Its price is unknown, and PRICES can give it."
+_NO_EDITS = "IMAGE_EDITS: the host paints, but has no route for edits. Set this to off."
+_REMOTE = " With PAINTERS=remote, the bot takes that from its own settings, so keep them the same as the painters'."
 _NO_ANSWER = "{0}_BASE_URL: no usable answer ({1}). Check the address, the server, and MODEL_PROXY if you need one."
 
 
@@ -46,25 +58,65 @@ async def check_chat(settings: Settings) -> str:
         try:
             await model.complete([{"role": "user", "content": "Reply with the one word: ready"}])
         except Fault as fault:
-            raise _explained("CHAT", fault) from None
-    return f"The chat model {settings.chat_model} answers."
+            raise explained(settings, "CHAT", fault) from None
+    price = settings.price_table[settings.chat_model]
+    return f"The chat model {settings.chat_model} answers." + ("" if price.covers_tokens else _UNPRICED)
 
 
 async def check_images(settings: Settings) -> str:
+    is_remote = settings.painters == "remote"
     async with aclosing(clients.image_model(settings)) as model:
         try:
-            names = await model.model_names()
+            names = await _listed_models(model)
+            await _prove_routes(settings, model)
         except Fault as fault:
-            if fault.cause not in (Cause.REJECTED, Cause.FORBIDDEN):
-                raise _explained("IMAGE", fault) from None
-            return "The image host answers but lists no models, so IMAGE_BASE_URL and IMAGE_MODEL are not proven."
-    if settings.image_model not in names:
-        offered = ", ".join([name for name in names if "image" in name.lower()] or names[:20])
+            if is_remote and fault.cause == Cause.UNREACHABLE:
+                return f"The image host is out of reach, but only painters need it. {_abilities(settings)}{_REMOTE}"
+            raise explained(settings, "IMAGE", fault) from None
+    findings = [f"The image host paints, and offers {settings.image_model}." if names else "The image host paints."]
+    if not names and model.api.is_billed:
+        findings += ["It lists no models, so IMAGE_MODEL is not proven."]
+    if names and settings.speech_model and settings.speech_model not in names and model.api.lists_all_models:
+        findings += ["It does not list SPEECH_MODEL, so voice notes may fail: name another, or set it empty."]
+    return " ".join([*findings, _abilities(settings)]) + (_REMOTE if is_remote else "")
+
+
+async def _listed_models(model: ImageModel) -> list[str] | None:
+    """Raises SetupError if the list shows that the model is wrong."""
+    try:
+        listing = await model.listing()
+    except Fault as fault:
+        if fault.cause in (Cause.REJECTED, Cause.FORBIDDEN, Cause.NO_ROUTE):
+            return None
+        raise
+    with faults_of(model.service, model.api.key):
+        if lacking := model.api.fields_lacking(listing):
+            nulls = json.dumps(dict.fromkeys(lacking))
+            raise SetupError(f"IMAGE_EXTRA_BODY: that model does not take all that is sent. Leave it out with {nulls}.")
+        names = model.api.model_names(listing)
+    if names and plain_name(model.endpoint.model) not in map(plain_name, names):
+        offered = ", ".join(([name for name in names if "image" in name.lower()] or names)[:20])
         raise SetupError(f"{_CURES[Cause.NO_SUCH_MODEL].format('IMAGE')} It lists: {offered}")
-    finding = f"The image host offers {settings.image_model}."
-    if settings.speech_model and settings.speech_model not in names:
-        finding += " It does not list SPEECH_MODEL, so voice notes may fail: name another, or set it empty."
-    return finding
+    return names
+
+
+async def _prove_routes(settings: Settings, model: ImageModel) -> None:
+    if not await model.has_route():
+        raise _naming(settings, _NO_PAINTING.format(path=model.api.call("", "1:1", []).path))
+    if settings.abilities.references and not await model.has_route(for_edits=True):
+        raise SetupError(_NO_EDITS)
+
+
+def _abilities(settings: Settings) -> str:
+    can, price = settings.abilities, settings.price_table[settings.image_model].picture
+    photos = {0: "no photos", 1: "one photo"}.get(can.references, f"up to {can.references} photos")
+    cut = ", ".join(ratio for ratio in RATIOS if can.nearest(ratio) != ratio)
+    words = f"It {'can' if can.edits else 'cannot'} retouch, takes {photos}, and "
+    words += f"lacks {cut}, which the bot cuts to shape." if cut else "is asked for each ratio as it is."
+    if not price:
+        return words + (_UNPRICED if price is None else " Pictures are free.")
+    source = "PRICES" if settings.image_model in (settings.prices or {}) else f"the prices of {PRICED_ON}"
+    return f"{words} A picture costs about {exact_dollars(price)}, by {source}."
 
 
 async def check_database(settings: Settings) -> str:
@@ -77,7 +129,7 @@ async def check_database(settings: Settings) -> str:
                 from storage.advisory_lock import AdvisoryLock
 
                 await AdvisoryLock(database).check_the_address()
-            is_current = (not file or file.exists()) and await schema.is_current(database)
+            is_current = await schema.is_current(database)
     except StoreError as error:
         raise SetupError(f"DATABASE_URL: {error}") from None
     return "The database is up to date." if is_current else "The database will be prepared at the next start."
@@ -99,6 +151,17 @@ async def doctor(settings: Settings) -> None:
         raise SetupError("Mend what is marked ✗, in .env or in the environment, and run this again.")
 
 
-def _explained(prefix: str, fault: Fault) -> SetupError:
-    cure = _CURES.get(fault.cause, _NO_ANSWER).format(prefix, fault.cause.replace("_", " "))
-    return SetupError(f"{cure} It said: {fault.detail}" if fault.detail else cure)
+def exact_dollars(amount: float) -> str:
+    return f"${amount:.4f}".removesuffix("0").removesuffix("0")
+
+
+def explained(settings: Settings, prefix: str, fault: Fault) -> SetupError:
+    cure = _naming(settings, _CURES.get(fault.cause, _NO_ANSWER).format(prefix, fault.cause.replace("_", " ")))
+    return SetupError(f"{cure} It said: {fault.detail}") if fault.detail else cure
+
+
+def _naming(settings: Settings, cure: str) -> SetupError:
+    """In terms of the settings that the operator has set."""
+    for given, instead in settings.instead.items():
+        cure = cure.replace(f"key for {given}", "key for PROVIDER").replace(given, instead)
+    return SetupError(cure)

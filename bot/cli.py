@@ -45,7 +45,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"inkbot {__version__}")
     parser.set_defaults(command=_run)
     commands = parser.add_subparsers(title="other commands", metavar="COMMAND")
-    commands.add_parser("doctor", help="check the set-up without buying a picture").set_defaults(command=_doctor)
+    doctor = commands.add_parser("doctor", help="check the set-up without buying a picture")
+    doctor.add_argument("--paint", action="store_true", help="then buy the cheapest picture, and save it here")
+    doctor.set_defaults(command=_doctor)
     commands.add_parser("painter", help="paint for a bot that has PAINTERS=remote").set_defaults(command=_painter)
     backup = commands.add_parser("backup", help="save the whole store as a SQLite file, also while the bot runs")
     backup.add_argument("file", metavar="FILE", type=Path)
@@ -73,10 +75,12 @@ def _run(_arguments: argparse.Namespace) -> None:
     _until_stopped(serve(settings))
 
 
-def _doctor(_arguments: argparse.Namespace) -> None:
-    from bot.checks import doctor
+def _doctor(arguments: argparse.Namespace) -> None:
+    from bot import checks, trial
 
-    asyncio.run(doctor(_load(Settings)))
+    asyncio.run(checks.doctor(settings := _load(Settings)))
+    if arguments.paint and not asyncio.run(checks.passes(trial.paint_one, settings)):
+        sys.exit(1)
 
 
 def _painter(_arguments: argparse.Namespace) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
 from telegram import Bot
@@ -93,15 +94,16 @@ def chat_model(settings: Settings) -> ChatModel:
 
 
 def image_model(settings: PainterSettings) -> ImageModel:
-    host, extra = (settings.image_base_url, settings.image_api_key), settings.image_extra_body or {}
+    api, url, extra = settings.api, settings.image_base_url, settings.image_extra_body or {}
+    host = url if urlsplit(url).path else url + api.root, settings.image_api_key
     options = ImageOptions(
-        sizes=RATIOS | (settings.image_sizes or {}),
+        sizes={**RATIOS, **api.sizes, **(settings.image_sizes or {})},
         size_field=settings.image_size_field,
         quality=settings.image_quality or None,
         prompt_prefix=settings.image_prompt_prefix,
     )
     return ImageModel(
-        Endpoint(*host, settings.image_model, settings.image_timeout, settings.model_proxy, extra), options
+        Endpoint(*host, settings.image_model, settings.image_timeout, settings.model_proxy, extra), options, api
     )
 
 

@@ -1,13 +1,16 @@
-"""At a terminal with no token set: asks for the token and keys, checks each, and writes `.env`."""
+"""At a terminal with no token set: asks for the token, a host and its key, checks each, and writes `.env`."""
 
 import asyncio
 import os
+import re
+import unicodedata
 from dataclasses import dataclass
 from getpass import getpass
 
 from dotenv import dotenv_values, set_key
 
-from bot import checks
+from bot import checks, trial
+from bot.presets import PRESETS, Preset
 from bot.settings import DEEPSEEK, ENV_FILE, OPENAI, Settings, SetupError, StoreSettings, is_on_host
 from bot.values import unquoted
 
@@ -50,23 +53,79 @@ QUESTIONS = (
 )
 
 
+TOKEN, CHAT_KEY, IMAGE_KEY = QUESTIONS
+NOT_YET_ASKED = "0:not-yet-asked"
+_OWN_HOSTS = ("CHAT_API_KEY", "CHAT_BASE_URL", "IMAGE_API_KEY", "IMAGE_BASE_URL", "IMAGE_API")
+
+
 def ask_for_settings() -> None:
     """Does nothing if a token is set."""
     StoreSettings.load()  # names a .env that cannot be read
-    given = {**dotenv_values(ENV_FILE, encoding="utf-8-sig"), **os.environ}
-    missing = [question for question in QUESTIONS if not unquoted(given.get(question.name.upper()) or "")]
-    if QUESTIONS[0] not in missing:
+    found = {**dotenv_values(ENV_FILE, encoding="utf-8-sig"), **os.environ}
+    given = {name: text for name, value in found.items() if (text := unquoted(value or ""))}
+    if TOKEN.name.upper() in given:
         return
-    answers = {question.name: "0:not-yet-asked" for question in missing}
-    settings = Settings.load(**answers)
-    print("Welcome to Inkbot. A few answers and it runs. What you paste stays hidden.")
-    for question in missing:
-        print(f"\n{question.advice_for(settings)}")
-        while not _is_accepted(question, answers):
-            print("Try again, or press Ctrl-C to leave.")
+    is_to_choose = not given.keys() & {"PROVIDER", *_OWN_HOSTS}
+    answers = {"provider": "openai"} if is_to_choose else {}
+    keys = _keys_to_ask(answers.get("provider") or given.get("PROVIDER"), given)
+    answers |= {question.name: NOT_YET_ASKED for question in (TOKEN, *keys)}
+    Settings.load(**answers)  # names any other wrong setting before the first question
+    print("Welcome to Inkbot. A few answers and it runs. The token and keys stay hidden as you paste them.")
+    _ask(TOKEN, answers)
+    if is_to_choose:
+        answers = {TOKEN.name: answers[TOKEN.name], **_choose_hosts()}
+        keys = _keys_to_ask(answers.get("provider"), given | {name.upper(): value for name, value in answers.items()})
+        answers |= {question.name: NOT_YET_ASKED for question in keys}
+    for question in keys:
+        _ask(question, answers)
     for name, answer in answers.items():  # only now, so that leaving halfway asks again next time
         _save(name.upper(), answer)
-    print(f"\nSaved in {ENV_FILE}, which only you can read. Starting…")
+    print(f"\nSaved in {ENV_FILE}, which only you can read.")
+    _offer_a_picture(Settings.load())
+    print("Starting…")
+
+
+def _choose_hosts() -> dict[str, str]:
+    """The settings that the choice stands for."""
+    painting = {name: preset for name, preset in PRESETS.items() if preset.image}
+    whole = sorted((name for name in painting if painting[name].chat), key=lambda name: name != "openai")
+    choices = {f"{painting[name].title}, with one key": {"provider": name} for name in whole}
+    choices["DeepSeek writes and OpenAI paints, with a key for each"] = {}
+    for name in sorted(painting.keys() - set(whole)):
+        label = f"DeepSeek writes and your own {painting[name].title} paints"
+        choices[label] = {"provider": name, "chat_base_url": DEEPSEEK}
+    print("\nWho writes the prompts and paints the pictures?")
+    for number, label in enumerate(choices, 1):
+        print(f"  {number}. {label}")
+    while True:
+        typed = unicodedata.normalize("NFKC", input(f"Host, 1 to {len(choices)} [1]: ")).strip(" .").lower() or "1"
+        for number, (label, settings) in enumerate(choices.items(), 1):
+            if typed in (str(number), settings.get("provider"), re.split(r"\W", label)[0].lower()):
+                return settings
+        print("✗ That is not on the list.")
+
+
+def _keys_to_ask(provider: str | None, given: dict[str, str]) -> list[Question]:
+    questions = [CHAT_KEY, IMAGE_KEY]
+    if preset := PRESETS.get((provider or "").lower()):
+        questions = [each for each in questions if each.host_setting.upper() in given]
+        if preset.keys_at:
+            questions.insert(0, _for_the_key_of(preset))
+    return [question for question in questions if question.name.upper() not in given]
+
+
+def _for_the_key_of(preset: Preset) -> Question:
+    async def check(settings: Settings) -> str:
+        by_key = {"CHAT_API_KEY": checks.check_chat, "IMAGE_API_KEY": checks.check_images}
+        return "\n✓ ".join([await each(settings) for key, each in by_key.items() if key in settings.instead])
+
+    return Question("api_key", check, f"Make a key for {preset.title} at {preset.keys_at}")
+
+
+def _ask(question: Question, answers: dict[str, str]) -> None:
+    print(f"\n{question.advice_for(Settings.load(**answers))}")
+    while not _is_accepted(question, answers):
+        print("Try again, or press Ctrl-C to leave.")
 
 
 def _is_accepted(question: Question, answers: dict[str, str]) -> bool:
@@ -77,6 +136,13 @@ def _is_accepted(question: Question, answers: dict[str, str]) -> bool:
         print(f"✗ {str(error).splitlines()[-1].strip()}")
         return False
     return asyncio.run(checks.passes(question.check, settings))
+
+
+def _offer_a_picture(settings: Settings) -> None:
+    cost = trial.cost_in_words(trial.listed_price(settings).picture)
+    if input(f"Paint one picture now, to prove it? The cost is {cost}. [y/N]: ").strip().lower() in ("y", "yes"):
+        print("Painting…")
+        asyncio.run(checks.passes(trial.paint_one, settings))
 
 
 def _save(name: str, value: str) -> None:

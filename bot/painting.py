@@ -11,6 +11,7 @@ from handlers.renders import originals
 from handlers.ui.tasks import Tasks
 from providers.faults import Cause, Fault
 from providers.images import ImageModel, Link, Painting
+from providers.prices import Price
 from storage.records import Delay, Json, Original, Render, RenderState
 from storage.store import Store
 
@@ -38,14 +39,14 @@ async def paint(store: Store, model: ImageModel, render: Render, on_painted: OnP
         if not draft:
             await store.ledger.fail(render.id, Cause.INTERRUPTED, is_free=True)
             return
-        async with _failing(store, render):
+        async with _failing(store, model, render):
             async with model.painting(draft.prompt, draft.ratio, references) as result:
                 if isinstance(result, Painting):
                     if on_painted:
                         on_painted(render.id, result.data)
                     await _keep(store, render, result)
                     return
-            await store.ledger.note_link(render.id, link := {"painting": vars(result), "given_at": time.time()})
+            await store.ledger.note_link(render.id, link := {"painting": result.model_dump(), "given_at": time.time()})
             await _fetch(store, model, render, link)
 
 
@@ -72,7 +73,7 @@ class Links:
         try:
             if render.delay != Delay.LINK:  # the first try is hanging, or was cut short
                 await self._store.ledger.note_delay(render, Delay.LINK)
-            async with self._slots, _failing(self._store, render):
+            async with self._slots, _failing(self._store, self._model, render):
                 await _fetch(self._store, self._model, render, link)
         finally:
             self._under_way.discard(render.id)
@@ -97,17 +98,18 @@ async def _fetch(store: Store, model: ImageModel, render: Render, link: Json) ->
 
 async def _keep(store: Store, render: Render, painting: Painting) -> None:
     pictures = [Original(painting.data, painting.edit_state)]
-    await store.ledger.keep(render.id, pictures, painting.revised_prompt, painting.tokens)
+    dollars = Price(**render.price or {}).of(painting.used, len(pictures))
+    await store.ledger.keep(render.id, pictures, painting.revised_prompt, painting.tokens, dollars)
 
 
 @asynccontextmanager
-async def _failing(store: Store, render: Render) -> AsyncIterator[None]:
+async def _failing(store: Store, model: ImageModel, render: Render) -> AsyncIterator[None]:
     """Records whatever goes wrong as the render's outcome."""
     try:
         yield
     except Fault as fault:
         log.warning("Render %s failed: %s", render.id, fault)
-        await store.ledger.fail(render.id, fault.cause, fault.detail, is_free=fault.cause.is_free)
+        await store.ledger.fail(render.id, fault.cause, fault.detail, is_free=model.api.was_free(fault))
     except Exception:
         log.exception("Render %s raised", render.id)
         await store.ledger.fail(render.id, Cause.OWN_MISTAKE, is_free=False)

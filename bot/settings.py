@@ -1,8 +1,11 @@
 """Settings, from the environment and `.env`. Each command reads only the class that it needs."""
 
+import json
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 
 from dotenv.parser import parse_stream
@@ -18,10 +21,31 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from bot.values import BaseUrl, IdList, Ids, JsonObject, Key, People, Proxy, Seconds, Token, Url, unquoted
+from bot import presets
+from bot.presets import IMAGE_APIS, KINDS, PRESETS, Kind
+from bot.values import (
+    BaseUrl,
+    Budget,
+    IdList,
+    Ids,
+    JsonObject,
+    Key,
+    People,
+    PriceList,
+    Proxy,
+    Seconds,
+    Token,
+    Url,
+    one_of,
+    unquoted,
+)
 from handlers.ui.ratios import RATIOS
 from prompts.styles import Styles
+from providers.prices import FREE, Price, Prices
 from storage.database import parse_url
+
+if TYPE_CHECKING:
+    from providers.image_apis.base import Abilities, ImageApi
 
 TELEGRAM, DEEPSEEK, OPENAI = "https://api.telegram.org", "https://api.deepseek.com", "https://api.openai.com/v1"
 ENV_FILE = Path(".env")
@@ -39,6 +63,10 @@ def is_on_host(url: str | None, default: str) -> bool:
 
 def setting(default: object, description: str) -> Any:
     return Field(default, description=description)
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 class StoreSettings(BaseSettings):
@@ -73,6 +101,8 @@ class StoreSettings(BaseSettings):
             raise SetupError(".env is not UTF-8 (it may be UTF-16): save it again with the encoding UTF-8") from None
         except OSError as error:
             raise SetupError(f".env cannot be read: {error.strerror}") from None
+        if problems.keys() & {"PROVIDER", "PROVIDER_URL", "API_KEY"}:  # what follows from them is no news
+            problems = {name: each for name, each in problems.items() if not name.endswith(("_API_KEY", "_BASE_URL"))}
         if problems:
             listed = "".join(f"\n  {name}: {problem}" for name, problem in problems.items())
             raise SetupError(f"Please mend these settings, in .env or in the environment:{listed}")
@@ -91,7 +121,11 @@ class StoreSettings(BaseSettings):
     @classmethod
     def _tidy(cls, given: dict[str, Any]) -> dict[str, Any]:
         values = {name: unquoted(value) if isinstance(value, str) else value for name, value in given.items()}
-        return {name: value for name, value in values.items() if _is_given(name, value)}
+        return cls._completed({name: value for name, value in values.items() if _is_given(name, value)})
+
+    @classmethod
+    def _completed(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return given
 
     @field_validator("database_url")
     @classmethod
@@ -104,10 +138,27 @@ class StoreSettings(BaseSettings):
 
 
 class PainterSettings(StoreSettings):
+    provider: Annotated[str, one_of(PRESETS)] | None = setting(
+        None,
+        f"This names a [preset](providers.md), which gives the chat, image and speech settings: {_listed(PRESETS)}. "
+        "Any single setting overrides it.",
+    )
+    provider_url: Url | None = setting(
+        None, "This replaces the scheme, name and port of the preset's host, for a mirror. The paths stay."
+    )
+    api_key: Key | None = setting(None, "This is the key for the preset's host. It is sent to no other.")
     model_proxy: Proxy | None = setting(
         None, "The chat, image and speech models are called through this HTTP or SOCKS5 proxy."
     )
-    image_base_url: BaseUrl = setting(OPENAI, "Pictures are requested from this OpenAI-compatible endpoint.")
+    image_base_url: BaseUrl = setting(OPENAI, "Pictures are requested from this address.")
+    image_api: Annotated[str, one_of(IMAGE_APIS)] | None = setting(
+        None,
+        f"The image host speaks this API: {_listed(IMAGE_APIS)}. "
+        "If unset, it is `openai` on OpenAI's host and `compatible` on any other.",
+    )
+    image_edits: bool = setting(
+        True, "Set this `off` for a host that cannot edit. The bot then offers no Retouch and takes no photos."
+    )
     image_api_key: Key | None = setting(None, "This is the image host's key. It is required only for OpenAI.")
     image_model: str = setting("gpt-image-2.6-flare", "This model paints the pictures.")
     image_quality: str = setting(
@@ -131,11 +182,48 @@ class PainterSettings(StoreSettings):
         25, "When the process is stopped, it waits up to this many seconds for pictures that are being painted."
     )
 
+    @property
+    def api(self) -> "type[ImageApi]":
+        return _api_named(self.image_api or ("openai" if is_on_host(self.image_base_url, OPENAI) else "compatible"))
+
+    @property
+    def abilities(self) -> "Abilities":
+        return self.api.can if self.image_edits else replace(self.api.can, edits=False, references=0)
+
+    @property
+    def instead(self) -> dict[str, str]:
+        """The settings that a preset has given, and the one to mend in place of each."""
+        names = {}
+        for kind in KINDS:
+            if presets.is_provided(dict(self), kind) and getattr(self, f"{kind}_api_key") == self.api_key:
+                names[f"{kind.upper()}_API_KEY"] = "API_KEY"
+                names[f"{kind.upper()}_BASE_URL"] = "PROVIDER_URL"
+        return names
+
+    @classmethod
+    def _completed(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return presets.applied(given)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _may_stand(cls, value: object) -> object:
+        if isinstance(value, ValueError):
+            raise value
+        return value
+
+    @field_validator("api_key")
+    @classmethod
+    def _is_there_if_needed(cls, key: str | None, info: ValidationInfo) -> str | None:
+        preset = PRESETS.get(info.data.get("provider") or "")
+        if preset and preset.keys_at and not key:
+            raise ValueError(f"is missing: make a key for {preset.title} at {preset.keys_at}")
+        return key
+
     @field_validator("image_api_key")
     @classmethod
     def _has_image_key(cls, key: str | None, info: ValidationInfo) -> str | None:
-        if not key and is_on_host(info.data.get("image_base_url"), OPENAI):
-            raise ValueError("is missing: give an OpenAI key, or set IMAGE_BASE_URL to another host")
+        if not key:
+            _refuse_if_needed("image", OPENAI, "an OpenAI key", info.data)
         return key
 
     @field_validator("image_sizes")
@@ -171,6 +259,14 @@ class Settings(PainterSettings):
     allowed_users: IdList = setting(Ids(), "The people with these ids may use the bot in private. `*` allows everyone.")
     allowed_chats: IdList = setting(
         Ids(), "Members of the groups with these ids may use the bot there. `*` allows every group."
+    )
+    prices: PriceList | None = setting(
+        None,
+        "This JSON adds to the [table of prices](providers.md#money), as in "
+        '`{"a-writer": {"input": 0.3, "output": 1.2}, "a-painter": {"picture": 0.04}}`.',
+    )
+    daily_budget: Budget | None = setting(
+        None, "The whole bot, admins too, may spend this many dollars in a day (UTC). Its models must have prices."
     )
     daily_pictures_per_user: NonNegativeInt = setting(
         20, "One person may buy this many pictures in a day (UTC). The bot's admins are exempt."
@@ -208,12 +304,28 @@ class Settings(PainterSettings):
         "processes, which needs PostgreSQL.",
     )
 
+    @property
+    def price_table(self) -> Prices:
+        return _price_table(self.prices, self.image_model, self.image_api)
+
     @field_validator("chat_api_key")
     @classmethod
     def _has_chat_key(cls, key: str | None, info: ValidationInfo) -> str | None:
-        if not key and is_on_host(info.data.get("chat_base_url"), DEEPSEEK):
-            raise ValueError("is missing: give a DeepSeek key, or set CHAT_BASE_URL to another host")
+        if not key:
+            _refuse_if_needed("chat", DEEPSEEK, "a DeepSeek key", info.data)
         return key
+
+    @field_validator("daily_budget")
+    @classmethod
+    def _can_be_kept(cls, budget: float | None, info: ValidationInfo) -> float | None:
+        known = info.data
+        if budget is not None and {"prices", "chat_model", "image_model", "image_api"} <= known.keys():
+            prices = _price_table(known["prices"], known["image_model"], known["image_api"])
+            if not prices[model := known["chat_model"]].covers_tokens:
+                raise ValueError(_unpriced(model, {"input": 0.3, "output": 1.2}))
+            if prices[model := known["image_model"]].picture is None:
+                raise ValueError(_unpriced(model, {"picture": 0.04}))
+        return budget
 
     @field_validator("styles_dir")
     @classmethod
@@ -243,6 +355,27 @@ class Settings(PainterSettings):
         if painters == "remote" and info.data.get("database_url", "").startswith("sqlite"):
             raise ValueError("remote needs a PostgreSQL address in DATABASE_URL")
         return painters
+
+
+def _api_named(name: str) -> "type[ImageApi]":
+    from providers.image_apis import APIS  # which takes a second to import
+
+    return APIS[name]
+
+
+def _refuse_if_needed(kind: Kind, default_url: str, wanted: str, known: dict[str, Any]) -> None:
+    if is_on_host(known.get(f"{kind}_base_url"), default_url) and not presets.is_provided(known, kind):
+        one_key = "" if known.get("provider") else ", or set PROVIDER and API_KEY"
+        raise ValueError(f"is missing: give {wanted}, or set {kind.upper()}_BASE_URL to another host{one_key}")
+
+
+def _price_table(own: dict[str, Price] | None, image_model: str, image_api: str | None) -> Prices:
+    free = {} if not image_api or _api_named(image_api).is_billed else {image_model: FREE}
+    return Prices(presets.PRICES | free | (own or {}))
+
+
+def _unpriced(model: str, example: dict[str, float]) -> str:
+    return f"needs the price of {model}, which is unknown: give it in PRICES, as in {json.dumps({model: example})}"
 
 
 def _is_given(name: str, value: object) -> bool:

@@ -2,11 +2,14 @@
 
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationError
+
+from providers.prices import Dollars, Price
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,32 @@ def _json_object(text: str) -> Any:
     return value
 
 
+def _prices(text: str) -> dict[str, Price]:
+    prices = {}
+    for model, entry in _json_object(text).items():
+        try:
+            prices[model] = price = Price.model_validate(entry)
+        except ValidationError:
+            price = Price()
+        if price == Price() or (price.input is None) != (price.output is None):
+            examples = '{"input": 0.3, "output": 1.2} for a million tokens, or {"picture": 0.04}'
+            raise ValueError(f"the price of {model} must be in dollars, as in {examples}")
+    return prices
+
+
+def _dollars(typed: object) -> object:
+    return typed.strip("$ ") if isinstance(typed, str) else typed
+
+
+def one_of(names: Collection[str]) -> AfterValidator:
+    def check(text: str) -> str:
+        if text.lower() not in names:
+            raise ValueError(f"must be one of {', '.join(names)}")
+        return text.lower()
+
+    return AfterValidator(check)
+
+
 def _key(text: str) -> str:
     if not re.fullmatch(r"[!-~]+", text):
         raise ValueError("holds a space or a character that no key has: copy it again")
@@ -84,3 +113,5 @@ Key = Annotated[str, AfterValidator(_key)]
 Token = Annotated[str, AfterValidator(_token)]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(_json_object)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+PriceList = Annotated[dict[str, Price], BeforeValidator(_prices)]
+Budget = Annotated[Dollars, BeforeValidator(_dollars)]

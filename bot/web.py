@@ -1,9 +1,10 @@
 """What is served on PORT: /healthz, /metrics and the webhook."""
 
+import asyncio
 import hmac
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
@@ -16,7 +17,9 @@ from handlers.context.admins import Health
 from handlers.context.app import App
 from handlers.context.job import running_jobs
 from handlers.renders.spending import RenderQueue
+from storage.charges import Item
 from storage.database import Database
+from storage.usage import today
 
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 
@@ -29,6 +32,7 @@ class Site(Collector):
         self.source: Polling | Webhook | None = None
         self.starting_since: float | None = None  # from having the lease to having a source
         self._settings, self._database = settings, database
+        self._bill: list[Item] = []
         self._registry = CollectorRegistry()
         self._registry.register(self)
         ProcessCollector(registry=self._registry)
@@ -59,6 +63,18 @@ class Site(Collector):
         yield _by_outcome("inkbot_telegram_messages", "Sends and edits", self.app.messenger.pacer.outcomes)
         yield _by_outcome("inkbot_renders", "Renders reported", self.app.state(RenderQueue).outcomes)
         yield _by_outcome("inkbot_model_faults", "Failed model calls", self.app.state(Health).faults)
+        yield from self._money()
+
+    def _money(self) -> Iterator[Metric]:
+        kinds = ["service", "model"]
+        spent = GaugeMetricFamily("inkbot_dollars_today", "Dollars spent or reserved in this UTC day", labels=kinds)
+        unpriced = GaugeMetricFamily("inkbot_unpriced_calls_today", "Model calls of unknown price", labels=kinds)
+        for item in self._bill:
+            spent.add_metric([item.service, item.model], item.dollars)
+            unpriced.add_metric([item.service, item.model], item.unpriced)
+        yield from (spent, unpriced)
+        if (budget := self._settings.daily_budget) is not None:
+            yield GaugeMetricFamily("inkbot_daily_budget_dollars", "DAILY_BUDGET", budget)
 
     async def _health(self, _request: web.Request) -> web.Response:
         if (self.source and not self._database.gate.is_open) or not await self._database.is_up():
@@ -68,6 +84,9 @@ class Site(Collector):
         return web.Response(text="ok\n" if self.source else "standing by\n")
 
     async def _metrics(self, _request: web.Request) -> web.Response:
+        if self.app:
+            with suppress(TimeoutError):  # in an outage, the last figures stand
+                self._bill = await asyncio.wait_for(self.app.store.charges.by_model(today()), 2)
         return web.Response(body=generate_latest(self._registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     async def _webhook(self, request: web.Request) -> web.Response:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from prompts.replies import clean, clean_so_far
+from prompts.replies import without_control_tags, without_control_tags_so_far
 
 _VALUED = ("say", "ratio", "style", "back", "offer")
 _FLAGS = ("new", "retouch")
@@ -42,11 +42,11 @@ class Tagged:
 
 
 def read(reply: str) -> Tagged:
-    return _read(clean(reply), is_whole=True)
+    return _read(without_control_tags(reply), is_whole=True)
 
 
 def read_so_far(partial_reply: str) -> Tagged:
-    return _read(clean_so_far(partial_reply), is_whole=False)
+    return _read(without_control_tags_so_far(partial_reply), is_whole=False)
 
 
 def without_tags(reply: str) -> str:

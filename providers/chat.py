@@ -1,21 +1,29 @@
-"""The chat model."""
+"""The chat model, and the ways in which hosts depart from the protocol."""
 
 import asyncio
+import codecs
 import json
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
-from openai import AsyncStream, BadRequestError
+import httpx2
 
+from providers import markup
 from providers.endpoint import Endpoint, Provider
-from providers.faults import Cause, Fault, Service, faults_of
+from providers.faults import Cause, Fault, Service, faults_of, raise_if_error
+from providers.prices import Used
 from providers.shapes import Choice, Chunk
 
 OPEN_STREAMS = 100  # enough to keep Telegram's 30 messages a second busy, few enough to bound memory
 CROWD = 30  # with more calls open there is no room for previews, and a whole reply costs far less to read than a stream
 REPLY_LENGTH = 100_000  # stops a model that never ends
+PREVIEW_GROWTH = 1.002  # or a long reply in tiny chunks would be read again for each of them
+DRAIN_SECONDS = 0.1
 _WHOLE = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
+_STREAMING = {"stream": True, "stream_options": {"include_usage": True}}
 
 
 @dataclass
@@ -23,19 +31,28 @@ class Reply:
     text: str = ""
     tokens: int = 0
     finish_reason: str = ""
+    used: Used = field(default_factory=Used)  # as far as the host has said
 
-    def take(self, chunk: dict[str, Any]) -> bool:
-        """True if the chunk held words. It may have no choices, or only reasoning."""
+    def take(self, chunk: dict[str, Any], key: str = "\0") -> bool:
+        """True if the chunk held words. It may have no choices, or only reasoning. `key` is kept out of its error."""
         read = Chunk.model_validate(chunk)
         choice = read.choices[0] if read.choices else Choice()
-        self.tokens = read.tokens or self.tokens
+        if read.usage:
+            self.used, self.tokens = read.used, read.used.tokens
+        is_bare_error = "choices" not in chunk and ("message" in chunk or "msg" in chunk)
+        raise_if_error(Service.CHAT, read.error or choice.error or (is_bare_error and chunk), key)
         self.finish_reason = (choice.finish_reason or self.finish_reason).lower()
-        words = (choice.delta.content or "") if choice.delta else ""
+        said = choice.delta or (None if self.text else choice.message)  # a stream may end with the whole once more
+        words = said.words if said else ""
         if len(self.text) + len(words) > REPLY_LENGTH:
             self.finish_reason = ""
             raise Fault(Service.CHAT, Cause.TOO_LONG)
         self.text += words
         return bool(words)
+
+    def end(self) -> None:
+        """For when the host has shown that nothing is missing, whether or not it gave a reason."""
+        self.finish_reason = self.finish_reason or ("stop" if self.text else "")
 
 
 class ChatModel(Provider):
@@ -45,13 +62,22 @@ class ChatModel(Provider):
         super().__init__(endpoint, idle_connections=8)
         self._slots = asyncio.Semaphore(OPEN_STREAMS)
         self._open_calls = 0
+        self._refused: set[str] = set()  # fields that this host has turned down, and then answered without
 
     async def complete(
-        self, messages: list[dict[str, str]], on_text: Callable[[str], None] | None = None, *, as_json: bool = False
+        self,
+        messages: list[dict[str, str]],
+        on_text: Callable[[str], None] | None = None,
+        *,
+        as_json: bool = False,
+        into: Reply | None = None,
     ) -> Reply:
-        """Gets a whole reply, or raises Fault. While it streams, `on_text` is told all the text so far."""
-        fields = {"messages": messages, "response_format": {"type": "json_object"} if as_json else None}
-        reply = Reply()
+        """Gets a whole answer, or raises Fault. While it streams, `on_text` is told all of the answer so far.
+
+        Whatever happens, `into` is left holding what came, since that may have to be paid for.
+        """
+        fields = {"messages": messages} | ({"response_format": {"type": "json_object"}} if as_json else {})
+        reply = into or Reply()
         try:
             with faults_of(self.service, self._client.api_key):
                 # Keep-alive comments defeat a read timeout, so the deadline covers the whole call.
@@ -61,32 +87,68 @@ class ChatModel(Provider):
             if reply.finish_reason not in _WHOLE:  # past the finish, only the token count is lost
                 raise
         if reply.finish_reason not in _WHOLE:
-            raise Fault(self.service, Cause.MODERATION if reply.finish_reason == "content_filter" else Cause.CUT_OFF)
-        return reply
+            raise Fault(self.service, Cause.MODERATION if "filter" in reply.finish_reason else Cause.CUT_OFF)
+        return Reply(markup.answer_in(reply.text), reply.tokens, reply.finish_reason, reply.used)
 
     async def _ask(self, fields: dict[str, Any], reply: Reply, on_text: Callable[[str], None] | None) -> None:
         self._open_calls += 1
         try:
-            if self._open_calls <= CROWD or not await self._take_whole(self.endpoint.body(**fields), reply):
-                body = self.endpoint.body(**fields, stream=True, stream_options={"include_usage": True})
-                await self._stream(body, reply, on_text)
+            response = await self._open(fields, prefers_whole=self._open_calls > CROWD)
+            try:
+                await self._read(response, reply, on_text)
+            finally:
+                await response.aclose()
         finally:
             self._open_calls -= 1
 
-    async def _take_whole(self, body: dict[str, Any], reply: Reply) -> bool:
-        """False for a host that only streams."""
-        try:
-            reply.take(json.loads(await self._client.post("/chat/completions", body=body, cast_to=bytes)))
-        except (BadRequestError, json.JSONDecodeError):
-            return False
-        return True
+    async def _open(self, fields: dict[str, Any], *, prefers_whole: bool) -> httpx2.Response:
+        """Asks again without what the host turns down, which costs nothing."""
+        refused = set(self._refused)
+        while True:
+            wanted = fields | ({} if prefers_whole else _STREAMING)
+            asked = {name: value for name, value in wanted.items() if name not in refused}
+            try:
+                response = await self._post("/chat/completions", body=self.endpoint.body(**asked))
+            except Fault as fault:
+                if prefers_whole and fault.cause == Cause.REJECTED:  # a host that only streams
+                    prefers_whole = False
+                elif suspects := _suspects(fault) & asked.keys():
+                    refused |= suspects
+                else:
+                    raise
+            else:
+                self._refused |= refused
+                return response
 
-    async def _stream(self, body: dict[str, Any], reply: Reply, on_text: Callable[[str], None] | None) -> None:
-        # Chunks stay plain dicts: building the SDK's typed ones costs several times as much as reading them.
-        stream: AsyncStream[Any] = await self._client.post(
-            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=AsyncStream[object]
-        )
-        async with stream:
-            async for chunk in stream:
-                if reply.take(chunk) and on_text:
-                    on_text(reply.text)
+    async def _read(self, response: httpx2.Response, reply: Reply, on_text: Callable[[str], None] | None) -> None:
+        body = b"" if "event-stream" in response.headers.get("content-type", "") else await response.aread()
+        if body.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
+            reply.take(json.loads(body), self._client.api_key)
+            reply.end()
+            return
+        response.headers["content-type"] = "text/event-stream"  # whatever the host calls it
+        events, previewed = aiter(httpx2.EventSource(response, max_event_size=None)), 0
+        async for event in events:
+            if event.data.startswith("[DONE]"):
+                reply.end()
+                break
+            has_words = event.data and reply.take(json.loads(event.data), self._client.api_key)
+            if has_words and on_text and len(reply.text) > previewed * PREVIEW_GROWTH:
+                previewed = len(reply.text)
+                on_text(markup.answer_so_far(reply.text))
+        with suppress(TimeoutError):  # only a connection that is read to its end can be used again
+            async with asyncio.timeout(DRAIN_SECONDS):
+                async for _event in events:
+                    pass
+
+
+def _suspects(fault: Fault) -> set[str]:
+    """The fields that a reply can do without, and that the host may have meant."""
+    said = fault.detail.lower()
+    if fault.cause not in (Cause.REJECTED, Cause.SERVER_ERROR):
+        return set()
+    if "stream_options" in said or "include_usage" in said:
+        return {"stream_options"}
+    if re.search(r"\bstream", said) and fault.cause == Cause.REJECTED:
+        return set(_STREAMING)
+    return {"response_format"} if fault.cause == Cause.REJECTED or "response_format" in said else set()

@@ -4,13 +4,15 @@ import socket
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import httpx2
-from openai import AsyncOpenAI, Omit
+from openai import AsyncOpenAI, Omit, RequestOptions
 
 from providers.faults import Cause, Fault, Service, faults_of
 from providers.shapes import Models
+
+Headers = Mapping[str, str | Omit]
 
 CONNECT_SECONDS = 10
 NO_KEY = "no-key-needed"  # the SDK insists on one, and local servers ignore it
@@ -68,11 +70,21 @@ class Provider:
 
     async def model_names(self) -> list[str]:
         with faults_of(self.service, self._client.api_key):
-            reply = await self._client.get("/models", cast_to=bytes, options={"timeout": CONNECT_SECONDS})
-            return [model.id for model in Models.model_validate_json(reply).data]
+            return [model.id for model in Models.model_validate_json(await self._get("/models")).data]
 
     async def aclose(self) -> None:
         await self._client.close()
+
+    async def _get(self, path: str, headers: Headers | None = None) -> bytes:
+        options: RequestOptions = {"timeout": CONNECT_SECONDS, "headers": headers or {}}
+        return await self._client.get(path, cast_to=bytes, options=options)
+
+    async def _post(self, path: str, headers: Headers | None = None, **payload: Any) -> httpx2.Response:
+        """Raises Fault. The caller reads the response, at a fraction of what the SDK would take, and closes it."""
+        options: RequestOptions = {"headers": headers or {}}
+        with faults_of(self.service, self._client.api_key):
+            response = await self._client.post(path, cast_to=httpx2.Response, stream=True, options=options, **payload)
+        return cast(httpx2.Response, response)
 
     async def _bound(self, response: httpx2.Response) -> None:
         """The SDK would hold a reply, or an event, of any size."""

@@ -26,6 +26,7 @@ class Cause(StrEnum):
     NO_SUCH_MODEL = "no_such_model"
     MODERATION = "moderation"
     REJECTED = "rejected"
+    NO_ROUTE = "no_route"
     RATE_LIMIT = "rate_limit"
     UNREACHABLE = "unreachable"
     TIMEOUT = "timeout"
@@ -52,16 +53,30 @@ _TURNED_AWAY = {
     Cause.NO_SUCH_MODEL,
     Cause.MODERATION,
     Cause.REJECTED,
+    Cause.NO_ROUTE,
     Cause.RATE_LIMIT,
     Cause.UNREACHABLE,
 }
 _NEVER_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.PoolTimeout)
-_BAD_KEY = re.compile(r"(incorrect|invalid)[_ ]api[_ ]key", re.IGNORECASE)
-_MONEY = re.compile(r"insufficient[_ ](quota|balance)|balance_exhausted|spend_limit_exceeded|billing_", re.IGNORECASE)
+_BAD_KEY = re.compile(
+    r"(incorrect|invalid|valid)[_ ]api[_ ]key|api[_ ]key[_ ](invalid|not valid|expired)", re.IGNORECASE
+)
+_NO_MONEY = (
+    r"insufficient[_ ](\w+[_ ])?(quota|balance|credit)|billing_|balance_exhausted",
+    r"(spend|usage)_limit_exceeded",  # OpenAI
+    r"key limit exceeded",  # OpenRouter
+    r"credits are depleted|spending cap|limit: 0\b",  # Gemini; the last for a model that its free tier lacks
+    r"balance is insufficient|余额不足|'code': '?1113\b",  # SiliconFlow and Zhipu
+    r"have any credits|AccountOverdue|budget_exceeded",  # xAI, Seedream and LiteLLM
+)
+_MONEY = re.compile("|".join(_NO_MONEY), re.IGNORECASE)
 _MODERATION = re.compile(
     r"moderation|content[_ ](policy|filter|exists risk)|safety system|(?<!case[- ])sensitive", re.IGNORECASE
 )
-_NO_MODEL = re.compile(r"model_not_found|model\b.{0,80}(not exist|not found|retired)", re.IGNORECASE)
+_NO_MODEL = re.compile(
+    r"model_not_found|models?\b.{0,80}(not exist|not found|retired)|(invalid|not a valid|supported API) model",
+    re.IGNORECASE,
+)
 _NOT_FOR_PEOPLE = re.compile(r"""[{\[]\s*["'{]|Traceback|<html|<!doctype""", re.IGNORECASE)
 
 
@@ -71,6 +86,17 @@ class Fault(Exception):
     def __init__(self, service: Service, cause: Cause, detail: str = "", retry_after: float | None = None) -> None:
         super().__init__(f"{service}: {cause} {detail}".strip())
         self.service, self.cause, self.detail, self.retry_after = service, cause, detail, retry_after
+
+
+class Remark(Fault):
+    """A failure that came inside a 200. With no status to go by, its cause is a guess."""
+
+
+def raise_if_error(service: Service, error: object, key: str) -> None:
+    if error:
+        code = str(error.get("code") or error.get("status")) if isinstance(error, dict) else ""
+        status = int(code) if re.fullmatch(r"[45]\d\d", code, re.ASCII) else 200
+        raise Remark(service, _refusal_cause(status, error), detail_of(error, key))
 
 
 @contextmanager
@@ -83,9 +109,7 @@ def faults_of(service: Service, key: str) -> Iterator[None]:
     except openai.APIStatusError as error:
         wait = error.response.headers.get("retry-after", "")
         cause = _refusal_cause(error.status_code, error.body)
-        raise Fault(service, cause, _detail(error.body, key), float(wait) if wait.isdigit() else None) from None
-    except openai.APIError as error:  # an error event inside a stream
-        raise Fault(service, Cause.SERVER_ERROR, _detail(error.body, key)) from None
+        raise Fault(service, cause, detail_of(error.body, key), float(wait) if wait.isdigit() else None) from None
     except (ValidationError, JSONDecodeError, UnicodeDecodeError):  # a reply that is not of the API's shape
         raise Fault(service, Cause.MALFORMED) from None
 
@@ -112,13 +136,18 @@ def _refusal_cause(status: int, body: object) -> Cause:
         return Cause.MODERATION
     if _NO_MODEL.search(str(body)) or (isinstance(body, dict) and body.get("param") == "model"):
         return Cause.NO_SUCH_MODEL
-    return Cause.FORBIDDEN if status == 403 else Cause.REJECTED
+    by_status = {200: Cause.SERVER_ERROR, 403: Cause.FORBIDDEN, 404: Cause.NO_ROUTE, 405: Cause.NO_ROUTE}
+    return by_status.get(status, Cause.REJECTED)
 
 
-def _detail(body: object, key: str) -> str:
-    message = body.get("message") if isinstance(body, dict) else body
+def detail_of(body: object, key: str) -> str:
+    """The host's own sentence in an error, however deep it is wrapped."""
+    message = body
+    while message and isinstance(message, list | dict):
+        names = ("message", "msg", "errors", "detail", "error")
+        message = message[0] if isinstance(message, list) else next(filter(None, map(message.get, names)), None)
     if not isinstance(message, str) or _NOT_FOR_PEOPLE.search(message):
         return ""
     # Hosts also quote keys in part, or quote the key of a service behind them.
-    message = re.sub(r"\bsk-\S+", "[key]", message.replace(key, "[key]"))
+    message = re.sub(r"\b(sk-|AIza)\S+", "[key]", message.replace(key, "[key]"))
     return "".join(filter(str.isprintable, " ".join(message.split())))[:DETAIL_LENGTH]

@@ -12,6 +12,8 @@ from pydantic import (
     WrapValidator,
 )
 
+from providers.prices import Dollars, Used
+
 
 def _or_nothing(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     try:
@@ -25,28 +27,72 @@ DISPENSABLE = WrapValidator(_or_nothing)
 OR_EMPTY = BeforeValidator(lambda value: value or None)  # some servers write every empty thing as []
 
 
+Count = Annotated[Annotated[int, Field(ge=0, le=10**9)] | None, DISPENSABLE]
+
+
+class TokenDetails(BaseModel):
+    cached_tokens: Count = None
+    image_tokens: Count = None
+
+
 class Usage(BaseModel):
-    total_tokens: int | None = None
+    read: Count = Field(None, validation_alias=AliasChoices("prompt_tokens", "input_tokens", "promptTokenCount"))
+    written: Count = Field(None, validation_alias=AliasChoices("completion_tokens", "output_tokens"))
+    total: Count = Field(None, validation_alias=AliasChoices("total_tokens", "totalTokenCount"))
+    details: Annotated[TokenDetails | None, DISPENSABLE] = Field(
+        None, validation_alias=AliasChoices("prompt_tokens_details", "input_tokens_details")
+    )
+    prompt_cache_hit_tokens: Count = None
+    seconds: Annotated[Annotated[float, Field(ge=0, le=10**6)] | None, DISPENSABLE] = None
+    cost: Annotated[Dollars | None, DISPENSABLE] = None
 
 
-class Metered(BaseModel):
-    usage: Annotated[Usage | None, DISPENSABLE] = None
+class Answer(BaseModel):
+    """What any reply may have beside its content."""
+
+    usage: Annotated[Usage | None, DISPENSABLE] = Field(None, validation_alias=AliasChoices("usage", "usageMetadata"))
+    error: Any = None
 
     @property
-    def tokens(self) -> int:
-        return (self.usage.total_tokens or 0) if self.usage else 0
+    def used(self) -> Used:
+        if not (usage := self.usage):
+            return Used()
+        read, details = usage.read or 0, usage.details or TokenDetails()
+        return Used(
+            input_tokens=read,
+            output_tokens=max(usage.written or 0, (usage.total or 0) - read),  # some count reasoning only in the total
+            cached_tokens=details.cached_tokens or usage.prompt_cache_hit_tokens or 0,
+            picture_tokens=details.image_tokens or 0,
+            seconds=usage.seconds or 0,
+            dollars=usage.cost,
+        )
+
+
+class ContentPart(BaseModel):
+    type: str = "text"
+    text: Annotated[str | None, DISPENSABLE] = None
+    thought: Annotated[bool | None, DISPENSABLE] = None
 
 
 class Delta(BaseModel):
-    content: Annotated[str | None, OR_EMPTY] = None
+    content: Annotated[str | list[ContentPart | str] | None, OR_EMPTY] = None
+
+    @property
+    def words(self) -> str:
+        if not isinstance(self.content, list):
+            return self.content or ""
+        parts = [ContentPart(text=each) if isinstance(each, str) else each for each in self.content]
+        return "".join(each.text or "" for each in parts if each.type in ("text", "output_text") and not each.thought)
 
 
 class Choice(BaseModel):
-    delta: Annotated[Delta | None, OR_EMPTY] = Field(None, validation_alias=AliasChoices("delta", "message"))
+    delta: Annotated[Delta | None, OR_EMPTY] = None
+    message: Annotated[Delta | None, OR_EMPTY] = None
     finish_reason: str | None = None
+    error: Any = None
 
 
-class Chunk(Metered):
+class Chunk(Answer):
     choices: list[Choice] | None = None
 
 
@@ -57,13 +103,13 @@ class Image(BaseModel):
     encrypted_edit_state: Annotated[str | None, DISPENSABLE] = None
 
 
-class Images(Metered):
+class Images(Answer):
     data: list[Image] | None = None
     images: Annotated[list[Image] | None, DISPENSABLE] = None
 
 
-class Transcript(BaseModel):
-    text: str
+class Transcript(Answer):
+    text: str = ""
 
 
 class Model(BaseModel):

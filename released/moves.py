@@ -63,6 +63,7 @@ NAMES = {
     "handlers.conversation.drafting": {
         "EXACT": "released.wrappers:EXACT",
         "PHOTOS": "released.wrappers:PHOTOS",
+        "REFERENCE_PHOTOS": "providers.image_apis.base:Abilities.references",
         "RETOUCHES": "released.wrappers:RETOUCHES",
         "SERIES": "released.wrappers:SERIES",
     },
@@ -94,6 +95,7 @@ NAMES = {
         "FIRST_REQUEST_LENGTH": "prompts.writer:FIRST_REQUEST_LENGTH",
         "write_prompt": "released.wrappers:write_prompt",
     },
+    "prompts.replies": {"clean": "released.wrappers:clean", "clean_so_far": "released.wrappers:clean_so_far"},
     "providers.articles": {"ENCODINGS": "released.wrappers:ENCODINGS", "read_file": "released.wrappers:read_file"},
     "providers.chat": {"GULP_SECONDS": "released.wrappers:GULP_SECONDS"},
     "providers.images": {
@@ -106,6 +108,7 @@ NAMES = {
         "file_name": "released.wrappers:file_name",
         "shrink": "released.wrappers:shrink",
     },
+    "providers.speech": {"SpeechModel.transcribe": "released.wrappers:transcribe"},
     "storage.lease": {
         "CHECK_SECONDS": "storage.advisory_lock:CHECK_SECONDS",
         "LOCK_KEY": "storage.advisory_lock:LOCK_KEY",
@@ -117,4 +120,5 @@ NAMES = {
     },
     "storage.sqlite": {"connect": "released.wrappers:sqlite_connect"},
     "storage.turns": {"Turns.hear": "released.wrappers:turns_hear"},
+    "storage.usage": {"Usage.add_chat_tokens": "released.wrappers:add_chat_tokens"},
 }

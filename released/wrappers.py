@@ -18,17 +18,19 @@ from handlers.context.visit import Visit
 from handlers.conversation import turns
 from handlers.conversation.meaning import Begins, Known, turn_for
 from handlers.entry import strangers
-from prompts import writer
+from prompts import replies, writer
 from prompts.messages import Messages, Recap
-from providers import documents, pictures
+from providers import documents, markup, pictures
 from providers.faults import Cause, Fault
-from providers.images import ImageModel, Link, Painting, Reference
+from providers.image_apis.base import Reference
+from providers.images import ImageModel, Link, Painting
+from providers.speech import SpeechModel
 from storage import sqlite
 from storage.database import Connection, Result, writes
 from storage.ledger import Ledger, once_for
 from storage.records import Json, Opening, Order, Original, Part, Purchase, Render, Seat, Turn
 from storage.turns import Turns
-from storage.usage import Quota
+from storage.usage import Quota, Usage, count, today
 
 EXACT, PHOTOS, RETOUCHES, SERIES = "exact", "photos", "retouches", "series"
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
@@ -105,6 +107,11 @@ async def ledger_store(
     await _within(db, self.keep, render_id, [Original(data, edit_state)], revised, tokens)
 
 
+@writes
+async def add_chat_tokens(self: Usage, db: Connection, seat: Seat, tokens: int) -> None:
+    await count(db, today(), seat, chat_tokens=tokens)
+
+
 async def paint(
     self: ImageModel, prompt: str, ratio: str, references: Sequence[bytes] = (), edit_state: str | None = None
 ) -> Painting:
@@ -121,6 +128,19 @@ async def paint(
                 raise
         await asyncio.sleep(wait)
     raise Fault(self.service, Cause.DOWNLOAD_FAILED)
+
+
+async def transcribe(self: SpeechModel, voice_note: bytes) -> str:
+    words, _used = await self.hear(voice_note)
+    return words
+
+
+def clean(reply: str) -> str:
+    return replies.without_control_tags(markup.answer_in(reply))
+
+
+def clean_so_far(partial_reply: str) -> str:
+    return replies.without_control_tags_so_far(markup.answer_so_far(partial_reply))
 
 
 async def read_file(data: bytes) -> str:

@@ -6,12 +6,16 @@ from typing import Self
 
 from dotenv import dotenv_values
 
-_NAMES_OF = {"CHAT": ("CHAT_", "MODEL_PROXY"), "IMAGE": ("IMAGE_", "SPEECH_MODEL", "MODEL_PROXY")}
+from bot.presets import KINDS, PRESETS
+from bot.values import unquoted
+
+_NAMES_OF = {"CHAT": ("CHAT_",), "IMAGE": ("IMAGE_", "SPEECH_MODEL")}
+_SHARED = ("PROVIDER", "PROVIDER_URL", "API_KEY", "MODEL_PROXY", "PRICES", "DAILY_BUDGET")
 
 
 @dataclass(frozen=True)
 class ModelSettings:
-    real: frozenset[str]  # of "CHAT" and "IMAGE", those with a key or a base URL; the others get stand-ins
+    real: frozenset[str]  # of "CHAT" and "IMAGE", those with a preset, a key or a base URL; the others get stand-ins
     values: dict[str, str]
 
     @classmethod
@@ -19,9 +23,14 @@ class ModelSettings:
         found = {
             name: value or "" for name, value in {**dotenv_values(".env", encoding="utf-8-sig"), **os.environ}.items()
         }
-        real = frozenset(kind for kind in _NAMES_OF if found.get(f"{kind}_API_KEY") or found.get(f"{kind}_BASE_URL"))
-        wanted = tuple(name for kind in real for name in _NAMES_OF[kind])
-        return cls(real, {name: value for name, value in found.items() if name.startswith(wanted)})
+        preset = PRESETS.get(unquoted(found.get("PROVIDER", "")).lower())
+        provided = {kind.upper() for kind in KINDS if preset and preset.section(kind)}
+        own = {kind for kind in _NAMES_OF if found.get(f"{kind}_API_KEY") or found.get(f"{kind}_BASE_URL")}
+        wanted = tuple(name for kind in provided | own for name in _NAMES_OF[kind])
+        values = {
+            name: value for name, value in found.items() if name.startswith(wanted) or (wanted and name in _SHARED)
+        }
+        return cls(frozenset(provided | own), values)
 
     def over(self, environment: dict[str, str]) -> dict[str, str]:
         """A real model's settings replace all of its stand-in's, so no real key is paired with a stand-in's URL."""

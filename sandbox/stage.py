@@ -4,6 +4,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Self
 
+from bot.presets import KINDS, PRESETS
 from sandbox.models import Models
 from sandbox.process import BotProcess
 from sandbox.telegram import Telegram
@@ -36,6 +37,12 @@ class Stage:
             "IMAGE_API_KEY": self.models.images.key,
             "IMAGE_BASE_URL": self.models.url,
         }
+
+    def preset(self, provider: str) -> dict[str, str]:
+        """Settings that put one key and that preset in place of `environment`'s hosts."""
+        replaced = [kind.upper() for kind in KINDS if PRESETS[provider].section(kind)]
+        unset = {f"{kind}_{name}": "" for kind in replaced for name in ("API_KEY", "BASE_URL")}
+        return unset | {"PROVIDER": provider, "PROVIDER_URL": self.models.root, "API_KEY": self.models.use_one_key()}
 
     def bot(self, folder: Path, *arguments: str, **settings: str) -> BotProcess:
         """The real bot on this stage, to be entered with `async with`."""

@@ -14,7 +14,7 @@ from storage.turns import UNFINISHED
 from storage.usage import COUNTS, count
 
 # Pictures stay under a group's former id, because SQLite would write each one anew.
-_MOVED = (tables.turns, tables.renders, tables.purchases, tables.drafts, tables.templates, tables.seats)
+_MOVED = (tables.turns, tables.renders, tables.purchases, tables.drafts, tables.templates, tables.seats, tables.charges)
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,10 @@ class Chats(Shelf):
 
     def present_id(self, chat_id: int) -> int:
         return self._moved.get(chat_id, chat_id)
+
+    def ids_of(self, chat_id: int) -> list[int]:
+        """Its own, and then the one that it had as a group."""
+        return list(filter(None, [chat_id, self[chat_id].former_id]))
 
     def was_erased(self, chat_id: int, entry_id: int) -> bool:
         """Whether an update that is still waiting in a lane came before its chat was erased."""

@@ -16,9 +16,22 @@ from itertools import accumulate
 
 import sqlalchemy as sa
 
+from storage import charges
 from storage.database import Connection, Shelf, reads, records, writes
 from storage.pictures import add_picture
-from storage.records import IDS_PER_UPDATE, Delay, Json, Order, Original, Picture, Purchase, Render, RenderState, Seat
+from storage.records import (
+    IDS_PER_UPDATE,
+    Charge,
+    Delay,
+    Json,
+    Order,
+    Original,
+    Picture,
+    Purchase,
+    Render,
+    RenderState,
+    Seat,
+)
 from storage.seats import select_draft
 from storage.sql import UNSETTLED, add_if_new, at, every, first, matching, unerased
 from storage.tables import drafts, purchases, renders
@@ -50,8 +63,9 @@ class Ledger(Shelf):
         reply_to: int | None,
         quota: Quota,
         buyer: str | None = None,
+        budget: float | None = None,
     ) -> list[Render]:
-        """Enters all the renders and reserves their quota, or raises Spent. Empty if this was bought before."""
+        """Enters the renders and reserves their quota and price, or raises Spent. Empty if this was bought before."""
         *ids, next_free_id = accumulate((order.picture_count for order in orders), initial=purchase.id)
         if not purchase.id < next_free_id <= purchase.id + IDS_PER_UPDATE:
             raise ValueError(f"a purchase has 1 to {IDS_PER_UPDATE} pictures")
@@ -67,7 +81,10 @@ class Ledger(Shelf):
             Render(
                 id=key,
                 **vars(seat),
-                **vars(order),
+                draft_id=order.draft_id,
+                picture_count=order.picture_count,
+                follows=order.follows,
+                price=order.price,
                 purchase_id=purchase.id,
                 reply_to=reply_to,
                 day=day,
@@ -76,6 +93,7 @@ class Ledger(Shelf):
             )
             for own_round, (key, order) in enumerate(zip(ids, orders, strict=True), first_round)
         ]
+        await charges.reserve(db, list(map(_charge_for, entered, orders)), budget)
         await db.execute(renders.insert(), [vars(render) for render in entered])
         await count(db, day, seat, pictures=purchase.counts_as)
         if await db.scalar(sa.select(drafts.c.person_id).where(drafts.c.id == purchase.draft_id)) == seat.person_id:
@@ -106,11 +124,21 @@ class Ledger(Shelf):
 
     @records
     async def keep(
-        self, db: Connection, render_id: int, originals: Sequence[Original], revised: str | None, tokens: int
+        self,
+        db: Connection,
+        render_id: int,
+        originals: Sequence[Original],
+        revised: str | None,
+        tokens: int,
+        dollars: float | None = None,
     ) -> None:
-        """Stores what came, up to what was ordered. Quota for pictures that did not come is given back."""
+        """Stores what came, up to what was ordered. Quota for pictures that did not come is given back.
+
+        `dollars` replaces what was reserved, also if the chat was erased meanwhile.
+        """
         if not originals:
             raise ValueError("a render that brought no picture has failed")
+        await charges.correct(db, render_id, tokens=tokens, **({} if dollars is None else {"dollars": dollars}))
         owed = {"state": RenderState.STORED, "revised_prompt": revised, "told": False, "settled": False}
         if not (render := await _move(db, render_id, _AWAITED, link=None, **owed)):
             return
@@ -119,7 +147,6 @@ class Ledger(Shelf):
         if len(originals) < render.picture_count:
             await _move(db, render_id, [RenderState.STORED], picture_count=len(originals))
             await _give_back(db, render)
-        await count(db, render.day, render.seat, image_tokens=tokens)
 
     @records
     async def fail(self, db: Connection, render_id: int, cause: str, detail: str = "", *, is_free: bool) -> None:
@@ -127,6 +154,8 @@ class Ledger(Shelf):
         render = await _move(db, render_id, [RenderState.SENT], state=state, cause=cause, detail=detail, link=None)
         if render and is_free:
             await _give_back(db, render)
+        if is_free and (render or not await db.scalar(sa.select(renders.c.id).where(renders.c.id == render_id))):
+            await charges.correct(db, render_id, dollars=0)  # also if the chat was erased meanwhile
 
     @writes
     async def cancel(self, db: Connection, seat: Seat, before: int) -> list[Render]:
@@ -165,15 +194,29 @@ class Ledger(Shelf):
 
 
 async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render]:
-    """Cancels those of the renders that have not been sent, and gives their quota back."""
+    """Cancels those of the renders that have not been sent, and gives their quota and their price back."""
     unsent = renders.update().where(UNSETTLED, which, renders.c.state == RenderState.APPROVED)
     withdrawn = await every(db, Render, unsent.values(state=RenderState.CANCELLED, told=True).returning(renders))
     for render in withdrawn:
         await _give_back(db, render)
+        await charges.correct(db, render.id, dollars=0)
     stands = sa.exists().where(renders.c.purchase_id == purchases.c.id, renders.c.state != RenderState.CANCELLED)
     affected = purchases.c.id.in_([render.purchase_id for render in withdrawn])
     await db.execute(purchases.update().where(affected, ~stands).values(once=None))  # so it can be approved again
     return withdrawn
+
+
+def _charge_for(render: Render, order: Order) -> Charge:
+    return Charge(
+        id=str(render.id),
+        day=render.day,
+        person_id=render.person_id,
+        chat_id=render.chat_id,
+        service="image",
+        purpose="picture",
+        model=order.model,
+        dollars=order.dollars,
+    )
 
 
 async def _give_back(db: Connection, render: Render) -> None:

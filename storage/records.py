@@ -200,6 +200,9 @@ class Order:
     draft_id: int
     picture_count: int = 1
     follows: int = FIRST_RENDER  # the render that this one repeats
+    model: str = ""
+    dollars: float | None = None  # the listed price, which is reserved
+    price: Json | None = None  # its rates, so that every painter works out the cost as the bot would
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -225,6 +228,7 @@ class Render(Seated):
     link: Json | None = None  # to a picture that is paid for and not yet fetched
     delay: str | None = None
     told_after: int | None = None  # the id of the last update that had arrived when it was told
+    price: Json | None = None
 
     def was_told_before(self, update_id: int) -> bool:
         """By the update's arrival, since a restart may handle it again much later."""
@@ -233,6 +237,29 @@ class Render(Seated):
     @property
     def picture_ids(self) -> range:
         return range(self.id, self.id + self.picture_count)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Charge:
+    """One call to a model. It holds none of people's words, and outlives /forget."""
+
+    id: str  # a render's is the render's own
+    day: str
+    person_id: int
+    chat_id: int
+    service: str
+    purpose: str
+    model: str
+    tokens: int = 0
+    dollars: float | None  # None if the price is unknown
+
+
+@dataclass(frozen=True)
+class Invitation:
+    id: int
+    code: str
+    admin_id: int
+    pictures: int | None  # a day, in place of the default
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,8 @@ async def revision_of(database: Database) -> str | None:
 
 
 async def is_current(database: Database) -> bool:
-    return await revision_of(database) == REVISIONS[-1]
+    """Makes no file where there is none."""
+    return (not database.file or database.file.exists()) and await revision_of(database) == REVISIONS[-1]
 
 
 async def migrate(database: Database) -> None:

@@ -3,6 +3,7 @@
 from storage import schema
 from storage.access import Access
 from storage.cards import Cards
+from storage.charges import Charges
 from storage.chats import Chats
 from storage.database import Database
 from storage.drafts import Drafts
@@ -22,6 +23,7 @@ class Store:
         self.database = database
         self.access = Access(database)
         self.cards = Cards(database)
+        self.charges = Charges(database)
         self.chats = Chats(database)
         self.drafts = Drafts(database)
         self.erasures = Erasures(database)

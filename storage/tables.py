@@ -22,6 +22,19 @@ class Words(sa.TypeDecorator[str]):
         return value and value.encode(errors="replace").decode().replace("\0", "")
 
 
+class Money(sa.TypeDecorator[float]):
+    """Dollars, kept as billionths so that sums are exact."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: float | None, dialect: Dialect) -> int | None:
+        return None if value is None else round(value * 10**9)
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> float | None:
+        return None if value is None else int(value) / 10**9
+
+
 def _id() -> Column[int]:
     return Column("id", BigInteger, primary_key=True, autoincrement=False)
 
@@ -45,6 +58,16 @@ inbox = Table(
 )
 facts = Table("facts", metadata, Column("name", Words, primary_key=True), Column("value", Words, nullable=False))
 access = Table("access", metadata, _id(), Column("allowed", Boolean, nullable=False))
+limits = Table("limits", metadata, _id(), Column("pictures", Integer, nullable=False))
+names = Table("names", metadata, _id(), Column("name", Words, nullable=False))
+invitations = Table(
+    "invitations",
+    metadata,
+    _id(),
+    Column("code", Words, nullable=False, unique=True),
+    _number("admin_id"),
+    Column("pictures", Integer),
+)
 members = Table("members", metadata, _number("chat_id", key=True), _number("person_id", key=True))
 # A chat's rows with lower ids are hidden, and are being deleted.
 erasures = Table("erasures", metadata, _number("chat_id", key=True), _number("up_to"))
@@ -66,6 +89,18 @@ usage = Table(
     _number("person_id", key=True),
     _number("chat_id", key=True),
     *(_number(name) for name in ("pictures", "requests", "chat_tokens", "image_tokens")),
+)
+charges = Table(
+    "charges",
+    metadata,
+    Column("id", Words, primary_key=True),
+    Column("day", Words, nullable=False),
+    _number("person_id"),
+    _number("chat_id"),
+    *(Column(name, Words, nullable=False) for name in ("service", "purpose", "model")),
+    _number("tokens"),
+    Column("dollars", Money),
+    sa.Index("ix_charges_day", "day", "dollars"),
 )
 seats = Table(
     "seats",
@@ -186,6 +221,7 @@ renders = Table(
     Column("link", JSON(none_as_null=True)),
     Column("delay", Words),
     Column("told_after", BigInteger),
+    Column("price", JSON(none_as_null=True)),
     sa.Index("ix_renders_chat", "chat_id", "id"),
 )
 pictures = Table(

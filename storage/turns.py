@@ -118,7 +118,7 @@ class Turns(Shelf):
 
     @writes
     async def close(
-        self, db: Connection, turn: Turn, result: Draft | Json, tokens: int, next_words: Opening | None = None
+        self, db: Connection, turn: Turn, result: Draft | Json, tokens: int = 0, next_words: Opening | None = None
     ) -> bool:
         """Stores the result and ends the joining. False if more words came first, or the turn was cancelled.
 
@@ -135,7 +135,8 @@ class Turns(Shelf):
             if (standing.turn_id, standing.draft_id) == (turn.id, turn.opening.parent_id):
                 await await_words(db, seat, next_words, draft_id=turn.stood_on)
         await _leave_seat(db, seat, turn, {"draft_id": turn.id} if is_draft else {})
-        await count(db, today(), seat, chat_tokens=tokens)
+        if tokens:  # from a caller that keeps no charges
+            await count(db, today(), seat, chat_tokens=tokens)
         return True
 
     @records

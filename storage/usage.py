@@ -1,27 +1,29 @@
 """What each person has used in each chat, by UTC day."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Shelf, reads, writes
+from storage.database import Connection, Shelf, reads
 from storage.records import Seat
-from storage.sql import every, matching, put
-from storage.tables import usage
+from storage.sql import matching, put
+from storage.tables import charges, usage
 
 COUNTS = ("pictures", "requests", "chat_tokens", "image_tokens")
 Scope = Literal["person", "chat", "total"]
 Quota = dict[Scope, int]
 
+UNPRICED = sa.func.count() - sa.func.count(charges.c.dollars)
 _REQUESTS_MADE = sa.select(sa.func.sum(usage.c.requests)).where(matching(usage, "day", "person_id"))
 
 
 class Spent(Exception):
     """A daily limit is reached. Raised inside a transaction, which it undoes."""
 
-    def __init__(self, scope: Scope | Literal["requests"], limit: int) -> None:
+    def __init__(self, scope: Scope | Literal["requests", "budget"], limit: float) -> None:
         self.scope, self.limit = scope, limit
 
 
@@ -32,6 +34,8 @@ class Tally:
     requests: int
     chat_tokens: int
     image_tokens: int
+    dollars: float = 0
+    unpriced: int = 0  # calls whose price is unknown
 
 
 def today() -> str:
@@ -67,13 +71,25 @@ class Usage(Shelf):
         people = sa.select(usage.c.person_id).where(usage.c.day == today()).group_by(usage.c.person_id)
         return set(await db.scalars(people.having(sa.func.sum(usage.c.pictures) >= at_least)))
 
-    @writes
-    async def add_chat_tokens(self, db: Connection, seat: Seat, tokens: int) -> None:
-        await count(db, today(), seat, chat_tokens=tokens)
-
     @reads
     async def tallies(self, db: Connection, by: Literal["person_id", "chat_id"], since: str) -> list[Tally]:
-        """The heaviest users first."""
-        sums = [sa.cast(sa.func.sum(usage.c[name]), sa.BigInteger).label(name) for name in COUNTS]
-        query = sa.select(usage.c[by].label("id"), *sums).where(usage.c.day >= since).group_by(usage.c[by])
-        return await every(db, Tally, query.order_by(*(column.desc() for column in sums)))
+        """The heaviest users first. Tokens are in the charges, and were counted here until there were any."""
+
+        def total(column: sa.Column[int], *which: sa.ColumnElement[bool]) -> sa.Cast[int]:
+            return sa.cast(sa.func.sum(column).filter(*which), sa.BigInteger)
+
+        is_image = charges.c.service == "image"
+        counted = {name: total(usage.c[name]) for name in COUNTS}
+        charged = {
+            "chat_tokens": total(charges.c.tokens, ~is_image),
+            "image_tokens": total(charges.c.tokens, is_image),
+            "dollars": sa.func.sum(charges.c.dollars),
+            "unpriced": UNPRICED,
+        }
+        sums = defaultdict[int, Counter[str]](lambda: Counter(dict.fromkeys(COUNTS, 0)))
+        for table, columns in ((usage, counted), (charges, charged)):
+            query = sa.select(table.c[by], *columns.values()).where(table.c.day >= since).group_by(table.c[by])
+            for key, *amounts in await db.execute(query):
+                sums[key].update({name: amount or 0 for name, amount in zip(columns, amounts, strict=True)})
+        found = [Tally(key, **amounts) for key, amounts in sums.items()]
+        return sorted(found, key=lambda tally: (tally.dollars, tally.pictures, tally.requests), reverse=True)

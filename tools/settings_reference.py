@@ -23,8 +23,8 @@ Keys, addresses and proxies come from these settings alone. `OPENAI_API_KEY`, `H
 """
 SECTIONS = {
     "Telegram": ("telegram_",),
-    "Models": ("chat_", "image_", "speech_", "model_"),
-    "Access and spending": ("admin_", "allowed_", "daily_", "requests_"),
+    "Models": ("provider", "api_", "chat_", "image_", "speech_", "model_"),
+    "Access and spending": ("admin_", "allowed_", "daily_", "prices", "requests_"),
     "Running": ("",),
 }
 
@@ -40,6 +40,7 @@ def page() -> str:
 
 def _row(name: str, field: FieldInfo) -> str:
     shown = f"`{field.default}`" if field.default and isinstance(field.default, str | int) else "unset"
+    shown = "`on`" if field.default is True else shown
     return f"| `{name.upper()}` | {'required' if field.is_required() else shown} | {field.description} |\n"
 
 

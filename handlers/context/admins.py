@@ -15,7 +15,12 @@ from handlers.ui.text import lines
 from providers.faults import Cause, Service
 from storage.records import Seat
 
-_SETTING_AT_FAULT = {Cause.BAD_KEY: "{}_API_KEY", Cause.NO_BALANCE: "{}_API_KEY", Cause.NO_SUCH_MODEL: "{}_MODEL"}
+_SETTING_AT_FAULT = {
+    Cause.BAD_KEY: "{}_API_KEY",
+    Cause.NO_BALANCE: "{}_API_KEY",
+    Cause.NO_SUCH_MODEL: "{}_MODEL",
+    Cause.NO_ROUTE: "{}_BASE_URL",
+}
 
 
 class Roster:
@@ -35,7 +40,10 @@ def note_fault(app: App, service: Service, cause: Cause) -> None:
     app.state(Health).faults[f"{service}_{cause}"] += 1
     if cause not in _SETTING_AT_FAULT:
         return
-    setting = _SETTING_AT_FAULT[cause].format(service.upper()).replace("SPEECH_API", "IMAGE_API")
+    # The speech model is on the image host, which may simply not transcribe.
+    setting = _SETTING_AT_FAULT[cause].format(service.upper())
+    setting = {"SPEECH_API_KEY": "IMAGE_API_KEY", "SPEECH_BASE_URL": "SPEECH_MODEL"}.get(setting, setting)
+    setting = app.rules.settings_instead.get(setting, setting)
 
     def content(_admin: int) -> Content:
         advice = _("The setting is {setting}. To check it, run: inkbot doctor").format(setting=setting)
@@ -61,6 +69,14 @@ def note_mended(app: App, trouble: str) -> None:
     if trouble not in app.state(Health).mended:
         app.state(Health).mended.add(trouble)
         app.tasks.spawn(app.store.facts.retract(f"fault:{trouble}"))
+
+
+def called(app: App, person_or_group: int) -> str:
+    """By name where it is known, and always with the id that /limit and /deny take."""
+    known = (app.store.access.names.get(each) for each in app.store.chats.ids_of(person_or_group))
+    if name := next(filter(None, known), None):
+        return f"{name} ({person_or_group})"
+    return (_("Group {id}") if person_or_group < 0 else _("Person {id}")).format(id=person_or_group)
 
 
 async def language_of(app: App, chat_id: int) -> str:

@@ -1,6 +1,6 @@
 """What every handler works with. The entry point builds it and hands it in."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -10,6 +10,8 @@ from handlers.ui.tasks import Tasks
 from handlers.ui.window import Window
 from prompts.styles import Styles
 from providers.chat import ChatModel
+from providers.image_apis.base import Abilities
+from providers.prices import Prices
 from providers.speech import SpeechModel
 from storage.store import Store
 from storage.usage import Quota
@@ -23,6 +25,11 @@ class Rules:
     allowed_chats: Container[int]
     daily_pictures: Quota
     daily_requests: int
+    daily_budget: float | None = None
+    prices: Prices = field(default_factory=Prices)
+    image_model: str = ""
+    can: Abilities = field(default_factory=Abilities)  # what the image host can do
+    settings_instead: Mapping[str, str] = field(default_factory=dict)  # such as API_KEY for CHAT_API_KEY
 
 
 @dataclass

@@ -32,7 +32,8 @@ def stands_approved(renders: Sequence[Render]) -> bool:
 async def content_of(app: App, draft: Draft, card: Card | None = None) -> Content:
     renders = await app.store.ledger.of_draft(draft.id)
     if draft.translation is None and (job := app.state(Jobs).running.get(draft.turn_id)):
-        draft = replace(draft, translation=tags.without_tags(replies.clean_so_far(job.translation_so_far)) or None)
+        so_far = replies.without_control_tags_so_far(job.translation_so_far)
+        draft = replace(draft, translation=tags.without_tags(so_far) or None)
     with speaking(language.of_chat(app.store.chats[draft.chat_id], draft.language)):
         text = faces.card_text(draft, app.styles[draft.style], await _status(app, draft, renders))
         return Content(text, faces.card_keyboard(draft, card, app.styles, is_approved=stands_approved(renders)))

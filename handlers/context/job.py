@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from handlers.context import admins
 from handlers.context.app import App
+from handlers.context.charging import charged
 from handlers.context.exchange import Exchange
 from handlers.context.purpose import Outcome, outcome_of
 from handlers.ui import language
@@ -20,7 +21,9 @@ from handlers.ui.pacer import Rank
 from prompts import replies, structures
 from prompts.messages import Messages, ask_for_repair
 from prompts.structures import Shape
+from providers.chat import Reply
 from providers.faults import Cause, Fault, Service
+from providers.prices import Used, guess_tokens
 from storage.records import Attachment, Card, Draft, Json, Opening, Part, Seat, Turn, TurnState
 
 
@@ -50,7 +53,6 @@ class Job(Exchange):
         self.turn, self.opening, self.language = turn, turn.opening, turn.language
         self.request = Request()
         self._is_answered = turn.state == TurnState.SHOWN
-        self.tokens = 0  # not yet counted in the store
         self.translation_so_far = ""
         self.stop: Callable[[], object] = lambda: None
         self.waiting = ExitStack()  # what lasts while the person waits for the answer
@@ -77,8 +79,11 @@ class Job(Exchange):
         self.language = language.of_chat(self.chat, chosen, self.language)
         speak(self.language)
 
-    async def complete(self, messages: Messages, on_text: Callable[[str], None] | None = None) -> str:
-        if text := await self._call(messages, on_text, as_json=False):
+    async def complete(
+        self, messages: Messages, on_text: Callable[[str], None] | None = None, *, purpose: str = ""
+    ) -> str:
+        """`purpose` is what its charge is for, if not for the turn's own kind."""
+        if text := await self._call(messages, on_text, purpose=purpose):
             return text
         raise Fault(Service.CHAT, Cause.EMPTY)
 
@@ -95,9 +100,9 @@ class Job(Exchange):
     async def close(self, result: Draft | Json, next_words: Opening | None = None) -> None:
         """Stores the result. From here on, more words begin another turn."""
         if self.turn.state == TurnState.OPEN:
-            if not await self.store.turns.close(self.turn, result, self.tokens, next_words):
+            if not await self.store.turns.close(self.turn, result, next_words=next_words):
                 raise Overtaken
-            self.turn, self.tokens = replace(self.turn, state=TurnState.CLOSED), 0
+            self.turn = replace(self.turn, state=TurnState.CLOSED)
 
     async def mark_shown(self, card: Card, *, is_done: bool) -> None:
         self.turn = replace(self.turn, state=TurnState.DONE if is_done else TurnState.SHOWN)
@@ -133,11 +138,24 @@ class Job(Exchange):
     async def expect(self, opening: Opening) -> None:
         await self.store.seats.expect(self.seat, opening, unless_moved_on=True)
 
-    async def _call(self, messages: Messages, on_text: Callable[[str], None] | None, *, as_json: bool) -> str:
-        reply = await self.app.chat_model.complete(messages, on_text, as_json=as_json)
-        self.tokens += reply.tokens
+    async def _call(
+        self, messages: Messages, on_text: Callable[[str], None] | None, *, as_json: bool = False, purpose: str = ""
+    ) -> str:
+        model, came, sent = self.app.chat_model, Reply(), guess_tokens(*(each["content"] for each in messages))
+
+        def used_so_far() -> Used:
+            return (
+                came.used
+                if came.tokens
+                else replace(came.used, input_tokens=sent, output_tokens=guess_tokens(came.text))
+            )
+
+        # A card that is out is owed its translation, whatever is left of the budget.
+        is_open = self.turn.state == TurnState.OPEN
+        async with charged(self.app, self.seat, model, purpose or self.opening.kind, used_so_far, may_refuse=is_open):
+            reply = await model.complete(messages, on_text, as_json=as_json, into=came)
         admins.note_success(self.app, Service.CHAT)
-        return replies.clean(reply.text)
+        return replies.without_control_tags(reply.text)
 
 
 @dataclass(frozen=True)

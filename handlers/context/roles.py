@@ -2,7 +2,6 @@
 
 from enum import Enum, auto
 
-from telegram import ChatMember
 from telegram.error import TelegramError
 
 from handlers.context.notice import Notice
@@ -23,8 +22,8 @@ async def runs_the_chat(visit: Visit) -> bool:
         return True
     if seat.person_id < 0:
         return False
-    try:
-        member = await visit.app.messenger.bot.get_chat_member(seat.chat_id, seat.person_id)
+    try:  # getChatMember is promised only to a bot that is an admin itself
+        its_admins = await visit.app.messenger.bot.get_chat_administrators(seat.chat_id)
     except TelegramError:
         raise Notice(_("Telegram did not tell me who this group's admins are. Please try again.")) from None
-    return member.status in (ChatMember.ADMINISTRATOR, ChatMember.OWNER)
+    return any(admin.user.id == seat.person_id for admin in its_admins)

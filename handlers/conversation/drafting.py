@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from handlers.context.app import App
 from handlers.context.job import Job, Request
-from handlers.context.notice import Gone, Notice
+from handlers.context.notice import Gone
 from handlers.conversation import talk
 from handlers.conversation.purposes import ForPrompt
+from handlers.renders.abilities import require_edits, require_references
 from handlers.ui import faces
-from handlers.ui.catalogue import _
 from handlers.ui.language import english_name
 from handlers.ui.ratios import DEFAULT_RATIO, RATIOS
 from prompts import messages, writer
@@ -17,8 +18,6 @@ from prompts.styles import DEFAULT_STYLE, NO_STYLE
 from storage.drafts import Step
 from storage.records import PAINTED, Draft, Opening
 from storage.store import Store
-
-REFERENCE_PHOTOS = 16
 
 
 @dataclass(frozen=True)
@@ -134,7 +133,8 @@ async def brief_for(job: Job) -> Brief:
     brief = await brief_from(job, opening.parent_id, purpose.picture)
     brief = replace(brief, recent=await talk.recent(job, brief.parent))
     if purpose.retouches:
-        return replace(brief, retouches=purpose.retouches, picture_ids=within_limit(brief.new_photos))
+        require_edits(job.app)
+        return replace(brief, retouches=purpose.retouches, picture_ids=within_limit(job.app, brief.new_photos))
     if purpose.refines and brief.canvas and brief.canvas.waiting_edit:
         return as_retouch(brief, brief.canvas)
     return replace(brief, canvas=None) if purpose.refines or not brief.request else brief
@@ -146,22 +146,25 @@ async def brief_from(job: Job, parent_id: int | None, picture_id: int | None = N
     if parent_id and not (parent := await job.store.drafts.get(job.seat.chat_id, parent_id)):
         raise Gone
     line = await job.store.drafts.line(parent.id) if parent else []
-    inherited = [] if purpose.retouches else photos_behind(line)
+    inherited = (
+        [] if purpose.retouches else photos_behind(line)[: job.app.rules.can.references]
+    )  # the host may have changed
     return Brief(
         job=job,
         parent=parent,
         style=NO_STYLE if purpose.exact else opening.style or (parent or job.chat).style or DEFAULT_STYLE,
         ratio=opening.ratio or (parent or job.chat).ratio or DEFAULT_RATIO,
-        picture_ids=within_limit([*inherited, *purpose.photos, *job.request.picture_ids]),
+        picture_ids=within_limit(job.app, [*inherited, *purpose.photos, *job.request.picture_ids]),
         retouches=None,
         is_exact=purpose.exact,
         line=line,
-        canvas=await _canvas_of(job.store, parent, picture_id) if parent else None,
+        canvas=await _canvas_of(job.store, parent, picture_id) if parent and job.app.rules.can.edits else None,
     )
 
 
 def as_retouch(brief: Brief, canvas: Canvas) -> Brief:
-    return replace(brief, retouches=canvas.shows, picture_ids=within_limit([*canvas.picture_ids, *brief.new_photos]))
+    picture_ids = within_limit(brief.job.app, [*canvas.picture_ids, *brief.new_photos])
+    return replace(brief, retouches=canvas.shows, picture_ids=picture_ids)
 
 
 def photos_behind(line: Sequence[Step]) -> list[int]:
@@ -172,10 +175,9 @@ def photos_behind(line: Sequence[Step]) -> list[int]:
     return list(dict.fromkeys(photos))
 
 
-def within_limit(picture_ids: Sequence[int]) -> list[int]:
-    if len(distinct := list(dict.fromkeys(picture_ids))) > REFERENCE_PHOTOS:
-        text = _("That is over the limit of {count} reference photos for one picture.")
-        raise Notice(text.format(count=REFERENCE_PHOTOS))
+def within_limit(app: App, picture_ids: Sequence[int]) -> list[int]:
+    distinct = list(dict.fromkeys(picture_ids))
+    require_references(app, len(distinct))
     return distinct
 
 

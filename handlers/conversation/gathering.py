@@ -9,6 +9,7 @@ import httpx
 from telegram.error import BadRequest, NetworkError
 
 from handlers.context import admins
+from handlers.context.charging import charged
 from handlers.context.job import Job, Request
 from handlers.context.notice import Notice
 from handlers.conversation.parts import (
@@ -21,16 +22,23 @@ from handlers.conversation.parts import (
     too_slow,
     voice_is_off,
 )
+from handlers.renders.abilities import require_references
 from handlers.renders.spending import require_room
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import says
 from providers import documents, heavy, pictures
 from providers.faults import Service
+from providers.prices import Used
 from storage.records import Attachment, Opening, Part, Picture, TurnState
 
 STRAGGLER_SECONDS = 0.8
 SPLIT_LENGTH = 2000  # apps cut a long paste into pieces longer than this
 DOWNLOAD_SECONDS = 300
+VOICE_BYTES_PER_SECOND = 4000  # a guess, for a host that does not say how long a note was
+
+
+class OutOfReach(NetworkError):
+    """A self-hosted Bot API server serves no files. It leaves them on its own disk."""
 
 
 class Downloads:
@@ -40,10 +48,15 @@ class Downloads:
 
     async def fetch(self, address: str, limit: int, past_it: Notice) -> IO[bytes]:
         if not address.startswith(("http://", "https://")):  # a Bot API server on this machine gives a path
-            return Path(address).open("rb")
+            try:
+                return Path(address).open("rb")
+            except OSError as error:
+                raise OutOfReach(str(error.strerror)) from None
         self.client = self.client or httpx.AsyncClient()
         try:
             async with self.slots, asyncio.timeout(DOWNLOAD_SECONDS), self.client.stream("GET", address) as response:
+                if response.status_code == 404 and response.url.host != "api.telegram.org":
+                    raise OutOfReach("404")
                 return await heavy.collect(response.raise_for_status().aiter_bytes(), limit, past_it)
         except (httpx.HTTPError, TimeoutError) as error:
             raise NetworkError(type(error).__name__) from None  # its own words hold the address, and so the token
@@ -73,6 +86,8 @@ async def _put_together(job: Job) -> Request:
 
 
 async def _open(job: Job, part: Part) -> str:
+    if part.attachment == Attachment.PHOTO:
+        require_references(job.app, 1)
     with await _download(job, part) as file:
         if part.attachment == Attachment.PHOTO:
             await _keep_as_reference(job, part, file)
@@ -87,7 +102,10 @@ async def _open(job: Job, part: Part) -> str:
 async def _as_heard(job: Job, voice_note: IO[bytes]) -> str:
     if not job.app.speech_model:
         raise voice_is_off()
-    words = await job.app.speech_model.transcribe(voice_note)
+    used = Used(seconds=heavy.size_of(voice_note) / VOICE_BYTES_PER_SECOND)
+    async with charged(job.app, job.seat, job.app.speech_model, "voice", lambda: used):
+        words, told = await job.app.speech_model.hear(voice_note)
+        used = replace(told, seconds=told.seconds or used.seconds)
     admins.note_success(job.app, Service.SPEECH)
     return words
 
@@ -100,7 +118,20 @@ async def _download(job: Job, part: Part) -> IO[bytes]:
     limit, past_it = byte_limit(part.attachment, part.file_name), too_large(part.attachment, part.file_name)
     if (file.file_size or 0) > limit:
         raise past_it
-    return await job.app.state(Downloads).fetch(file.file_path or "", limit, past_it)
+    try:
+        fetched = await job.app.state(Downloads).fetch(file.file_path or "", limit, past_it)
+    except OutOfReach:
+        admins.note_trouble(job.app, "files", _advice_on_files)
+        raise
+    admins.note_mended(job.app, "files")
+    return fetched
+
+
+def _advice_on_files() -> str:
+    return _(
+        "⚠️ I cannot get photos, files or voice notes from the server in TELEGRAM_API_URL. "
+        "Run it with --local, and let me read its folder under the same path."
+    )
 
 
 async def _keep_as_reference(job: Job, part: Part, file: IO[bytes]) -> None:

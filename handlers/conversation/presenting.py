@@ -67,7 +67,9 @@ async def _translate(job: Job, draft: Draft, previewed_on: Sequence[Card] = ()) 
         return
     call = messages.translate(draft.prompt, language.english_name(draft.language))
     try:
-        translation = tags.without_tags(await job.complete(call, preview if previewed_on else None))
+        translation = tags.without_tags(
+            await job.complete(call, preview if previewed_on else None, purpose="translation")
+        )
     except Fault as fault:
         log.warning("A translation failed: %s", fault)
         translation = ""
@@ -76,8 +78,9 @@ async def _translate(job: Job, draft: Draft, previewed_on: Sequence[Card] = ()) 
 
 
 async def _rewrite_intent(job: Job, draft: Draft) -> None:
+    call = messages.rewrite_intent(await recap_of(job.store, draft))
     try:
-        intent = tags.without_tags(await job.complete(messages.rewrite_intent(await recap_of(job.store, draft))))
+        intent = tags.without_tags(await job.complete(call, purpose="intent"))
     except Fault as fault:
         log.warning("An intent was not rewritten: %s", fault)  # the next turn uses the last good one
         return

@@ -18,13 +18,14 @@ from handlers.context.visit import PressVisit, Visit
 from handlers.conversation.gathering import SPLIT_LENGTH, gather
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _
-from handlers.ui.causes import why_it_failed
+from handlers.ui.causes import why_it_failed, why_it_is_refused
 from handlers.ui.messenger import Content, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import lines
 from providers import heavy
-from providers.faults import Cause, Fault, Service
+from providers.faults import Cause, Fault, Remark, Service
 from storage.records import Card, Face, Opening, Part, Turn, TurnState
+from storage.usage import Spent
 
 log = logging.getLogger(__name__)
 
@@ -144,8 +145,6 @@ def _retire(job: Job) -> None:
     running = job.app.state(Jobs).running
     if running.get(job.turn.id) is job:
         del running[job.turn.id]
-    if job.tokens:
-        job.app.tasks.spawn(job.store.usage.add_chat_tokens(job.seat, job.tokens))
 
 
 async def _run(job: Job) -> None:
@@ -166,12 +165,15 @@ async def _run(job: Job) -> None:
         pass  # blocked or kicked: there is nobody to tell
     except Notice as notice:
         await _report(job, Content(notice.text))
+    except Spent as spent:
+        await _fail(job, why_it_is_refused(spent))
+        return
     except Fault as fault:
         log.warning("A turn failed: %s", fault)
         admins.note_fault(app, fault.service, fault.cause)
         # Words that were themselves the trouble must not be carried into the person's next try.
         is_passing = fault.service == Service.CHAT and fault.cause not in (Cause.MODERATION, Cause.REJECTED)
-        cause = why_it_failed(fault.service, fault.cause, fault.detail)
+        cause = why_it_failed(fault.service, fault.cause, fault.detail, is_a_guess=isinstance(fault, Remark))
         await _fail(job, cause, joinable=is_passing and work.joins_after_failure)
         return
     except TelegramError as error:

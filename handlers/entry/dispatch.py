@@ -11,7 +11,7 @@ from handlers.context.notice import Notice, TooFast
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.entry import guard
 from handlers.entry.strangers import Door
-from handlers.features import access
+from handlers.features import access, invitations
 from handlers.ui import language
 from handlers.ui.catalogue import _, speak
 from handlers.ui.causes import why_it_is_refused
@@ -85,7 +85,8 @@ async def _take_message(visit: MessageVisit) -> None:
     command = routes.COMMANDS.get(name, routes.UNKNOWN_COMMAND) if name else routes.PLAIN_MESSAGE
     await visit.choose_language(visit.text if command.takes_a_request else "", is_spoken=bool(visit.message.voice))
     await access.claim(visit)
-    if await guard.lets_in(visit):
+    remark = "" if guard.admits(visit.app, visit.seat) else await invitations.accept(visit)
+    if await guard.lets_in(visit, remark):
         await guard.require(visit, command.who)
         await command.handler(visit)
 

@@ -7,6 +7,7 @@ from handlers.context.roles import Who, runs_the_chat
 from handlers.context.visit import PressVisit, Visit
 from handlers.entry import strangers
 from handlers.ui.catalogue import _
+from handlers.ui.text import lines
 from handlers.ui.window import Window
 from storage.records import Seat
 
@@ -28,17 +29,18 @@ def admits(app: App, seat: Seat) -> bool:
         return False
     if seat.is_private:
         return decisions.get(seat.person_id, seat.person_id in app.rules.allowed_users)
-    ids = list(filter(None, [seat.chat_id, app.store.chats[seat.chat_id].former_id]))
+    ids = app.store.chats.ids_of(seat.chat_id)
     decided = [decisions[chat_id] for chat_id in ids if chat_id in decisions]
     return decided[0] if decided else any(chat_id in app.rules.allowed_chats for chat_id in ids)
 
 
-async def lets_in(visit: Visit) -> bool:
-    """Tells a stranger why not, and tells the admins of the stranger."""
+async def lets_in(visit: Visit, remark: str = "") -> bool:
+    """Tells a stranger why not, after the remark, and tells the admins of the stranger."""
     app, seat = visit.app, visit.seat
     if seat.person_id in app.admins:
         await admins.note_language(app, seat.person_id, visit.habit, is_there=seat.is_private)
     if admits(app, seat):
+        _note_names(visit)
         return True
     is_personal = seat.is_private or app.store.access.decisions.get(seat.person_id) is False
     stranger = seat.person_id if is_personal else seat.chat_id
@@ -52,8 +54,8 @@ async def lets_in(visit: Visit) -> bool:
         await strangers.knock(app, stranger, visit.name if is_personal else visit.chat_title or "", visit.habit)
     if isinstance(visit, PressVisit):
         await visit.refuse(refusal.format(id=stranger))
-    elif app.state(Refusals).to_strangers.admits((seat.chat_id, stranger)):
-        strangers.refuse(visit, refusal.format(id=stranger))
+    elif app.state(Refusals).to_strangers.admits((seat.chat_id, stranger, remark)):
+        strangers.refuse(visit, lines(remark, refusal.format(id=stranger)))
     return False
 
 
@@ -62,3 +64,11 @@ async def require(visit: Visit, who: Who) -> None:
         raise Notice(_("Only the bot's admins can do that."))
     if who is Who.CHAT_ADMINS and not await runs_the_chat(visit):
         raise Notice(_("Only this group's admins can do that."))
+
+
+def _note_names(visit: Visit) -> None:
+    """For /usage."""
+    access = visit.store.access
+    for whose, name in {visit.seat.chat_id: visit.chat_title, visit.seat.person_id: visit.name}.items():
+        if name and access.names.get(whose) != name:
+            visit.app.tasks.spawn(access.note_name(whose, name))

@@ -50,7 +50,8 @@ async def keep(visit: PressVisit) -> None:
 def _question(visit: Visit) -> tuple[str, InlineKeyboardMarkup]:
     warning = _(
         "Erase all of this chat's requests, drafts, pictures, templates and defaults, and any work under way? "
-        "This cannot be undone; /export saves a copy first. Only access and usage counts are kept."
+        "This cannot be undone; /export saves a copy first. "
+        "Only access is kept, and the counts and costs under each name."
     )
     answers = {_("Yes, erase"): Action.FORGET, _("Cancel"): Action.KEEP}
     return warning, keyboard([button(label, action, visit.seat.chat_id, visit.id) for label, action in answers.items()])

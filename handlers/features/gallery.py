@@ -43,4 +43,5 @@ async def _caption(visit: Visit, render: Render, ids: Sequence[int]) -> Content:
         *(button(_("Newer ›"), Action.GALLERY, newer) for newer in ids[index + 1 :][:1]),
     ]
     where = italic(f"{index + 1} / {len(ids)} · {time_of(render.id):%Y-%m-%d}")
-    return Content(lines(clip(" → ".join(requests), 300), where), faces.picture_keyboard(render, *paging))
+    buttons = faces.picture_keyboard(render, *paging, can_edit=visit.app.rules.can.edits)
+    return Content(lines(clip(" → ".join(requests), 300), where), buttons)

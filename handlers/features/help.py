@@ -22,12 +22,16 @@ def _introduction(visit: MessageVisit) -> str:
 
 
 async def guide(visit: MessageVisit) -> None:
+    can = visit.app.rules.can
+    if visit.seat.is_private:
+        retouching = _("To retouch a picture, reply to it: “make the moon red”.")
+    else:
+        retouching = _("To retouch a picture, press Retouch under it.")
     more = lines(
-        _("To retouch a picture, reply to it: “make the moon red”.")
-        if visit.seat.is_private
-        else _("To retouch a picture, press Retouch under it."),
+        retouching if can.edits else None,
         _("For a cover, send an article, a link or a document.") if visit.seat.is_private else None,
-        _("A photo with a caption is a reference. A voice note works like text."),
+        _("A photo with a caption is a reference.") if can.references else None,
+        _("A voice note works like text.") if visit.app.speech_model else None,
     )
     commands = lines(
         _(

@@ -8,6 +8,7 @@ from handlers.context.visit import PressVisit
 from handlers.conversation.drafting import photos_behind
 from handlers.conversation.purposes import ForPrompt
 from handlers.renders import delivery, spending
+from handlers.renders.abilities import require_edits
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content, Undeliverable
 from storage.records import UNDER_WAY, RenderState
@@ -28,6 +29,7 @@ async def again(visit: PressVisit) -> None:
 
 async def retouch(visit: PressVisit) -> None:
     render = await visit.render()
+    require_edits(visit.app)
     if not await visit.store.pictures.are_kept([render.id]):
         raise _not_kept()
     draft = await visit.draft(render.draft_id)
@@ -37,7 +39,7 @@ async def retouch(visit: PressVisit) -> None:
 
 async def next_in_series(visit: PressVisit) -> None:
     draft = await visit.draft((await visit.render()).draft_id)
-    photos = photos_behind(await visit.store.drafts.line(draft.id))
+    photos = photos_behind(await visit.store.drafts.line(draft.id))[: visit.app.rules.can.references]
     purpose = ForPrompt(series=draft.scene, photos=photos if await visit.store.pictures.are_kept(photos) else [])
     question = _("What is the next scene? The characters, style and shape stay the same.")
     await visit.ask(question, purpose.opening(style=draft.style, ratio=draft.ratio), _("At the market"))

@@ -2,11 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 
+from handlers.context.admins import called
 from handlers.context.app import App
 from handlers.context.visit import MessageVisit
-from handlers.renders.spending import pictures_left
+from handlers.renders.spending import limit_of_chat, pictures_left
 from handlers.ui.catalogue import _
 from handlers.ui.causes import when_the_day_ends
+from handlers.ui.text import dollars
 from storage.usage import COUNTS, Tally, today
 
 REPORT_DAYS = 30
@@ -14,29 +16,50 @@ REPORT_DAYS = 30
 
 async def usage(visit: MessageVisit) -> None:
     app, seat = visit.app, visit.seat
-    used, limits = await app.store.usage.pictures_today(seat), app.rules.daily_pictures
+    used = await app.store.usage.pictures_today(seat)
     report = [await pictures_left(app, seat), _("Used by you today: {count}").format(count=used["person"])]
     if not seat.is_private:
-        report += [_("Used in this chat today: {count} of {limit}").format(count=used["chat"], limit=limits["chat"])]
+        limit = limit_of_chat(app, seat.chat_id)
+        report += [_("Used in this chat today: {count} of {limit}").format(count=used["chat"], limit=limit)]
     report += [when_the_day_ends()]
     if seat.is_private and seat.person_id in app.admins:
-        start = (datetime.now(UTC).date() - timedelta(days=REPORT_DAYS - 1)).isoformat()
-        report += await _totals(app, _("Today, of {limit} pictures").format(limit=limits["total"]), today())
-        report += await _totals(app, _("Last {days} days").format(days=REPORT_DAYS), start)
+        report += await _bill(app)
     await visit.say_at_length("\n".join(report), "usage.txt")
+
+
+async def _bill(app: App) -> list[str]:
+    start = (datetime.now(UTC).date() - timedelta(days=REPORT_DAYS - 1)).isoformat()
+    pictures, budget = app.rules.daily_pictures["total"], app.rules.daily_budget
+    title = _("Today, of {limit} pictures") if budget is None else _("Today, of {limit} pictures and {budget}")
+    bill = await _totals(app, title.format(limit=pictures, budget=dollars(budget or 0)), today())
+    bill += await _totals(app, _("Last {days} days").format(days=REPORT_DAYS), start)
+    unpriced = {item.model for item in await app.store.charges.by_model(start) if item.unpriced}
+    if models := sorted(unpriced - {""}):
+        bill += [
+            "\n" + _("No price was known for {models}. The setting PRICES gives one.").format(models=", ".join(models))
+        ]
+    if "" in unpriced:
+        bill += ["\n" + _("What was used before this bot kept prices is unknown.")]
+    return bill
 
 
 async def _totals(app: App, title: str, since: str) -> list[str]:
     people, chats = await app.store.usage.tallies("person_id", since), await app.store.usage.tallies("chat_id", since)
-    total = Tally(0, *(sum(getattr(tally, name) for tally in people) for name in COUNTS))
+    total = Tally(0, *(sum(getattr(tally, name) for tally in people) for name in (*COUNTS, "dollars", "unpriced")))
+    # An anonymous admin is a person with the group's id, whom the group's line already holds.
+    groups = {tally.id: tally for tally in chats if tally.id < 0}
+    listed = [*(tally for tally in people if tally.id not in groups), *groups.values()]
     return [
         f"\n📊 {title}",
         _line(_("Total"), total),
-        *(_line(_("Person {id}").format(id=tally.id), tally) for tally in people),
-        *(_line(_("Group {id}").format(id=tally.id), tally) for tally in chats if tally.id < 0),
+        *(_line(called(app, tally.id) if tally.id else "inkbot doctor", tally) for tally in listed),
     ]
 
 
 def _line(who: str, tally: Tally) -> str:
-    line = _("{who}: pictures {pictures}, requests {requests}, chat tokens {chat_tokens}, image tokens {image_tokens}")
-    return line.format(who=who, **vars(tally))
+    line = _(
+        "{who}: {cost}, pictures {pictures}, requests {requests}, "
+        "chat tokens {chat_tokens}, image tokens {image_tokens}"
+    )
+    known = [dollars(tally.dollars)] if tally.dollars or not tally.unpriced else []
+    return line.format(who=who, cost=" + ".join(known + ([_("unknown cost")] if tally.unpriced else [])), **vars(tally))

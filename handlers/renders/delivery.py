@@ -7,6 +7,7 @@ from telegram import Message
 
 from handlers.context import admins, cards
 from handlers.context.app import App
+from handlers.context.charging import watch_budget
 from handlers.renders import originals
 from handlers.renders.spending import RenderQueue, pictures_left
 from handlers.ui import faces, language
@@ -49,6 +50,7 @@ async def report(app: App, render: Render) -> None:
         await (_deliver if render.state == RenderState.STORED else _explain)(app, render)
     if render.seat.is_private or render.state not in PAINTED or render.delay:
         await redraw_cards(app, render)
+    await watch_budget(app)
     await app.store.ledger.settle(render.id)
     app.state(RenderQueue).outcomes["painted" if render.state in PAINTED else render.state] += 1
 
@@ -81,7 +83,8 @@ async def _deliver(app: App, render: Render) -> None:
         prompt=render.revised_prompt
     )
     room = CAPTION_LENGTH - len(left) - 2
-    caption = Content(paragraphs(revised and clip(revised, room), left), faces.picture_keyboard(render))
+    buttons = faces.picture_keyboard(render, can_edit=app.rules.can.edits)
+    caption = Content(paragraphs(revised and clip(revised, room), left), buttons)
     if not (sent := await _send_picture(app, render, caption)):
         await _mark_told(app, render, RenderState.UNDELIVERABLE)
         return

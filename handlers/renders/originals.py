@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable
 
 from providers import heavy, pictures
-from providers.images import Reference
+from providers.image_apis.base import Reference
 from storage.store import Store
 
 

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 from handlers.context import admins, cards
 from handlers.context.app import App
+from handlers.context.charging import watch_budget
 from handlers.context.job import running_jobs
 from handlers.context.notice import Notice
 from handlers.context.visit import Visit
+from handlers.renders.abilities import require_edits, require_references
 from handlers.ui.catalogue import _, ngettext
 from storage.ledger import once_for
 from storage.records import FIRST_RENDER, PAINTED, Draft, Order, Purchase, Render, Seat, TurnState
@@ -23,6 +25,9 @@ class RenderQueue:
 
 async def buy(visit: Visit, draft: Draft, *, follows: int, reply_to: int | None) -> None:
     """The only way into the ledger. `follows` is the render to paint again, or FIRST_RENDER for Approve."""
+    if draft.retouches:
+        require_edits(visit.app)
+    require_references(visit.app, len(draft.picture_ids))
     if draft.picture_ids and not await visit.store.pictures.are_kept(draft.picture_ids):
         raise Notice(_("The picture that this draft works from is no longer kept. Send it again as a photo."))
     await require_a_person(visit)
@@ -30,11 +35,22 @@ async def buy(visit: Visit, draft: Draft, *, follows: int, reply_to: int | None)
     follows, repeats = _place_after(await visit.store.ledger.of_draft(draft.id), follows, visit.id)
     once = once_for(draft.id, follows, repeats)
     purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=once)
-    orders, quota = [Order(draft.id, follows=follows)], _quota_of(visit.app, visit.seat)
-    if not await visit.store.ledger.buy(purchase, orders, reply_to=reply_to, quota=quota, buyer=visit.name):
+    rules, quota = visit.app.rules, quota_of(visit.app, visit.seat)
+    price = rules.prices[rules.image_model]
+    order = Order(
+        draft.id,
+        follows=follows,
+        model=rules.image_model,
+        dollars=price.picture,
+        price=price.model_dump(exclude_none=True),
+    )
+    if not await visit.store.ledger.buy(
+        purchase, [order], reply_to=reply_to, quota=quota, buyer=visit.name, budget=rules.daily_budget
+    ):
         raise Notice(_("That was already approved, and is bought only once."))
     visit.app.state(RenderQueue).bell.set()
     visit.acknowledge(_("Approved. Painting…"))
+    visit.app.tasks.spawn(watch_budget(visit.app))
 
 
 async def require_a_person(visit: Visit) -> None:
@@ -44,7 +60,8 @@ async def require_a_person(visit: Visit) -> None:
     access = visit.store.access
     seen = access.members[visit.seat.chat_id] | access.members.get(visit.chat.former_id or 0, set())
     spent = await visit.store.usage.people_who_bought(at_least=visit.app.rules.daily_pictures["person"])
-    if any(access.decisions.get(each) is False or each in spent for each in seen - visit.app.admins):
+    is_one_barred = any(access.decisions.get(each) is False or each in spent for each in seen - visit.app.admins)
+    if is_one_barred or seen & access.limits.keys():
         raise Notice(_("In this group I need to know who is buying. Please press Approve on the card."))
 
 
@@ -74,9 +91,28 @@ async def card_to_buy_from(visit: Visit, draft: Draft, preferred: int | None = N
     return card_id
 
 
+def quota_of(app: App, seat: Seat) -> Quota:
+    """A private chat has its person's id, and so their own limit. Of the others, an admin meets only the total."""
+    own, quota = app.store.access.limits, app.rules.daily_pictures.copy()
+    if seat.person_id in app.admins:
+        quota = {"total": quota["total"]}
+    else:
+        quota["chat"] = limit_of_chat(app, seat.chat_id)
+    if seat.person_id in own:
+        quota["person"] = own[seat.person_id]
+    return quota
+
+
+def limit_of_chat(app: App, chat_id: int) -> int:
+    own = app.store.access.limits
+    return next(
+        (own[each] for each in app.store.chats.ids_of(chat_id) if each in own), app.rules.daily_pictures["chat"]
+    )
+
+
 async def pictures_left(app: App, seat: Seat) -> str:
     used = await app.store.usage.pictures_today(seat)
-    left = max(0, min(limit - used[scope] for scope, limit in _quota_of(app, seat).items()))
+    left = max(0, min(limit - used[scope] for scope, limit in quota_of(app, seat).items()))
     return ngettext("{count} picture left today", "{count} pictures left today", left).format(count=left)
 
 
@@ -103,8 +139,3 @@ def _place_after(renders: Sequence[Render], follows: int, press_id: int) -> tupl
     if not all(render.was_told_before(press_id) for render in repeats):
         raise Notice(_("The last one is already on its way."))
     return follows, len(repeats)
-
-
-def _quota_of(app: App, seat: Seat) -> Quota:
-    limits = app.rules.daily_pictures
-    return {"total": limits["total"]} if seat.person_id in app.admins else limits

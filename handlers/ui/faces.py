@@ -111,12 +111,12 @@ def delay(render: Render) -> str | None:
     return None
 
 
-def picture_keyboard(render: Render, *extra_row: Button) -> InlineKeyboardMarkup:
+def picture_keyboard(render: Render, *extra_row: Button, can_edit: bool = True) -> InlineKeyboardMarkup:
     return keyboard(
         extra_row,
         [
             button(_("✏️ Refine"), Action.REFINE, render.draft_id),
-            button(_("🖌 Retouch"), Action.RETOUCH, render.id),
+            *([button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if can_edit else []),
             button(_("🔁 Again"), Action.AGAIN, render.id),
         ],
         [button(_("Next in series"), Action.SERIES, render.id), button(_("📎 File"), Action.FILE, render.id)],

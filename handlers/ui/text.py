@@ -40,6 +40,10 @@ def megabytes(size: int) -> str:
     return f"{size / 2**20:g} MB"
 
 
+def dollars(amount: float) -> str:
+    return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 

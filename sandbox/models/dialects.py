@@ -66,6 +66,10 @@ def _check_openai(call: Call) -> None:
     _refuse_fields(call, "style", "response_format", "input_fidelity", "user")
     _check_quality(call, "low", "medium", "high", "xhigh", "max", "auto")
     _check_size(call, _fits_gpt_image, "auto")
+    if any(len(each["image_url"]) > 20_971_520 for each in call.body.get("images", [])):
+        raise Rejected("An image_url is too long.")
+    if "json" not in call.headers["Content-Type"]:
+        _refuse_fields(call, "store")
     if len(call.uploads) > 16:
         raise Rejected("An edit takes at most 16 images.")
     for upload in call.uploads:
@@ -95,7 +99,7 @@ def _check_seedream(call: Call) -> None:
 
 DIALECTS: dict[Host, Dialect] = {
     "openai": Dialect(_check_openai),
-    "stable-diffusion.cpp": Dialect(),
+    "stable-diffusion.cpp": Dialect(lambda call: _refuse_fields(call, "store", "images", "encrypted_edit_state")),
     "localai": Dialect(gives_url=True),
     "siliconflow": Dialect(_check_siliconflow, size_field="image_size", list_field="images", gives_url=True),
     "xai": Dialect(lambda call: _refuse_fields(call, "size"), gives_url=True, plain_errors=True),

@@ -37,6 +37,7 @@ class Endpoint(ABC, Generic[AnyCall]):
     def __init__(self, key: str) -> None:
         self.key = key  # empty: any key will do, as on a local server
         self.calls: list[AnyCall] = []
+        self.probes: list[AnyCall] = []  # requests that ask for nothing
         self.open_calls = 0
         self.most_at_once = 0
         self._script: list[Reply] = []
@@ -61,7 +62,7 @@ class Endpoint(ABC, Generic[AnyCall]):
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
         call = self.call_type(request.path, request.headers, *await read_body(request))
-        self.calls.append(call)
+        (self.calls if self._is_an_order(call) else self.probes).append(call)
         self.open_calls += 1
         self.most_at_once = max(self.most_at_once, self.open_calls)
         try:
@@ -90,6 +91,9 @@ class Endpoint(ABC, Generic[AnyCall]):
         if reply:
             self._script.remove(reply)
         return reply or Reply()
+
+    def _is_an_order(self, call: AnyCall) -> bool:
+        return True
 
     def _is_meant_for(self, reply: Reply, call: AnyCall) -> bool:
         return True

@@ -114,6 +114,12 @@ async def get_chat_member(telegram: Network[Chat], call: Call) -> Json:
     return membership(user, chat.status_of(user["id"]))
 
 
+async def get_chat_administrators(telegram: Network[Chat], call: Call) -> list[Json]:
+    chat = _chat(telegram, call)
+    members = [membership(user, chat.status_of(user["id"])) for user in telegram.users.values()]
+    return [member for member in members if member["status"] in ("creator", "administrator")]
+
+
 async def set_my_commands(telegram: Network[Chat], call: Call) -> bool:
     scope = call.json("scope") or {"type": "default"}
     if "chat_id" in scope and int(scope["chat_id"]) not in telegram.chats:
@@ -139,6 +145,7 @@ METHODS: dict[str, Callable[[Network[Chat], Call], Awaitable[object]]] = {
     "answerCallbackQuery": answer_callback_query,
     "getFile": get_file,
     "getChatMember": get_chat_member,
+    "getChatAdministrators": get_chat_administrators,
     "setMyCommands": set_my_commands,
 }
 

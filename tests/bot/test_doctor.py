@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from bot.checks import doctor
+from bot.checks import check_images, doctor
 from bot.settings import Settings, SetupError
 from sandbox.loopback import serving
 from sandbox.models import Reply
@@ -51,6 +51,7 @@ async def test_it_is_safe_beside_a_running_bot(bot, ann, capsys):
         ("CHAT_BASE_URL", "http://{closed}/v1", "MODEL_PROXY"),
         ("CHAT_BASE_URL", "{models}/chat/completions", "/v1"),
         ("IMAGE_BASE_URL", "http://{closed}/v1", "MODEL_PROXY"),
+        ("IMAGE_BASE_URL", "{models}/images/generations", "without that part"),
         ("DATABASE_URL", "sqlite:///nowhere/inkbot.db", "Make its folder"),
         ("DATABASE_URL", "sqlite:///notes.txt", "not a database"),
         ("DATABASE_URL", "postgres://me:hunter2@{closed}/ink", "postgres extra|refused"),
@@ -81,3 +82,73 @@ async def test_an_address_that_is_some_other_site_is_named(faults, page):
     async with serving([web.route("*", "/{path:.*}", answer)]) as url:
         found = await faults(**dict.fromkeys(names, url))
     assert [fault.partition(":")[0] for fault in found] == names
+
+
+@pytest.mark.parametrize(
+    ("provider", "finding"),
+    [
+        ("openai", "It can retouch, takes up to 16 photos, and is asked for each ratio as it is"),
+        ("openrouter", "lacks 4:5, 1.91:1, 2.35:1"),
+        ("gemini", "about $0.0336, by the prices of 2026"),
+        ("a1111", "It cannot retouch, takes one photo"),
+        ("sdcpp", "Pictures are free"),
+    ],
+)
+async def test_each_preset_passes_unpaid_and_says_what_it_can_do(process, stage, models, provider, finding):
+    async with process("doctor", **stage.preset(provider)) as checked:
+        assert await checked.exited() == 0, checked.log
+    assert finding in checked.log
+    assert not models.images.calls
+    assert bool(models.images.probes) == (provider != "a1111")
+
+
+@pytest.mark.parametrize("provider", ["openai", "openrouter", "gemini", "a1111"])
+async def test_with_a_preset_the_fault_names_the_setting_that_was_set(faults, stage, provider, spare_port):
+    preset, closed = stage.preset(provider), f"http://127.0.0.1:{spare_port()}"
+    for name, value in {"API_KEY": "sk-wrong", "PROVIDER_URL": closed}.items():
+        assert {fault.partition(":")[0] for fault in await faults(**preset | {name: value})} == {name}
+
+
+async def test_a_model_or_a_field_that_openrouter_lacks_is_named(faults, stage):
+    preset = stage.preset("openrouter")
+    [fault] = await faults(**preset, IMAGE_MODEL="google/gemini-nano-banana-2.1", IMAGE_QUALITY="high")
+    assert fault.startswith("IMAGE_EXTRA_BODY") and '{"quality": null}' in fault
+    [fault] = await faults(**preset, IMAGE_MODEL="acme/brush")
+    assert fault.startswith("IMAGE_MODEL")
+
+
+async def test_a_host_without_edits_passes_once_it_is_said_to_have_none(faults, process, models):
+    models.images.has_edits = False
+    [fault] = await faults()
+    assert fault.startswith("IMAGE_EDITS")
+    async with process("doctor", IMAGE_EDITS="off") as checked:
+        assert await checked.exited() == 0
+    assert "cannot retouch, takes no photos" in checked.log
+
+
+async def test_a_bot_with_remote_painters_need_not_reach_their_host(stage, spare_port):
+    settings = {name.lower(): value for name, value in stage.environment.items()}
+    settings |= {"image_api": "a1111", "image_base_url": f"http://127.0.0.1:{spare_port()}", "painters": "remote"}
+    finding = await check_images(Settings.load(**settings, database_url="postgres://127.0.0.1/unused"))
+    assert "cannot retouch" in finding and "its own settings" in finding
+
+
+async def test_paint_buys_one_cheap_picture_and_charges_it(bot, process, admin, models):
+    async with process("doctor", "--paint", DATABASE_URL=bot.settings["DATABASE_URL"]) as checked:
+        assert await checked.exited() == 0
+    [call] = models.images.calls
+    assert call.body["quality"] == "low"
+    assert [file.read_bytes() for file in Path().glob("*.png")] == [call.picture]
+    assert "The cost was about $0.004" in checked.log
+    assert "inkbot doctor: <$0.01" in (await admin.chat.answer_to(admin.say("/usage"))).text
+
+
+async def test_paint_buys_nothing_while_a_check_fails_and_says_when_it_may_be_billed(process, models):
+    async with process("doctor", "--paint", CHAT_API_KEY="sk-wrong") as checked:
+        assert await checked.exited() == 1
+    assert not models.images.calls
+    models.images.script(Reply.error(500))
+    async with process("doctor", "--paint") as checked:
+        assert await checked.exited() == 1
+    assert "may have been billed" in checked.log
+    assert len(models.images.calls) == 1

@@ -73,6 +73,7 @@ def answering(monkeypatch, addresses):
             return left.pop(0)
 
         monkeypatch.setattr(first_run, "getpass", getpass)
+        monkeypatch.setattr("builtins.input", getpass)
         await asyncio.to_thread(first_run.ask_for_settings)
         assert not left
 
@@ -87,6 +88,7 @@ async def test_the_first_run_asks_checks_saves_and_starts(addresses, stage, tele
         await terminal.answer("CHAT_API_KEY", "sk-wrong")
         await terminal.answer("CHAT_API_KEY", models.chat.key)
         await terminal.answer("IMAGE_API_KEY", models.images.key)
+        await terminal.answer("[y/N]", "")
         await until(lambda: b"Serving as" in terminal.read())
         shown = terminal.shown.decode()
         admin.say(f"/start {shown.partition('?start=')[2].split()[0]}")
@@ -103,7 +105,7 @@ async def test_the_first_run_asks_checks_saves_and_starts(addresses, stage, tele
 async def test_only_what_is_missing_is_asked_and_a_local_server_needs_no_key(answering, addresses, telegram, models):
     ENV.write_text(f"\ufeffTELEGRAM_BOT_TOKEN=\n{addresses}\nCHAT_API_KEY={models.chat.key}\n", "utf-8")
     models.images.key = ""
-    await answering(telegram.token, "")
+    await answering(telegram.token, "", "n")
     assert Settings.load().telegram_bot_token == dotenv_values(ENV)["TELEGRAM_BOT_TOKEN"] == telegram.token
 
 
@@ -131,3 +133,34 @@ async def test_an_env_that_cannot_be_written_is_named(answering, stage, telegram
     ENV.symlink_to("nowhere/.env")
     with pytest.raises(SetupError, match=r"\.env cannot be written"):
         await answering(telegram.token, models.chat.key, models.images.key)
+
+
+@pytest.mark.parametrize(("typed", "provider"), [("", "openai"), ("Gemini", "gemini"), ("３", "openrouter")])
+async def test_a_host_and_one_key_lead_to_a_picture(answering, telegram, models, capsys, typed, provider):
+    ENV.write_text(f"TELEGRAM_API_URL={telegram.url}\nPROVIDER_URL={models.root}\nPROVIDER=\nAPI_KEY=\n")
+    await answering(telegram.token, "9", typed, "sk-wrong", models.use_one_key(), "y")
+
+    assert [dotenv_values(ENV)[name] for name in ("PROVIDER", "API_KEY")] == [provider, models.chat.key]
+    assert [file.read_bytes() for file in Path().glob("*.png")] == [call.picture for call in models.images.calls] != []
+    shown = capsys.readouterr().out
+    assert "✗ API_KEY: the host rejected it" in shown
+    assert "The cost was" in shown
+
+
+@pytest.mark.parametrize(
+    ("typed", "asked", "saved"),
+    [("deepseek", ["chat_api_key", "image_api_key"], {}), ("a1111", ["chat_api_key"], {"PROVIDER": "a1111"})],
+)
+async def test_two_hosts_are_each_asked_for_their_own_key(answering, telegram, monkeypatch, typed, asked, saved):
+    ENV.write_text("")
+    checked = []
+
+    async def passes(check, settings):
+        checked.append(check)
+        return True
+
+    monkeypatch.setattr(first_run.checks, "passes", passes)  # these are the real hosts' addresses
+    await answering(telegram.token, typed, *(f"sk-{name}" for name in asked), "")
+    assert checked == [question.check for question in first_run.QUESTIONS[: 1 + len(asked)]]
+    assert dotenv_values(ENV).items() >= (saved | {name.upper(): f"sk-{name}" for name in asked}).items()
+    assert Settings.load().chat_base_url == "https://api.deepseek.com"

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from prompts import tags, writer
 from prompts.tags import Tagged
+from providers.markup import answer_in, answer_so_far
 
 TABLE = {
     "no tags": ("A crane.\n\nIn ink.", Tagged("A crane.\n\nIn ink.")),
@@ -58,14 +59,14 @@ A_TAG = re.compile(rf"</?({'|'.join(tags.NAMES)})\b", re.IGNORECASE)
 
 @pytest.mark.parametrize(("reply", "expected"), TABLE.values(), ids=TABLE)
 def test_a_reply_is_read(reply, expected):
-    assert tags.read(reply) == expected
+    assert tags.read(answer_in(reply)) == expected
 
 
 @given(st.lists(WELL_FORMED, max_size=8).map("".join), st.lists(st.integers(1, 9), min_size=1))
 def test_however_a_reply_is_cut_the_result_is_the_same_and_no_part_of_a_tag_shows(reply, sizes):
-    whole = tags.read(reply)
+    whole = tags.read(answer_in(reply))
     for end in [*accumulate(sizes), len(reply)]:
-        so_far = tags.read_so_far(reply[:end])
+        so_far = tags.read_so_far(answer_so_far(reply[:end]))
         assert set(so_far.prompt + so_far.say) <= set("ab 鹤.\n")
         assert whole.prompt.startswith(so_far.prompt)
         assert whole.say.startswith(so_far.say)

@@ -21,13 +21,13 @@ NAMES_OF_RELEASE_1 = Path(__file__).with_name("names-of-release-1.txt").read_tex
 PAGE = (Path(__file__).parents[2] / "docs/interface.md").read_text("utf-8")
 
 COMMANDS = """draw new cover exact approve cancel history gallery template templates use usage style ratio language
-    export forget allow deny help start"""
+    export forget allow deny help start invite limit"""
 SETTINGS = """TELEGRAM_BOT_TOKEN TELEGRAM_API_URL TELEGRAM_PROXY CHAT_BASE_URL CHAT_API_KEY CHAT_MODEL CHAT_EXTRA_BODY
     CHAT_TIMEOUT IMAGE_BASE_URL IMAGE_API_KEY IMAGE_MODEL IMAGE_QUALITY IMAGE_SIZES IMAGE_SIZE_FIELD IMAGE_EXTRA_BODY
     IMAGE_PROMPT_PREFIX IMAGE_TIMEOUT IMAGE_CONCURRENCY SPEECH_MODEL MODEL_PROXY ADMIN_IDS ALLOWED_USERS ALLOWED_CHATS
     DAILY_PICTURES_PER_USER DAILY_PICTURES_PER_CHAT DAILY_PICTURES_TOTAL DAILY_REQUESTS_PER_USER REQUESTS_PER_MINUTE
     DYNO DATABASE_URL LOG_LEVEL SHUTDOWN_GRACE STYLES_DIR KEEP_ORIGINALS_DAYS WEBHOOK_URL WEBHOOK_SECRET
-    PORT PAINTERS"""
+    PORT PAINTERS PROVIDER PROVIDER_URL API_KEY IMAGE_API IMAGE_EDITS PRICES DAILY_BUDGET"""
 BUTTONS = """APPROVE=ok REFINE=ref STYLES=sts STYLE=st RATIOS=ras RATIO=ra BACK=back IDEAS=ids UNDO=undo NEW_PICTURE=new
     AGAIN=again RETOUCH=ret SERIES=ser FILE=file GALLERY=gal RETRY=retry IDEA=idea CONCEPT=con TEMPLATE=tpl
     USE_TEMPLATE=use DELETE_TEMPLATE=del TEMPLATES=tpls DEFAULT_STYLES=dsts DEFAULT_STYLE=dst DEFAULT_RATIO=dra
@@ -39,7 +39,7 @@ STORED_KINDS = {
     RenderState: "approved sent stored delivered undeliverable failed unknown cancelled",
     Delay: "no_painter link over",
     Cause: """bad_key no_balance forbidden no_such_model moderation rejected rate_limit unreachable timeout server_error
-        cut_off empty malformed too_large too_long download_failed interrupted own_mistake""",
+        cut_off empty malformed too_large too_long download_failed interrupted own_mistake no_route""",
 }
 PURPOSES = {
     "prompt": "exact series retouches photos refines picture answers failed",

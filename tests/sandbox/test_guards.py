@@ -34,3 +34,10 @@ async def test_only_the_pages_own_requests_are_taken(headers, status):
         async with session.post(url, data={"text": "a crane"}, headers=headers) as response:
             assert response.status == status
     assert telegram.updates.unconfirmed == (1 if status == 200 else 0)
+
+
+def test_a_preset_is_passed_on_with_its_budget_and_replaces_only_the_stand_ins_that_it_covers(monkeypatch):
+    own = {"PROVIDER": "a1111", "DAILY_BUDGET": "1"}
+    monkeypatch.setattr(os, "environ", own)
+    staged = {"CHAT_BASE_URL": "staged", "IMAGE_BASE_URL": "staged", "IMAGE_API_KEY": "staged"}
+    assert ModelSettings.read().over(staged) == own | {"CHAT_BASE_URL": "staged"}

@@ -6,6 +6,7 @@ named for what was stored there. The JSON file holds what those chats showed, wi
 
 import asyncio
 import json
+import re
 import signal
 import sys
 from contextlib import aclosing
@@ -99,7 +100,11 @@ async def test_every_value_is_kept_and_no_statement_touches_the_pictures(databas
     sa.event.listen(database.engine.sync_engine, "before_cursor_execute", lambda *event: statements.append(event[2]))
     await schema.migrate(database)
     assert statements
-    assert not [statement for statement in statements if "pictures" in statement or "VACUUM" in statement]
+    assert not [
+        statement
+        for statement in statements
+        if re.search(r'(TABLE|FROM|INTO|UPDATE|JOIN|ON) "?pictures|VACUUM', statement)
+    ]
 
     after = await contents(database)
     for name in before.keys() - {"alembic_version"}:
@@ -232,3 +237,14 @@ async def test_a_painter_refuses_the_database_of_another_release(postgres_url, o
         async with aclosing(Database(postgres_url)) as database:
             await database.write(lambda db: db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'"))
     assert not stage.models.images.calls
+
+
+async def test_release_1s_counts_stay_in_the_totals_at_an_unknown_price(database):
+    counted = (await contents(database))["usage"]
+    store = Store(database)
+    await store.open()
+
+    tallies = await store.usage.tallies("person_id", "")
+    for name in ("pictures", "requests", "chat_tokens", "image_tokens"):
+        assert sum(getattr(each, name) for each in tallies) == sum(row[name] for row in counted) > 0
+    assert all(each.unpriced and each.id in store.access.names for each in tallies if each.pictures)

@@ -153,3 +153,10 @@ async def test_a_png_that_is_cut_off_is_refused_before_any_card(private, models,
 
     assert "cannot read that picture" in (await private.chat.answer_to(sent)).text
     assert not models.chat.calls
+
+
+async def test_the_admins_hear_of_a_bot_api_server_whose_files_are_out_of_reach(private, admin, photo, monkeypatch):
+    monkeypatch.setattr("sandbox.telegram.files.File.path", "/var/lib/telegram-bot-api/elsewhere.jpg")
+    private.send_photo(photo(), "my cat")
+    await private.next_with("Retry")
+    await admin.chat.next_saying("--local")

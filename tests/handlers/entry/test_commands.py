@@ -125,6 +125,6 @@ async def test_each_audience_has_its_own_menu_in_its_own_language(idle_bot, admi
 
     assert {"draw", "approve", "help"} <= member.keys()
     assert groups_admin.keys() - member.keys() == {"style", "ratio", "language", "export", "forget"}
-    assert telegram.menus.seen_by(admin, admin.chat).keys() - private.keys() == {"allow", "deny"}
+    assert telegram.menus.seen_by(admin, admin.chat).keys() - private.keys() == {"allow", "deny", "invite", "limit"}
     assert chinese.keys() == private.keys()
     assert not any(summary.isascii() for summary in chinese.values())

@@ -58,7 +58,7 @@ async def test_again_past_the_quota_is_refused_and_not_used_up(bot, private, mod
     assert len(models.images.calls) == 2
 
 
-async def test_retouch_sends_the_original_and_its_edit_state_and_asks_that_nothing_is_stored(anywhere, models):
+async def test_retouch_sends_the_original_and_its_edit_state(anywhere, models):
     card = await retouch(anywhere, await anywhere.picture("a crane"), "make the moon red")
     assert len(models.images.calls) == 1
     await anywhere.paint(card)
@@ -67,7 +67,7 @@ async def test_retouch_sends_the_original_and_its_edit_state_and_asks_that_nothi
     assert edit.is_edit
     assert [upload.data for upload in edit.uploads] == [original.picture]
     assert edit.body["encrypted_edit_state"] == edit_state_of(original.picture)
-    assert edit.body["store"] == "false"
+    assert "store" not in edit.body
     assert [edit.prompt] == card.now.marked("pre")
     assert "make the moon red" in edit.prompt
 

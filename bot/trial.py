@@ -1,0 +1,88 @@
+"""`inkbot doctor --paint`: buys the cheapest picture that the host paints, and says what it cost."""
+
+import os
+import secrets
+import time
+from contextlib import aclosing
+from pathlib import Path
+
+from bot import clients
+from bot.checks import exact_dollars, explained
+from bot.settings import Settings, SetupError
+from providers import pictures
+from providers.faults import Cause, Fault
+from providers.images import ImageModel, Link, Painting
+from providers.prices import Price, plain_name
+from storage import schema
+from storage.charges import Charges
+from storage.database import Database
+from storage.records import Charge
+from storage.usage import today
+
+PROMPT = "A crane standing in shallow water, in a few strokes of ink wash on bare rice paper."
+NOBODY = 0
+_REJECTED = "IMAGE_QUALITY, IMAGE_SIZES or IMAGE_EXTRA_BODY: the host refused the request."
+
+
+def listed_price(settings: Settings) -> Price:
+    price = settings.price_table[settings.image_model]
+    return price.model_copy(update={"picture": price.sketch}) if _has_low_quality(settings) and price.sketch else price
+
+
+async def paint_one(settings: Settings) -> str:
+    """A check, like those of `doctor`."""
+    if not os.access(".", os.W_OK):
+        raise SetupError("This folder cannot be written, so nothing was bought. Run this in a folder of your own.")
+    price = listed_price(settings)
+    cheapest = settings.model_copy(update={"image_quality": "low"}) if _has_low_quality(settings) else settings
+    async with aclosing(clients.image_model(cheapest)) as model:
+        try:
+            painting = await _paint(model)
+        except Fault as fault:
+            is_free = model.api.was_free(fault)
+            await _charge(settings, 0, 0 if is_free else price.picture)
+            cost = "It cost nothing." if is_free else "It may have been billed."
+            if fault.cause == Cause.REJECTED:
+                raise SetupError(f"{_REJECTED} {cost} {fault.detail}".strip()) from None
+            raise SetupError(f"{explained(settings, 'IMAGE', fault)} {cost}") from None
+    file = Path(f"inkbot-{time.strftime('%Y%m%d-%H%M%S')}.{pictures.identify(painting.data).format}")
+    file.write_bytes(painting.data)
+    await _charge(settings, painting.tokens, dollars := price.of(painting.used, 1))
+    return f"Painted {file}. The cost was {cost_in_words(dollars, is_exact=painting.used.dollars is not None)}."
+
+
+def cost_in_words(dollars: float | None, *, is_exact: bool = False) -> str:
+    if not dollars:
+        return "unknown (PRICES can give it)" if dollars is None else "$0.00"
+    return exact_dollars(dollars) if is_exact else f"about {exact_dollars(dollars)}"
+
+
+def _has_low_quality(settings: Settings) -> bool:
+    return plain_name(settings.image_model).startswith("gpt-image")
+
+
+async def _paint(model: ImageModel) -> Painting:
+    async with model.painting(PROMPT, "1:1") as result:
+        if not isinstance(result, Link):
+            return result
+    async with model.fetching(result) as painting:
+        return painting
+
+
+async def _charge(settings: Settings, tokens: int, dollars: float | None) -> None:
+    """Unless the bot has yet to prepare its database."""
+    async with aclosing(Database(settings.database_url)) as database:
+        if await schema.is_current(database):
+            await Charges(database).close(
+                Charge(
+                    id=secrets.token_hex(12),
+                    day=today(),
+                    person_id=NOBODY,
+                    chat_id=NOBODY,
+                    service="image",
+                    purpose="doctor",
+                    model=settings.image_model,
+                    tokens=tokens,
+                    dollars=dollars,
+                )
+            )

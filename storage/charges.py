@@ -1,0 +1,61 @@
+"""What the models cost. A call is charged before it is made, and corrected after, so a kill loses no charge."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from storage.database import Connection, Shelf, reads, records, writes
+from storage.records import Charge
+from storage.sql import add_if_new, every, matching, put
+from storage.tables import charges
+from storage.usage import UNPRICED, Spent, today
+
+_DOLLARS = sa.func.coalesce(sa.func.sum(charges.c.dollars), 0)
+_SPENT = sa.select(_DOLLARS).where(matching(charges, "day"))
+
+
+@dataclass(frozen=True)
+class Item:
+    service: str
+    model: str
+    dollars: float
+    unpriced: int  # calls
+
+
+class Charges(Shelf):
+    @writes
+    async def open(self, db: Connection, expected: Charge, budget: float | None = None) -> None:
+        """Raises Spent if nothing is left of the budget."""
+        if budget is not None and await _spent_today(db) >= budget:
+            raise Spent("budget", budget)
+        await add_if_new(db, charges, vars(expected))
+
+    @records
+    async def close(self, db: Connection, charge: Charge) -> None:
+        await put(db, charges, vars(charge))
+
+    @reads
+    async def spent_today(self, db: Connection) -> float:
+        return await _spent_today(db)
+
+    @reads
+    async def by_model(self, db: Connection, since: str) -> list[Item]:
+        kind = charges.c.service, charges.c.model
+        query = sa.select(*kind, _DOLLARS.label("dollars"), UNPRICED.label("unpriced")).where(charges.c.day >= since)
+        return await every(db, Item, query.group_by(*kind).order_by(*kind))
+
+
+async def reserve(db: Connection, expected: list[Charge], budget: float | None) -> None:
+    """Raises Spent if they do not all fit the budget. What is free always fits."""
+    dollars = sum(charge.dollars or 0 for charge in expected)
+    if budget is not None and dollars and round(await _spent_today(db) + dollars, 9) > budget:
+        raise Spent("budget", budget)
+    await db.execute(charges.insert(), [vars(charge) for charge in expected])
+
+
+async def correct(db: Connection, render_id: int, **figures: float) -> None:
+    await db.execute(charges.update().where(charges.c.id == str(render_id)).values(figures))
+
+
+async def _spent_today(db: Connection) -> float:
+    return await db.scalar(_SPENT, {"day": today()}) or 0

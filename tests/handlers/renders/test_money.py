@@ -1,0 +1,166 @@
+"""Charges, the bill and the day's budget."""
+
+import asyncio
+import json
+
+import pytest
+
+from sandbox.models import Reply
+from sandbox.models.other_apis import OPENROUTER_COST
+from storage.tables import charges
+
+PRICES = json.dumps({"gpt-image-2.6-flare": {"picture": 0.4}, "deepseek-flash": {"input": 0, "output": 0}})
+DEAR_WORDS = json.dumps({"deepseek-flash": {"input": 1000, "output": 1000}})
+USED_UP = "used up its budget"
+
+
+@pytest.fixture
+def charged(apps, at_rest):
+    async def read():
+        await at_rest()
+        return (await apps[-1].store.database.read(lambda db: db.execute(charges.select()))).all()
+
+    return read
+
+
+@pytest.fixture
+def buy(card_for, at_rest):
+    async def approve(person):
+        toast = await person.press(await card_for(person, "/exact a crane"), "Approve")
+        await at_rest()
+        return toast
+
+    return approve
+
+
+async def test_every_call_is_a_charge(in_group, ann, models, charged):
+    in_group.say("/language French")
+    card = await in_group.card("a crane")
+    ann.send_voice(b"x" * 40_000, in_group.chat, reply_to=card)
+    await in_group.paint(await in_group.card())
+
+    rows = await charged()
+    assert len(rows) == len(models.chat.calls) + 2
+    assert {row.purpose for row in rows} >= {"prompt", "translation", "intent", "voice", "picture"}
+    assert {(row.person_id, row.chat_id) for row in rows} == {(101, -1001)}
+    assert all(row.dollars > 0 for row in rows)
+    chat_tokens = sorted(row.tokens for row in rows if row.model == "deepseek-flash")
+    assert chat_tokens == sorted(call.usage["total_tokens"] for call in models.chat.calls)
+
+
+async def test_the_hosts_own_figure_replaces_the_listed_price(
+    idle_bot, stage, ann, models, buy, card_for, charged, apps
+):
+    await idle_bot.start(**stage.preset("openrouter"))
+    release = models.images.hold()
+    await ann.press(await card_for(ann, "/exact a crane"), "Approve")
+    assert await apps[-1].store.charges.spent_today() == 0.04
+    release.set()
+    assert [row.dollars for row in await charged()] == [OPENROUTER_COST]
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_charged"),
+    [(Reply.error(401), False), (Reply(drop=True, after_words=3), True), (Reply(finish="content_filter"), True)],
+)
+async def test_a_failed_chat_call_is_charged_unless_it_was_turned_away(bot, ann, models, charged, reply, is_charged):
+    models.chat.script(reply)
+    ann.say("a crane")
+    await ann.chat.next_with("Retry")
+    assert [row.dollars > 0 for row in await charged()] == [is_charged]
+
+
+async def test_an_unknown_price_is_never_shown_as_zero(idle_bot, admin, ann, buy, answer_for):
+    await idle_bot.start(IMAGE_MODEL="brush")
+    await buy(ann)
+    bill = await answer_for(admin, "/usage")
+    assert "Ann (101): unknown cost," in bill and "$0.00" not in bill
+    assert "No price was known for brush" in bill
+
+    await idle_bot.restart(PRICES='{"brush": {"picture": 0.37}}')
+    await buy(ann)
+    assert "Ann (101): $0.37 + unknown cost," in await answer_for(admin, "/usage")
+
+
+async def test_presses_at_one_moment_never_pass_the_budget_and_the_admins_hear_once(
+    idle_bot, admin, ann, ben, models, card_for, at_rest
+):
+    await idle_bot.start(PRICES=PRICES, DAILY_BUDGET="1")
+    cards = [(person, await card_for(person, "/exact a crane")) for person in (ann, ben, admin) * 2]
+    toasts = await asyncio.gather(*[person.press(card, "Approve") for person, card in cards])
+    await at_rest()
+    await idle_bot.restart()
+    await card_for(ann, "a tiger")
+
+    assert len(models.images.calls) == 2
+    assert sum(USED_UP in toast for toast in toasts) == 4
+    assert sum("$0.80 of today's budget of $1.00" in message.text for message in admin.chat.bot_messages) == 1
+
+
+@pytest.mark.parametrize(("reply", "is_given_back"), [(Reply.error(400), True), (Reply.error(500), False)])
+async def test_what_may_have_been_billed_stays_charged(idle_bot, ann, models, buy, reply, is_given_back):
+    await idle_bot.start(PRICES=PRICES, DAILY_BUDGET="0.4")
+    models.images.script(reply)
+    await buy(ann)
+    assert (USED_UP in await buy(ann)) != is_given_back
+
+
+async def test_forget_gives_back_only_what_was_not_sent(idle_bot, admin, ann, models, card_for, answer_for, charged):
+    await idle_bot.start(PRICES=PRICES, DAILY_BUDGET="1", IMAGE_CONCURRENCY="1")
+    cards = [await card_for(ann, "/exact a crane") for _ in range(2)]
+    release = models.images.hold()
+    for card in cards:
+        await ann.press(card, "Approve")
+    await models.images.called()
+    ann.press(await ann.chat.answer_to(ann.say("/forget")), "Yes, erase")
+    await ann.chat.next_saying("Erased")
+    release.set()
+
+    assert sorted(row.dollars for row in await charged()) == [0, 0.4]
+    assert "Ann (101): $0.40" in await answer_for(admin, "/usage")
+
+
+async def test_writing_stops_with_the_budget_but_a_card_gets_its_translation(
+    idle_bot,
+    ann,
+    models,
+):
+    await idle_bot.start(PRICES=DEAR_WORDS, DAILY_BUDGET="1")
+    ann.say("一只鹤")
+    await ann.chat.next_saying("示意译文")
+    assert [call.role for call in models.chat.calls] == ["writer", "translator"]
+
+    ann.say("加上月亮")
+    notice = await ann.chat.next_with("重试")
+    assert "预算用完了" in notice.text
+    assert len(models.chat.calls) == 2
+
+    await idle_bot.restart(DAILY_BUDGET="100")
+    ann.press(notice, "重试")
+    assert "加上月亮" in (await models.chat.called(3)).user
+
+
+async def test_calls_cut_off_by_a_kill_stay_charged(stage, tmp_path, telegram, ann, admin, models):
+    settings = {"ADMIN_IDS": "100", "ALLOWED_USERS": "101", "DAILY_BUDGET": "2"}
+    settings["PRICES"] = json.dumps(json.loads(PRICES) | json.loads(DEAR_WORDS))
+    models.images.hold()
+    models.chat.hold()
+    async with stage.bot(tmp_path, **settings) as killed:
+        ann.say("/exact a crane")
+        ann.press(await ann.chat.next_with("Approve"), "Approve")
+        await models.images.called()
+        ann.say("a tiger")
+        await models.chat.called()
+        await killed.kill()
+    async with stage.bot(tmp_path, **settings):
+        await ann.chat.next_saying(USED_UP)
+    assert len(models.chat.calls) == len(models.images.calls) == 1
+
+
+async def test_a_groups_charges_follow_it_into_a_supergroup(idle_bot, telegram, admin, ann, card_for, answer_for):
+    group = telegram.group(-5, basic=True)
+    await idle_bot.start(PRICES=PRICES, ALLOWED_CHATS="-5")
+    ann.press(await card_for(ann, "/exact@ink_sandbox_bot a crane", group), "Approve")
+    await group.next_picture()
+    group.upgrade(-1005, by=ann)
+    assert f"{group.title} (-1005): $0.40" in await answer_for(admin, "/usage")
