@@ -69,6 +69,12 @@ def draft_shown_by(message: Message) -> int | None:
     return press.id if press else None
 
 
+def picture_shown_by(message: Message | None) -> int | None:
+    """By a button that every picture has, whatever its host can do."""
+    press = button_on(message, Action.SERIES)
+    return press.id if press else None
+
+
 def button_on(message: Message | None, *actions: Action) -> Press | None:
     rows = message.reply_markup.inline_keyboard if message and message.reply_markup else ()
     presses = (Press.parse(str(button.callback_data)) for row in rows for button in row)

@@ -6,7 +6,15 @@ from telegram import Bot, Chat, Message, Update
 
 from handlers.context import cards
 from handlers.context.app import App
-from handlers.context.reading import button_on, draft_shown_by, is_from, is_link_alone, replied_to, words_of
+from handlers.context.reading import (
+    button_on,
+    draft_shown_by,
+    is_from,
+    is_link_alone,
+    picture_shown_by,
+    replied_to,
+    words_of,
+)
 from handlers.context.visit import MessageVisit
 from handlers.conversation.meaning import Known, Meaning, Said, meaning_of
 from handlers.conversation.parts import attachment_of, material_in, material_of
@@ -51,7 +59,7 @@ async def understand(visit: MessageVisit) -> Meaning:
 def said_in(message: Message, bot: Bot) -> Said:
     replied, words = replied_to(message), words_of(message, bot.username)
     own = replied if is_from(replied, bot.id) else None
-    picture, carrier = button_on(own, Action.RETOUCH), material_in(message)
+    carrier = material_in(message)
     material = carrier and material_of(carrier)
     return Said(
         words=words,
@@ -63,7 +71,7 @@ def said_in(message: Message, bot: Bot) -> Said:
         is_forwarded=bool(message.forward_origin),
         is_automatic=bool(message.is_automatic_forward or _is_a_service_message(message)),
         replies_to_draft=draft_shown_by(own) if own else None,
-        replies_to_picture=picture.id if picture else None,
+        replies_to_picture=picture_shown_by(own),
         replies_to_material=None if material == Attachment.VOICE else material or None,
         replies_to_someone=bool((replied and not own) or message.external_reply),
     )

@@ -8,7 +8,7 @@ from dataclasses import replace
 from handlers.context import cards
 from handlers.context.job import running_jobs
 from handlers.context.notice import Notice
-from handlers.context.reading import button_on
+from handlers.context.reading import button_on, picture_shown_by
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import turns
 from handlers.conversation.hearing import understand
@@ -82,12 +82,12 @@ async def approve_command(visit: MessageVisit) -> None:
 
 
 async def _picture_replied_to(visit: MessageVisit) -> list[int]:
-    picture = button_on(visit.answered, Action.RETOUCH) if visit.words.command == "draw" else None
-    if not picture or not await visit.store.ledger.get(visit.seat.chat_id, picture.id):
+    picture_id = picture_shown_by(visit.answered) if visit.words.command == "draw" else None
+    if not picture_id or not await visit.store.ledger.get(visit.seat.chat_id, picture_id):
         return []
-    if not await visit.store.pictures.are_kept([picture.id]):
+    if not await visit.store.pictures.are_kept([picture_id]):
         raise Notice(_("The original of this picture is no longer kept."))
-    return [picture.id]
+    return [picture_id]
 
 
 async def _point_to_approve(visit: MessageVisit) -> None:
