@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from telegram.error import InvalidToken, TelegramError
 
@@ -58,6 +58,9 @@ async def check_chat(settings: Settings) -> str:
         try:
             await model.complete([{"role": "user", "content": "Reply with the one word: ready"}])
         except Fault as fault:
+            if fault.cause == Cause.NO_SUCH_MODEL:
+                with suppress(Fault):
+                    raise _not_offered("CHAT", await model.model_names()) from None
             raise explained(settings, "CHAT", fault) from None
     price = settings.price_table[settings.chat_model]
     return f"The chat model {settings.chat_model} answers." + ("" if price.covers_tokens else _UNPRICED)
@@ -95,9 +98,12 @@ async def _listed_models(model: ImageModel) -> list[str] | None:
             raise SetupError(f"IMAGE_EXTRA_BODY: that model does not take all that is sent. Leave it out with {nulls}.")
         names = model.api.model_names(listing)
     if names and plain_name(model.endpoint.model) not in map(plain_name, names):
-        offered = ", ".join(([name for name in names if "image" in name.lower()] or names)[:20])
-        raise SetupError(f"{_CURES[Cause.NO_SUCH_MODEL].format('IMAGE')} It lists: {offered}")
+        raise _not_offered("IMAGE", [name for name in names if "image" in name.lower()] or names)
     return names
+
+
+def _not_offered(prefix: str, names: list[str]) -> SetupError:
+    return SetupError(f"{_CURES[Cause.NO_SUCH_MODEL].format(prefix)} It lists: {', '.join(names[:20])}")
 
 
 async def _prove_routes(settings: Settings, model: ImageModel) -> None:

@@ -67,6 +67,8 @@ def ask_for_settings() -> None:
         return
     is_to_choose = not given.keys() & {"PROVIDER", *_OWN_HOSTS}
     answers = {"provider": "openai"} if is_to_choose else {}
+    if is_to_choose:
+        given.pop("API_KEY", None)  # with no PROVIDER beside it, it may be another program's
     keys = _keys_to_ask(answers.get("provider") or given.get("PROVIDER"), given)
     answers |= {question.name: NOT_YET_ASKED for question in (TOKEN, *keys)}
     Settings.load(**answers)  # names any other wrong setting before the first question
@@ -74,6 +76,8 @@ def ask_for_settings() -> None:
     _ask(TOKEN, answers)
     if is_to_choose:
         answers = {TOKEN.name: answers[TOKEN.name], **_choose_hosts()}
+        if "provider" in answers and os.environ.get("API_KEY"):
+            raise SetupError("API_KEY: it is set in the environment, and would be sent to that host. Unset it first.")
         keys = _keys_to_ask(answers.get("provider"), given | {name.upper(): value for name, value in answers.items()})
         answers |= {question.name: NOT_YET_ASKED for question in keys}
     for question in keys:
@@ -81,7 +85,10 @@ def ask_for_settings() -> None:
     for name, answer in answers.items():  # only now, so that leaving halfway asks again next time
         _save(name.upper(), answer)
     print(f"\nSaved in {ENV_FILE}, which only you can read.")
-    _offer_a_picture(Settings.load())
+    settings = Settings.load()
+    is_checked = bool({"api_key", "image_api_key"} & answers.keys())
+    if is_checked or asyncio.run(checks.passes(checks.check_images, settings)):
+        _offer_a_picture(settings)
     print("Starting…")
 
 

@@ -3,21 +3,23 @@
 import os
 import secrets
 import time
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from bot import clients
 from bot.checks import exact_dollars, explained
 from bot.settings import Settings, SetupError
 from providers import pictures
-from providers.faults import Cause, Fault
+from providers.faults import Cause, Fault, Service
 from providers.images import ImageModel, Link, Painting
 from providers.prices import Price, plain_name
 from storage import schema
 from storage.charges import Charges
 from storage.database import Database
 from storage.records import Charge
-from storage.usage import today
+from storage.usage import Spent, today
 
 PROMPT = "A crane standing in shallow water, in a few strokes of ink wash on bare rice paper."
 NOBODY = 0
@@ -35,19 +37,19 @@ async def paint_one(settings: Settings) -> str:
         raise SetupError("This folder cannot be written, so nothing was bought. Run this in a folder of your own.")
     price = listed_price(settings)
     cheapest = settings.model_copy(update={"image_quality": "low"}) if _has_low_quality(settings) else settings
-    async with aclosing(clients.image_model(cheapest)) as model:
+    async with _charged(settings, price.picture) as correct, aclosing(clients.image_model(cheapest)) as model:
         try:
             painting = await _paint(model)
         except Fault as fault:
-            is_free = model.api.was_free(fault)
-            await _charge(settings, 0, 0 if is_free else price.picture)
+            if is_free := model.api.was_free(fault):
+                await correct(0, 0)
             cost = "It cost nothing." if is_free else "It may have been billed."
             if fault.cause == Cause.REJECTED:
                 raise SetupError(f"{_REJECTED} {cost} {fault.detail}".strip()) from None
             raise SetupError(f"{explained(settings, 'IMAGE', fault)} {cost}") from None
-    file = Path(f"inkbot-{time.strftime('%Y%m%d-%H%M%S')}.{pictures.identify(painting.data).format}")
-    file.write_bytes(painting.data)
-    await _charge(settings, painting.tokens, dollars := price.of(painting.used, 1))
+        file = Path(f"inkbot-{time.strftime('%Y%m%d-%H%M%S')}.{pictures.identify(painting.data).format}")
+        file.write_bytes(painting.data)
+        await correct(painting.tokens, dollars := price.of(painting.used, 1))
     return f"Painted {file}. The cost was {cost_in_words(dollars, is_exact=painting.used.dollars is not None)}."
 
 
@@ -65,24 +67,40 @@ async def _paint(model: ImageModel) -> Painting:
     async with model.painting(PROMPT, "1:1") as result:
         if not isinstance(result, Link):
             return result
-    async with model.fetching(result) as painting:
-        return painting
+    try:
+        async with model.fetching(result) as painting:
+            return painting
+    except Fault:
+        raise SetupError(
+            f"IMAGE_BASE_URL: the picture is painted, but could not be fetched from {result.url}"
+        ) from None
 
 
-async def _charge(settings: Settings, tokens: int, dollars: float | None) -> None:
-    """Unless the bot has yet to prepare its database."""
+@asynccontextmanager
+async def _charged(
+    settings: Settings, dollars: float | None
+) -> AsyncIterator[Callable[[int, float | None], Awaitable[None]]]:
+    """Reserves the price, unless the bot has yet to prepare its database. Gives the way to correct it."""
+    charge = Charge(
+        id=secrets.token_hex(12),
+        day=today(),
+        person_id=NOBODY,
+        chat_id=NOBODY,
+        service=Service.IMAGE,
+        purpose="doctor",
+        model=settings.image_model,
+        dollars=dollars,
+    )
     async with aclosing(Database(settings.database_url)) as database:
-        if await schema.is_current(database):
-            await Charges(database).close(
-                Charge(
-                    id=secrets.token_hex(12),
-                    day=today(),
-                    person_id=NOBODY,
-                    chat_id=NOBODY,
-                    service="image",
-                    purpose="doctor",
-                    model=settings.image_model,
-                    tokens=tokens,
-                    dollars=dollars,
-                )
-            )
+        charges = Charges(database) if await schema.is_current(database) else None
+
+        async def correct(tokens: int, dollars: float | None) -> None:
+            if charges:
+                await charges.close(replace(charge, tokens=tokens, dollars=dollars))
+
+        try:
+            if charges:
+                await charges.reserve(charge, settings.daily_budget)
+        except Spent:
+            raise SetupError("DAILY_BUDGET: too little is left of it today, so nothing was bought.") from None
+        yield correct

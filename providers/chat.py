@@ -20,7 +20,7 @@ from providers.shapes import Choice, Chunk
 OPEN_STREAMS = 100  # enough to keep Telegram's 30 messages a second busy, few enough to bound memory
 CROWD = 30  # with more calls open there is no room for previews, and a whole reply costs far less to read than a stream
 REPLY_LENGTH = 100_000  # stops a model that never ends
-PREVIEW_GROWTH = 1.002  # or a long reply in tiny chunks would be read again for each of them
+PREVIEWED_WORD_BY_WORD = 2000  # characters; or a long reply in tiny chunks would be read again for each of them
 DRAIN_SECONDS = 0.1
 _WHOLE = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
 _STREAMING = {"stream": True, "stream_options": {"include_usage": True}}
@@ -133,7 +133,7 @@ class ChatModel(Provider):
                 reply.end()
                 break
             has_words = event.data and reply.take(json.loads(event.data), self._client.api_key)
-            if has_words and on_text and len(reply.text) > previewed * PREVIEW_GROWTH:
+            if has_words and on_text and len(reply.text) > previewed + (previewed - PREVIEWED_WORD_BY_WORD) / 10:
                 previewed = len(reply.text)
                 on_text(markup.answer_so_far(reply.text))
         with suppress(TimeoutError):  # only a connection that is read to its end can be used again

@@ -27,6 +27,7 @@ class Cause(StrEnum):
     MODERATION = "moderation"
     REJECTED = "rejected"
     NO_ROUTE = "no_route"
+    NO_EDITS = "no_edits"
     RATE_LIMIT = "rate_limit"
     UNREACHABLE = "unreachable"
     TIMEOUT = "timeout"
@@ -54,6 +55,7 @@ _TURNED_AWAY = {
     Cause.MODERATION,
     Cause.REJECTED,
     Cause.NO_ROUTE,
+    Cause.NO_EDITS,
     Cause.RATE_LIMIT,
     Cause.UNREACHABLE,
 }
@@ -71,10 +73,11 @@ _NO_MONEY = (
 )
 _MONEY = re.compile("|".join(_NO_MONEY), re.IGNORECASE)
 _MODERATION = re.compile(
-    r"moderation|content[_ ](policy|filter|exists risk)|safety system|(?<!case[- ])sensitive", re.IGNORECASE
+    r"moderation|content[_ ](policy|filter|exists risk)|safety system|flagged|(?<!case[- ])sensitive", re.IGNORECASE
 )
 _NO_MODEL = re.compile(
-    r"model_not_found|models?\b.{0,80}(not exist|not found|retired)|(invalid|not a valid|supported API) model",
+    r"model_not_found|models?\b.{0,80}(not exist|not found|retired)"
+    r"|(invalid|not a valid|supported API) model|no endpoints found",
     re.IGNORECASE,
 )
 _NOT_FOR_PEOPLE = re.compile(r"""[{\[]\s*["'{]|Traceback|<html|<!doctype""", re.IGNORECASE)
@@ -149,5 +152,5 @@ def detail_of(body: object, key: str) -> str:
     if not isinstance(message, str) or _NOT_FOR_PEOPLE.search(message):
         return ""
     # Hosts also quote keys in part, or quote the key of a service behind them.
-    message = re.sub(r"\b(sk-|AIza)\S+", "[key]", message.replace(key, "[key]"))
+    message = re.sub(r"\b(sk-|AIza)\S+|\b\w{1,20}\*{3,}\w*", "[key]", message.replace(key, "[key]"))
     return "".join(filter(str.isprintable, " ".join(message.split())))[:DETAIL_LENGTH]

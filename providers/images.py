@@ -68,7 +68,12 @@ class ImageModel(Provider):
         sent_prompt, painted_at = f"{self.api.options.prompt_prefix} {prompt}".strip(), self.api.can.nearest(ratio)
         cut_to = None if painted_at == ratio else ratio
         async with self._as_it_takes_them(references) as taken:
-            reply = await self._request_until_taken(self.api.call(sent_prompt, painted_at, taken))
+            try:
+                reply = await self._request_until_taken(self.api.call(sent_prompt, painted_at, taken))
+            except Fault as fault:
+                raise (
+                    Fault(self.service, Cause.NO_EDITS) if taken and fault.cause == Cause.NO_ROUTE else fault
+                ) from None
         with reply:
             async with heavy.turn(heavy.size_of(reply) * 3 // 4):
                 result = await asyncio.to_thread(self._result_in, reply, (prompt, sent_prompt), cut_to)
@@ -128,7 +133,7 @@ class ImageModel(Provider):
     @asynccontextmanager
     async def _as_it_takes_them(self, references: Sequence[Reference]) -> AsyncIterator[list[Reference]]:
         if len(references) > self.api.can.references:  # a painter's settings differ from its bot's
-            raise Fault(self.service, Cause.REJECTED, f"It takes at most {self.api.can.references} reference pictures.")
+            raise Fault(self.service, Cause.NO_EDITS)
         with ExitStack() as shrunk_files:
             taken = []
             for original in references:

@@ -26,9 +26,13 @@ class Charges(Shelf):
     @writes
     async def open(self, db: Connection, expected: Charge, budget: float | None = None) -> None:
         """Raises Spent if nothing is left of the budget."""
-        if budget is not None and await _spent_today(db) >= budget:
-            raise Spent("budget", budget)
+        if budget is not None and (spent := await _spent_today(db)) >= budget:
+            raise Spent("budget", budget, spent)
         await add_if_new(db, charges, vars(expected))
+
+    @writes
+    async def reserve(self, db: Connection, expected: Charge, budget: float | None) -> None:
+        await reserve(db, [expected], budget)
 
     @records
     async def close(self, db: Connection, charge: Charge) -> None:
@@ -48,8 +52,8 @@ class Charges(Shelf):
 async def reserve(db: Connection, expected: list[Charge], budget: float | None) -> None:
     """Raises Spent if they do not all fit the budget. What is free always fits."""
     dollars = sum(charge.dollars or 0 for charge in expected)
-    if budget is not None and dollars and round(await _spent_today(db) + dollars, 9) > budget:
-        raise Spent("budget", budget)
+    if budget is not None and dollars and round((spent := await _spent_today(db)) + dollars, 9) > budget:
+        raise Spent("budget", budget, spent)
     await db.execute(charges.insert(), [vars(charge) for charge in expected])
 
 

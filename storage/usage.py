@@ -23,8 +23,8 @@ _REQUESTS_MADE = sa.select(sa.func.sum(usage.c.requests)).where(matching(usage, 
 class Spent(Exception):
     """A daily limit is reached. Raised inside a transaction, which it undoes."""
 
-    def __init__(self, scope: Scope | Literal["requests", "budget"], limit: float) -> None:
-        self.scope, self.limit = scope, limit
+    def __init__(self, scope: Scope | Literal["requests", "budget"], limit: float, used: float = 0) -> None:
+        self.scope, self.limit, self.used = scope, limit, used
 
 
 @dataclass(frozen=True)

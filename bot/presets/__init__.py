@@ -74,7 +74,12 @@ def _defaults(given: dict[str, Any], kind: Kind) -> dict[str, Any]:
         host = {url: provider.base_url(kind, given.get("provider_url")), f"{kind}_api_key": given.get("api_key")}
         return provider.settings_for(kind, given) | host
     if lender := _lender(given, kind):
-        return lender.settings_for(kind, given) | {url: lender.base_url(kind)}
+        is_needed = lender.keys_at and url not in given and str(given.get("painters")).lower() != "remote"
+        key = ValueError(f"is missing: give a key for {lender.title}, with IMAGE_BASE_URL={lender.base_url(kind)}")
+        return lender.settings_for(kind, given) | {
+            url: lender.base_url(kind),
+            "image_api_key": key if is_needed else None,
+        }
     if provider and f"{kind}_api_key" not in given:
         return {url: ValueError(f"is missing: {provider.title} has no {kind} model, so name a host that has one")}
     return {}

@@ -20,6 +20,7 @@ _SETTING_AT_FAULT = {
     Cause.NO_BALANCE: "{}_API_KEY",
     Cause.NO_SUCH_MODEL: "{}_MODEL",
     Cause.NO_ROUTE: "{}_BASE_URL",
+    Cause.NO_EDITS: "IMAGE_EDITS",
 }
 
 

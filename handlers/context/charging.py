@@ -52,19 +52,22 @@ async def charged(
 
 
 async def watch_budget(app: App) -> None:
-    """Tells the admins, once a day, when most of it is gone."""
-    if not (budget := app.rules.daily_budget):
-        return
+    budget = app.rules.daily_budget
+    if budget and (spent := await app.store.charges.spent_today()) >= round(budget * WARNING_SHARE, 9):
+        warn_of_budget(app, spent, budget)
+
+
+def warn_of_budget(app: App, spent: float, budget: float) -> None:
+    """Tells the admins, once a day."""
 
     def words() -> str:
         text = _(
             "⚠️ {spent} of today's budget of {budget} is spent. "
-            "When it is gone, writing and painting stop until 00:00 UTC. /usage shows who spent it."
+            "What no longer fits is refused until 00:00 UTC. /usage shows who spent it."
         )
         return text.format(spent=dollars(spent), budget=dollars(budget))
 
-    if (spent := await app.store.charges.spent_today()) >= round(budget * WARNING_SHARE, 9):
-        admins.note_trouble(app, f"budget:{today()}:{budget}", words)
+    admins.note_trouble(app, f"budget:{today()}:{budget}", words)
 
 
 async def _close(app: App, charge: Charge) -> None:

@@ -7,6 +7,7 @@ from telegram import Update
 
 from handlers import routes
 from handlers.context.app import App
+from handlers.context.charging import warn_of_budget
 from handlers.context.notice import Notice, TooFast
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.entry import guard
@@ -75,6 +76,8 @@ async def _answer(visit: MessageVisit | PressVisit) -> None:
     except TooFast as notice:
         await _refuse_sparingly(visit, notice.text, "minute")
     except Spent as spent:
+        if spent.scope == "budget":
+            warn_of_budget(visit.app, spent.used, spent.limit)
         await _refuse_sparingly(visit, why_it_is_refused(spent), spent.scope)
     except Notice as notice:
         await visit.refuse(notice.text)

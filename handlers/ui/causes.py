@@ -25,6 +25,7 @@ _CAUSES = {
     Cause.MODERATION: N_("{model} refused this under its content safety rules. Other words may pass."),
     Cause.REJECTED: N_("{model} rejected the request."),
     Cause.NO_ROUTE: N_("{model} is not at the address that this bot is set to use. The bot's admin has to mend that."),
+    Cause.NO_EDITS: N_("{model} cannot retouch, or work from these photos."),
     Cause.RATE_LIMIT: N_("{model} is busy and has hit its rate limit. Give it a minute."),
     Cause.UNREACHABLE: N_("{model} could not be reached."),
     Cause.TIMEOUT: N_("{model} took too long and timed out."),
@@ -43,12 +44,13 @@ _LIMITS = {
     "chat": N_("This chat has reached its daily limit of pictures ({limit})."),
     "total": N_("This bot has reached its daily limit of pictures for everyone ({limit})."),
     "requests": N_("You have reached your daily limit of requests ({limit})."),
-    "budget": N_("This bot has used up its budget for today."),
+    "budget": N_("This bot has too little left of today's budget."),
 }
 
 
 def why_it_failed(service: Service, cause: Cause, detail: str | None = None, *, is_a_guess: bool = False) -> str:
     # What a provider says about the account is for the log, not for whoever happens to be in the chat.
+    is_a_guess = is_a_guess and cause != Cause.BAD_KEY
     shown = detail if is_a_guess or cause in (Cause.REJECTED, Cause.MODERATION, Cause.SERVER_ERROR) else None
     limits = {"size": megabytes(PICTURE_BYTES), "millions": MOST_PIXELS // 10**6, "length": f"{REPLY_LENGTH:,}"}
     return lines("⚠️ " + _(_CAUSES[cause]).format(model=_(_SERVICES[service]), **limits), shown and italic(shown))

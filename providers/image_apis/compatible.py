@@ -33,7 +33,7 @@ class OpenAI(Compatible):
         if not references:
             return call
         images = [{"image_url": Inline(each)} for each in references]
-        return Call(call.path, self.endpoint.body(**call.body, images=images, store=False))
+        return Call(call.path, self.endpoint.body(**call.body | {"images": images, "store": False}))
 
     def bytes_for_each(self, references: int) -> int:
         return (DATA_URL_LENGTH - len("data:image/jpeg;base64,")) // 4 * 3

@@ -142,6 +142,10 @@ async def test_paint_buys_one_cheap_picture_and_charges_it(bot, process, admin, 
     assert "The cost was about $0.004" in checked.log
     assert "inkbot doctor: <$0.01" in (await admin.chat.answer_to(admin.say("/usage"))).text
 
+    async with process("doctor", "--paint", DATABASE_URL=bot.settings["DATABASE_URL"], DAILY_BUDGET="0.005") as checked:
+        assert await checked.exited() == 1
+    assert "DAILY_BUDGET" in checked.log and len(models.images.calls) == 1
+
 
 async def test_paint_buys_nothing_while_a_check_fails_and_says_when_it_may_be_billed(process, models):
     async with process("doctor", "--paint", CHAT_API_KEY="sk-wrong") as checked:

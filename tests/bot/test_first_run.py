@@ -161,6 +161,14 @@ async def test_two_hosts_are_each_asked_for_their_own_key(answering, telegram, m
 
     monkeypatch.setattr(first_run.checks, "passes", passes)  # these are the real hosts' addresses
     await answering(telegram.token, typed, *(f"sk-{name}" for name in asked), "")
-    assert checked == [question.check for question in first_run.QUESTIONS[: 1 + len(asked)]]
+    assert checked == [question.check for question in first_run.QUESTIONS]
     assert dotenv_values(ENV).items() >= (saved | {name.upper(): f"sk-{name}" for name in asked}).items()
     assert Settings.load().chat_base_url == "https://api.deepseek.com"
+
+
+async def test_another_programs_key_is_not_sent_to_the_chosen_host(answering, telegram, models):
+    ENV.write_text(f"TELEGRAM_API_URL={telegram.url}\nPROVIDER_URL={models.root}\n")
+    os.environ["API_KEY"] = "sk-for-something-else"
+    with pytest.raises(SetupError, match="API_KEY"):
+        await answering(telegram.token, "1")
+    assert not models.chat.calls

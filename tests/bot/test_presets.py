@@ -60,6 +60,7 @@ def test_keys_never_cross(kind, other_kind):
 
 def test_another_image_api_takes_neither_key_to_a_host_by_default():
     assert list(problems(chat_api_key="k", image_api_key="sk-openai", image_api="gemini")) == ["IMAGE_API_KEY"]
+    assert "IMAGE_BASE_URL=" in problems(chat_api_key="k", image_api="gemini")["IMAGE_API_KEY"]
     settings = load(provider="openai", api_key="sk-one", image_api="a1111")
     assert (settings.image_base_url, settings.image_api_key) == ("http://127.0.0.1:7860", None)
 

@@ -141,8 +141,8 @@ async def test_metrics_count_the_work_and_hold_no_ids_or_words(idle_bot, site, a
     assert values["inkbot_updates_total"] == 2
     assert values["inkbot_active"] == values["inkbot_model_faults_total image_moderation"] == 1
     assert (
-        values["inkbot_dollars_today image gpt-image-2.6-flare"]
+        values["inkbot_dollars_today gpt-image-2.6-flare image"]
         == 0
-        < values["inkbot_dollars_today chat deepseek-flash"]
+        < values["inkbot_dollars_today deepseek-flash chat"]
     )
     assert not [name for name in values if any(private in name for private in (str(ann.id), "Ann", "heron"))]

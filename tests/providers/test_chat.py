@@ -126,11 +126,26 @@ def test_wherever_a_stream_stops_it_shows_only_a_beginning_of_the_answer(reply):
         ("**Prompt:** A crane.", "A crane."),
         ("<say>Done:</say>```\nA crane.```", "<say>Done:</say>A crane."),
         ('```json\n{"a": "b"}\n```', '{"a": "b"}'),
-        ("A sign [sic] reads: <open>, `a`.", "A sign [sic] reads: <open>, `a`."),
+        ("A sign reads:\n```\nOPEN\n```", "A sign reads:\nOPEN"),
+        ("A crane. <thinking>Hm.</thinking>", "A crane."),
     ],
 )
 def test_a_fence_or_a_label_goes_and_other_words_stay(reply, answer):
     assert answer_in(reply) == answer
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "A sign [sic] reads: <open>, `a`.",
+        "A poster with the word [THINK] above a desk.",
+        "The tags <details> and </details> as folding screens.",
+        '{"title": "Using <analysis> tags", "scene": "The <output> element"}',
+        "<say>Prompt: the text that is painted.</say>",
+    ],
+)
+def test_a_mark_that_is_the_pictures_subject_stays(words):
+    assert answer_in(words) == words
 
 
 @given(st.text("ab 鹤.,:\n"))

@@ -56,9 +56,9 @@ async def test_it_paints_and_offers_retouch_only_if_it_edits(start, approve, ann
     assert bool(picture.now.button("Retouch")) == (api in EDITING)
 
 
-@pytest.mark.parametrize("api", EDITING)
-async def test_a_retouch_sends_the_original_and_only_openai_hears_of_store(start, approve, ann, models, api):
-    await start(api)
+@pytest.mark.parametrize(("api", "has_extra"), [*((api, False) for api in EDITING), ("openai", True)])
+async def test_a_retouch_sends_the_original_and_only_openai_hears_of_store(start, approve, ann, models, api, has_extra):
+    await start(api, IMAGE_EXTRA_BODY='{"store": false}' if api == "openai" and has_extra else "")
     await approve()
     ann.press(await ann.chat.next_picture(), "Retouch")
     await approve("make the moon red", reply_to=await ann.chat.next_question())

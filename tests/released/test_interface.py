@@ -39,7 +39,7 @@ STORED_KINDS = {
     RenderState: "approved sent stored delivered undeliverable failed unknown cancelled",
     Delay: "no_painter link over",
     Cause: """bad_key no_balance forbidden no_such_model moderation rejected rate_limit unreachable timeout server_error
-        cut_off empty malformed too_large too_long download_failed interrupted own_mistake no_route""",
+        cut_off empty malformed too_large too_long download_failed interrupted own_mistake no_route no_edits""",
 }
 PURPOSES = {
     "prompt": "exact series retouches photos refines picture answers failed",

@@ -21,7 +21,7 @@ async def test_old_buttons_say_why_and_buy_nothing(bot, anywhere, models):
     await bot.restart(IMAGE_EDITS="off")
 
     for toast in (await anywhere.press(picture, "Retouch"), await anywhere.press(card, "Approve")):
-        assert anywhere.wording("cannot retouch") in toast
+        assert anywhere.wording("cannot retouch a picture") in toast
     assert len(models.images.calls) == 1
 
 
@@ -54,3 +54,11 @@ async def test_a_picture_with_no_retouch_is_still_known_as_one(bot, stage, in_gr
     await in_group.paint(await in_group.card())
     first, second = models.images.calls
     assert [upload.data for upload in second.uploads] == [first.picture]
+
+
+async def test_a_host_that_turns_out_to_have_no_edits_is_named_as_such(private, admin, models, photo):
+    models.images.has_edits = False
+    private.send_photo(photo(), "my cat")
+    private.press(await private.card(), "Approve")
+    assert "It cost nothing" in (await private.next_saying("cannot retouch")).text
+    await admin.chat.next_saying("IMAGE_EDITS")

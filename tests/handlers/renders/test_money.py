@@ -11,7 +11,7 @@ from storage.tables import charges
 
 PRICES = json.dumps({"gpt-image-2.6-flare": {"picture": 0.4}, "deepseek-flash": {"input": 0, "output": 0}})
 DEAR_WORDS = json.dumps({"deepseek-flash": {"input": 1000, "output": 1000}})
-USED_UP = "used up its budget"
+USED_UP = "too little left"
 
 
 @pytest.fixture
@@ -94,7 +94,9 @@ async def test_presses_at_one_moment_never_pass_the_budget_and_the_admins_hear_o
 
     assert len(models.images.calls) == 2
     assert sum(USED_UP in toast for toast in toasts) == 4
-    assert sum("$0.80 of today's budget of $1.00" in message.text for message in admin.chat.bot_messages) == 1
+    assert sum("$0.80 of today's budget of $1.00" in message.text for message in admin.chat.bot_messages) == 1, (
+        admin.chat.transcript
+    )
 
 
 @pytest.mark.parametrize(("reply", "is_given_back"), [(Reply.error(400), True), (Reply.error(500), False)])
@@ -132,7 +134,7 @@ async def test_writing_stops_with_the_budget_but_a_card_gets_its_translation(
 
     ann.say("加上月亮")
     notice = await ann.chat.next_with("重试")
-    assert "预算用完了" in notice.text
+    assert "预算" in notice.text
     assert len(models.chat.calls) == 2
 
     await idle_bot.restart(DAILY_BUDGET="100")
@@ -164,3 +166,11 @@ async def test_a_groups_charges_follow_it_into_a_supergroup(idle_bot, telegram, 
     await group.next_picture()
     group.upgrade(-1005, by=ann)
     assert f"{group.title} (-1005): $0.40" in await answer_for(admin, "/usage")
+
+
+async def test_the_admins_hear_when_a_picture_no_longer_fits_though_much_is_left(idle_bot, admin, ann, buy):
+    await idle_bot.start(PRICES=PRICES, DAILY_BUDGET="0.7")
+    await buy(ann)
+    assert not admin.chat.bot_messages
+    assert USED_UP in await buy(ann)
+    await admin.chat.next_saying("$0.40 of today's budget of $0.70")
