@@ -8,7 +8,7 @@ from contextlib import aclosing, suppress
 from telegram.error import InvalidToken, TelegramError
 
 from bot import clients
-from bot.presets import PRICED_ON
+from bot.presets import PRESETS, PRICED_ON
 from bot.settings import Settings, SetupError
 from bot.sources import rejection
 from handlers.ui.ratios import RATIOS
@@ -21,7 +21,7 @@ from storage.database import Database, StoreError
 Check = Callable[[Settings], Awaitable[str]]
 
 _CURES = {
-    Cause.BAD_KEY: "{0}_API_KEY: the host rejected it. Copy it again, and check that it is a key for {0}_BASE_URL.",
+    Cause.BAD_KEY: "{0}_API_KEY: the {2} host rejected it. Copy it again, and check that it is a key for {0}_BASE_URL.",
     Cause.NO_BALANCE: "{0}_API_KEY: its account has no balance. Top it up.",
     Cause.FORBIDDEN: "{0}_API_KEY: its account may not use {0}_MODEL. The organisation may need to be verified.",
     Cause.NO_SUCH_MODEL: "{0}_MODEL: the host does not know it, or has retired it. Name one that it offers.",
@@ -33,6 +33,7 @@ _NO_PAINTING = (
     "IMAGE_BASE_URL: nothing paints at {path} under it. Give the address without that part, and check IMAGE_API."
 )
 _UNPRICED = " Its price is unknown, and PRICES can give it."
+_WANTS_A_KEY = "{0}_API_KEY: none is set, and the {2} host wants one, or a login as user:password."
 _NO_EDITS = "IMAGE_EDITS: the host paints, but has no route for edits. Set this to off."
 _REMOTE = " With PAINTERS=remote, the bot takes that from its own settings, so keep them the same as the painters'."
 _NO_ANSWER = "{0}_BASE_URL: no usable answer ({1}). Check the address, the server, and MODEL_PROXY if you need one."
@@ -118,7 +119,7 @@ def _abilities(settings: Settings) -> str:
     photos = {0: "no photos", 1: "one photo"}.get(can.references, f"up to {can.references} photos")
     cut = ", ".join(ratio for ratio in RATIOS if can.nearest(ratio) != ratio)
     words = f"It {'can' if can.edits else 'cannot'} retouch, takes {photos}, and "
-    words += f"lacks {cut}, which the bot cuts to shape." if cut else "is asked for each ratio as it is."
+    words += f"paints every shape but {cut}, which the bot cuts from the nearest." if cut else "paints every shape."
     if not price:
         return words + (_UNPRICED if price is None else " Pictures are free.")
     source = "PRICES" if settings.image_model in (settings.prices or {}) else f"the prices of {PRICED_ON}"
@@ -141,6 +142,17 @@ async def check_database(settings: Settings) -> str:
     return "The database is up to date." if is_current else "The database will be prepared at the next start."
 
 
+async def check_budget(settings: Settings) -> str:
+    budget, picture = settings.daily_budget, settings.price_table[settings.image_model].picture or 0
+    if budget and budget < picture:
+        raise SetupError(f"DAILY_BUDGET: it is less than one picture's {exact_dollars(picture)}. Raise it.")
+    limit = "DAILY_BUDGET is not set" if budget is None else f"The budget is {exact_dollars(budget)} a day"
+    finding = f"{limit}, and the bot buys at most {settings.daily_pictures_total} pictures a day."
+    in_use = {form for model in settings.models for form in (model, plain_name(model))}
+    unused = ", ".join(sorted((settings.prices or {}).keys() - in_use))
+    return f"{finding} PRICES lists {unused}, which no setting names." if unused else finding
+
+
 async def passes(check: Check, settings: Settings) -> bool:
     """Runs the check and prints what it found."""
     try:
@@ -152,7 +164,10 @@ async def passes(check: Check, settings: Settings) -> bool:
 
 
 async def doctor(settings: Settings) -> None:
-    results = [await passes(check, settings) for check in (check_telegram, check_chat, check_images, check_database)]
+    results = [
+        await passes(check, settings)
+        for check in (check_telegram, check_chat, check_images, check_budget, check_database)
+    ]
     if not all(results):
         raise SetupError("Mend what is marked ✗, in .env or in the environment, and run this again.")
 
@@ -162,12 +177,16 @@ def exact_dollars(amount: float) -> str:
 
 
 def explained(settings: Settings, prefix: str, fault: Fault) -> SetupError:
-    cure = _naming(settings, _CURES.get(fault.cause, _NO_ANSWER).format(prefix, fault.cause.replace("_", " ")))
+    is_keyless = fault.cause == Cause.BAD_KEY and not getattr(settings, f"{prefix.lower()}_api_key")
+    words = _WANTS_A_KEY if is_keyless else _CURES.get(fault.cause, _NO_ANSWER)
+    cure = _naming(settings, words.format(prefix, fault.cause.replace("_", " "), prefix.lower()))
     return SetupError(f"{cure} It said: {fault.detail}") if fault.detail else cure
 
 
 def _naming(settings: Settings, cure: str) -> SetupError:
     """In terms of the settings that the operator has set."""
     for given, instead in settings.instead.items():
-        cure = cure.replace(f"key for {given}", "key for PROVIDER").replace(given, instead)
+        cure = cure.replace(f"key for {given}", f"key for {PRESETS[settings.provider or ''].title}").replace(
+            given, instead
+        )
     return SetupError(cure)

@@ -147,7 +147,10 @@ def _is_accepted(question: Question, answers: dict[str, str]) -> bool:
 
 def _offer_a_picture(settings: Settings) -> None:
     cost = trial.cost_in_words(trial.listed_price(settings).picture)
-    if input(f"Paint one picture now, to prove it? The cost is {cost}. [y/N]: ").strip().lower() in ("y", "yes"):
+    if input(f"Paint one picture now, the cheapest there is? The cost is {cost}. [y/N]: ").strip().lower() in (
+        "y",
+        "yes",
+    ):
         print("Painting…")
         asyncio.run(checks.passes(trial.paint_one, settings))
 

@@ -305,6 +305,10 @@ class Settings(PainterSettings):
     )
 
     @property
+    def models(self) -> list[str]:
+        return [name for setting, name in self if setting.endswith("_model") and name]
+
+    @property
     def price_table(self) -> Prices:
         return _price_table(self.prices, self.image_model, self.image_api)
 

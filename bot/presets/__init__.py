@@ -90,7 +90,7 @@ def _crossed_key(given: dict[str, Any], kind: Kind) -> dict[str, ValueError]:
     key, url = f"{kind}_api_key", f"{kind}_base_url"
     if key not in given or url in given or not (_named(given, "provider") or _lender(given, kind)):
         return {}
-    advice = ". The key for PROVIDER goes in API_KEY" if is_provided(given, kind) else ""
+    advice = ". If it is left from before PROVIDER, which uses API_KEY, remove it" if is_provided(given, kind) else ""
     return {key: ValueError(f"needs {url.upper()} beside it, to say which host it is for{advice}")}
 
 

@@ -63,7 +63,7 @@ def warn_of_budget(app: App, spent: float, budget: float) -> None:
     def words() -> str:
         text = _(
             "⚠️ {spent} of today's budget of {budget} is spent. "
-            "What no longer fits is refused until 00:00 UTC. /usage shows who spent it."
+            "What no longer fits is refused until 00:00 UTC. /usage shows who spent it, and DAILY_BUDGET sets it."
         )
         return text.format(spent=dollars(spent), budget=dollars(budget))
 

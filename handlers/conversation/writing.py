@@ -61,7 +61,9 @@ async def _result_of(brief: Brief) -> Draft | Answer:
     if not reply.prompt and _needs_a_prompt(reply, brief):
         reply = await _with_a_prompt(reply, brief)
     if reply.prompt:
-        return replace(brief.draft(reply.prompt), say=reply.say or None, offers=list(reply.offers))
+        is_no_retouch = brief.purpose.picture and not job.app.rules.can.edits and not brief.is_new_idea
+        say = reply.say + (" " + _("I cannot retouch, so this paints the picture afresh.") if is_no_retouch else "")
+        return replace(brief.draft(reply.prompt), say=say.strip() or None, offers=list(reply.offers))
     if brief.parent and (reply.ratio or reply.back):
         variant = brief.parent.variant(job.turn.id, job.seat, brief.ratio)
         return replace(variant, say=reply.say or None, heard=job.request.heard or None, left_id=brief.left_id)

@@ -36,7 +36,10 @@ async def claim(visit: MessageVisit) -> None:
         visit.app.admins.add(person_id)
         visit.app.state(Roster).changed.set()
         await visit.say(
-            _("You are now this bot's admin. When others write to it, I will ask you whether to let them in.")
+            _(
+                "You are now this bot's admin. /invite lets a friend in. "
+                "When others write to it, I will ask you whether to let them in."
+            )
         )
 
 

@@ -42,6 +42,7 @@ async def guide(visit: MessageVisit) -> None:
         _("Templates: /template /templates /use"),
         _("This draft: /approve /history /cancel"),
         _("Your data: /gallery /usage /export /forget"),
+        _("Letting people in: /invite /limit /allow /deny") if visit.seat.person_id in visit.app.admins else None,
     )
     await visit.say(paragraphs(_introduction(visit), more, commands))
 

@@ -113,6 +113,8 @@ def limit_of_chat(app: App, chat_id: int) -> int:
 async def pictures_left(app: App, seat: Seat) -> str:
     used = await app.store.usage.pictures_today(seat)
     left = max(0, min(limit - used[scope] for scope, limit in quota_of(app, seat).items()))
+    if (budget := app.rules.daily_budget) is not None and (price := app.rules.prices[app.rules.image_model].picture):
+        left = min(left, max(0, int(round((budget - await app.store.charges.spent_today()) / price, 6))))
     return ngettext("{count} picture left today", "{count} pictures left today", left).format(count=left)
 
 

@@ -25,7 +25,7 @@ def faults(stage, capsys):
 async def test_a_sound_set_up_passes_with_no_picture_bought_and_nothing_changed(process, telegram, models):
     async with process("doctor") as checked:
         assert await checked.exited() == 0
-    assert checked.log.count("✓") == 4
+    assert checked.log.count("✓") == 5
     assert not models.images.calls
     assert [call.method for call in telegram.calls] == ["getMe"]
     assert not list(Path().iterdir())
@@ -87,8 +87,8 @@ async def test_an_address_that_is_some_other_site_is_named(faults, page):
 @pytest.mark.parametrize(
     ("provider", "finding"),
     [
-        ("openai", "It can retouch, takes up to 16 photos, and is asked for each ratio as it is"),
-        ("openrouter", "lacks 4:5, 1.91:1, 2.35:1"),
+        ("openai", "It can retouch, takes up to 16 photos, and paints every shape"),
+        ("openrouter", "but 4:5, 1.91:1, 2.35:1"),
         ("gemini", "about $0.0336, by the prices of 2026"),
         ("a1111", "It cannot retouch, takes one photo"),
         ("sdcpp", "Pictures are free"),
@@ -142,7 +142,7 @@ async def test_paint_buys_one_cheap_picture_and_charges_it(bot, process, admin, 
     assert "The cost was about $0.004" in checked.log
     assert "inkbot doctor: <$0.01" in (await admin.chat.answer_to(admin.say("/usage"))).text
 
-    async with process("doctor", "--paint", DATABASE_URL=bot.settings["DATABASE_URL"], DAILY_BUDGET="0.005") as checked:
+    async with process("doctor", "--paint", DATABASE_URL=bot.settings["DATABASE_URL"], DAILY_BUDGET="0") as checked:
         assert await checked.exited() == 1
     assert "DAILY_BUDGET" in checked.log and len(models.images.calls) == 1
 
@@ -156,3 +156,11 @@ async def test_paint_buys_nothing_while_a_check_fails_and_says_when_it_may_be_bi
         assert await checked.exited() == 1
     assert "may have been billed" in checked.log
     assert len(models.images.calls) == 1
+
+
+async def test_a_budget_or_a_price_that_cannot_be_meant_shows(faults, process):
+    [fault] = await faults(DAILY_BUDGET="0.01")
+    assert fault.startswith("DAILY_BUDGET")
+    async with process("doctor", PRICES='{"gpt-image-2.6-flair": {"picture": 1}}') as checked:
+        assert await checked.exited() == 0
+    assert "DAILY_BUDGET is not set" in checked.log and "PRICES lists gpt-image-2.6-flair" in checked.log

@@ -143,7 +143,7 @@ async def test_a_host_and_one_key_lead_to_a_picture(answering, telegram, models,
     assert [dotenv_values(ENV)[name] for name in ("PROVIDER", "API_KEY")] == [provider, models.chat.key]
     assert [file.read_bytes() for file in Path().glob("*.png")] == [call.picture for call in models.images.calls] != []
     shown = capsys.readouterr().out
-    assert "✗ API_KEY: the host rejected it" in shown
+    assert "✗ API_KEY: the chat host rejected it" in shown
     assert "The cost was" in shown
 
 

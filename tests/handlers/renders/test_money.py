@@ -172,5 +172,6 @@ async def test_the_admins_hear_when_a_picture_no_longer_fits_though_much_is_left
     await idle_bot.start(PRICES=PRICES, DAILY_BUDGET="0.7")
     await buy(ann)
     assert not admin.chat.bot_messages
+    assert ann.chat.pictures[0].text == "0 pictures left today"
     assert USED_UP in await buy(ann)
     await admin.chat.next_saying("$0.40 of today's budget of $0.70")
