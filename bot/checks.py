@@ -1,10 +1,12 @@
 """`inkbot doctor`: checks the set-up without buying a picture. Each check returns its finding or raises SetupError."""
 
+import io
 import json
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 
+from PIL import Image
 from telegram.error import InvalidToken, TelegramError
 
 from bot import clients
@@ -12,7 +14,9 @@ from bot.presets import PRESETS, PRICED_ON
 from bot.settings import Settings, SetupError
 from bot.sources import rejection
 from handlers.ui.ratios import RATIOS
+from prompts import messages
 from providers.faults import Cause, Fault, faults_of
+from providers.image_apis.base import Commission
 from providers.images import ImageModel
 from providers.prices import plain_name
 from storage import schema
@@ -67,6 +71,21 @@ async def check_chat(settings: Settings) -> str:
     return f"The chat model {settings.chat_model} answers." + ("" if price.covers_tokens else _UNPRICED)
 
 
+async def check_vision(settings: Settings) -> str:
+    Image.new("RGB", (64, 64), "white").save(blank := io.BytesIO(), "JPEG")
+    model = clients.vision_model(settings)
+    assert model
+    async with aclosing(model):
+        try:
+            await model.complete(messages.check_picture(["a blank sheet"], "English", blank.getvalue()), as_json=True)
+        except Fault as fault:
+            if fault.cause not in (Cause.REJECTED, Cause.NO_SUCH_MODEL, Cause.NO_ROUTE, Cause.SERVER_ERROR):
+                raise explained(settings, "CHAT", fault) from None
+            cure = "the chat host did not look at a picture with it. Name one that takes pictures, or set it empty."
+            raise SetupError(f"VISION_MODEL: {cure} {fault.detail}".strip()) from None
+    return f"The vision model {settings.vision_model} looks at pictures."
+
+
 async def check_images(settings: Settings) -> str:
     is_remote = settings.painters == "remote"
     async with aclosing(clients.image_model(settings)) as model:
@@ -109,7 +128,7 @@ def _not_offered(prefix: str, names: list[str]) -> SetupError:
 
 async def _prove_routes(settings: Settings, model: ImageModel) -> None:
     if not await model.has_route():
-        raise _naming(settings, _NO_PAINTING.format(path=model.api.call("", "1:1", []).path))
+        raise _naming(settings, _NO_PAINTING.format(path=model.api.call(Commission("")).path))
     if settings.abilities.references and not await model.has_route(for_edits=True):
         raise SetupError(_NO_EDITS)
 
@@ -164,10 +183,10 @@ async def passes(check: Check, settings: Settings) -> bool:
 
 
 async def doctor(settings: Settings) -> None:
-    results = [
-        await passes(check, settings)
-        for check in (check_telegram, check_chat, check_images, check_budget, check_database)
-    ]
+    results = [await passes(check, settings) for check in (check_telegram, check_chat)]
+    if settings.vision_model and results[-1]:
+        results += [await passes(check_vision, settings)]
+    results += [await passes(check, settings) for check in (check_images, check_budget, check_database)]
     if not all(results):
         raise SetupError("Mend what is marked ✗, in .env or in the environment, and run this again.")
 

@@ -10,7 +10,6 @@ from telegram.error import EndPointNotFound, InvalidToken
 from telegram.request import HTTPXRequest
 
 from bot.settings import DEEPSEEK, PainterSettings, Settings, is_on_host
-from handlers.ui.ratios import RATIOS
 from providers.chat import ChatModel
 from providers.endpoint import KEEP_ALIVE, WARM_SECONDS, Endpoint
 from providers.images import ImageModel, ImageOptions
@@ -93,11 +92,17 @@ def chat_model(settings: Settings) -> ChatModel:
     return ChatModel(Endpoint(*host, settings.chat_model, settings.chat_timeout, settings.model_proxy, extra))
 
 
+def vision_model(settings: Settings) -> ChatModel | None:
+    return (
+        chat_model(settings.model_copy(update={"chat_model": settings.vision_model})) if settings.vision_model else None
+    )
+
+
 def image_model(settings: PainterSettings) -> ImageModel:
     api, url, extra = settings.api, settings.image_base_url, settings.image_extra_body or {}
     host = url if urlsplit(url).path else url + api.root, settings.image_api_key
     options = ImageOptions(
-        sizes={**RATIOS, **api.sizes, **(settings.image_sizes or {})},
+        sizes=settings.sizes,
         size_field=settings.image_size_field,
         quality=settings.image_quality or None,
         prompt_prefix=settings.image_prompt_prefix,

@@ -3,10 +3,11 @@
 import asyncio
 import logging
 import time
+from collections import defaultdict
 
 from bot.painting import rung
 from handlers.context.app import App
-from handlers.renders import delivery
+from handlers.renders import delivery, reports
 from handlers.renders.stalls import Stalls
 from handlers.ui.tasks import Tasks
 from storage.records import UNDER_WAY, Render, RenderState
@@ -38,21 +39,24 @@ class Courier:
         unsettled = await self._app.store.ledger.unsettled()
         if not self._app.store.database.gate.is_open:  # another process may be about to deliver the same
             return
+        purchases = defaultdict[int, list[Render]](list)
         for render in unsettled:
-            if render.state not in UNDER_WAY and render.id not in being_reported | self._reporting:
-                self._reporting.add(render.id)
-                self.reports.spawn(self._report(render))
+            purchases[render.purchase_id or render.id].append(render)
+        for key, together in purchases.items():  # a purchase is told of as a whole
+            if not any(each.state in UNDER_WAY for each in together) and key not in being_reported | self._reporting:
+                self._reporting.add(key)
+                self.reports.spawn(self._report(key, together))
         await self._show_progress([render for render in unsettled if render.state in UNDER_WAY])
         await self._stalls.watch(unsettled)
 
-    async def _report(self, render: Render) -> None:
+    async def _report(self, purchase_id: int, together: list[Render]) -> None:
         try:
-            await delivery.report(self._app, render)
+            await reports.report(self._app, together)
         except Exception:
-            log.exception("Render %s could not be reported; trying again soon", render.id)
+            log.exception("Purchase %s could not be reported; trying again soon", purchase_id)
             await asyncio.sleep(RETRY_SECONDS)
         finally:
-            self._reporting.discard(render.id)
+            self._reporting.discard(purchase_id)
 
     async def _show_progress(self, renders: list[Render]) -> None:
         earlier, self._progress, place = self._progress, {}, 0

@@ -3,16 +3,18 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 
 from bot.stopping import until_one_ends
 from handlers.renders import originals
 from handlers.ui.tasks import Tasks
+from prompts.painting import ENLARGE, FINISH
 from providers.faults import Cause, Fault
-from providers.images import ImageModel, Link, Painting
+from providers.image_apis.base import Commission, Reference
+from providers.images import ImageModel, Link, Result
 from providers.prices import Price
-from storage.records import Delay, Json, Original, Render, RenderState
+from storage.records import Delay, Draft, Json, Kind, Original, Render, RenderState
 from storage.store import Store
 
 log = logging.getLogger(__name__)
@@ -29,7 +31,7 @@ async def paint(store: Store, model: ImageModel, render: Render, on_painted: OnP
     with ExitStack() as files:
         draft, references = await store.drafts.get(render.chat_id, render.draft_id), []
         try:
-            for picture_id in draft.picture_ids if draft else ():
+            for picture_id in [render.source_id] if render.source_id else draft.picture_ids if draft else ():
                 if reference := await originals.copy_of(store, picture_id):
                     files.enter_context(reference.file)
                     references.append(reference)
@@ -40,14 +42,21 @@ async def paint(store: Store, model: ImageModel, render: Render, on_painted: OnP
             await store.ledger.fail(render.id, Cause.INTERRUPTED, is_free=True)
             return
         async with _failing(store, model, render):
-            async with model.painting(draft.prompt, draft.ratio, references) as result:
-                if isinstance(result, Painting):
+            async with model.painting(_commission(render, draft, references)) as result:
+                if isinstance(result, Result):
                     if on_painted:
-                        on_painted(render.id, result.data)
+                        for picture_id, painting in zip(render.picture_ids, result.paintings, strict=False):
+                            on_painted(picture_id, painting.data)
                     await _keep(store, render, result)
                     return
             await store.ledger.note_link(render.id, link := {"painting": result.model_dump(), "given_at": time.time()})
             await _fetch(store, model, render, link)
+
+
+def _commission(render: Render, draft: Draft, references: Sequence[Reference]) -> Commission:
+    leads = {Kind.FINISH: f"{FINISH}\n\n{draft.prompt}", Kind.LARGE: f"{ENLARGE}\n\n{draft.scene}"}
+    prompt, is_large = leads.get(Kind(render.kind), draft.prompt), render.kind == Kind.LARGE
+    return Commission(prompt, draft.ratio, references, render.picture_count, render.quality, is_large)
 
 
 class Links:
@@ -86,8 +95,8 @@ def _is_overdue(render: Render, link: Json) -> bool:
 
 async def _fetch(store: Store, model: ImageModel, render: Render, link: Json) -> None:
     try:
-        async with model.fetching(Link(**link["painting"])) as painting:
-            await _keep(store, render, painting)
+        async with model.fetching(Link(**link["painting"])) as result:
+            await _keep(store, render, result)
     except Fault as fault:
         if fault.cause != Cause.DOWNLOAD_FAILED or time.time() > link["given_at"] + LINK_SECONDS:
             raise
@@ -96,10 +105,10 @@ async def _fetch(store: Store, model: ImageModel, render: Render, link: Json) ->
             await store.ledger.note_delay(render, Delay.LINK)
 
 
-async def _keep(store: Store, render: Render, painting: Painting) -> None:
-    pictures = [Original(painting.data, painting.edit_state)]
-    dollars = Price(**render.price or {}).of(painting.used, len(pictures))
-    await store.ledger.keep(render.id, pictures, painting.revised_prompt, painting.tokens, dollars)
+async def _keep(store: Store, render: Render, result: Result) -> None:
+    pictures = [Original(each.data, each.edit_state) for each in result.paintings]
+    dollars = Price(**render.price or {}).of(result.used, len(pictures))
+    await store.ledger.keep(render.id, pictures, result.paintings[0].revised_prompt, result.used.tokens, dollars)
 
 
 @asynccontextmanager

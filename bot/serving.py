@@ -20,6 +20,7 @@ from handlers.conversation import turns
 from handlers.conversation.gathering import Downloads
 from handlers.entry import menus
 from handlers.features import access
+from handlers.renders import checking
 from handlers.renders.originals import Photos
 from handlers.renders.spending import RenderQueue
 from handlers.ui.live import Screen
@@ -67,6 +68,7 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
         speakers, may_speak = (rounds, courier.reports, app.tasks), True
         try:
             await turns.resume(app)
+            await checking.resume(app)
             await intake.replay()
             if site:
                 site.app, site.source, site.starting_since = app, source, None
@@ -88,6 +90,7 @@ async def _wire(settings: Settings, store: Store, bot: clients.Telegram, rates: 
     await store.open()
     await until_answered(bot.initialize)
     messenger, tasks, speech_model = Messenger(bot, Pacer(rates), store.chats), Tasks(), clients.speech_model(settings)
+    vision_model = clients.vision_model(settings)
     app = App(
         store=store,
         messenger=messenger,
@@ -95,6 +98,7 @@ async def _wire(settings: Settings, store: Store, bot: clients.Telegram, rates: 
         tasks=tasks,
         chat_model=await stack.enter_async_context(aclosing(clients.chat_model(settings))),
         speech_model=speech_model and await stack.enter_async_context(aclosing(speech_model)),
+        vision_model=vision_model and await stack.enter_async_context(aclosing(vision_model)),
         styles=Styles(settings.styles_dir),
         rules=Rules(
             allowed_users=settings.allowed_users,
@@ -109,6 +113,8 @@ async def _wire(settings: Settings, store: Store, bot: clients.Telegram, rates: 
             prices=settings.price_table,
             image_model=settings.image_model,
             can=settings.abilities,
+            sizes=settings.sizes,
+            rough_quality=settings.rough_quality,
             settings_instead=settings.instead,
         ),
         admins=set(settings.admin_ids.listed),

@@ -41,7 +41,7 @@ from bot.values import (
 )
 from handlers.ui.ratios import RATIOS
 from prompts.styles import Styles
-from providers.prices import FREE, Price, Prices
+from providers.prices import FREE, Price, Prices, plain_name
 from storage.database import parse_url
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ if TYPE_CHECKING:
 TELEGRAM, DEEPSEEK, OPENAI = "https://api.telegram.org", "https://api.deepseek.com", "https://api.openai.com/v1"
 ENV_FILE = Path(".env")
 _LINE_RULE = "must be NAME=value, with every quote closed, and JSON in single quotes or in none"
-_EMPTY_MEANS_OFF = {"image_quality", "speech_model"}
+_EMPTY_MEANS_OFF = {"image_quality", "sketch_quality", "speech_model", "vision_model"}
 
 
 class SetupError(Exception):
@@ -140,7 +140,7 @@ class StoreSettings(BaseSettings):
 class PainterSettings(StoreSettings):
     provider: Annotated[str, one_of(PRESETS)] | None = setting(
         None,
-        f"This names a [preset](providers.md), which gives the chat, image and speech settings: {_listed(PRESETS)}. "
+        f"This names a [preset](providers.md), which gives the settings of all the models: {_listed(PRESETS)}. "
         "Any single setting overrides it.",
     )
     provider_url: Url | None = setting(
@@ -188,7 +188,12 @@ class PainterSettings(StoreSettings):
 
     @property
     def abilities(self) -> "Abilities":
-        return self.api.can if self.image_edits else replace(self.api.can, edits=False, references=0)
+        can = self.api.abilities(self.image_model)
+        return can if self.image_edits else replace(can, edits=False, references=0)
+
+    @property
+    def sizes(self) -> dict[str, str | None]:
+        return {**RATIOS, **self.api.sizes, **(self.image_sizes or {})}
 
     @property
     def instead(self) -> dict[str, str]:
@@ -251,6 +256,16 @@ class Settings(PainterSettings):
         "gpt-transcribe",
         "This model, on the image host, transcribes voice notes. Set it empty to turn voice notes off.",
     )
+    vision_model: str = setting(
+        "",
+        "This model, on the chat host, looks at each finished picture for what it missed. Presets set it. Set it empty "
+        "to turn the check off.",
+    )
+    sketch_quality: str | None = setting(
+        None,
+        "Sketches are painted at this quality, and four count as one picture. If unset, it is `low` for `gpt-image` "
+        "models. With none, or if you set it empty, sketches are full pictures and count as four.",
+    )
     admin_ids: People = setting(
         Ids(),
         "These user ids are the bot's admins. While it has no admin, it prints a link at start-up, and the first "
@@ -305,6 +320,14 @@ class Settings(PainterSettings):
     )
 
     @property
+    def rough_quality(self) -> str | None:
+        """SKETCH_QUALITY, if it can reach the host."""
+        if not self.abilities.has_qualities or "quality" in (self.image_extra_body or {}):
+            return None
+        usual = "low" if plain_name(self.image_model).startswith("gpt-image") else None
+        return usual if self.sketch_quality is None else self.sketch_quality or None
+
+    @property
     def models(self) -> list[str]:
         return [name for setting, name in self if setting.endswith("_model") and name]
 
@@ -325,8 +348,9 @@ class Settings(PainterSettings):
         known = info.data
         if budget is not None and {"prices", "chat_model", "image_model", "image_api"} <= known.keys():
             prices = _price_table(known["prices"], known["image_model"], known["image_api"])
-            if not prices[model := known["chat_model"]].covers_tokens:
-                raise ValueError(_unpriced(model, {"input": 0.3, "output": 1.2}))
+            for model in filter(None, (known["chat_model"], known.get("vision_model"))):
+                if not prices[model].covers_tokens:
+                    raise ValueError(_unpriced(model, {"input": 0.3, "output": 1.2}))
             if prices[model := known["image_model"]].picture is None:
                 raise ValueError(_unpriced(model, {"picture": 0.04}))
         return budget

@@ -13,8 +13,9 @@ from bot.checks import exact_dollars, explained
 from bot.settings import Settings, SetupError
 from providers import pictures
 from providers.faults import Cause, Fault, Service
-from providers.images import ImageModel, Link, Painting
-from providers.prices import Price, plain_name
+from providers.image_apis.base import Commission
+from providers.images import ImageModel, Link, Result
+from providers.prices import Price
 from storage import schema
 from storage.charges import Charges
 from storage.database import Database
@@ -28,7 +29,7 @@ _REJECTED = "IMAGE_QUALITY, IMAGE_SIZES or IMAGE_EXTRA_BODY: the host refused th
 
 def listed_price(settings: Settings) -> Price:
     price = settings.price_table[settings.image_model]
-    return price.model_copy(update={"picture": price.sketch}) if _has_low_quality(settings) and price.sketch else price
+    return price.for_sketches if settings.rough_quality else price
 
 
 async def paint_one(settings: Settings) -> str:
@@ -36,10 +37,10 @@ async def paint_one(settings: Settings) -> str:
     if not os.access(".", os.W_OK):
         raise SetupError("This folder cannot be written, so nothing was bought. Run this in a folder of your own.")
     price = listed_price(settings)
-    cheapest = settings.model_copy(update={"image_quality": "low"}) if _has_low_quality(settings) else settings
+    cheapest = settings.model_copy(update={"image_quality": settings.rough_quality or settings.image_quality})
     async with _charged(settings, price.picture) as correct, aclosing(clients.image_model(cheapest)) as model:
         try:
-            painting = await _paint(model)
+            result = await _paint(model)
         except Fault as fault:
             if is_free := model.api.was_free(fault):
                 await correct(0, 0)
@@ -47,10 +48,11 @@ async def paint_one(settings: Settings) -> str:
             if fault.cause == Cause.REJECTED:
                 raise SetupError(f"{_REJECTED} {cost} {fault.detail}".strip()) from None
             raise SetupError(f"{explained(settings, 'IMAGE', fault)} {cost}") from None
+        [painting] = result.paintings
         file = Path(f"inkbot-{time.strftime('%Y%m%d-%H%M%S')}.{pictures.identify(painting.data).format}")
         file.write_bytes(painting.data)
-        await correct(painting.tokens, dollars := price.of(painting.used, 1))
-    return f"Painted {file}. The cost was {cost_in_words(dollars, is_exact=painting.used.dollars is not None)}."
+        await correct(painting.tokens, dollars := price.of(result.used, 1))
+    return f"Painted {file}. The cost was {cost_in_words(dollars, is_exact=result.used.dollars is not None)}."
 
 
 def cost_in_words(dollars: float | None, *, is_exact: bool = False) -> str:
@@ -59,21 +61,16 @@ def cost_in_words(dollars: float | None, *, is_exact: bool = False) -> str:
     return exact_dollars(dollars) if is_exact else f"about {exact_dollars(dollars)}"
 
 
-def _has_low_quality(settings: Settings) -> bool:
-    return plain_name(settings.image_model).startswith("gpt-image")
-
-
-async def _paint(model: ImageModel) -> Painting:
-    async with model.painting(PROMPT, "1:1") as result:
+async def _paint(model: ImageModel) -> Result:
+    async with model.painting(Commission(PROMPT)) as result:
         if not isinstance(result, Link):
             return result
     try:
-        async with model.fetching(result) as painting:
-            return painting
+        async with model.fetching(result) as fetched:
+            return fetched
     except Fault:
-        raise SetupError(
-            f"IMAGE_BASE_URL: the picture is painted, but could not be fetched from {result.url}"
-        ) from None
+        url = result.addresses[0].url
+        raise SetupError(f"IMAGE_BASE_URL: the picture is painted, but could not be fetched from {url}") from None
 
 
 @asynccontextmanager

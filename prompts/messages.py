@@ -4,8 +4,10 @@ What never changes comes first, because hosts cache equal leading text. People's
 """
 
 import re
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from prompts import tags
 from prompts.structures import Notes
@@ -59,6 +61,15 @@ def take_notes(notes: Notes, asked: Sequence[str], answer: str) -> Messages:
 
 def write_template(notes: Notes) -> Messages:
     return call("templater", notes=notes.model_dump_json())
+
+
+def check_picture(requests: Sequence[str], language: str, jpeg: bytes) -> list[dict[str, Any]]:
+    asked = _numbered(requests)
+    if len(asked) > 2 * RECAP_LENGTH:
+        asked = f"{asked[:RECAP_LENGTH]}\n…\n{asked[-RECAP_LENGTH:]}"
+    system, user = call("checker", language=language, requests=asked)
+    picture = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"}}
+    return [system, {"role": "user", "content": [picture, {"type": "text", "text": user["content"]}]}]
 
 
 def ask_for_repair(messages: Messages, reply: str, problem: str) -> Messages:

@@ -37,6 +37,10 @@ class Covers(BaseModel):
     concepts: list[Concept] = Field(min_length=3, max_length=3)
 
 
+class Findings(BaseModel):
+    missed: list[str]
+
+
 class Notes(BaseModel):
     """What a template interview has learned. None is not yet known; an empty list is "none"."""
 

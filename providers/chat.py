@@ -4,9 +4,9 @@ import asyncio
 import codecs
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import httpx2
@@ -14,7 +14,7 @@ import httpx2
 from providers import markup
 from providers.endpoint import Endpoint, Provider
 from providers.faults import Cause, Fault, Service, faults_of, raise_if_error
-from providers.prices import Used
+from providers.prices import Used, guess_tokens
 from providers.shapes import Choice, Chunk
 
 OPEN_STREAMS = 100  # enough to keep Telegram's 30 messages a second busy, few enough to bound memory
@@ -50,6 +50,14 @@ class Reply:
         self.text += words
         return bool(words)
 
+    def used_after(self, tokens_sent: int) -> Used:
+        """What the host has counted, or else a guess."""
+        return (
+            self.used
+            if self.tokens
+            else replace(self.used, input_tokens=tokens_sent, output_tokens=guess_tokens(self.text))
+        )
+
     def end(self) -> None:
         """For when the host has shown that nothing is missing, whether or not it gave a reason."""
         self.finish_reason = self.finish_reason or ("stop" if self.text else "")
@@ -66,7 +74,7 @@ class ChatModel(Provider):
 
     async def complete(
         self,
-        messages: list[dict[str, str]],
+        messages: Sequence[Mapping[str, object]],
         on_text: Callable[[str], None] | None = None,
         *,
         as_json: bool = False,

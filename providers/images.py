@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 from typing import IO
 
@@ -19,10 +19,11 @@ from pydantic import BaseModel
 from providers import heavy, image_requests, pictures
 from providers.endpoint import Endpoint, Provider
 from providers.faults import Cause, Fault, Service, faults_of
-from providers.image_apis.base import Call, ImageApi, Reference, proportion
+from providers.image_apis.base import Call, Commission, ImageApi, Reference, proportion
 from providers.image_apis.base import ImageOptions as ImageOptions
 from providers.image_apis.compatible import Compatible
 from providers.prices import Used
+from providers.shapes import Image
 
 PICTURE_BYTES = 50 * 2**20
 REPLY_BYTES = PICTURE_BYTES * 4 // 3 + 2**20  # the same in base64, with room for the other fields
@@ -36,17 +37,28 @@ class Painting:
     edit_state: str | None
     revised_prompt: str | None
     tokens: int
-    used: Used = field(default_factory=Used)
 
 
-class Link(BaseModel):
-    """A painting that is paid for, and still to be fetched."""
+@dataclass(frozen=True)
+class Result:
+    """All that one request brought."""
 
+    paintings: Sequence[Painting]
+    used: Used
+
+
+class Address(BaseModel):
     url: str
     edit_state: str | None
     revised_prompt: str | None
-    used: Used = Used()
-    cut_to: str | None = None
+
+
+class Link(BaseModel):
+    """A result that is paid for, and still to be fetched."""
+
+    addresses: list[Address]
+    used: Used
+    cut_to: str | None
 
 
 class ImageModel(Provider):
@@ -61,42 +73,42 @@ class ImageModel(Provider):
         self._host = httpx2.URL(endpoint.base_url).netloc.decode()
 
     @asynccontextmanager
-    async def painting(
-        self, prompt: str, ratio: str, references: Sequence[Reference] = ()
-    ) -> AsyncIterator[Painting | Link]:
+    async def painting(self, asked: Commission) -> AsyncIterator[Result | Link]:
         """Paints the prompt, or edits the references by it, and holds the result in its turn. Raises Fault."""
-        sent_prompt, painted_at = f"{self.api.options.prompt_prefix} {prompt}".strip(), self.api.can.nearest(ratio)
-        cut_to = None if painted_at == ratio else ratio
-        async with self._as_it_takes_them(references) as taken:
+        prompt, ratio = f"{self.api.options.prompt_prefix} {asked.prompt}".strip(), self.api.can.nearest(asked.ratio)
+        async with self._as_it_takes_them(asked.references) as taken:
+            sent = replace(asked, prompt=prompt, ratio=ratio, references=taken)
             try:
-                reply = await self._request_until_taken(self.api.call(sent_prompt, painted_at, taken))
+                reply = await self._request_until_taken(self.api.call(sent))
             except Fault as fault:
-                raise (
-                    Fault(self.service, Cause.NO_EDITS) if taken and fault.cause == Cause.NO_ROUTE else fault
-                ) from None
+                if taken and fault.cause == Cause.NO_ROUTE:
+                    raise Fault(self.service, Cause.NO_EDITS) from None
+                raise
+        cut_to = None if ratio == asked.ratio else asked.ratio
         with reply:
             async with heavy.turn(heavy.size_of(reply) * 3 // 4):
-                result = await asyncio.to_thread(self._result_in, reply, (prompt, sent_prompt), cut_to)
-                if isinstance(result, Painting):
-                    result = await _in_shape(result, cut_to)
-                yield result
+                result = await asyncio.to_thread(self._result_in, reply, asked, cut_to)
+                yield result if isinstance(result, Link) else await _in_shape(result, cut_to)
 
     @asynccontextmanager
-    async def fetching(self, link: Link) -> AsyncIterator[Painting]:
-        """One try, which raises Fault. The key is not sent."""
-        try:
-            async with (
-                asyncio.timeout(self.endpoint.timeout),
-                self._http.stream("GET", link.url, follow_redirects=True, timeout=30) as response,
-            ):
-                file = await _collect(response.raise_for_status().aiter_bytes(), PICTURE_BYTES)
-        except (httpx2.HTTPError, OSError):
-            raise Fault(self.service, Cause.DOWNLOAD_FAILED) from None
-        with file:
-            async with heavy.turn(heavy.size_of(file)):
-                data = await asyncio.to_thread(_checked, await heavy.read(file))
-                painting = Painting(data, link.edit_state, link.revised_prompt, link.used.tokens, link.used)
-                yield await _in_shape(painting, link.cut_to)
+    async def fetching(self, link: Link) -> AsyncIterator[Result]:
+        """One try, which raises Fault."""
+        with ExitStack() as stack:
+            files, room = [], PICTURE_BYTES
+            for address in link.addresses:
+                files.append(stack.enter_context(await self._download(address.url, room)))
+                room -= heavy.size_of(files[-1])
+            async with heavy.turn(PICTURE_BYTES - room):
+                paintings = [
+                    Painting(
+                        await asyncio.to_thread(_checked, await heavy.read(file)),
+                        each.edit_state,
+                        each.revised_prompt,
+                        link.used.tokens,
+                    )
+                    for file, each in zip(files, link.addresses, strict=True)
+                ]
+                yield await _in_shape(Result(paintings, link.used), link.cut_to)
 
     async def listing(self) -> bytes:
         """The host's list of models, for the API to read."""
@@ -105,7 +117,7 @@ class ImageModel(Provider):
 
     async def has_route(self, *, for_edits: bool = False) -> bool:
         """Asks for no picture, which a route that is there refuses. Raises Fault if the key or the like is refused."""
-        call = self.api.call("", "1:1", [Reference(io.BytesIO(), "png")] if for_edits else [])
+        call = self.api.call(Commission("", references=[Reference(io.BytesIO(), "png")] if for_edits else []))
         empty = replace(call, body={name: value for name, value in call.body.items() if name == "model"})
         try:
             if self.api.paints_anything:
@@ -148,20 +160,44 @@ class ImageModel(Provider):
         host, _tab, state = (stored or "").rpartition("\t")
         return state if state and host in ("", self._host) else None
 
-    def _result_in(self, file: IO[bytes], asked: Sequence[str], cut_to: str | None) -> Painting | Link:
+    def _result_in(self, file: IO[bytes], asked: Commission, cut_to: str | None) -> Result | Link:
+        """A picture that cannot be used is left out, unless that leaves none."""
         with faults_of(self.service, self._client.api_key):
-            [item, *_unasked], used = self.api.result(json.loads(_as_ascii(file.read())))
-        said = (item.revised_prompt or "").strip()
-        revised = None if said in ("", *asked) else said
-        state = item.encrypted_edit_state and f"{self._host}\t{item.encrypted_edit_state}"
+            images, used = self.api.result(json.loads(_as_ascii(file.read())))
+        found, faults = list[Painting | Address](), []
+        for image in images[: asked.count]:
+            try:
+                found.append(self._picture_in(image, asked.prompt, used))
+            except Fault as fault:
+                faults.append(fault)
+        if paintings := [each for each in found if isinstance(each, Painting)]:
+            return Result(paintings, used)
+        if not found:
+            raise faults[0]
+        return Link(addresses=[each for each in found if isinstance(each, Address)], used=used, cut_to=cut_to)
+
+    def _picture_in(self, image: Image, prompt: str, used: Used) -> Painting | Address:
+        said, as_sent = (image.revised_prompt or "").strip(), f"{self.api.options.prompt_prefix} {prompt}".strip()
+        revised = None if said in ("", prompt, as_sent) else said
+        state = image.encrypted_edit_state and f"{self._host}\t{image.encrypted_edit_state}"
         try:
-            if not item.b64_json and item.url and not item.url.startswith("data:"):
-                url = str(self._reachable(item.url))
-                return Link(url=url, edit_state=state, revised_prompt=revised, used=used, cut_to=cut_to)
-            item.b64_json, item.url = (item.b64_json or item.url or "").rpartition(",")[2], None
-            return Painting(_checked(pybase64.b64decode(item.b64_json)), state, revised, used.tokens, used)
+            if not image.b64_json and image.url and not image.url.startswith("data:"):
+                return Address(url=str(self._reachable(image.url)), edit_state=state, revised_prompt=revised)
+            image.b64_json, image.url = (image.b64_json or image.url or "").rpartition(",")[2], None
+            return Painting(_checked(pybase64.b64decode(image.b64_json)), state, revised, used.tokens)
         except (ValueError, httpx2.InvalidURL):  # no base64, or no address
             raise Fault(self.service, Cause.MALFORMED) from None
+
+    async def _download(self, url: str, limit: int) -> IO[bytes]:
+        """The key is not sent."""
+        try:
+            async with (
+                asyncio.timeout(self.endpoint.timeout),
+                self._http.stream("GET", url, follow_redirects=True, timeout=30) as response,
+            ):
+                return await _collect(response.raise_for_status().aiter_bytes(), limit)
+        except (httpx2.HTTPError, OSError):
+            raise Fault(self.service, Cause.DOWNLOAD_FAILED) from None
 
     async def _request_until_taken(self, call: Call) -> IO[bytes]:
         """Repeats only what certainly cost nothing and may pass by itself."""
@@ -194,13 +230,15 @@ class ImageModel(Provider):
         return url
 
 
-async def _in_shape(painting: Painting, ratio: str | None) -> Painting:
+async def _in_shape(result: Result, ratio: str | None) -> Result:
+    return replace(result, paintings=[await _cut(each, ratio) for each in result.paintings]) if ratio else result
+
+
+async def _cut(painting: Painting, ratio: str) -> Painting:
     """A picture that is paid for and cannot be cut is kept as it came."""
-    if ratio:
-        with suppress(ValueError, MemoryError, TimeoutError, OSError, SyntaxError):
-            cut = await pictures.cut_to_shape(painting.data, proportion(ratio))
-            if len(cut) <= PICTURE_BYTES:
-                return replace(painting, data=cut, edit_state=None)
+    with suppress(ValueError, MemoryError, TimeoutError, OSError, SyntaxError):
+        if len(cut := await pictures.cut_to_shape(painting.data, proportion(ratio))) <= PICTURE_BYTES:
+            return replace(painting, data=cut, edit_state=None)
     return painting
 
 

@@ -4,17 +4,19 @@ import asyncio
 import io
 import struct
 import warnings
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from math import ceil
-from typing import IO
+from typing import IO, TypeVar
 
 from PIL import Image, ImageOps, PngImagePlugin
 
 from providers import heavy
 from providers.metadata import without_metadata
+
+Converted = TypeVar("Converted")
 
 FORMATS = ("PNG", "JPEG", "WEBP")
 SHRUNK_EDGE = 2048
@@ -24,8 +26,8 @@ LIGHT_PIXELS = 2048 * 2048  # more are decoded in a child process
 LIGHT_REFERENCE_BYTES = 2 * 2**20
 PHOTO_EDGE = 2560  # Telegram keeps no more of a photo
 
-# One at a time and off the event loop: a decoded picture takes four bytes a pixel.
-_converter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="pictures")
+# Few at a time and off the event loop: a decoded picture takes four bytes a pixel.
+_converter = ThreadPoolExecutor(max_workers=2, thread_name_prefix="pictures")
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # callers check the size before decoding
 PngImagePlugin.MAX_TEXT_MEMORY = 4 * 2**20  # even a header holds packed text
 
@@ -81,9 +83,14 @@ async def reference_in(file: IO[bytes]) -> AsyncIterator[bytes]:
         yield await heavy.run(_reference, file)
 
 
+async def converting(work: Callable[..., Converted], *arguments: object) -> Converted:
+    """For pictures that are known to be of an ordinary size."""
+    return await asyncio.get_running_loop().run_in_executor(_converter, work, *arguments)
+
+
 async def light_photo(data: bytes) -> bytes | None:
     """As much of a picture as Telegram would keep, or None if that takes `heavy_photo`. Raises ValueError."""
-    return await asyncio.get_running_loop().run_in_executor(_converter, _light_photo, data)
+    return await converting(_light_photo, data)
 
 
 async def heavy_photo(file: IO[bytes]) -> bytes:
@@ -95,7 +102,7 @@ async def cut_to_shape(data: bytes, proportion: float) -> bytes:
     header = await asyncio.to_thread(identify, data)
     if header.pixels > LIGHT_PIXELS or header.is_progressive:
         return await heavy.run(_cut, io.BytesIO(data), str(proportion))
-    return await asyncio.get_running_loop().run_in_executor(_converter, _cut, io.BytesIO(data), str(proportion))
+    return await converting(_cut, io.BytesIO(data), str(proportion))
 
 
 def shrunk(file: IO[bytes], edge: str) -> bytes:
@@ -148,13 +155,13 @@ def as_jpeg(file: IO[bytes], edge: int) -> bytes:
             image.thumbnail((edge, edge), reducing_gap=1)
             ImageOps.exif_transpose(image, in_place=True)
             out = io.BytesIO()
-            _on_white(image).save(out, "JPEG", quality=90, comment="")
+            on_white(image).save(out, "JPEG", quality=90, comment="")
             return out.getvalue()
     except (OSError, SyntaxError, TypeError, struct.error) as error:  # all but the first are from damaged EXIF
         raise ValueError("a damaged picture") from error
 
 
-def _on_white(image: Image.Image) -> Image.Image:
+def on_white(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image if image.mode == "RGB" else image.convert("RGB")

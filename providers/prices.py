@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -40,6 +40,13 @@ class Price(BaseModel):
     @property
     def covers_tokens(self) -> bool:
         return self.input is not None and self.output is not None
+
+    @property
+    def for_sketches(self) -> Self:
+        return self if self.sketch is None else self.model_copy(update={"picture": self.sketch})
+
+    def for_pixels(self, times_the_usual: float) -> Self:
+        return self if self.picture is None else self.model_copy(update={"picture": self.picture * times_the_usual})
 
     def of(self, used: Used, pictures: int = 0) -> float | None:
         """By the most exact measure that there is. None if the price is unknown."""

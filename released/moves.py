@@ -90,7 +90,9 @@ NAMES = {
     "handlers.renders.delivery": {
         "PHOTO_BYTES": "released.wrappers:PHOTO_BYTES",
         "PHOTO_EDGES": "released.wrappers:PHOTO_EDGES",
+        "report": "released.wrappers:report",
     },
+    "handlers.ui.faces": {"picture_keyboard": "handlers.ui.picture_faces:picture_keyboard"},
     "prompts.messages": {
         "FIRST_REQUEST_LENGTH": "prompts.writer:FIRST_REQUEST_LENGTH",
         "write_prompt": "released.wrappers:write_prompt",

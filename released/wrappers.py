@@ -18,11 +18,12 @@ from handlers.context.visit import Visit
 from handlers.conversation import turns
 from handlers.conversation.meaning import Begins, Known, turn_for
 from handlers.entry import strangers
+from handlers.renders import reports
 from prompts import replies, writer
 from prompts.messages import Messages, Recap
 from providers import documents, markup, pictures
 from providers.faults import Cause, Fault
-from providers.image_apis.base import Reference
+from providers.image_apis.base import Commission, Reference
 from providers.images import ImageModel, Link, Painting
 from providers.speech import SpeechModel
 from storage import sqlite
@@ -53,6 +54,10 @@ def write_prompt(style: str, recap: Recap, request: str, *, series: str = "", ph
             request=request,
         )
     )
+
+
+async def report(app: App, render: Render) -> None:
+    await reports.report(app, [render])
 
 
 def knock(app: App, stranger: int, name: str) -> None:
@@ -116,13 +121,13 @@ async def paint(
     self: ImageModel, prompt: str, ratio: str, references: Sequence[bytes] = (), edit_state: str | None = None
 ) -> Painting:
     files = [Reference(io.BytesIO(data), pictures.identify(data).format, edit_state) for data in references]
-    async with self.painting(prompt, ratio, files) as result:
+    async with self.painting(Commission(prompt, ratio, files)) as result:
         if not isinstance(result, Link):
-            return result
+            return result.paintings[0]
     for wait in (*DOWNLOAD_WAITS, 0):
         try:
-            async with self.fetching(result) as painting:
-                return painting
+            async with self.fetching(result) as fetched:
+                return fetched.paintings[0]
         except Fault as fault:
             if fault.cause != Cause.DOWNLOAD_FAILED:
                 raise

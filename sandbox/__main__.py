@@ -14,6 +14,7 @@ from sandbox.process import BotExited, BotProcess
 from sandbox.stage import Stage
 
 DEFAULT_PORT = 8765
+ALL_FEATURES = {"IMAGE_API": "openai", "VISION_MODEL": "deepseek-flash"}
 
 
 def main() -> None:
@@ -37,7 +38,7 @@ async def _run(port: int, folder: Path) -> None:
     async with Stage() as stage:
         _slow_down(stage)
         page = Page(stage.telegram, models.real)
-        settings = models.over(stage.environment) | page.access | {"SHUTDOWN_GRACE": "1"}
+        settings = models.over(stage.environment | ALL_FEATURES) | page.access | {"SHUTDOWN_GRACE": "1"}
         async with page.running(port) as address, BotProcess(folder, settings) as bot:
             await bot.listening(stage.telegram)
             chat, images = ("your model" if kind in models.real else "a stand-in" for kind in ("CHAT", "IMAGE"))

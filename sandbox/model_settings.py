@@ -9,7 +9,7 @@ from dotenv import dotenv_values
 from bot.presets import KINDS, PRESETS
 from bot.values import unquoted
 
-_NAMES_OF = {"CHAT": ("CHAT_",), "IMAGE": ("IMAGE_", "SPEECH_MODEL")}
+_NAMES_OF = {"CHAT": ("CHAT_", "VISION_"), "IMAGE": ("IMAGE_", "SKETCH_", "SPEECH_MODEL")}
 _SHARED = ("PROVIDER", "PROVIDER_URL", "API_KEY", "MODEL_PROXY", "PRICES", "DAILY_BUDGET")
 
 
@@ -34,4 +34,5 @@ class ModelSettings:
 
     def over(self, environment: dict[str, str]) -> dict[str, str]:
         """A real model's settings replace all of its stand-in's, so no real key is paired with a stand-in's URL."""
-        return {name: value for name, value in environment.items() if name.split("_")[0] not in self.real} | self.values
+        replaced = tuple(prefix for kind in self.real for prefix in _NAMES_OF[kind])
+        return {name: value for name, value in environment.items() if not name.startswith(replaced)} | self.values

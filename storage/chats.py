@@ -78,7 +78,7 @@ async def _move(db: Connection, old_id: int, chat: Chat) -> None:
 
     # Message ids start afresh in the supergroup.
     await db.execute(tables.turns.update().where(rows(tables.turns)).values(message_id=None, reply_to=None))
-    await db.execute(tables.renders.update().where(rows(tables.renders)).values(reply_to=None))
+    await db.execute(tables.renders.update().where(rows(tables.renders)).values(reply_to=None, to_check=None))
     await db.execute(tables.seats.update().where(rows(tables.seats)).values(asked=None))
     already_seated = sa.select(tables.seats.c.person_id).where(rows(tables.seats, chat.chat_id)).correlate(None)
     await db.execute(tables.seats.delete().where(rows(tables.seats), tables.seats.c.person_id.in_(already_seated)))

@@ -47,6 +47,13 @@ class Drafts(Shelf):
         translation = await db.scalar(sa.select(drafts.c.translation).where(drafts.c.id == draft.parent_id))
         await add_if_new(db, drafts, vars(draft) | {"translation": translation})
 
+    @reads
+    async def enlarging(self, db: Connection, chat_id: int, picture_id: int) -> Draft | None:
+        later = (drafts.c.chat_id == chat_id) & (drafts.c.id > picture_id)
+        return await first(
+            db, Draft, drafts.select().where(later, drafts.c.enlarges == picture_id).order_by(drafts.c.id)
+        )
+
     @writes
     async def set_translation(self, db: Connection, turn_id: int, translation: str) -> None:
         await db.execute(drafts.update().where(drafts.c.turn_id == turn_id).values(translation=translation))

@@ -18,12 +18,14 @@ import sqlalchemy as sa
 
 from storage import charges
 from storage.database import Connection, Shelf, reads, records, writes
-from storage.pictures import add_picture
+from storage.pictures import add_picture, copy_picture
 from storage.records import (
+    FIRST_RENDER,
     IDS_PER_UPDATE,
     Charge,
     Delay,
     Json,
+    Kind,
     Order,
     Original,
     Picture,
@@ -85,6 +87,9 @@ class Ledger(Shelf):
                 picture_count=order.picture_count,
                 follows=order.follows,
                 price=order.price,
+                kind=order.kind,
+                source_id=order.source_id,
+                quality=order.quality,
                 purchase_id=purchase.id,
                 reply_to=reply_to,
                 day=day,
@@ -99,6 +104,29 @@ class Ledger(Shelf):
         if await db.scalar(sa.select(drafts.c.person_id).where(drafts.c.id == purchase.draft_id)) == seat.person_id:
             await select_draft(db, seat, purchase.draft_id)
         return entered
+
+    @writes
+    async def take(
+        self, db: Connection, purchase: Purchase, picture_id: int, *, reply_to: int | None, buyer: str | None
+    ) -> bool:
+        """Makes a picture of its own of one that is paid for. False if this was done before."""
+        if not await add_if_new(db, purchases, vars(purchase)):
+            return False
+        taken = Render(
+            id=purchase.id,
+            **vars(purchase.seat),
+            purchase_id=purchase.id,
+            draft_id=purchase.draft_id,
+            follows=FIRST_RENDER,
+            reply_to=reply_to,
+            buyer=buyer,
+            day=today(),
+            round=await _next_round(db, purchase.chat_id),
+            state=RenderState.STORED,
+        )
+        await db.execute(renders.insert(), vars(taken))
+        await copy_picture(db, picture_id, purchase.id)
+        return True
 
     @writes
     async def claim(self, db: Connection, render_id: int | None = None) -> Render | None:
@@ -164,9 +192,24 @@ class Ledger(Shelf):
 
     @records
     async def mark_told(
-        self, db: Connection, render: Render, state: str, file_id: str | None = None, *, after: int | None = None
+        self,
+        db: Connection,
+        render: Render,
+        state: str,
+        file_id: str | None = None,
+        *,
+        after: int | None = None,
+        to_check: int | None = None,
     ) -> None:
-        await _move(db, render.id, [render.state], state=state, file_id=file_id, told=True, told_after=after)
+        told = {"told": True, "told_after": after, "to_check": to_check}
+        await _move(db, render.id, [render.state], state=state, file_id=file_id, **told)
+
+    @records
+    async def mark_all_told(self, db: Connection, together: Sequence[Render], shown_as: str, *, after: int) -> None:
+        """For renders that one message has told of. Those with pictures become `shown_as`."""
+        for render in together:
+            state = shown_as if render.state == RenderState.STORED else render.state
+            await _move(db, render.id, [render.state], state=state, told=True, told_after=after)
 
     @writes
     async def settle(self, db: Connection, render_id: int) -> None:
@@ -183,8 +226,14 @@ class Ledger(Shelf):
         return await every(db, Render, renders.select().where(UNSETTLED).order_by(*_QUEUE_ORDER))
 
     @reads
-    async def of_draft(self, db: Connection, draft_id: int) -> list[Render]:
-        return await every(db, Render, _OF_DRAFT, {"draft_id": draft_id})
+    async def of_draft(self, db: Connection, draft_id: int, *, with_sketches: bool = False) -> list[Render]:
+        found = await every(db, Render, _OF_DRAFT, {"draft_id": draft_id})
+        return [render for render in found if with_sketches or render.kind != Kind.SKETCH]
+
+    @reads
+    async def of_purchase(self, db: Connection, purchase_id: int | None) -> list[Render]:
+        query = renders.select().where(renders.c.purchase_id == purchase_id, unerased(renders))
+        return await every(db, Render, query.order_by(renders.c.id))
 
     @reads
     async def place_in_queue(self, db: Connection, render: Render) -> int:
@@ -213,7 +262,7 @@ def _charge_for(render: Render, order: Order) -> Charge:
         person_id=render.person_id,
         chat_id=render.chat_id,
         service="image",
-        purpose="picture",
+        purpose=order.kind,
         model=order.model,
         dollars=order.dollars,
     )

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from storage import space
 from storage.database import Connection, Shelf, reads, writes
-from storage.records import IDS_PER_SECOND, PAINTED, UNDER_WAY, Picture, Render, Seat
+from storage.records import IDS_PER_SECOND, PAINTED, UNDER_WAY, Kind, Picture, Render, Seat
 from storage.sql import UNSETTLED, add_if_new, every, first, unerased
 from storage.tables import chats, drafts, pictures, renders
 
@@ -20,6 +20,11 @@ async def add_picture(db: Connection, picture: Picture) -> None:
     await add_if_new(db, pictures, vars(picture))
     if db.dialect.name == "sqlite":  # whose prepared statement keeps a copy of its last values, on each connection
         await add_if_new(db, pictures, vars(picture) | {"data": b""})
+
+
+async def copy_picture(db: Connection, picture_id: int, new_id: int) -> None:
+    copy = sa.select(sa.literal(new_id, sa.BigInteger), *pictures.c["chat_id", "edit_state", "data"])
+    await db.execute(pictures.insert().from_select(list(pictures.c), copy.where(pictures.c.id == picture_id)))
 
 
 class Pictures(Shelf):
@@ -42,17 +47,17 @@ class Pictures(Shelf):
         query = sa.select(pictures.c.id).where(pictures.c.chat_id.in_([chat_id, former_id]), unerased(pictures))
         return (await db.scalars(query.order_by(pictures.c.id))).all()
 
-    async def has_room(self, size: int | None = None) -> bool:
-        """For one more, beside those that are on their way. A server's disk cannot be seen from here."""
+    async def has_room(self, size: int | None = None, count: int = 1) -> bool:
+        """For that many more, beside those that are on their way. A server's disk cannot be seen from here."""
         file = self.database.file
-        return not file or space.fits(file, [AMPLE_BYTES], 0) or await self._fits(file, size)
+        return not file or space.fits(file, [AMPLE_BYTES], 0) or await self._fits(file, size, count)
 
     @reads
-    async def _fits(self, db: Connection, file: Path, size: int | None) -> bool:
+    async def _fits(self, db: Connection, file: Path, size: int | None, count: int) -> bool:
         painted = sa.select(sa.func.length(pictures.c.data)).join(renders, renders.c.id == pictures.c.id)
         usual = max([USUAL_BYTES, *await db.scalars(painted.order_by(pictures.c.id.desc()).limit(5))])
         awaited = sa.select(sa.func.sum(renders.c.picture_count)).where(UNSETTLED, renders.c.state.in_(UNDER_WAY))
-        sizes = [size or usual, *[usual] * (await db.scalar(awaited) or 0)]
+        sizes = [*[size or usual] * count, *[usual] * (await db.scalar(awaited) or 0)]
         return space.fits(file, sizes, await db.scalar(space.FREE_PAGE_BYTES) or 0)
 
     @reads
@@ -60,7 +65,8 @@ class Pictures(Shelf):
         """The renders of the seat's chat and topic that can still be shown, oldest first."""
         kept = sa.exists().where(pictures.c.id == renders.c.id)
         here = (renders.c.chat_id == seat.chat_id) & (renders.c.topic_id == seat.topic_id) & unerased(renders)
-        query = sa.select(renders.c.id).where(here, renders.c.state.in_(PAINTED), renders.c.file_id.is_not(None) | kept)
+        is_finished = renders.c.state.in_(PAINTED) & (renders.c.kind != Kind.SKETCH)
+        query = sa.select(renders.c.id).where(here, is_finished, renders.c.file_id.is_not(None) | kept)
         return (await db.scalars(query.order_by(renders.c.id))).all()
 
     @reads
@@ -70,10 +76,13 @@ class Pictures(Shelf):
     @writes
     async def drop_older_than(self, db: Connection, days: float, at_most: int) -> int:
         """Spares what a render still needs: its own picture until delivered, and its references until painted."""
-        pending = sa.select(renders.c.id, renders.c.picture_count, drafts.c.picture_ids).join(drafts)
-        rows = await db.execute(pending.where(UNSETTLED))
+        pending = sa.select(renders.c.id, renders.c.picture_count, renders.c.source_id, drafts.c.picture_ids).join(
+            drafts
+        )
         needed = [
-            each for first_id, count, references in rows for each in (*range(first_id, first_id + count), *references)
+            each
+            for first_id, count, source_id, references in await db.execute(pending.where(UNSETTLED))
+            for each in (*range(first_id, first_id + count), source_id or first_id, *references)
         ]
         is_old = pictures.c.id < int((time.time() - days * 86_400) * IDS_PER_SECOND)
         old = sa.select(pictures.c.id).where(is_old, pictures.c.id.not_in(needed)).limit(at_most)

@@ -60,10 +60,11 @@ class Draft(Seated):
     offers: list[str] = field(default_factory=list)
     exchange: str | None = None  # the talk that the request answers
     left_id: int | None = None  # the draft that was left for this one, by going back or starting anew
+    enlarges: int | None = None  # the picture that Approve paints again at the largest size
 
     def variant(self, new_id: int, seat: Seat, ratio: str) -> Self:
         """A new draft with the same prompt, which adds nothing to the history."""
-        same = replace(self, id=new_id, **vars(seat), parent_id=self.id, left_id=None, ratio=ratio)
+        same = replace(self, id=new_id, **vars(seat), parent_id=self.id, left_id=None, enlarges=None, ratio=ratio)
         return replace(same, request="", exchange=None, intent=None, say=None, offers=[])
 
     @property
@@ -171,6 +172,15 @@ class RenderState(StrEnum):
     CANCELLED = "cancelled"
 
 
+class Kind(StrEnum):
+    """What a render paints."""
+
+    PICTURE = "picture"
+    SKETCH = "sketch"
+    FINISH = "finish"  # an edit of the sketch that is its source
+    LARGE = "large"  # an edit of the picture that is its source
+
+
 class Delay(StrEnum):
     """Why a render is late, as its card says."""
 
@@ -200,6 +210,9 @@ class Order:
     draft_id: int
     picture_count: int = 1
     follows: int = FIRST_RENDER  # the render that this one repeats
+    kind: str = Kind.PICTURE
+    source_id: int | None = None  # the picture that it works from, in place of the draft's references
+    quality: str | None = None  # in place of the painter's own
     model: str = ""
     dollars: float | None = None  # the listed price, which is reserved
     price: Json | None = None  # its rates, so that every painter works out the cost as the bot would
@@ -229,6 +242,11 @@ class Render(Seated):
     delay: str | None = None
     told_after: int | None = None  # the id of the last update that had arrived when it was told
     price: Json | None = None
+    kind: str = Kind.PICTURE
+    source_id: int | None = None
+    quality: str | None = None
+    missed: list[str] | None = None  # what the check found, once it has looked
+    to_check: int | None = None  # the message that shows it, while the check is owed
 
     def was_told_before(self, update_id: int) -> bool:
         """By the update's arrival, since a restart may handle it again much later."""

@@ -5,6 +5,7 @@ from storage.access import Access
 from storage.cards import Cards
 from storage.charges import Charges
 from storage.chats import Chats
+from storage.checks import Checks
 from storage.database import Database
 from storage.drafts import Drafts
 from storage.erasures import Erasures
@@ -25,6 +26,7 @@ class Store:
         self.cards = Cards(database)
         self.charges = Charges(database)
         self.chats = Chats(database)
+        self.checks = Checks(database)
         self.drafts = Drafts(database)
         self.erasures = Erasures(database)
         self.facts = Facts(database)

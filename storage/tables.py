@@ -171,6 +171,7 @@ drafts = Table(
     Column("offers", JSON, nullable=False, server_default="[]"),
     Column("exchange", Words),
     Column("left_id", BigInteger),
+    Column("enlarges", BigInteger),
     sa.Index("ix_drafts_chat", "chat_id", "id"),
 )
 cards = Table(
@@ -222,6 +223,11 @@ renders = Table(
     Column("delay", Words),
     Column("told_after", BigInteger),
     Column("price", JSON(none_as_null=True)),
+    Column("kind", Words, nullable=False, server_default="picture"),
+    Column("source_id", BigInteger),
+    Column("quality", Words),
+    Column("missed", JSON(none_as_null=True)),
+    Column("to_check", BigInteger, index=True),
     sa.Index("ix_renders_chat", "chat_id", "id"),
 )
 pictures = Table(

@@ -1,7 +1,9 @@
 """What every handler works with. The entry point builds it and hands it in."""
 
+import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
+from math import prod
 from typing import Any, TypeVar
 
 from handlers.ui.live import Screen
@@ -17,6 +19,7 @@ from storage.store import Store
 from storage.usage import Quota
 
 State = TypeVar("State")
+SKETCHES = 4  # on a sheet
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,26 @@ class Rules:
     prices: Prices = field(default_factory=Prices)
     image_model: str = ""
     can: Abilities = field(default_factory=Abilities)  # what the image host can do
+    sizes: Mapping[str, str | None] = field(default_factory=dict)  # of an ordinary picture, by ratio
+    rough_quality: str | None = None
     settings_instead: Mapping[str, str] = field(default_factory=dict)  # such as API_KEY for CHAT_API_KEY
+
+    @property
+    def sketch_quality(self) -> str | None:
+        """A cheap sketch is of use only if an edit can finish it."""
+        return self.rough_quality if self.can.edits else None
+
+    @property
+    def sketches_count_as(self) -> int:
+        return 1 if self.sketch_quality else SKETCHES
+
+    def times_larger(self, ratio: str) -> float | None:
+        """How many times an ordinary picture's pixels a large one has. None if the host has no larger size."""
+        if not (self.can.edits and (large := self.can.largest(ratio))):
+            return None
+        edges = [] if self.can.ratios else [int(edge) for edge in re.findall(r"\d+", self.sizes.get(ratio) or "")]
+        times = prod(large) / (prod(edges) if len(edges) == 2 and all(edges) else 1024**2)
+        return times if times > 1.2 else None
 
 
 @dataclass
@@ -44,6 +66,7 @@ class App:
     rules: Rules
     admins: set[int]
     requests_this_minute: Window
+    vision_model: ChatModel | None = None
     _states: dict[type, Any] = field(default_factory=dict, init=False)
 
     @property

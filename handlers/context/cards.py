@@ -17,7 +17,7 @@ from handlers.ui.locks import Locks
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.pacer import Rank
 from prompts import replies, tags
-from storage.records import Card, Draft, Face, Opening, Render, RenderState
+from storage.records import UNDER_WAY, Card, Draft, Face, Kind, Opening, Render, RenderState
 
 
 class Holds(Locks):
@@ -30,13 +30,18 @@ def stands_approved(renders: Sequence[Render]) -> bool:
 
 
 async def content_of(app: App, draft: Draft, card: Card | None = None) -> Content:
-    renders = await app.store.ledger.of_draft(draft.id)
+    everything = await app.store.ledger.of_draft(draft.id, with_sketches=True)
+    renders = [render for render in everything if render.kind != Kind.SKETCH]
+    sketching = [render for render in everything if render.kind == Kind.SKETCH and render.state in UNDER_WAY]
     if draft.translation is None and (job := app.state(Jobs).running.get(draft.turn_id)):
         so_far = replies.without_control_tags_so_far(job.translation_so_far)
         draft = replace(draft, translation=tags.without_tags(so_far) or None)
     with speaking(language.of_chat(app.store.chats[draft.chat_id], draft.language)):
-        text = faces.card_text(draft, app.styles[draft.style], await _status(app, draft, renders))
-        return Content(text, faces.card_keyboard(draft, card, app.styles, is_approved=stands_approved(renders)))
+        text = faces.card_text(draft, app.styles[draft.style], await _status(app, draft, sketching[:1] or renders))
+        is_approved, count = stands_approved(renders), app.rules.sketches_count_as
+        return Content(
+            text, faces.card_keyboard(draft, card, app.styles, is_approved=is_approved, sketches_count_as=count)
+        )
 
 
 async def send(exchange: Exchange, draft: Draft) -> None:
@@ -110,6 +115,8 @@ async def _status(app: App, draft: Draft, renders: Sequence[Render]) -> str | No
         return None
     if delay := faces.delay(renders[-1]):
         return delay
+    if not draft.seat.is_private and renders[-1].kind == Kind.SKETCH:
+        return None
     has_failed = all(render.state in (RenderState.FAILED, RenderState.UNKNOWN) for render in renders)
     if not draft.seat.is_private and not has_failed:
         return _("✓ Approved. The picture comes as a reply.")  # a group has no edit to spare for more

@@ -23,7 +23,7 @@ from prompts.messages import Messages, ask_for_repair
 from prompts.structures import Shape
 from providers.chat import Reply
 from providers.faults import Cause, Fault, Service
-from providers.prices import Used, guess_tokens
+from providers.prices import guess_tokens
 from storage.records import Attachment, Card, Draft, Json, Opening, Part, Seat, Turn, TurnState
 
 
@@ -142,17 +142,11 @@ class Job(Exchange):
         self, messages: Messages, on_text: Callable[[str], None] | None, *, as_json: bool = False, purpose: str = ""
     ) -> str:
         model, came, sent = self.app.chat_model, Reply(), guess_tokens(*(each["content"] for each in messages))
-
-        def used_so_far() -> Used:
-            return (
-                came.used
-                if came.tokens
-                else replace(came.used, input_tokens=sent, output_tokens=guess_tokens(came.text))
-            )
-
         # A card that is out is owed its translation, whatever is left of the budget.
         is_open = self.turn.state == TurnState.OPEN
-        async with charged(self.app, self.seat, model, purpose or self.opening.kind, used_so_far, may_refuse=is_open):
+        async with charged(
+            self.app, self.seat, model, purpose or self.opening.kind, partial(came.used_after, sent), may_refuse=is_open
+        ):
             reply = await model.complete(messages, on_text, as_json=as_json, into=came)
         admins.note_success(self.app, Service.CHAT)
         return replies.without_control_tags(reply.text)

@@ -65,13 +65,15 @@ def is_from(message: Message | None, user_id: int) -> bool:
 
 def draft_shown_by(message: Message) -> int | None:
     """Read from the buttons, so a card can be answered before the store has heard that it was sent."""
+    if front := button_on(message, Action.FRONT, Action.GALLERY_FRONT):
+        return front.number
     press = button_on(message, Action.REFINE, Action.BACK)
     return press.id if press else None
 
 
 def picture_shown_by(message: Message | None) -> int | None:
     """By a button that every picture has, whatever its host can do."""
-    press = button_on(message, Action.SERIES)
+    press = button_on(message, Action.SERIES, Action.FRONT, Action.GALLERY_FRONT)
     return press.id if press else None
 
 

@@ -189,7 +189,7 @@ async def recap_of(store: Store, draft: Draft) -> Recap:
 async def _canvas_of(store: Store, draft: Draft, picture_id: int | None) -> Canvas | None:
     """The picture that was replied to, else the draft's latest, else the one that the draft itself would retouch."""
     painted = [render.id for render in await store.ledger.of_draft(draft.id) if render.state in PAINTED]
-    if not painted:
+    if not (painted := painted or ([draft.enlarges] if draft.enlarges else [])):
         return Canvas(draft.retouches, draft.picture_ids, draft.prompt) if draft.retouches else None
     picture_ids = [picture_id if picture_id and picture_id in painted else painted[-1]]
     return Canvas(draft.scene, picture_ids) if await store.pictures.are_kept(picture_ids) else None

@@ -54,6 +54,8 @@ async def answer(job: Job, given: Answer, held: Opening, idea_id: int | None) ->
     offers = [faces.cover_button(job.turn.id)] if "cover" in given.offers else []
     if "ideas" in given.offers and given.draft_id:
         offers.append(button(_("💡 Ideas"), Action.IDEAS, given.draft_id, card_id or ""))
+    if "sketches" in given.offers and given.draft_id:
+        offers.append(faces.sketches_button(given.draft_id, job.app.rules.sketches_count_as))
     text = clip(given.say, MESSAGE_LENGTH) or _("This button will help:")
     await job.show_as_question(Content(text, keyboard(offers) if offers else None), next_words)
 

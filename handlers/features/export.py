@@ -20,7 +20,7 @@ from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Address, Content, Undeliverable
 from providers import heavy
-from storage.records import Draft, Render, time_of
+from storage.records import Draft, Kind, Render, time_of
 from storage.store import Store
 
 ARCHIVE_BYTES = 48_000_000  # Telegram takes 50 MB
@@ -125,7 +125,12 @@ def _described(draft: Draft, renders: list[Render]) -> str:
         ("Style", draft.style),
         ("Ratio", draft.ratio),
         *(("Works from", f"pictures/{picture_id}") for picture_id in draft.picture_ids),
-        *(("Render", f"pictures/{each} ({render.state})") for render in own for each in render.picture_ids),
+        *(
+            ("Sketch" if render.kind == Kind.SKETCH else "Render", f"pictures/{each} ({render.state})")
+            for render in own
+            for each in render.picture_ids
+        ),
+        *(("The check found", "; ".join(render.missed or ())) for render in own),
         *(("Revised prompt", render.revised_prompt) for render in own),
     ]
     heading = f"== Draft {draft.id}, {time_of(draft.id):%Y-%m-%d %H:%M} UTC =="

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.renders.delivery import as_photo
-from handlers.ui import faces
 from handlers.ui.buttons import Action, button
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content, Undeliverable
+from handlers.ui.picture_faces import picture_keyboard
 from handlers.ui.text import clip, italic, lines
 from storage.records import Render, time_of
 
@@ -43,5 +43,5 @@ async def _caption(visit: Visit, render: Render, ids: Sequence[int]) -> Content:
         *(button(_("Newer ›"), Action.GALLERY, newer) for newer in ids[index + 1 :][:1]),
     ]
     where = italic(f"{index + 1} / {len(ids)} · {time_of(render.id):%Y-%m-%d}")
-    buttons = faces.picture_keyboard(render, *paging, can_edit=visit.app.rules.can.edits)
+    buttons = picture_keyboard(render, *paging, can_edit=visit.app.rules.can.edits, is_in_the_gallery=True)
     return Content(lines(clip(" → ".join(requests), 300), where), buttons)

@@ -28,6 +28,7 @@ async def guide(visit: MessageVisit) -> None:
     else:
         retouching = _("To retouch a picture, press Retouch under it.")
     more = lines(
+        _("To choose among four tries, press Sketches on a card."),
         retouching if can.edits else None,
         _("For a cover, send an article, a link or a document.") if visit.seat.is_private else None,
         _("A photo with a caption is a reference.") if can.references else None,

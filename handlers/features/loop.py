@@ -16,6 +16,7 @@ from handlers.conversation.meaning import Begins, Commands, Joins, NeedsRetry, O
 from handlers.conversation.parts import part_of, parts_with_quoted, unusable
 from handlers.conversation.purposes import ForPrompt
 from handlers.renders import spending
+from handlers.renders.abilities import require_kept
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
@@ -85,8 +86,7 @@ async def _picture_replied_to(visit: MessageVisit) -> list[int]:
     picture_id = picture_shown_by(visit.answered) if visit.words.command == "draw" else None
     if not picture_id or not await visit.store.ledger.get(visit.seat.chat_id, picture_id):
         return []
-    if not await visit.store.pictures.are_kept([picture_id]):
-        raise Notice(_("The original of this picture is no longer kept."))
+    await require_kept(visit.app, picture_id)
     return [picture_id]
 
 

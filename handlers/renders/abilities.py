@@ -1,4 +1,4 @@
-"""Refuses, in words, what the image host cannot do."""
+"""Refuses, in words, what the image host cannot do or has nothing to work from."""
 
 from handlers.context.app import App
 from handlers.context.notice import Notice
@@ -8,6 +8,11 @@ from handlers.ui.catalogue import _, ngettext
 def require_edits(app: App) -> None:
     if not app.rules.can.edits:
         raise Notice(_("This bot's image model cannot retouch a picture. Refine paints it afresh with your change."))
+
+
+async def require_kept(app: App, picture_id: int) -> None:
+    if not await app.store.pictures.are_kept([picture_id]):
+        raise Notice(_("The original of this picture is no longer kept."))
 
 
 def require_references(app: App, count: int) -> None:

@@ -7,6 +7,8 @@ from providers import heavy, pictures
 from providers.image_apis.base import Reference
 from storage.store import Store
 
+AHEAD = 4  # a sheet's worth
+
 
 async def copy_of(store: Store, picture_id: int) -> Reference | None:
     """The caller closes its file. None if the picture is no longer kept."""
@@ -21,19 +23,19 @@ class Photos:
     """Makes the small copy that is sent as a photo."""
 
     def __init__(self) -> None:
-        self._ahead: tuple[int, asyncio.Task[bytes | None]] | None = None
+        self._ahead: dict[int, asyncio.Task[bytes | None]] = {}
 
     def start_on(self, picture_id: int, data: bytes) -> None:
         """For a picture that is still being stored, which takes about half as long."""
-        if heavy.is_light(len(data)) and (not self._ahead or self._ahead[1].done()):
-            self._ahead = picture_id, asyncio.create_task(_unless_it_fails(pictures.light_photo(data)))
+        finished = [each for each, task in self._ahead.items() if task.done()]
+        if len(self._ahead) >= AHEAD and finished:
+            del self._ahead[finished[0]]
+        if heavy.is_light(len(data)) and len(self._ahead) < AHEAD:
+            self._ahead[picture_id] = asyncio.create_task(_unless_it_fails(pictures.light_photo(data)))
 
     async def of(self, store: Store, picture_id: int) -> bytes | None:
         """None if the picture is no longer kept, is damaged, or is too large to convert."""
-        if self._ahead and self._ahead[0] == picture_id:
-            light, self._ahead = self._ahead[1], None
-        else:
-            light = asyncio.create_task(_unless_it_fails(_light_photo_of(store, picture_id)))
+        light = self._ahead.pop(picture_id, None) or _unless_it_fails(_light_photo_of(store, picture_id))
         return await light or await _unless_it_fails(_heavy_photo_of(store, picture_id))
 
 

@@ -9,12 +9,15 @@ from handlers.context.app import App
 from handlers.context.charging import watch_budget
 from handlers.context.job import running_jobs
 from handlers.context.notice import Notice
-from handlers.context.visit import Visit
-from handlers.renders.abilities import require_edits, require_references
+from handlers.context.visit import PressVisit, Visit
+from handlers.renders.abilities import require_edits, require_kept, require_references
+from handlers.renders.orders import orders_for
 from handlers.ui.catalogue import _, ngettext
 from storage.ledger import once_for
-from storage.records import FIRST_RENDER, PAINTED, Draft, Order, Purchase, Render, Seat, TurnState
+from storage.records import FIRST_RENDER, PAINTED, Draft, Kind, Order, Purchase, Render, Seat, TurnState
 from storage.usage import Quota
+
+LARGE_ROOM = 4  # ordinary pictures' worth of disk
 
 
 class RenderQueue:
@@ -23,34 +26,60 @@ class RenderQueue:
         self.outcomes = Counter[str]()
 
 
-async def buy(visit: Visit, draft: Draft, *, follows: int, reply_to: int | None) -> None:
-    """The only way into the ledger. `follows` is the render to paint again, or FIRST_RENDER for Approve."""
-    if draft.retouches:
-        require_edits(visit.app)
-    require_references(visit.app, len(draft.picture_ids))
-    if draft.picture_ids and not await visit.store.pictures.are_kept(draft.picture_ids):
-        raise Notice(_("The picture that this draft works from is no longer kept. Send it again as a photo."))
+async def buy(
+    visit: Visit,
+    draft: Draft,
+    *,
+    follows: int,
+    reply_to: int | None,
+    kind: str = Kind.PICTURE,
+    source_id: int | None = None,
+) -> None:
+    """The only way to pay. `follows` is the purchase to make again, or FIRST_RENDER for the first of its kind."""
+    app = visit.app
+    if kind == Kind.PICTURE and draft.enlarges:
+        kind, source_id = Kind.LARGE, draft.enlarges
+    await _require_its_references(app, draft, source_id)
     await require_a_person(visit)
-    await require_room(visit.app)
-    follows, repeats = _place_after(await visit.store.ledger.of_draft(draft.id), follows, visit.id)
+    everything = await app.store.ledger.of_draft(draft.id, with_sketches=True)
+    alike = [render for render in everything if (render.kind, render.source_id) == (kind, source_id)]
+    follows, repeats = _place_after(alike, follows, visit.id)
     once = once_for(draft.id, follows, repeats)
-    purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=once)
-    rules, quota = visit.app.rules, quota_of(visit.app, visit.seat)
-    price = rules.prices[rules.image_model]
-    order = Order(
-        draft.id,
-        follows=follows,
-        model=rules.image_model,
-        dollars=price.picture,
-        price=price.model_dump(exclude_none=True),
+    if follows == FIRST_RENDER and kind != Kind.PICTURE:
+        once += f"/{kind}/{source_id or ''}"
+    orders, counts_as = orders_for(app.rules, draft, Order(draft.id, follows=follows, kind=kind, source_id=source_id))
+    await require_room(
+        app, count=sum(order.picture_count for order in orders) * (LARGE_ROOM if kind == Kind.LARGE else 1)
     )
-    if not await visit.store.ledger.buy(
-        purchase, [order], reply_to=reply_to, quota=quota, buyer=visit.name, budget=rules.daily_budget
+    purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=once, counts_as=counts_as)
+    quota, budget = quota_of(app, visit.seat), app.rules.daily_budget
+    if not await app.store.ledger.buy(
+        purchase, orders, reply_to=reply_to, quota=quota, buyer=visit.name, budget=budget
     ):
+        if kind == Kind.SKETCH:
+            raise Notice(_("Those sketches are already bought. Again, under them, buys four more."))
         raise Notice(_("That was already approved, and is bought only once."))
-    visit.app.state(RenderQueue).bell.set()
-    visit.acknowledge(_("Approved. Painting…"))
-    visit.app.tasks.spawn(watch_budget(visit.app))
+    app.state(RenderQueue).bell.set()
+    visit.acknowledge(_("Sketching…") if kind == Kind.SKETCH else _("Approved. Painting…"))
+    app.tasks.spawn(watch_budget(app))
+
+
+def require_the_count_it_shows(visit: PressVisit) -> None:
+    """For a button that buys sketches, which may be older than the settings."""
+    if (count := visit.app.rules.sketches_count_as) > visit.press.number:
+        text = _("Sketches now use {count} of your pictures, so nothing was bought. A new card's button will say so.")
+        raise Notice(text.format(count=count))
+
+
+async def _require_its_references(app: App, draft: Draft, source_id: int | None) -> None:
+    if draft.retouches or source_id:
+        require_edits(app)
+    if source_id:
+        await require_kept(app, source_id)
+        return
+    require_references(app, len(draft.picture_ids))
+    if draft.picture_ids and not await app.store.pictures.are_kept(draft.picture_ids):
+        raise Notice(_("The picture that this draft works from is no longer kept. Send it again as a photo."))
 
 
 async def require_a_person(visit: Visit) -> None:
@@ -65,15 +94,15 @@ async def require_a_person(visit: Visit) -> None:
         raise Notice(_("In this group I need to know who is buying. Please press Approve on the card."))
 
 
-async def require_room(app: App, size: int | None = None) -> None:
-    """For a photo of that size, or else for a picture that is about to be bought."""
+async def require_room(app: App, size: int | None = None, count: int = 1) -> None:
+    """For a photo of that size, or else for pictures that are about to be bought."""
 
     def advice() -> str:
         return _(
             "⚠️ The bot's disk is nearly full, so it takes no pictures. Free some space, or set KEEP_ORIGINALS_DAYS."
         )
 
-    if not await app.store.pictures.has_room(size):
+    if not await app.store.pictures.has_room(size, count):
         admins.note_trouble(app, "disk", advice)
         raise Notice(
             _("⚠️ My disk has no room for a picture, so nothing was bought or kept. The bot's admin has been told.")
@@ -130,12 +159,12 @@ async def _is_on_an_unrecorded_card(visit: Visit, draft: Draft) -> bool:
 
 
 def _place_after(renders: Sequence[Render], follows: int, press_id: int) -> tuple[int, int]:
-    """Which render the new one follows, and how many have followed that one before."""
+    """Which purchase the new one follows, and how many have followed that one before."""
     if follows == FIRST_RENDER:
         # After a failure that cost nothing, Approve asks for the same render as Retry.
         is_reopened = renders and not cards.stands_approved(renders) and renders[-1].was_told_before(press_id)
-        return renders[-1].id if is_reopened else FIRST_RENDER, 0
-    if not any(render.id == follows and render.state in PAINTED for render in renders):
+        return (renders[-1].purchase_id or 0) if is_reopened else FIRST_RENDER, 0
+    if not any(render.purchase_id == follows and render.state in PAINTED for render in renders):
         return follows, 0
     repeats = [render for render in renders if render.follows == follows]
     if not all(render.was_told_before(press_id) for render in repeats):

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from telegram import InlineKeyboardMarkup
 
 from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of, ticked
-from handlers.ui.catalogue import _
+from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
 from handlers.ui.ratios import RATIOS
 from handlers.ui.text import clip, copyable, italic, lines, paragraphs
 from prompts.styles import Style, Styles
-from storage.records import PAINTED, Card, Delay, Draft, Face, Render, RenderState
+from storage.records import PAINTED, Card, Delay, Draft, Face, Kind, Render, RenderState
 
 PROMPT_LENGTH = 3000  # a longer prompt comes as a file, and the card shows how it begins
 EXCERPT_LENGTH = 1200
@@ -20,8 +20,8 @@ BODY_LENGTH = 3800  # the rest of a message is for the card's own short lines
 HEARD_LENGTH = 500
 SAY_LENGTH = 400
 _SPOKEN_OF = (
-    *("✅ Approve", "✏️ Refine", "🎨 Style", "💡 Ideas", "↩️ Undo", "📰 Cover"),
-    *("🖌 Retouch", "🔁 Again", "Next in series", "📎 File"),
+    *("✅ Approve", "✏️ Refine", "🎨 Style", "💡 Ideas", "↩️ Undo", "📰 Cover", N_("Sketches")),
+    *("🖌 Retouch", "🔁 Again", "Next in series", "📎 File", "⋯ More", "🔍 Large"),
 )
 
 
@@ -48,7 +48,9 @@ def card_text(draft: Draft, style: Style, status: str | None) -> str:
     )
 
 
-def card_keyboard(draft: Draft, card: Card | None, styles: Styles, *, is_approved: bool) -> InlineKeyboardMarkup:
+def card_keyboard(
+    draft: Draft, card: Card | None, styles: Styles, *, is_approved: bool, sketches_count_as: int = 1
+) -> InlineKeyboardMarkup:
     back = button(_("‹ Back"), Action.BACK, draft.id)
     if card and card.face == Face.STYLES:
         choices = style_buttons(styles, draft.style, Action.STYLE, draft.id)
@@ -61,15 +63,25 @@ def card_keyboard(draft: Draft, card: Card | None, styles: Styles, *, is_approve
 
     refine, ratio = offer(_("✏️ Refine"), Action.REFINE), offer(draft.ratio, Action.RATIOS)
     style, is_scene = offer(_("🎨 Style"), Action.STYLES), not draft.retouches
+    approve, undo = offer(_("✅ Approve"), Action.APPROVE), offer(_("↩️ Undo"), Action.UNDO, draft.undo_id)
     if is_approved:
         return keyboard(refine + style + ratio)
-    return keyboard(
-        offer(_("✅ Approve"), Action.APPROVE) + refine,
-        style + ratio + offer(_("💡 Ideas"), Action.IDEAS) if is_scene else offer(_("Repaint"), Action.REPAINT) + ratio,
-        offer(_("↩️ Undo"), Action.UNDO, draft.undo_id)
-        + offer(_("New picture"), Action.NEW_PICTURE, is_scene and draft.depth > 1)
-        + ([cover_button(draft.turn_id)] if "cover" in draft.offers else []),
+    if draft.enlarges:
+        return keyboard(approve + refine)
+    cover = [cover_button(draft.turn_id)] if "cover" in draft.offers else []
+    if not is_scene:
+        return keyboard(approve + refine, offer(_("Repaint"), Action.REPAINT) + ratio, undo + cover)
+    rest = (
+        offer(_("💡 Ideas"), Action.IDEAS) + undo + offer(_("New picture"), Action.NEW_PICTURE, draft.depth > 1) + cover
     )
+    return keyboard(
+        [*approve, sketches_button(draft.id, sketches_count_as)], refine + style + ratio + rest[:-3], rest[-3:]
+    )
+
+
+def sketches_button(draft_id: int, counts_as: int) -> Button:
+    """It carries the count that it shows, so that it never buys more than it says."""
+    return button(_("Sketches (uses {count})").format(count=counts_as), Action.SKETCHES, draft_id, counts_as)
 
 
 def cover_button(turn_id: int) -> Button:
@@ -95,7 +107,9 @@ def status(renders: Sequence[Render], place_in_queue: int) -> str:
         return _("⏳ Number {place} in the queue · /cancel").format(place=place_in_queue)
     if latest.state == RenderState.SENT:
         seconds = int(time.time() - (latest.sent_at or 0))
-        return _("🖌 Painting…") + (" " + _("{seconds} s").format(seconds=seconds) if seconds else "")
+        return (_("🖌 Sketching…") if latest.kind == Kind.SKETCH else _("🖌 Painting…")) + (
+            " " + _("{seconds} s").format(seconds=seconds) if seconds else ""
+        )
     if any(render.state in PAINTED for render in renders):
         return _("✓ Painted")
     if all(render.state == RenderState.FAILED for render in renders):
@@ -111,18 +125,6 @@ def delay(render: Render) -> str | None:
     return None
 
 
-def picture_keyboard(render: Render, *extra_row: Button, can_edit: bool = True) -> InlineKeyboardMarkup:
-    return keyboard(
-        extra_row,
-        [
-            button(_("✏️ Refine"), Action.REFINE, render.draft_id),
-            *([button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if can_edit else []),
-            button(_("🔁 Again"), Action.AGAIN, render.id),
-        ],
-        [button(_("Next in series"), Action.SERIES, render.id), button(_("📎 File"), Action.FILE, render.id)],
-    )
-
-
 def translated_labels() -> dict[str, str]:
     """What the buttons that the writer may speak of say in the present language, by their English names."""
     return {_words_of(label): _words_of(_(label)) for label in _SPOKEN_OF if _(label) != label}
@@ -133,6 +135,8 @@ def _words_of(label: str) -> str:
 
 
 def _summary(draft: Draft, style: Style) -> str:
+    if draft.enlarges:
+        return _("Large") + f" · {draft.ratio}"
     if draft.retouches:
         return _("Retouching the picture") + f" · {draft.ratio}"
     manner = _("Exact words") if draft.exact else style_name(style) if style.description else _("No style")

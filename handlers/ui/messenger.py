@@ -4,7 +4,7 @@ import asyncio
 import html
 import logging
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -98,13 +98,24 @@ class Messenger:
             return await self._post(address, call, rank)
 
     async def replace_photo(self, chat_id: int, message_id: int, load: Photo, caption: Content) -> None:
-        async def call(to: Address) -> bool:
+        async def edit() -> None:
             media = InputMediaPhoto(await _loaded(load), caption.html, "HTML")
             await self.bot.edit_message_media(media, chat_id, message_id, None, caption.keyboard, **UPLOAD_TIMEOUTS)
-            return True
 
-        with suppress(Undeliverable):
-            await self.deliver(Address(chat_id), call)
+        await self._amend(chat_id, edit)
+
+    async def replace_caption(self, chat_id: int, message_id: int, caption: Content, rank: Rank) -> None:
+        edit = partial(self.bot.edit_message_caption, chat_id, message_id, None, caption.html, caption.keyboard, "HTML")
+        await self._amend(chat_id, edit, rank)
+
+    async def replace_buttons(self, chat_id: int, message_id: int, buttons: InlineKeyboardMarkup) -> None:
+        await self._amend(chat_id, partial(self.bot.edit_message_reply_markup, chat_id, message_id, None, buttons))
+
+    async def send_poll(self, address: Address, question: str, options: Sequence[str]) -> Message:
+        def call(to: Address) -> Awaitable[Message]:
+            return self.bot.send_poll(question=question, options=options, **to.parameters)
+
+        return await self._post(address, call, Rank.ANSWER)
 
     async def keep_typing(self, address: Address) -> None:
         """Shows "typing" until cancelled."""
@@ -147,6 +158,15 @@ class Messenger:
             self.bot.edit_message_text, chat_id=chat_id, message_id=message_id, reply_markup=content.keyboard
         )
         await _with_text(content, edit)
+
+    async def _amend(self, chat_id: int, edit: Callable[[], Awaitable[object]], rank: Rank = Rank.ANSWER) -> None:
+        """A message that is gone, or was left behind in a group that has moved, needs no edit."""
+
+        async def call(to: Address) -> bool:
+            return to.chat_id == chat_id and await edit() is not False
+
+        with suppress(Undeliverable):
+            await self.deliver(Address(chat_id), call, rank)
 
     async def _post(self, address: Address, call: Callable[[Address], Awaitable[Message]], rank: Rank) -> Message:
         sent: list[Message] = []

@@ -2,7 +2,6 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Sequence
 from typing import Any
 
 from openai import omit
@@ -10,7 +9,7 @@ from pydantic import BaseModel
 
 from providers.endpoint import Headers
 from providers.faults import Cause, Fault, Service
-from providers.image_apis.base import ONE_MEGAPIXEL, Abilities, Call, ImageApi, Inline, Reference, Result
+from providers.image_apis.base import ONE_MEGAPIXEL, Abilities, Call, Commission, Found, ImageApi, Inline
 from providers.prices import Used
 from providers.shapes import Image
 
@@ -22,7 +21,7 @@ class _Reply(BaseModel):
 
 
 class A1111(ImageApi):
-    can = Abilities(edits=False, references=1, pictures_per_request=4)  # img2img follows no instruction
+    usually_can = Abilities(edits=False, references=1, pictures_per_request=4)  # img2img follows no instruction
     sizes = ONE_MEGAPIXEL
     models_path = "/sdapi/v1/sd-models"
     is_billed = False
@@ -33,18 +32,18 @@ class A1111(ImageApi):
         """Its key is the `user:password` of `--api-auth`."""
         return {"Authorization": f"Basic {b64encode(self.key.encode()).decode()}" if self.endpoint.key else omit}
 
-    def call(self, prompt: str, ratio: str, references: Sequence[Reference]) -> Call:
-        edges = re.findall(r"\d+", self.options.sizes.get(ratio) or "")
+    def call(self, asked: Commission) -> Call:
+        edges = re.findall(r"\d+", self.options.sizes.get(asked.ratio) or "")
         fields: dict[str, Any] = dict(zip(("width", "height"), map(int, edges), strict=False))
-        if references:
+        if references := asked.references:
             fields |= {"init_images": [Inline(references[0], as_url=False)], "resize_mode": CROP_AND_RESIZE}
-        body = self.endpoint.body(model=None, prompt=prompt, seed=-1, **fields)
+        body = self.endpoint.body(model=None, prompt=asked.prompt, seed=-1, n_iter=asked.count, **fields)
         return Call("/sdapi/v1/img2img" if references else "/sdapi/v1/txt2img", body)
 
-    def result(self, reply: Any) -> Result:
+    def result(self, reply: Any) -> Found:
         if not (images := _Reply.model_validate(reply).images):
             raise Fault(Service.IMAGE, Cause.EMPTY)
-        return Result([Image(b64_json=each) for each in images], Used())
+        return Found([Image(b64_json=each) for each in images], Used())
 
     def model_names(self, listing: bytes) -> None:
         return None

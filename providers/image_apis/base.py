@@ -8,7 +8,7 @@ from typing import IO, Any, ClassVar, NamedTuple
 
 from providers.endpoint import NO_KEY, Endpoint, Headers
 from providers.faults import Cause, Fault, Service, raise_if_error
-from providers.prices import Used
+from providers.prices import Used, plain_name
 from providers.shapes import Image, Images, Models
 
 # Diffusion models that run on one's own machine are trained on about this many pixels, and repeat things past it.
@@ -31,6 +31,18 @@ class Abilities:
     references: int = 16
     pictures_per_request: int = 1
     ratios: tuple[str, ...] | None = None  # None for any
+    has_qualities: bool = False
+    most_pixels: int = 0  # of a large picture, if it has any
+    longest_edge: int = 0
+
+    def largest(self, ratio: str) -> tuple[int, int] | None:
+        """Its edges are multiples of 16."""
+        shape = proportion(self.nearest(ratio))
+        for long in range(self.longest_edge, 0, -16):
+            short = round(long / max(shape, 1 / shape) / 16) * 16
+            if long * short <= self.most_pixels:
+                return (long, short) if shape > 1 else (short, long)
+        return None
 
     def nearest(self, ratio: str) -> str:
         return min(self.ratios or [ratio], key=lambda each: abs(log(proportion(each) / proportion(ratio))))
@@ -56,6 +68,18 @@ class Reference:
 
 
 @dataclass(frozen=True)
+class Commission:
+    """What one request is to paint."""
+
+    prompt: str
+    ratio: str = "1:1"
+    references: Sequence[Reference] = ()
+    count: int = 1
+    rough_quality: str | None = None  # for cheap sketches
+    is_large: bool = False
+
+
+@dataclass(frozen=True)
 class Inline:
     """Stands in a JSON body for a picture, which is encoded only as it is sent."""
 
@@ -70,13 +94,13 @@ class Call:
     uploads: Sequence[Reference] = ()  # with any, it is sent as a form
 
 
-class Result(NamedTuple):
+class Found(NamedTuple):
     images: list[Image]
     used: Used
 
 
 class ImageApi(ABC):
-    can: ClassVar = Abilities()
+    usually_can: ClassVar = Abilities()
     root: ClassVar = ""  # the path that a bare host name stands for
     sizes: ClassVar[Mapping[str, str]] = {}  # where they are not the usual ones
     models_path: ClassVar = "/models"
@@ -86,6 +110,11 @@ class ImageApi(ABC):
 
     def __init__(self, endpoint: Endpoint, options: ImageOptions) -> None:
         self.endpoint, self.options, self.key = endpoint, options, endpoint.key or NO_KEY
+        self.can = self.abilities(endpoint.model)
+
+    @classmethod
+    def abilities(cls, model: str) -> Abilities:
+        return cls.usually_can
 
     @property
     def headers(self) -> Headers:
@@ -93,16 +122,16 @@ class ImageApi(ABC):
         return {}
 
     @abstractmethod
-    def call(self, prompt: str, ratio: str, references: Sequence[Reference]) -> Call:
-        """The one request that paints this, at a ratio that the API has."""
+    def call(self, asked: Commission) -> Call:
+        """The one request that paints this. It asks for nothing that the API cannot do."""
 
-    def result(self, reply: Any) -> Result:
+    def result(self, reply: Any) -> Found:
         """Raises Fault if there is no picture in it."""
         read = Images.model_validate(reply)
         if not (images := read.data or read.images):
             raise_if_error(Service.IMAGE, read.error, self.key)
             raise Fault(Service.IMAGE, Cause.EMPTY)
-        return Result(images, read.used)
+        return Found(images, read.used)
 
     def was_free(self, fault: Fault) -> bool:
         """Whether the request was certainly not billed."""
@@ -119,6 +148,10 @@ class ImageApi(ABC):
     def fields_lacking(self, listing: bytes) -> list[str]:
         """Those that would be sent, and that the listing says the model does not take."""
         return []
+
+
+def is_gpt_image(model: str) -> bool:
+    return plain_name(model).startswith("gpt-image")
 
 
 def proportion(ratio: str) -> float:

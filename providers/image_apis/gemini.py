@@ -1,7 +1,7 @@
 """Gemini's own API, in which a picture is part of a model's answer, and a refusal is a 200."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from openai import omit
@@ -9,7 +9,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from providers.endpoint import Headers
 from providers.faults import Cause, Fault, Service, detail_of, raise_if_error
-from providers.image_apis.base import Abilities, Call, ImageApi, Inline, Reference, Result
+from providers.image_apis.base import Abilities, Call, Commission, Found, ImageApi, Inline
 from providers.prices import plain_name
 from providers.shapes import Answer, Image
 
@@ -40,7 +40,12 @@ class _Listing(BaseModel):
 
 
 class Gemini(ImageApi):
-    can = Abilities(references=14, ratios=("1:1", "2:3", "3:2", "3:4", "4:3", "4:5", "5:4", "9:16", "16:9", "21:9"))
+    usually_can = Abilities(
+        references=14,
+        ratios=("1:1", "2:3", "3:2", "3:4", "4:3", "4:5", "5:4", "9:16", "16:9", "21:9"),
+        most_pixels=4096**2,
+        longest_edge=6336,
+    )
     root = "/v1beta"
     models_path = "/models?pageSize=1000"
 
@@ -48,23 +53,26 @@ class Gemini(ImageApi):
     def headers(self) -> Headers:
         return {"Authorization": omit, "x-goog-api-key": self.key}
 
-    def call(self, prompt: str, ratio: str, references: Sequence[Reference]) -> Call:
+    def call(self, asked: Commission) -> Call:
         pictures = [
-            {"inlineData": {"mimeType": each.mime_type, "data": Inline(each, as_url=False)}} for each in references
+            {"inlineData": {"mimeType": each.mime_type, "data": Inline(each, as_url=False)}}
+            for each in asked.references
         ]
         body = {
-            "contents": [{"role": "user", "parts": [*pictures, {"text": prompt}]}],
-            "generationConfig": {"responseModalities": ["IMAGE"], "imageConfig": {"aspectRatio": ratio}},
+            "contents": [{"role": "user", "parts": [*pictures, {"text": asked.prompt}]}],
+            "generationConfig": {"responseModalities": ["IMAGE"], "imageConfig": {"aspectRatio": asked.ratio}},
         }
+        size = {"generationConfig": {"imageConfig": {"imageSize": "4K"}}} if asked.is_large else {}
         return Call(
-            f"/models/{plain_name(self.endpoint.model)}:generateContent", _merged(body, self.endpoint.extra_body)
+            f"/models/{plain_name(self.endpoint.model)}:generateContent",
+            _merged(_merged(body, self.endpoint.extra_body), size),
         )
 
-    def result(self, reply: Any) -> Result:
+    def result(self, reply: Any) -> Found:
         read = _Reply.model_validate(reply)
         parts = [part for part in read.parts if not part.thought]
         if images := [Image(b64_json=part.picture) for part in parts if part.picture]:
-            return Result(images, read.used)
+            return Found(images, read.used)
         raise_if_error(Service.IMAGE, read.error, self.key)
         words = detail_of(" ".join(part.text for part in parts), self.key)
         if read.block_reason or _BLOCKED.search(read.finish_reason):

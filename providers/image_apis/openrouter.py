@@ -1,11 +1,11 @@
 """OpenRouter's Image API, which has one route for painting and for editing, and says what each picture cost."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel
 
-from providers.image_apis.base import Abilities, Call, ImageApi, Inline, Reference
+from providers.image_apis.base import Abilities, Call, Commission, ImageApi, Inline, is_gpt_image
 
 REQUEST_BYTES = 20_000_000  # a cautious figure: the limit is that of whichever company serves the model
 _ALWAYS_TAKEN = {"model", "prompt", "provider"}
@@ -22,15 +22,29 @@ class _Listing(BaseModel):
 
 class OpenRouter(ImageApi):
     # What its GPT and Gemini models have in common.
-    can = Abilities(references=14, ratios=("1:1", "2:3", "3:2", "3:4", "4:3", "9:16", "16:9", "21:9"))
+    usually_can = Abilities(references=14, ratios=("1:1", "2:3", "3:2", "3:4", "4:3", "9:16", "16:9", "21:9"))
     root = "/api/v1"
     models_path = "/images/models"
     lists_all_models = False
 
-    def call(self, prompt: str, ratio: str, references: Sequence[Reference]) -> Call:
-        pictures = [{"type": "image_url", "image_url": {"url": Inline(each)}} for each in references]
-        fields = {"aspect_ratio": ratio, "quality": self.options.quality, "input_references": pictures or None}
-        return Call("/images", self.endpoint.body(prompt=prompt, **fields))
+    @classmethod
+    def abilities(cls, model: str) -> Abilities:
+        return (
+            replace(cls.usually_can, pictures_per_request=10, has_qualities=True)
+            if is_gpt_image(model)
+            else cls.usually_can
+        )
+
+    def call(self, asked: Commission) -> Call:
+        pictures = [{"type": "image_url", "image_url": {"url": Inline(each)}} for each in asked.references]
+        body = self.endpoint.body(
+            prompt=asked.prompt,
+            aspect_ratio=asked.ratio,
+            quality=asked.rough_quality or self.options.quality,
+            n=asked.count if asked.count > 1 else None,
+            input_references=pictures or None,
+        )
+        return Call("/images", body)
 
     def bytes_for_each(self, references: int) -> int:
         return REQUEST_BYTES * 3 // 4 // references
@@ -39,4 +53,4 @@ class OpenRouter(ImageApi):
         models = {each.id: each.supported_parameters for each in _Listing.model_validate_json(listing).data}
         if (taken := models.get(self.endpoint.model)) is None:
             return []
-        return sorted(self.call("", "1:1", []).body.keys() - taken.keys() - _ALWAYS_TAKEN)
+        return sorted(self.call(Commission("")).body.keys() - taken.keys() - _ALWAYS_TAKEN)

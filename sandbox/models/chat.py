@@ -5,6 +5,7 @@ import json
 import math
 import re
 import time
+from base64 import b64decode
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -42,6 +43,13 @@ class ChatCall(Call):
         return dict(re.findall(r"<(\w+)>\n(.*?)\n</\1>", self.user, re.DOTALL))
 
     @property
+    def pictures(self) -> list[bytes]:
+        parts = (
+            part for each in self.body["messages"] if isinstance(each["content"], list) for part in each["content"]
+        )
+        return [b64decode(part["image_url"]["url"].rpartition(",")[2]) for part in parts if part["type"] == "image_url"]
+
+    @property
     def style(self) -> str:
         """The description of the writer's current style."""
         current = self.parts["current_style"]
@@ -49,12 +57,12 @@ class ChatCall(Call):
 
     @property
     def usage(self) -> Json:
-        read = sum(len(message["content"]) for message in self.body["messages"]) // 4
+        read = sum(len(_words_in(message)) for message in self.body["messages"]) // 4 + 500 * len(self.pictures)
         written = len(_WORD.findall(self.reply))
         return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
 
     def _said_by(self, speaker: str) -> str:
-        return next((each["content"] for each in self.body.get("messages", []) if each["role"] == speaker), "")
+        return next((_words_in(each) for each in self.body.get("messages", []) if each["role"] == speaker), "")
 
 
 class Chat(Endpoint[ChatCall]):
@@ -131,6 +139,11 @@ class _Stream(web.StreamResponse):
     async def _chunk(self, fields: Json) -> None:
         chunk = _envelope(self._call, "chat.completion.chunk") | fields
         await self.write(f"data: {json.dumps(chunk)}\n\n".encode())
+
+
+def _words_in(message: Json) -> str:
+    content = message["content"]
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
 def _envelope(call: ChatCall, kind: str) -> Json:

@@ -40,6 +40,7 @@ class Endpoint(ABC, Generic[AnyCall]):
         self.probes: list[AnyCall] = []  # requests that ask for nothing
         self.open_calls = 0
         self.most_at_once = 0
+        self.usual = Reply()  # for a call that the script has nothing for
         self._script: list[Reply] = []
 
     def script(self, *replies: Reply) -> None:
@@ -90,7 +91,7 @@ class Endpoint(ABC, Generic[AnyCall]):
         reply = next((reply for reply in self._script if self._is_meant_for(reply, call)), None)
         if reply:
             self._script.remove(reply)
-        return reply or Reply()
+        return reply or self.usual
 
     def _is_an_order(self, call: AnyCall) -> bool:
         return True

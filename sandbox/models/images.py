@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from aiohttp import web
 
+from prompts.painting import ENLARGE, FINISH
 from sandbox.loopback import Json, Upload
 from sandbox.models import painter
 from sandbox.models.dialects import DIALECTS, Host, edit_state_of
@@ -21,7 +22,7 @@ _PROMPT_LENGTH = 32_000
 
 @dataclass
 class ImageCall(Call):
-    picture: bytes = field(default=b"", repr=False)
+    pictures: list[bytes] = field(default_factory=list, repr=False)
 
     def __post_init__(self) -> None:
         self.api = api_at(self.path)
@@ -33,6 +34,14 @@ class ImageCall(Call):
     @property
     def prompt(self) -> str:
         return self.api.prompt(self.body) if self.api else str(self.body.get("prompt", ""))
+
+    @property
+    def picture(self) -> bytes:
+        return self.pictures[0] if self.pictures else b""
+
+    @property
+    def count(self) -> int:
+        return int(self.body.get("n") or self.body.get("n_iter") or 1)
 
     @property
     def is_edit(self) -> bool:
@@ -51,6 +60,7 @@ class Images(Endpoint[ImageCall]):
         super().__init__(key)
         self._easel = asyncio.Lock()
         self._painted = 0
+        self._seeds: dict[int, str] = {}
         self._linked: dict[str, bytes] = {}
 
     async def download(self, request: web.Request) -> web.Response:
@@ -86,26 +96,36 @@ class Images(Endpoint[ImageCall]):
         async with self._easel if self.one_at_a_time else nullcontext():
             await interrupt(request, reply)
             await asyncio.sleep(self.paint_seconds)
-            call.picture = await self._paint(call) if reply.picture is None else reply.picture
+            painting = (self._paint(call) for _ in range(call.count))
+            call.pictures = await asyncio.gather(*painting) if reply.picture is None else [reply.picture] * call.count
         if call.api:
-            return web.json_response(call.api.hand_over(call.picture))
-        dialect, name = DIALECTS[self.dialect], f"{secrets.token_hex(8)}.png"
-        self._linked[name] = call.picture
-        image = dialect.hand_over(call.picture, f"{request.url.origin()}/pictures/{name}")
-        if reply.revised_prompt is not None:
-            image["revised_prompt"] = reply.revised_prompt
-        answer: Json = {"created": int(time.time()), dialect.list_field: [image]}
+            return web.json_response(call.api.hand_over(call.pictures))
+        images = [self._hand_over(request, picture, reply) for picture in call.pictures]
+        answer: Json = {"created": int(time.time()), DIALECTS[self.dialect].list_field: images}
         if self.dialect == "openai":
-            image["encrypted_edit_state"] = edit_state_of(call.picture)
             answer["usage"] = _usage(call)
         return web.json_response(answer, headers=reply.headers)
 
+    def _hand_over(self, request: web.Request, picture: bytes, reply: Reply) -> Json:
+        self._linked[name := f"{secrets.token_hex(8)}.png"] = picture
+        image = DIALECTS[self.dialect].hand_over(picture, f"{request.url.origin()}/pictures/{name}")
+        if reply.revised_prompt is not None:
+            image["revised_prompt"] = reply.revised_prompt
+        if self.dialect == "openai":
+            image["encrypted_edit_state"] = edit_state_of(picture)
+        return image
+
     async def _paint(self, call: ImageCall) -> bytes:
+        """A finished sketch, or a large picture, is the same landscape again."""
         self._painted += 1
         if self.tiny:
             return painter.swatch(self._painted)
         size = call.api.size(call) if call.api else DIALECTS[self.dialect].size_of(call)
-        return await asyncio.to_thread(painter.landscape, f"{self._painted} {call.prompt}", size)
+        is_kept = call.uploads and call.prompt.startswith((FINISH, ENLARGE))
+        seed = self._seeds.get(hash(call.uploads[0].data), "") if is_kept else f"{self._painted} {call.prompt}"
+        picture = await asyncio.to_thread(painter.landscape, seed, size)
+        self._seeds[hash(picture)] = seed
+        return picture
 
 
 def _as_upload(text: str) -> Upload:
@@ -117,7 +137,7 @@ def _as_upload(text: str) -> Upload:
 
 def _usage(call: ImageCall) -> Json:
     read = {"text_tokens": len(call.prompt) // 4, "image_tokens": 500 * len(call.uploads)}
-    tokens_in, tokens_out = sum(read.values()), 130 if call.body.get("quality") == "low" else 1300
+    tokens_in, tokens_out = sum(read.values()), call.count * (130 if call.body.get("quality") == "low" else 1300)
     return {
         "input_tokens": tokens_in,
         "input_tokens_details": read,

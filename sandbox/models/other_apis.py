@@ -33,7 +33,7 @@ class Api(ABC):
         """Raises Rejected for anything in the request that the host would not take."""
 
     @abstractmethod
-    def hand_over(self, picture: bytes) -> Json: ...
+    def hand_over(self, pictures: list[bytes]) -> Json: ...
 
 
 class OpenRouter(Api):
@@ -47,9 +47,9 @@ class OpenRouter(Api):
             raise Rejected(f"{model} does not support {min(unknown)}")
         return _size_at(call.body.get("aspect_ratio", "1:1"))
 
-    def hand_over(self, picture: bytes) -> Json:
+    def hand_over(self, pictures: list[bytes]) -> Json:
         usage = {"prompt_tokens": 90, "completion_tokens": 1300, "total_tokens": 1390, "cost": OPENROUTER_COST}
-        return {"created": 0, "data": [{"b64_json": _encoded(picture), "media_type": "image/png"}], "usage": usage}
+        return {"created": 0, "data": [{"b64_json": _encoded(each)} for each in pictures], "usage": usage}
 
 
 class Gemini(Api):
@@ -69,9 +69,13 @@ class Gemini(Api):
             raise Rejected("Request payload size exceeds the limit.")
         return _size_at(call.body["generationConfig"]["imageConfig"]["aspectRatio"])
 
-    def hand_over(self, picture: bytes) -> Json:
+    def hand_over(self, pictures: list[bytes]) -> Json:
         trial = {"thought": True, "inlineData": {"mimeType": "image/png", "data": _encoded(b"a first try")}}
-        parts = [trial, {"text": "Here it is."}, {"inlineData": {"mimeType": "image/png", "data": _encoded(picture)}}]
+        parts = [
+            trial,
+            {"text": "Here it is."},
+            {"inlineData": {"mimeType": "image/png", "data": _encoded(pictures[0])}},
+        ]
         usage = {"promptTokenCount": 90, "candidatesTokenCount": 1120, "totalTokenCount": 1210}
         return {"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}], "usageMetadata": usage}
 
@@ -92,8 +96,8 @@ class WebUi(Api):
     def size(self, call: Call) -> tuple[int, int]:
         return call.body.get("width", 512), call.body.get("height", 512)
 
-    def hand_over(self, picture: bytes) -> Json:
-        return {"images": [_encoded(picture)], "parameters": {}, "info": "{}"}
+    def hand_over(self, pictures: list[bytes]) -> Json:
+        return {"images": list(map(_encoded, pictures)), "parameters": {}, "info": "{}"}
 
 
 BY_ROOT: dict[str, Api] = {"api": OpenRouter(), "v1beta": Gemini(), "sdapi": WebUi()}

@@ -88,6 +88,21 @@ def _suggest_covers(parts: Parts) -> Json:
     return {"concepts": [{"title": title, "scene": scene, "why": why} for title, scene in scenes.items()]}
 
 
+def _check(parts: Parts) -> Json:
+    """Nothing looks, but the stand-in painter cannot count either."""
+    latest = parts.get("requests", "").rpartition("\n")[2]
+    if not (counted := re.search(r"(?i)\bthree (\w+)|三[只个棵座条](\w)", latest)) or re.search("wrong|画错", latest):
+        return {"missed": []}
+    thing = counted[1] or counted[2]
+    return {
+        "missed": [
+            f"{thing}是两个，不是三个（示意）"
+            if _wants_chinese(parts)
+            else f"two {thing}, not three (a stand-in's guess)"
+        ]
+    }
+
+
 def _take_notes(parts: Parts) -> Json:
     """Lines such as "variables: a, b" fill the parts that they name; any other answer fills the first one asked."""
     notes: Json = json.loads(parts["notes"])
@@ -115,6 +130,7 @@ _PLAYERS: dict[Role, Callable[[Parts], str | Json]] = {
     "cover": _suggest_covers,
     "interviewer": _take_notes,
     "templater": _write_template,
+    "checker": _check,
 }
 
 

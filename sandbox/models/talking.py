@@ -37,6 +37,8 @@ def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
             return say(
                 "I am only a stand-in. A real model would answer that.", "我只是替身，真正的模型会回答这个问题。"
             ), False
+        if has_draft and says("a few versions|sketch|草图|几个版本"):
+            return say("You can pick among four.", "可以从四张里挑。") + "<offer>sketches</offer>", False
         if has_draft and says("options|建议"):
             return say("Let me suggest something.", "我来出点主意。") + "<offer>ideas</offer>", False
     if has_draft and says("the first one|go back|better before|^undo|第一[版张]|上一[版张]"):

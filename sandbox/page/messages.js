@@ -49,6 +49,7 @@ function bubbleParts(message) {
     seat.chat === "group" && message.side !== "mine" && element("b", { className: "sender" }, message.sender),
     message.replyTo && quote(message.replyTo),
     message.file && fileNode(message.file),
+    message.poll && pollNode(message),
     message.text && element("div", { className: "text" }, ...richText(message, sendCommand)),
     element("div", { className: "note" }, message.unheard && `${words("unheard")} · `, clockTime(message.date)),
   ];
@@ -66,6 +67,16 @@ function fileNode({ kind, url, name, bytes, size }) {
   }
   const weight = element("small", {}, `${Math.ceil(bytes / 1024).toLocaleString()} KB`);
   return element("a", { className: "file", href: url, download: name }, `↓ ${name}`, weight);
+}
+
+function pollNode({ id, poll }) {
+  const options = poll.options.map(({ text, voter_count: votes }, option) => {
+    const choice = element("button", { ariaPressed: poll.mine === option }, text, element("small", {}, `${votes}`));
+    choice.style.setProperty("--share", `${(100 * votes) / (poll.total_voter_count || 1)}%`);
+    choice.onclick = () => post("/vote", new URLSearchParams({ message: id, option }));
+    return choice;
+  });
+  return element("div", { className: "poll" }, element("b", {}, poll.question), ...options);
 }
 
 function buttonNode(message, key) {

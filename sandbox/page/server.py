@@ -42,6 +42,7 @@ class Page:
             web.get("/events", self._events),
             web.post("/send", self._send),
             web.post("/press", self._press),
+            web.post("/vote", self._vote),
             web.get("/files/{id}", self._file),
             web.get(r"/{name:([a-z]+\.[a-z]+)?}", _asset),
         ]
@@ -101,6 +102,15 @@ class Page:
         with suppress(TimeoutError):  # an app just stops the button's spinner
             await press
         return web.json_response({"toast": press.toast, "alert": press.alert})
+
+    async def _vote(self, request: web.Request) -> web.Response:
+        person, chat = self._seat(request)
+        fields, _ = await read_body(request)
+        if not (message := chat.find(int(fields["message"]))) or not message.now.poll:
+            raise web.HTTPNotFound
+        message.now.poll.votes[person.id] = int(fields["option"])
+        chat.changed.notify()
+        return web.json_response({})
 
     async def _file(self, request: web.Request) -> web.Response:
         if (file := self._telegram.files.get(request.match_info["id"])) is None:

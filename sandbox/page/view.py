@@ -35,6 +35,7 @@ def _message_view(message: Message, person: Person) -> Json:
         "date": message.date,
         "entities": message.now.entities,
         "keyboard": message.now.keyboard,
+        "poll": (poll := message.now.poll) and poll.as_json() | {"mine": poll.votes.get(person.id)},
         "replyTo": message.reply_to and _gist(message.reply_to),
         "unheard": not message.is_from_bot and message.update is None,
     }

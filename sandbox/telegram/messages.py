@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 
 from sandbox.loopback import Json
@@ -15,6 +16,22 @@ TEXT_LENGTH = 4096
 CAPTION_LENGTH = 1024
 
 
+@dataclass
+class Poll:
+    question: str
+    options: list[str]
+    votes: dict[int, int] = field(default_factory=dict)  # by person
+
+    def as_json(self) -> Json:
+        counts = Counter(self.votes.values())
+        options = [
+            {"persistent_id": str(n), "text": text, "voter_count": counts[n]} for n, text in enumerate(self.options)
+        ]
+        flags = dict.fromkeys(("is_closed", "allows_multiple_answers", "allows_revoting", "members_only"), False)
+        terms = {"id": str(id(self)), "type": "regular", "is_anonymous": True, **flags}
+        return terms | {"question": self.question, "options": options, "total_voter_count": len(self.votes)}
+
+
 @dataclass(frozen=True)
 class Version:
     text: str = ""  # or the caption
@@ -22,6 +39,7 @@ class Version:
     file: File | None = None
     keyboard: list[list[Json]] = field(default_factory=list)
     at: float = field(default_factory=moment, compare=False)
+    poll: Poll | None = None
 
     @property
     def buttons(self) -> list[str]:
@@ -44,6 +62,8 @@ class Version:
         fields: Json = {text_field: self.text, entities_field: self.entities}
         if self.file:
             fields[self.file.kind] = self.file.as_json()
+        if self.poll:
+            fields["poll"] = self.poll.as_json()
         if self.keyboard:
             fields["reply_markup"] = {"inline_keyboard": self.keyboard}
         return {name: value for name, value in fields.items() if value}

@@ -10,7 +10,7 @@ from sandbox.telegram.chats import Chat
 from sandbox.telegram.content import file_of, force_reply_of, keyboard_of, media_version, text_version
 from sandbox.telegram.files import Kind
 from sandbox.telegram.members import membership
-from sandbox.telegram.messages import Message, Topic, Version
+from sandbox.telegram.messages import Message, Poll, Topic, Version
 from sandbox.telegram.network import Network
 from sandbox.telegram.refusals import Refusal
 
@@ -52,6 +52,19 @@ async def send_photo(telegram: Network[Chat], call: Call) -> Json:
 
 async def send_document(telegram: Network[Chat], call: Call) -> Json:
     return _send_file(telegram, call, "document")
+
+
+async def send_poll(telegram: Network[Chat], call: Call) -> Json:
+    if not 2 <= len(options := call.json("options")) <= 12:
+        raise Refusal("poll must have 2 to 12 options")
+    poll = Poll(call.text("question"), [option["text"] for option in options])
+    return _send(_chat(telegram, call), call, Version(poll=poll))
+
+
+async def edit_message_caption(telegram: Network[Chat], call: Call) -> Json:
+    if not (message := _editable(telegram, call)).file:
+        raise Refusal("there is no caption in the message to edit")
+    return _edit(telegram, message, media_version(call, message.file, call.params, telegram.users))
 
 
 async def edit_message_text(telegram: Network[Chat], call: Call) -> Json:
@@ -137,6 +150,8 @@ METHODS: dict[str, Callable[[Network[Chat], Call], Awaitable[object]]] = {
     "sendMessage": send_message,
     "sendPhoto": send_photo,
     "sendDocument": send_document,
+    "sendPoll": send_poll,
+    "editMessageCaption": edit_message_caption,
     "editMessageText": edit_message_text,
     "editMessageMedia": edit_message_media,
     "editMessageReplyMarkup": edit_message_reply_markup,

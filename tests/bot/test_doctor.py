@@ -164,3 +164,9 @@ async def test_a_budget_or_a_price_that_cannot_be_meant_shows(faults, process):
     async with process("doctor", PRICES='{"gpt-image-2.6-flair": {"picture": 1}}') as checked:
         assert await checked.exited() == 0
     assert "DAILY_BUDGET is not set" in checked.log and "PRICES lists gpt-image-2.6-flair" in checked.log
+
+
+async def test_a_vision_model_that_takes_no_pictures_is_named(faults, models):
+    models.chat.script(*[Reply.error(400, "Images are not supported.", role="checker")] * 2)
+    [fault] = await faults(VISION_MODEL="blind")
+    assert fault.startswith("VISION_MODEL") and "Images are not supported." in fault

@@ -11,7 +11,7 @@ from PIL import Image
 from providers.image_apis import APIS
 from sandbox.models import Reply
 
-EDITING = [name for name, api in APIS.items() if api.can.edits]
+EDITING = [name for name, api in APIS.items() if api.usually_can.edits]
 REFUSED = "It cost nothing"
 
 
@@ -179,3 +179,14 @@ async def test_another_host_is_not_sent_the_presets_key(start, approve, models):
     await start("openrouter", IMAGE_BASE_URL=models.url)
     await approve()
     assert models.chat.key not in str((await models.images.called()).headers)
+
+
+@pytest.mark.parametrize("api", APIS)
+async def test_four_sketches_take_as_few_requests_as_it_allows(start, ann, models, api):
+    await start(api)
+    ann.say("/exact a crane")
+    ann.press(await ann.chat.next_with("Sketches"), "Sketches")
+    sheet = await ann.chat.next_picture()
+
+    assert [call.count for call in models.images.calls] == ([1] * 4 if api == "gemini" else [4])
+    assert sheet.now.button("Paint 4" if api in ("compatible", "openai", "openrouter") else "Take 4")

@@ -15,7 +15,7 @@ from handlers.ui.buttons import Action
 from providers.faults import Cause
 from released import moves
 from storage import inbox
-from storage.records import Attachment, Delay, Face, RenderState, TurnState
+from storage.records import Attachment, Delay, Face, Kind, RenderState, TurnState
 
 NAMES_OF_RELEASE_1 = Path(__file__).with_name("names-of-release-1.txt").read_text().splitlines()
 PAGE = (Path(__file__).parents[2] / "docs/interface.md").read_text("utf-8")
@@ -27,16 +27,19 @@ SETTINGS = """TELEGRAM_BOT_TOKEN TELEGRAM_API_URL TELEGRAM_PROXY CHAT_BASE_URL C
     IMAGE_PROMPT_PREFIX IMAGE_TIMEOUT IMAGE_CONCURRENCY SPEECH_MODEL MODEL_PROXY ADMIN_IDS ALLOWED_USERS ALLOWED_CHATS
     DAILY_PICTURES_PER_USER DAILY_PICTURES_PER_CHAT DAILY_PICTURES_TOTAL DAILY_REQUESTS_PER_USER REQUESTS_PER_MINUTE
     DYNO DATABASE_URL LOG_LEVEL SHUTDOWN_GRACE STYLES_DIR KEEP_ORIGINALS_DAYS WEBHOOK_URL WEBHOOK_SECRET
-    PORT PAINTERS PROVIDER PROVIDER_URL API_KEY IMAGE_API IMAGE_EDITS PRICES DAILY_BUDGET"""
+    PORT PAINTERS PROVIDER PROVIDER_URL API_KEY IMAGE_API IMAGE_EDITS PRICES DAILY_BUDGET
+    SKETCH_QUALITY VISION_MODEL"""
 BUTTONS = """APPROVE=ok REFINE=ref STYLES=sts STYLE=st RATIOS=ras RATIO=ra BACK=back IDEAS=ids UNDO=undo NEW_PICTURE=new
     AGAIN=again RETOUCH=ret SERIES=ser FILE=file GALLERY=gal RETRY=retry IDEA=idea CONCEPT=con TEMPLATE=tpl
     USE_TEMPLATE=use DELETE_TEMPLATE=del TEMPLATES=tpls DEFAULT_STYLES=dsts DEFAULT_STYLE=dst DEFAULT_RATIO=dra
-    LANGUAGE=lang EXPORT=exp FORGET=erase KEEP=keep ALLOW=allow DENY=deny REPAINT=rep COVER=cov"""
+    LANGUAGE=lang EXPORT=exp FORGET=erase KEEP=keep ALLOW=allow DENY=deny REPAINT=rep COVER=cov
+    SKETCHES=sk FINISH=fin TAKE=take VOTE=vote FIX=fix MORE=more FRONT=front GALLERY_FRONT=gfront LARGE=large"""
 STORED_KINDS = {
     Attachment: "photo voice file",
     Face: "draft styles ratios writing",
     TurnState: "open failed closed shown done cancelled",
     RenderState: "approved sent stored delivered undeliverable failed unknown cancelled",
+    Kind: "picture sketch finish large",
     Delay: "no_painter link over",
     Cause: """bad_key no_balance forbidden no_such_model moderation rejected rate_limit unreachable timeout server_error
         cut_off empty malformed too_large too_long download_failed interrupted own_mistake no_route no_edits""",

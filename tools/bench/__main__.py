@@ -6,6 +6,7 @@ import sys
 from sandbox import postgres
 from sandbox.stage import Stage
 from tools.bench.chatting import big_crowd, crowd, fair_queue, far, group, history, picture, turn
+from tools.bench.choosing import check, sketches
 from tools.bench.erasing import forget
 from tools.bench.heavy_input import heavy_input
 from tools.bench.large_store import large_store
@@ -15,6 +16,8 @@ NEED_POSTGRES = (painters, takeover)
 ALL = (
     turn,
     picture,
+    sketches,
+    check,
     far,
     crowd,
     big_crowd,

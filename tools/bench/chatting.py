@@ -1,17 +1,14 @@
 """How long people wait, against the floor that the models and Telegram's limits set."""
 
 import asyncio
-import io
-import random
 import time
 from statistics import median
-
-from PIL import Image, ImageFilter
 
 from sandbox.distance import Distance
 from sandbox.models.script import Reply
 from sandbox.stage import Stage
 from sandbox.telegram.people import Person
+from tools.bench import samples
 from tools.bench.rig import FIRST_WORD_SECONDS, MODEL_SECONDS, Figure, pace_the_writer, ready_at, running
 
 SAMPLES, FAR_SAMPLES = 9, 5
@@ -39,7 +36,7 @@ async def turn(stage: Stage) -> list[Figure]:
 async def picture(stage: Stage) -> list[Figure]:
     images, ratios = stage.models.images, []
     images.paint_seconds = 3
-    images.script(*[Reply(picture=_two_megabyte_picture())] * SAMPLES)
+    images.script(*[Reply(picture=samples.painting())] * SAMPLES)
     async with running(stage):
         for person in _people(stage, SAMPLES):
             person.say("a heron in the reeds")
@@ -52,7 +49,7 @@ async def picture(stage: Stage) -> list[Figure]:
 
 async def far(stage: Stage) -> list[Figure]:
     """Each floor has two round trips. A picture's adds a new connection and its download."""
-    away, original, [person] = Distance(), _two_megabyte_picture(), _people(stage, 1)
+    away, original, [person] = Distance(), samples.painting(), _people(stage, 1)
     pace_the_writer(stage, FAR_SAMPLES)
     stage.models.images.paint_seconds = 3
     stage.models.images.script(*[Reply(picture=original)] * FAR_SAMPLES)
@@ -152,10 +149,3 @@ def _people(stage: Stage, number: int) -> list[Person]:
 
 def _floods(stage: Stage) -> int:
     return sum("Too Many Requests" in str(call.refusal) for call in stage.telegram.refused)
-
-
-def _two_megabyte_picture() -> bytes:
-    """Soft grain, which a JPEG holds in about as many bytes as it would a painting."""
-    grain = Image.frombytes("RGB", (896, 504), random.Random(1).randbytes(896 * 504 * 3))
-    grain.resize((1792, 1008)).filter(ImageFilter.GaussianBlur(2)).save(out := io.BytesIO(), "PNG")
-    return out.getvalue()

@@ -6,7 +6,7 @@ import zipfile
 
 import docx
 import pypdf
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageFilter
 
 from sandbox.loopback import MEGABYTE
 
@@ -17,6 +17,12 @@ def noise(megabytes: float) -> bytes:
     """A PNG that is as large as its pixels."""
     side = int((megabytes * MEGABYTE / 3) ** 0.5)
     return _saved(Image.frombytes("RGB", (side, side), _random(3 * side * side)), "PNG", compress_level=0)
+
+
+def painting(kind: str = "PNG") -> bytes:
+    """Soft grain: 2 MB as a PNG, and about as many bytes as a painting as a JPEG."""
+    grain = Image.frombytes("RGB", (896, 504), random.Random(1).randbytes(896 * 504 * 3))
+    return _saved(grain.resize((1792, 1008)).filter(ImageFilter.GaussianBlur(2)), kind, quality=100)
 
 
 def blank(megapixels: float, kind: str = "PNG", *, progressive: bool = False) -> bytes:

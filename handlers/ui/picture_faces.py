@@ -1,0 +1,47 @@
+"""The buttons under a picture, and under a sheet of sketches."""
+
+from collections.abc import Sequence
+
+from telegram import InlineKeyboardMarkup
+
+from handlers.ui.buttons import Action, Button, button, keyboard
+from handlers.ui.catalogue import _
+from storage.records import Render
+
+IN_THE_GALLERY = 1
+
+
+def picture_keyboard(
+    render: Render, *extra_row: Button, can_edit: bool = True, is_in_the_gallery: bool = False
+) -> InlineKeyboardMarkup:
+    fix = [button(_("🩹 Fix"), Action.FIX, render.id)] if render.missed and can_edit and not is_in_the_gallery else []
+    return keyboard(
+        [*extra_row, *fix],
+        [
+            button(_("✏️ Refine"), Action.REFINE, render.draft_id),
+            *([button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if can_edit else []),
+            button(_("🔁 Again"), Action.AGAIN, render.id),
+        ],
+        [
+            button(_("Next in series"), Action.SERIES, render.id),
+            button(_("📎 File"), Action.FILE, render.id),
+            button(_("⋯ More"), Action.MORE, render.id, IN_THE_GALLERY if is_in_the_gallery else ""),
+        ],
+    )
+
+
+def back_to_the_front(render: Render, *, is_in_the_gallery: bool) -> Button:
+    """It names the draft too, so that a reply to the picture is still understood."""
+    return button(_("‹ Back"), Action.GALLERY_FRONT if is_in_the_gallery else Action.FRONT, render.id, render.draft_id)
+
+
+def sheet_keyboard(first: Render, picture_ids: Sequence[int], again_counts_as: int) -> InlineKeyboardMarkup:
+    """`first` is the purchase's first render, and a sketch is named by how far its id lies past that one's."""
+    label, action = (_("Paint {number}"), Action.FINISH) if first.quality else (_("Take {number}"), Action.TAKE)
+    picks = [button(label.format(number=n), action, first.id, each - first.id) for n, each in enumerate(picture_ids, 1)]
+    again = button(_("🔁 Again (uses {count})").format(count=again_counts_as), Action.AGAIN, first.id, again_counts_as)
+    if first.seat.is_private:
+        beside = [button(_("✏️ Refine"), Action.REFINE, first.draft_id)]
+    else:  # where Refine would make each member's comment on the sheet a request
+        beside = [button(_("🗳 Vote"), Action.VOTE, first.id)] if len(picks) > 1 else []
+    return keyboard(picks[:2], picks[2:], [again, *beside])

@@ -1,0 +1,104 @@
+"""More, Back and Large."""
+
+import pytest
+
+from handlers.ui.ratios import RATIOS
+from providers.image_apis import APIS
+from providers.image_apis.base import proportion
+from sandbox.models import Reply
+from sandbox.waiting import until
+
+PRICES = '{"gpt-image-2.6-flare": {"picture": 0.1}, "deepseek-flash": {"input": 0, "output": 0}}'
+
+
+@pytest.fixture
+async def bot(idle_bot):
+    await idle_bot.start(IMAGE_API="openai", PRICES=PRICES)
+    return idle_bot
+
+
+async def large_card_for(place, picture):
+    place.press(picture, "⋯ More")
+    await place.choose(picture, "🔍 Large")
+    return await place.card()
+
+
+async def test_large_warns_and_its_approve_buys_one_edit_at_the_largest_size(anywhere, models, apps, at_rest):
+    picture = await anywhere.picture("a crane")
+    card = await large_card_for(anywhere, picture)
+    assert "3840 × 2160" in card.text and len(card.buttons) == 2 and len(models.images.calls) == 1
+    anywhere.press(picture, "🔍 Large")
+    second_tap = await anywhere.chat.answer_to(card)
+    for each in (card, second_tap):
+        await anywhere.press(each, "Approve")
+    file = await anywhere.chat.next_document()
+    await at_rest()
+
+    first, large = models.images.calls
+    assert (large.body["size"], large.uploads[0].data, file.file.data) == ("3840x2160", first.picture, large.picture)
+    assert await apps[-1].store.charges.spent_today() == pytest.approx(0.1 + 0.1 * (3840 / 1792) ** 2)
+
+
+async def test_a_large_picture_is_tried_again_as_such_and_refined_as_an_ordinary_one(private, models):
+    card = await large_card_for(private, await private.picture("a crane"))
+    models.images.script(Reply.error(400))
+    private.press(card, "Approve")
+    private.press(await private.next_with("Retry"), "Retry")
+    file = await private.chat.next_document()
+    private.press(file, "More")
+    await until(lambda: file.now.button("Back"))
+    assert not file.now.button("Large")
+
+    private.say("add reeds", reply_to=file)
+    await private.paint(await private.card())
+    assert [call.body["size"] for call in models.images.calls] == ["1792x1008", "3840x2160", "3840x2160", "1792x1008"]
+    assert not models.images.calls[-1].uploads
+
+
+async def test_back_restores_the_buttons_also_in_the_gallery(private):
+    first, _second = await private.picture("a crane"), await private.picture("a tiger")
+    private.say("/gallery")
+    for message in (first, await private.chat.next_picture()):
+        front = message.buttons
+        private.press(message, "More")
+        await private.choose(message, "Back")
+        await until(lambda message=message, front=front: len(message.versions) == 3 and message.buttons == front)
+        assert len(message.now.keyboard) <= 3
+
+
+async def test_a_picture_whose_more_is_open_is_still_a_picture_to_reply_to(in_group, ben, models, answer_for):
+    picture = await in_group.picture("a crane")
+    in_group.press(picture, "More")
+    await until(lambda: picture.now.button("Back"))
+    assert not await answer_for(ben, "lovely", in_group.chat, reply_to=picture)
+    in_group.say("@ink_sandbox_bot make the moon red", reply_to=picture)
+    assert "Retouching" in (await in_group.card()).text
+
+
+@pytest.mark.parametrize(
+    "settings", [{"IMAGE_API": "compatible"}, {"IMAGE_EDITS": "off"}, {"IMAGE_SIZES": '{"16:9": "3840x2160"}'}]
+)
+async def test_where_there_is_no_larger_size_it_is_not_offered_and_an_old_button_says_why(bot, private, settings):
+    old, new = await private.picture("a crane"), await private.picture("a tiger")
+    card = await large_card_for(private, old)
+    await bot.restart(**settings)
+    private.press(new, "More")
+    await until(lambda: new.now.button("Back"))
+    assert not new.now.button("Large")
+    for toast in (await private.press(old, "Large"), await private.press(card, "Approve")):
+        assert "This bot's image model" in toast
+
+
+async def test_gemini_is_asked_for_its_largest(bot, stage, private, models):
+    await bot.restart(**stage.preset("gemini"), IMAGE_API="")
+    private.press(await large_card_for(private, await private.picture("a crane")), "Approve")
+    await private.chat.next_document()
+    assert models.images.calls[1].body["generationConfig"]["imageConfig"] == {"aspectRatio": "16:9", "imageSize": "4K"}
+
+
+@pytest.mark.parametrize("ratio", RATIOS)
+def test_the_largest_size_is_one_that_openai_takes(ratio):
+    width, height = APIS["openai"].usually_can.largest(ratio)
+    assert width % 16 == height % 16 == 0 and max(width, height) <= 3840 and width * height <= 8_294_400
+    assert max(width, height) == 3840 or width * height > 8_100_000
+    assert width / height == pytest.approx(proportion(ratio), 0.005)
