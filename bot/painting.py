@@ -19,7 +19,7 @@ from storage.store import Store
 
 log = logging.getLogger(__name__)
 
-OnPainted = Callable[[int, bytes], None]
+OnPainted = Callable[[Render, int, bytes], None]
 
 LINK_SECONDS = 3600
 LINKS_AT_ONCE = 4
@@ -46,7 +46,7 @@ async def paint(store: Store, model: ImageModel, render: Render, on_painted: OnP
                 if isinstance(result, Result):
                     if on_painted:
                         for picture_id, painting in zip(render.picture_ids, result.paintings, strict=False):
-                            on_painted(picture_id, painting.data)
+                            on_painted(render, picture_id, painting.data)
                     await _keep(store, render, result)
                     return
             await store.ledger.note_link(render.id, link := {"painting": result.model_dump(), "given_at": time.time()})

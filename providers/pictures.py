@@ -88,13 +88,13 @@ async def converting(work: Callable[..., Converted], *arguments: object) -> Conv
     return await asyncio.get_running_loop().run_in_executor(_converter, work, *arguments)
 
 
-async def light_photo(data: bytes) -> bytes | None:
+async def light_photo(data: bytes, edge: int = PHOTO_EDGE) -> bytes | None:
     """As much of a picture as Telegram would keep, or None if that takes `heavy_photo`. Raises ValueError."""
-    return await converting(_light_photo, data)
+    return await converting(_light_photo, data, edge)
 
 
-async def heavy_photo(file: IO[bytes]) -> bytes:
-    return await heavy.run(_photo, file)
+async def heavy_photo(file: IO[bytes], edge: int = PHOTO_EDGE) -> bytes:
+    return await heavy.run(shrunk, file, str(edge))
 
 
 async def cut_to_shape(data: bytes, proportion: float) -> bytes:
@@ -119,15 +119,11 @@ def _cut(file: IO[bytes], proportion: str) -> bytes:
         return out.getvalue()
 
 
-def _light_photo(data: bytes) -> bytes | None:
+def _light_photo(data: bytes, edge: int) -> bytes | None:
     header = identify(data)
-    if len(data) <= heavy.SMALL_BYTES and max(header.width, header.height) <= PHOTO_EDGE:
+    if len(data) <= heavy.SMALL_BYTES and max(header.width, header.height) <= edge:
         return data
-    return _photo(io.BytesIO(data)) if header.pixels <= LIGHT_PIXELS and not header.is_progressive else None
-
-
-def _photo(file: IO[bytes]) -> bytes:
-    return as_jpeg(file, PHOTO_EDGE)
+    return as_jpeg(io.BytesIO(data), edge) if header.pixels <= LIGHT_PIXELS and not header.is_progressive else None
 
 
 def _light_reference(data: bytes) -> bytes | None:

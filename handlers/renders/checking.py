@@ -59,7 +59,7 @@ async def _check(app: App, render: Render, copy: bytes | None) -> None:
 
 async def _look(app: App, render: Render, draft: Draft, copy: bytes | None, spoken: str) -> list[str]:
     async with app.state(Looks).slots:
-        copy = copy or await _small_copy(await app.state(Photos).of(app.store, render.id))
+        copy = copy or await _small_copy(await app.state(Photos).of(app.store, render.id, COPY_EDGE))
         if not (model := app.vision_model) or not copy or not await app.store.drafts.get(draft.chat_id, draft.id):
             return []
         requests = [step.request_in_context for step in await app.store.drafts.line(draft.id) if step.request]

@@ -5,6 +5,9 @@ from collections.abc import Awaitable
 
 from providers import heavy, pictures
 from providers.image_apis.base import Reference
+from providers.pictures import PHOTO_EDGE
+from providers.sheets import CELL_EDGE
+from storage.records import Kind, Render
 from storage.store import Store
 
 AHEAD = 4  # a sheet's worth
@@ -25,18 +28,19 @@ class Photos:
     def __init__(self) -> None:
         self._ahead: dict[int, asyncio.Task[bytes | None]] = {}
 
-    def start_on(self, picture_id: int, data: bytes) -> None:
+    def start_on(self, render: Render, picture_id: int, data: bytes) -> None:
         """For a picture that is still being stored, which takes about half as long."""
         finished = [each for each, task in self._ahead.items() if task.done()]
         if len(self._ahead) >= AHEAD and finished:
             del self._ahead[finished[0]]
-        if heavy.is_light(len(data)) and len(self._ahead) < AHEAD:
-            self._ahead[picture_id] = asyncio.create_task(_unless_it_fails(pictures.light_photo(data)))
+        if render.kind != Kind.LARGE and heavy.is_light(len(data)) and len(self._ahead) < AHEAD:
+            light = pictures.light_photo(data, CELL_EDGE if render.kind == Kind.SKETCH else PHOTO_EDGE)
+            self._ahead[picture_id] = asyncio.create_task(_unless_it_fails(light))
 
-    async def of(self, store: Store, picture_id: int) -> bytes | None:
+    async def of(self, store: Store, picture_id: int, edge: int = PHOTO_EDGE) -> bytes | None:
         """None if the picture is no longer kept, is damaged, or is too large to convert."""
-        light = self._ahead.pop(picture_id, None) or _unless_it_fails(_light_photo_of(store, picture_id))
-        return await light or await _unless_it_fails(_heavy_photo_of(store, picture_id))
+        light = self._ahead.pop(picture_id, None) or _unless_it_fails(_light_photo_of(store, picture_id, edge))
+        return await light or await _unless_it_fails(_heavy_photo_of(store, picture_id, edge))
 
 
 async def _unless_it_fails(converting: Awaitable[bytes | None]) -> bytes | None:
@@ -46,16 +50,16 @@ async def _unless_it_fails(converting: Awaitable[bytes | None]) -> bytes | None:
         return None
 
 
-async def _light_photo_of(store: Store, picture_id: int) -> bytes | None:
+async def _light_photo_of(store: Store, picture_id: int, edge: int) -> bytes | None:
     if not heavy.is_light(size := await store.pictures.size_of(picture_id)):
         return None
     async with heavy.turn(size):
         picture = await store.pictures.get(picture_id)
-        return await pictures.light_photo(picture.data) if picture else None
+        return await pictures.light_photo(picture.data, edge) if picture else None
 
 
-async def _heavy_photo_of(store: Store, picture_id: int) -> bytes | None:
+async def _heavy_photo_of(store: Store, picture_id: int, edge: int) -> bytes | None:
     if not (original := await copy_of(store, picture_id)):
         return None
     with original.file:
-        return await pictures.heavy_photo(original.file)
+        return await pictures.heavy_photo(original.file, edge)

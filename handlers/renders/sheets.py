@@ -15,7 +15,7 @@ from handlers.ui.picture_faces import sheet_keyboard
 from handlers.ui.text import lines, paragraphs
 from providers import pictures
 from providers.image_apis.base import proportion
-from providers.sheets import sheet_of
+from providers.sheets import CELL_EDGE, sheet_of
 from storage.records import PAINTED, Draft, Render, RenderState
 
 
@@ -30,7 +30,7 @@ async def deliver(app: App, draft: Draft, untold: Sequence[Render]) -> None:
     first, picture_ids = renders[0], sketches_in(renders)
     caption = Content(await _words(app, renders), sheet_keyboard(first, picture_ids, app.rules.sketches_count_as))
     async with app.state(Uploads).place_for(first.chat_id):
-        photos = await asyncio.gather(*(app.state(Photos).of(app.store, each) for each in picture_ids))
+        photos = await asyncio.gather(*(app.state(Photos).of(app.store, each, CELL_EDGE) for each in picture_ids))
         sheet = await pictures.converting(sheet_of, photos, proportion(draft.ratio))
         was_sent = await _send(app, Address(first.chat_id, first.topic_id, first.reply_to), sheet, caption)
     state = RenderState.DELIVERED if was_sent else RenderState.UNDELIVERABLE

@@ -59,8 +59,8 @@ class OpenAI(Compatible):
         fields = super()._fields(asked)
         if asked.is_large and (size := self.can.largest(asked.ratio)):
             fields[self.options.size_field] = "{}x{}".format(*size)
-        # A sketch is never anyone's original, and a JPEG is a fifth of the bytes to wait for.
-        return fields | {"output_format": "jpeg" if asked.rough_quality else None}
+        # A sketch is never anyone's original, and a JPEG is a tenth of the bytes to wait for.
+        return fields | ({"output_format": "jpeg", "output_compression": 85} if asked.rough_quality else {})
 
     def bytes_for_each(self, references: int) -> int:
         return (DATA_URL_LENGTH - len("data:image/jpeg;base64,")) // 4 * 3

@@ -12,12 +12,11 @@ SAMPLES, RENDER_SECONDS = 7, 3
 
 
 async def sketches(stage: Stage) -> list[Figure]:
-    """Each host sends what it is asked for: OpenAI a JPEG, and the others a PNG of the size of a whole picture."""
-    png, jpeg = samples.painting(), samples.painting("JPEG")
+    """OpenAI is asked for JPEGs. The others send PNGs, Gemini's of a million pixels."""
     hosts = {
-        "one request, JPEG": (jpeg, {"IMAGE_API": "openai"}),
-        "one request, PNG": (png, {}),
-        "four requests, PNG": (png, {"IMAGE_MODEL": "brush"}),
+        "one request, JPEG": (samples.painting("JPEG"), {"IMAGE_API": "openai"}),
+        "one request, PNG": (samples.painting(), {}),
+        "four requests, PNG": (samples.painting(size=(1376, 768)), stage.preset("gemini")),
     }
     return [
         Figure(f"Sheet shown / the model's render ({name})", await _ratio(stage, "Sketches", picture, settings), 1.10)

@@ -19,10 +19,10 @@ def noise(megabytes: float) -> bytes:
     return _saved(Image.frombytes("RGB", (side, side), _random(3 * side * side)), "PNG", compress_level=0)
 
 
-def painting(kind: str = "PNG") -> bytes:
+def painting(kind: str = "PNG", size: tuple[int, int] = (1792, 1008)) -> bytes:
     """Soft grain: 2 MB as a PNG, and about as many bytes as a painting as a JPEG."""
     grain = Image.frombytes("RGB", (896, 504), random.Random(1).randbytes(896 * 504 * 3))
-    return _saved(grain.resize((1792, 1008)).filter(ImageFilter.GaussianBlur(2)), kind, quality=100)
+    return _saved(grain.resize(size).filter(ImageFilter.GaussianBlur(2)), kind, quality=85)
 
 
 def blank(megapixels: float, kind: str = "PNG", *, progressive: bool = False) -> bytes:

@@ -46,7 +46,13 @@ class Customer:
                 await errand(card)
                 self._books.errands[errand.__name__.strip("_").replace("_", " ")] += 1
                 continue
+            if chance.random() < 0.3:
+                await self._choose_among_sketches(card, mark)
+                continue
             answer = await self._buy(card, card, "✅", mark, presses=chance.randint(1, 3))
+            if self._chat.id > 0 and answer.file and chance.random() < 0.3:
+                await self._enlarge_or_fix(answer, mark)
+                continue
             while chance.random() < 0.4:
                 answer = await self._buy(card, answer, "🔁", mark, presses=chance.randint(1, 2))
 
@@ -55,10 +61,34 @@ class Customer:
         self._person.say(lead + mark, self._chat, reply_to=reply_to if self._chat.id < 0 else None)
         return await self._card_of(mark), mark
 
+    async def _choose_among_sketches(self, card: Message, mark: str) -> None:
+        sheet = await self._buy(card, card, _label_of(card, Action.SKETCHES), mark, presses=2)
+        if vote := _data_of(sheet, Action.VOTE):
+            self._person.press_data(sheet, vote)
+            await self._message("a poll", lambda each: each.now.poll and each.reply_to is sheet)
+            self._books.errands["vote"] += 1
+        if pick := _label_of(sheet, Action.FINISH):  # or else it is the notice of an interrupted render
+            await self._buy(sheet, sheet, pick, mark, presses=2)
+            self._books.errands["finish a sketch"] += 1
+
+    async def _enlarge_or_fix(self, picture: Message, mark: str) -> None:
+        render_id = _data_of(picture, Action.SERIES).split(":")[1]
+        if self._chance.random() < 0.5:
+            with_fix = await self._message("a finding", lambda each: _data_of(each, Action.FIX) == f"fix:{render_id}:")
+            await self._press_in_turn(with_fix, Action.FIX, Action.APPROVE)
+            self._books.errands["fix"] += 1
+            return
+        self._person.press_data(picture, f"{Action.MORE}:{render_id}:")
+        card = await self._brings(
+            Action.APPROVE, lambda: self._person.press_data(picture, f"{Action.LARGE}:{render_id}:")
+        )
+        await self._buy(card, card, "✅", mark, presses=2)
+        self._books.errands["large"] += 1
+
     async def _buy(self, card: Message, on: Message, sign: str, mark: str, presses: int) -> Message:
         def answers() -> dict[str, Message]:
             replies = [message for message in card.chat.bot_messages if message.reply_to is card]
-            return {again["callback_data"]: each for each in replies if (again := each.now.button("🔁"))}
+            return {again["callback_data"]: each for each in replies if (again := each.versions[0].button("🔁"))}
 
         before = answers()
         for _ in range(presses):
@@ -130,6 +160,11 @@ class Customer:
             return await until(found, what, timeout=PATIENCE, signal=self._chat.changed)
         except TimeoutError as error:
             raise TimeoutError(f"{error}:\n{self._chat.transcript[-3000:]}") from None
+
+
+def _label_of(message: Message, action: Action) -> str:
+    buttons = (button for row in message.now.keyboard for button in row)
+    return next((str(each["text"]) for each in buttons if each["callback_data"].startswith(f"{action}:")), "")
 
 
 def _data_of(message: Message, action: Action) -> str:

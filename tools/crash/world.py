@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox import postgres_server
+from sandbox.models import Reply
 from sandbox.postgres_server import Server
 from sandbox.process import BotProcess
 from sandbox.stage import Stage
@@ -23,6 +24,8 @@ KILLS_PER_WORLD = 25  # then the bot is left in peace, and the books are checked
 PEOPLE, IN_THE_GROUP = 16, 2
 RESTARTS_PER_KILL = 0.2
 NO_LIMITS = ("DAILY_PICTURES_PER_USER", "DAILY_PICTURES_PER_CHAT", "DAILY_PICTURES_TOTAL", "REQUESTS_PER_MINUTE")
+LOOKS = 2000
+FEATURES = {"IMAGE_API": "openai", "VISION_MODEL": "looker"}
 WINDOWS = (0.01, 0.025, 0.05, 0.1)
 
 
@@ -37,6 +40,7 @@ class World:
     async def run(self, kills: int) -> None:
         telegram, models = self._stage.telegram, self._stage.models
         models.chat.first_word_seconds, models.chat.words_per_second, models.images.paint_seconds = 0.05, 150, 0.2
+        models.chat.script(*[Reply('{"missed": ["the moon"]}', role="checker") for _ in range(LOOKS)])
         group, people = telegram.group(-1001), [telegram.person(200 + n, f"Person {n}") for n in range(PEOPLE)]
         chats = [group if place < IN_THE_GROUP else person.chat for place, person in enumerate(people)]
         talk = asyncio.gather(
@@ -60,7 +64,9 @@ class World:
 
     def _bot(self) -> BotProcess:
         access = {"ALLOWED_USERS": "*", "ALLOWED_CHATS": "*", "ADMIN_IDS": "1"}
-        return self._stage.bot(self._folder, **dict.fromkeys(NO_LIMITS, "100000"), **access, DATABASE_URL=self._url)
+        return self._stage.bot(
+            self._folder, **dict.fromkeys(NO_LIMITS, "100000"), **access, **FEATURES, DATABASE_URL=self._url
+        )
 
     async def _let_it_live(self, bot: BotProcess) -> None:
         if self._chance.random() < 0.1:  # anywhere in start-up, the first migration included
@@ -82,7 +88,7 @@ class World:
     async def _unfinished_work(self) -> list[int]:
         return await self._values(
             "SELECT id FROM inbox WHERE state != 'finished' UNION ALL SELECT id FROM turns WHERE state != 'done' "
-            "UNION ALL SELECT id FROM renders WHERE NOT settled"
+            "UNION ALL SELECT id FROM renders WHERE NOT settled OR to_check > 0"
         )
 
     async def _check_the_books(self) -> None:
@@ -94,12 +100,17 @@ class World:
         assert sorted(drafted) == sorted(books.marks), "one draft for each request"
         states = Counter(await self._values("SELECT state FROM renders"))
         assert states.total() == sum(await self._values("SELECT pictures FROM usage")) == books.purchases.total()
-        shown = {each.file.data: each for each in reversed(messages) if each.file and each.file.kind == "photo"}
-        kept = await self._values("SELECT data FROM pictures JOIN renders USING (id)")
+        pictures = [each for each in messages if each.file and each.versions[0].button("📎")]
+        shown = {each.file.data: each for each in reversed(pictures) if each.file}
+        kept = await self._values("SELECT data FROM pictures JOIN renders USING (id) WHERE kind != 'sketch'")
+        charged = await self._values("SELECT id FROM charges WHERE service = 'image' AND dollars > 0")
+        assert len(charged) == books.purchases.total(), "one charge for each render"
         assert set(kept) == shown.keys(), "every picture that was stored is delivered"
-        assert not [m for m in messages if re.search("🖌 (Painting|正在作画)|⏳", m.text)], "no card is left painting"
+        assert not [m for m in messages if re.search("🖌 (Painting|Sketching|正在)|⏳", m.text)], (
+            "no card is left painting"
+        )
         assert not [m for m in messages if not m.buttons and any(each.keyboard for each in m.versions)], "nor bare"
-        times_shown = Counter(each.file.data for each in messages if each.file and each.file.kind == "photo")
+        times_shown = Counter(each.file.data for each in pictures if each.file)
         self._count_repeats("pictures sent twice", [shown[data] for data, times in times_shown.items() if times > 1])
         self._count_repeats("previews left behind", [m for m in messages if not m.buttons and m.text.endswith(" …")])
         self.tally.update({f"errands: {name}": times for name, times in books.errands.items()})

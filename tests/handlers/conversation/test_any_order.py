@@ -12,6 +12,7 @@ from itertools import count
 import pytest
 
 from handlers.ui.ratios import RATIOS
+from prompts.painting import FINISH
 from sandbox.models import Reply
 
 STEPS = 45
@@ -29,7 +30,7 @@ WISHES = [
     "options",
 ]
 COMMANDS = ["/draw", "/exact", "/cover"]
-BUYING = ("ok", "again")
+BUYING = ("ok", "again", "sk", "fin")
 
 
 class Mix:
@@ -111,8 +112,10 @@ def check_what_was_bought(mix):
     calls, versions = mix.models.images.calls, [version for each in mix.chat.bot_messages for version in each.versions]
     approvable = {shown_by(version) for version in versions if version.button("Approve")}
     assert 0 < len(calls) <= mix.approvals
-    assert {(call.prompt, call.body["size"]) for call in calls} <= approvable
+    assert {(call.prompt.removeprefix(FINISH).lstrip(), call.body["size"]) for call in calls} <= approvable
     for picture in mix.chat.pictures:
+        if picture.versions[0].button("Paint 1") or picture.reply_to.file:  # a sheet, or what was picked from it
+            continue
         [call] = [call for call in calls if call.picture == picture.file.data]
         assert shown_by(picture.reply_to.now) == (call.prompt, call.body["size"]), "the card keeps what it bought"
 

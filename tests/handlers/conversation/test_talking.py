@@ -40,7 +40,7 @@ async def test_the_writer_knows_what_the_buttons_say_in_the_persons_language(bot
     assert "button_labels" not in last_told(models)
     await answer_for(ann, "怎么出图？")
     assert last_told(models)["button_labels"].startswith("Approve = 确认作画, Refine = 改描述")
-    assert last_told(models)["button_labels"].count("=") == 10
+    assert last_told(models)["button_labels"].count("=") == 13
 
 
 async def test_only_this_ideas_last_two_exchanges_are_told(private, models, answer_for):
@@ -200,7 +200,7 @@ async def test_words_under_a_picture_retouch_that_one_and_repaint_writes_it_whol
 
 async def test_an_offer_adds_its_button_and_one_that_is_not_built_is_passed_over(private, models, writer_says):
     await private.card("a crane")
-    writer_says("<say>Pick.</say><offer>sketches</offer><offer>ideas</offer><offer>cover</offer>")
+    writer_says("<say>Pick.</say><offer>video</offer><offer>ideas</offer><offer>cover</offer>")
     private.say("Caches are bets.")
     answer = await private.chat.next_with("Cover")
     assert answer.buttons == ["📰 Cover", "💡 Ideas"]
@@ -218,7 +218,7 @@ async def test_an_offer_adds_its_button_and_one_that_is_not_built_is_passed_over
         ("redden it", "<say>Done.</say><retouch/>Redden it."),
         ("/draw a carp", "<say>Which carp?</say>"),
         ("wider", "<ratio>5:1</ratio>"),
-        ("earlier", "<back>7</back><new/><offer>sketches</offer>"),
+        ("earlier", "<back>7</back><new/><offer>video</offer>"),
     ],
 )
 async def test_a_reply_with_nothing_usable_has_failed(private, writer_says, words, reply):

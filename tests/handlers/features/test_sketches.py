@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 
 from sandbox.models import Reply
-from sandbox.telegram.refusals import Refusal
 from sandbox.waiting import until
 
 IN_FULL = {"IMAGE_MODEL": "brush"}  # one picture a request, and no cheap quality
@@ -231,7 +230,7 @@ async def test_a_group_votes_once_and_comments_freely_and_whoever_picks_pays(bot
 
 async def test_a_poll_that_is_refused_can_be_tried_again(in_group, telegram, at_rest):
     sheet = await sheet_for(in_group)
-    telegram.faults.refuse("sendPoll", Refusal("not enough rights to send polls to the chat"))
+    telegram.faults.refuse("sendPoll", 400, "not enough rights to send polls to the chat")
     in_group.press(sheet, "Vote")
     await in_group.next_saying("did not let me start a poll")
     in_group.press(sheet, "Vote")

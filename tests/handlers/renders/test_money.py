@@ -51,7 +51,7 @@ async def test_every_call_is_a_charge(in_group, ann, models, charged):
 async def test_the_hosts_own_figure_replaces_the_listed_price(
     idle_bot, stage, ann, models, buy, card_for, charged, apps
 ):
-    await idle_bot.start(**stage.preset("openrouter"))
+    await idle_bot.start(**stage.preset("openrouter"), VISION_MODEL="")
     release = models.images.hold()
     await ann.press(await card_for(ann, "/exact a crane"), "Approve")
     assert await apps[-1].store.charges.spent_today() == 0.04
