@@ -93,9 +93,10 @@ def chat_model(settings: Settings) -> ChatModel:
 
 
 def vision_model(settings: Settings) -> ChatModel | None:
-    return (
-        chat_model(settings.model_copy(update={"chat_model": settings.vision_model})) if settings.vision_model else None
-    )
+    """A preset's extra fields suit only its own chat model."""
+    is_another = settings.provider and settings.vision_model != settings.chat_model
+    own = {"chat_model": settings.vision_model, "chat_extra_body": None if is_another else settings.chat_extra_body}
+    return chat_model(settings.model_copy(update=own)) if settings.vision_model else None
 
 
 def image_model(settings: PainterSettings) -> ImageModel:

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 OnPainted = Callable[[Render, int, bytes], None]
 
 LINK_SECONDS = 3600
+STRAGGLER_SECONDS = 60  # after which the pictures that can be had go on without the rest
 LINKS_AT_ONCE = 4
 FIRST_TRY_SECONDS, LINK_WAIT_SECONDS = 10, 3
 
@@ -94,8 +95,9 @@ def _is_overdue(render: Render, link: Json) -> bool:
 
 
 async def _fetch(store: Store, model: ImageModel, render: Render, link: Json) -> None:
+    is_early = time.time() < link["given_at"] + STRAGGLER_SECONDS
     try:
-        async with model.fetching(Link(**link["painting"])) as result:
+        async with model.fetching(Link(**link["painting"]), waits_for_all=is_early) as result:
             await _keep(store, render, result)
     except Fault as fault:
         if fault.cause != Cause.DOWNLOAD_FAILED or time.time() > link["given_at"] + LINK_SECONDS:

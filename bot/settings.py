@@ -41,7 +41,7 @@ from bot.values import (
 )
 from handlers.ui.ratios import RATIOS
 from prompts.styles import Styles
-from providers.prices import FREE, Price, Prices, plain_name
+from providers.prices import FREE, Price, Prices, is_gpt_image
 from storage.database import parse_url
 
 if TYPE_CHECKING:
@@ -324,7 +324,7 @@ class Settings(PainterSettings):
         """SKETCH_QUALITY, if it can reach the host."""
         if not self.abilities.has_qualities or "quality" in (self.image_extra_body or {}):
             return None
-        usual = "low" if plain_name(self.image_model).startswith("gpt-image") else None
+        usual = "low" if is_gpt_image(self.image_model) else None
         return usual if self.sketch_quality is None else self.sketch_quality or None
 
     @property

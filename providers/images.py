@@ -91,23 +91,26 @@ class ImageModel(Provider):
                 yield result if isinstance(result, Link) else await _in_shape(result, cut_to)
 
     @asynccontextmanager
-    async def fetching(self, link: Link) -> AsyncIterator[Result]:
-        """One try, which raises Fault."""
+    async def fetching(self, link: Link, *, waits_for_all: bool = True) -> AsyncIterator[Result]:
+        """One try, which raises Fault. A picture that cannot be had is left out, unless that leaves none."""
         with ExitStack() as stack:
-            files, room = [], PICTURE_BYTES
+            files, paintings, room, last_fault = [], [], PICTURE_BYTES, Fault(self.service, Cause.EMPTY)
             for address in link.addresses:
-                files.append(stack.enter_context(await self._download(address.url, room)))
-                room -= heavy.size_of(files[-1])
+                try:
+                    files.append((address, file := stack.enter_context(await self._download(address.url, room))))
+                    room -= heavy.size_of(file)
+                except Fault as fault:
+                    if (last_fault := fault).cause == Cause.DOWNLOAD_FAILED and waits_for_all:
+                        raise
             async with heavy.turn(PICTURE_BYTES - room):
-                paintings = [
-                    Painting(
-                        await asyncio.to_thread(_checked, await heavy.read(file)),
-                        each.edit_state,
-                        each.revised_prompt,
-                        link.used.tokens,
-                    )
-                    for file, each in zip(files, link.addresses, strict=True)
-                ]
+                for address, file in files:
+                    try:
+                        data = await asyncio.to_thread(_checked, await heavy.read(file))
+                        paintings.append(Painting(data, address.edit_state, address.revised_prompt, link.used.tokens))
+                    except Fault as fault:
+                        last_fault = fault
+                if not paintings:
+                    raise last_fault
                 yield await _in_shape(Result(paintings, link.used), link.cut_to)
 
     async def listing(self) -> bytes:

@@ -77,6 +77,10 @@ def plain_name(model: str) -> str:
     return model.rpartition("/")[2]
 
 
+def is_gpt_image(model: str) -> bool:
+    return plain_name(model).startswith("gpt-image")
+
+
 def guess_tokens(*texts: str) -> int:
     """For a call whose host has given no count, or not yet."""
     return -(-sum(len(text.encode(errors="replace")) for text in texts) // BYTES_PER_TOKEN)

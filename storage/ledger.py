@@ -101,8 +101,7 @@ class Ledger(Shelf):
         await charges.reserve(db, list(map(_charge_for, entered, orders)), budget)
         await db.execute(renders.insert(), [vars(render) for render in entered])
         await count(db, day, seat, pictures=purchase.counts_as)
-        if await db.scalar(sa.select(drafts.c.person_id).where(drafts.c.id == purchase.draft_id)) == seat.person_id:
-            await select_draft(db, seat, purchase.draft_id)
+        await _select_if_their_own(db, purchase)
         return entered
 
     @writes
@@ -126,6 +125,7 @@ class Ledger(Shelf):
         )
         await db.execute(renders.insert(), vars(taken))
         await copy_picture(db, picture_id, purchase.id)
+        await _select_if_their_own(db, purchase)
         return True
 
     @writes
@@ -253,6 +253,11 @@ async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render
     affected = purchases.c.id.in_([render.purchase_id for render in withdrawn])
     await db.execute(purchases.update().where(affected, ~stands).values(once=None))  # so it can be approved again
     return withdrawn
+
+
+async def _select_if_their_own(db: Connection, purchase: Purchase) -> None:
+    if await db.scalar(sa.select(drafts.c.person_id).where(drafts.c.id == purchase.draft_id)) == purchase.person_id:
+        await select_draft(db, purchase.seat, purchase.draft_id)
 
 
 def _charge_for(render: Render, order: Order) -> Charge:

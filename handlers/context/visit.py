@@ -95,6 +95,10 @@ class PressVisit(Visit):
         return self._query.message.message_id if self._query.message and not self.is_from_former_chat else None
 
     @property
+    def is_on_a_card(self) -> bool:
+        return isinstance(self._query.message, Message) and bool(draft_shown_by(self._query.message))
+
+    @property
     def pressed_date(self) -> datetime | None:
         """When that message was sent."""
         return self._query.message.date if self._query.message else None

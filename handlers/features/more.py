@@ -39,7 +39,7 @@ async def enlarge(visit: PressVisit) -> None:
             width, height = visit.app.rules.can.largest(draft.ratio) or (0, 0)
             warning = _(
                 "Approve paints this picture again at about {size} pixels, and sends it as a file. "
-                "Small details may move. It uses one picture, and costs more than usual."
+                "Small details may move. It uses one of your pictures, and costs the bot's owner more than usual."
             ).format(size=f"{width} × {height}")
             large = replace(draft.variant(visit.id, visit.seat, draft.ratio), enlarges=render.id, say=warning)
             await visit.store.drafts.add_variant(large)

@@ -50,7 +50,7 @@ async def fix(visit: PressVisit) -> None:
         raise Gone
     opening, spoken = await _for_a_retouch(visit, render), (await visit.draft(render.draft_id)).language
     with speaking(language.of_chat(visit.chat, spoken)):
-        request = _("The picture got this wrong, so make it as I asked: {findings}").format(
+        request = _("Correct this mistake, which says what is there and then what I asked for: {findings}").format(
             findings="; ".join(render.missed)
         )
     await turns.begin(visit, opening, Part(visit.id, request), once=f"fix:{render.id}", language=spoken)

@@ -23,8 +23,9 @@ async def buy_sketches(visit: PressVisit) -> None:
     if draft.retouches or draft.enlarges:
         raise Notice(_("This changes a picture that is already painted, so there is nothing to sketch."))
     spending.require_the_count_it_shows(visit)
-    async with cards.holding(visit.app, draft, visit.pressed_id):
-        await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=visit.pressed_id, kind=Kind.SKETCH)
+    card_id = visit.pressed_id if visit.is_on_a_card else await spending.card_to_buy_from(visit, draft)
+    async with cards.holding(visit.app, draft, card_id):
+        await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=card_id, kind=Kind.SKETCH)
 
 
 async def finish(visit: PressVisit) -> None:
@@ -55,7 +56,7 @@ async def vote(visit: PressVisit) -> None:
         raise Notice(_("The vote on these sketches has already begun."))
     visit.before_answering()
     with speaking(language.of_chat(visit.chat, (await visit.draft(sheet.draft_id)).language)):
-        question = _("Which sketch do you like best?")
+        question = _("Which sketch do you like best? Anyone can then press its button on the sheet.")
     try:
         address = replace(visit.address, reply_to=visit.pressed_id)
         await visit.app.messenger.send_poll(address, question, [str(number + 1) for number in range(len(sketches))])

@@ -15,7 +15,11 @@ from storage.records import Render, RenderState
 
 async def of_picture(app: App, render: Render) -> Content:
     left, revised = await count_left(app, render), revised_prompt(render)
-    missed = _("🔎 It may have missed: {findings}").format(findings="; ".join(render.missed)) if render.missed else ""
+    missed = (
+        _("🔎 Not as you asked, it seems: {findings}").format(findings="; ".join(render.missed))
+        if render.missed
+        else ""
+    )
     room = CAPTION_LENGTH - len(left) - len(missed) - 4
     text = paragraphs(revised and clip(revised, room), missed, left)
     return Content(text, picture_keyboard(render, can_edit=app.rules.can.edits))

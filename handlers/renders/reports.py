@@ -34,10 +34,10 @@ async def report(app: App, together: Sequence[Render]) -> None:
 
 async def _tell(app: App, draft: Draft, untold: Sequence[Render]) -> None:
     for render in untold:
-        if render.state == RenderState.STORED:
-            admins.note_success(app, Service.IMAGE)
-        else:
+        if render.state != RenderState.STORED:
             admins.note_fault(app, Service.IMAGE, captions.cause_of(render))
+        elif render.sent_at:
+            admins.note_success(app, Service.IMAGE)
     if not any(render.state == RenderState.STORED for render in untold):
         await _explain(app, untold)
     elif untold[0].kind == Kind.SKETCH:
@@ -52,8 +52,10 @@ async def _explain(app: App, failed: Sequence[Render]) -> None:
         text += " " + (
             _("Retry buys four more sketches.") if first.kind == Kind.SKETCH else _("Retry buys another picture.")
         )
-    count = app.rules.sketches_count_as if first.kind == Kind.SKETCH else ""
-    retry = button(_("🔁 Retry"), Action.AGAIN, first.id, count)
+    retry = button(_("🔁 Retry"), Action.AGAIN, first.id)
+    if first.kind == Kind.SKETCH:
+        count = app.rules.sketches_count_as
+        retry = button(_("🔁 Retry (uses {count})").format(count=count), Action.AGAIN, first.id, count)
     notice = Content(text, keyboard([retry, button(_("✏️ Refine"), Action.REFINE, first.draft_id)]))
     with suppress(Undeliverable):
         await app.messenger.send(Address(first.chat_id, first.topic_id, first.reply_to), notice, rank=Rank.CARD)

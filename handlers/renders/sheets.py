@@ -20,7 +20,9 @@ from storage.records import PAINTED, Draft, Render, RenderState
 
 
 def sketches_in(renders: Sequence[Render]) -> list[int]:
-    return [picture_id for render in renders if render.state in PAINTED for picture_id in render.picture_ids]
+    """One that came late is last, so that the others keep their numbers."""
+    in_order = sorted(renders, key=lambda render: (not render.told, render.told_after or 0, render.id))
+    return [picture_id for render in in_order if render.state in PAINTED for picture_id in render.picture_ids]
 
 
 async def deliver(app: App, draft: Draft, untold: Sequence[Render]) -> None:
@@ -40,7 +42,7 @@ async def deliver(app: App, draft: Draft, untold: Sequence[Render]) -> None:
 async def _words(app: App, renders: Sequence[Render]) -> str:
     first, came = renders[0], len(sketches_in(renders))
     if first.quality:
-        advice = _("Pick a sketch to have it painted in full. That uses one picture.")
+        advice = _("Press a sketch's button to have it painted in full. That uses one picture.")
     else:
         advice = _("These are finished pictures. Take any of them at no further cost.")
     failed = [render for render in renders if render.state in (RenderState.FAILED, RenderState.UNKNOWN)]

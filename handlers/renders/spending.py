@@ -42,6 +42,9 @@ async def buy(
     await _require_its_references(app, draft, source_id)
     await require_a_person(visit)
     everything = await app.store.ledger.of_draft(draft.id, with_sketches=True)
+    paintings = [render for render in everything if render.kind != Kind.SKETCH]
+    if kind == Kind.PICTURE and follows == FIRST_RENDER and cards.stands_approved(paintings):  # as by a sketch's Paint
+        raise _bought_once()
     alike = [render for render in everything if (render.kind, render.source_id) == (kind, source_id)]
     follows, repeats = _place_after(alike, follows, visit.id)
     once = once_for(draft.id, follows, repeats)
@@ -57,8 +60,8 @@ async def buy(
         purchase, orders, reply_to=reply_to, quota=quota, buyer=visit.name, budget=budget
     ):
         if kind == Kind.SKETCH:
-            raise Notice(_("Those sketches are already bought. Again, under them, buys four more."))
-        raise Notice(_("That was already approved, and is bought only once."))
+            raise Notice(_("This card has had its sketches. For four more, press Again under the sheet."))
+        raise _bought_once()
     app.state(RenderQueue).bell.set()
     visit.acknowledge(_("Sketching…") if kind == Kind.SKETCH else _("Approved. Painting…"))
     app.tasks.spawn(watch_budget(app))
@@ -69,6 +72,10 @@ def require_the_count_it_shows(visit: PressVisit) -> None:
     if (count := visit.app.rules.sketches_count_as) > visit.press.number:
         text = _("Sketches now use {count} of your pictures, so nothing was bought. A new card's button will say so.")
         raise Notice(text.format(count=count))
+
+
+def _bought_once() -> Notice:
+    return Notice(_("That was already approved, and is bought only once."))
 
 
 async def _require_its_references(app: App, draft: Draft, source_id: int | None) -> None:

@@ -27,7 +27,7 @@ LONGEST_BACKOFF = 10.0
 class Rank(Enum):
     CARD = auto()  # or a picture, or the reason that there is none
     ANSWER = auto()  # anything else; in a group it uses only room that no card needs
-    SPARE = auto()  # about strangers, so it uses only room that nobody else needs
+    SPARE = auto()  # about strangers, or the check's finding; it uses only room that nobody else needs
 
 
 def seconds_of(period: int | timedelta) -> float:
@@ -180,6 +180,7 @@ class Pacer:
             async with chat.yielding:
                 await _until_none(lambda: min(self._wait_behind_cards(chat), gap))
                 if rank is Rank.SPARE:
+                    await _until_none(lambda: min(self._chat_wait(chat, messages=2, reserve=GROUP_RESERVE), gap))
                     async with self._spare_line:
                         await _until_none(lambda: min(self._overall_wait(OVERALL_BURST // 2 + self._owed), gap))
                         await asyncio.sleep(self.rates.overall_gap)  # for the one before to be counted

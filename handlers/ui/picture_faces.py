@@ -6,7 +6,7 @@ from telegram import InlineKeyboardMarkup
 
 from handlers.ui.buttons import Action, Button, button, keyboard
 from handlers.ui.catalogue import _
-from storage.records import Render
+from storage.records import Kind, Render
 
 IN_THE_GALLERY = 1
 
@@ -16,17 +16,13 @@ def picture_keyboard(
 ) -> InlineKeyboardMarkup:
     fix = [button(_("🩹 Fix"), Action.FIX, render.id)] if render.missed and can_edit and not is_in_the_gallery else []
     return keyboard(
-        [*extra_row, *fix],
         [
             button(_("✏️ Refine"), Action.REFINE, render.draft_id),
             *([button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if can_edit else []),
-            button(_("🔁 Again"), Action.AGAIN, render.id),
+            button(_("🔁 Again, large") if render.kind == Kind.LARGE else _("🔁 Again"), Action.AGAIN, render.id),
         ],
-        [
-            button(_("Next in series"), Action.SERIES, render.id),
-            button(_("📎 File"), Action.FILE, render.id),
-            button(_("⋯ More"), Action.MORE, render.id, IN_THE_GALLERY if is_in_the_gallery else ""),
-        ],
+        [button(_("Next in series"), Action.SERIES, render.id), button(_("📎 File"), Action.FILE, render.id)],
+        [*extra_row, *fix, button(_("⋯ More"), Action.MORE, render.id, IN_THE_GALLERY if is_in_the_gallery else "")],
     )
 
 

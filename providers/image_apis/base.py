@@ -8,7 +8,7 @@ from typing import IO, Any, ClassVar, NamedTuple
 
 from providers.endpoint import NO_KEY, Endpoint, Headers
 from providers.faults import Cause, Fault, Service, raise_if_error
-from providers.prices import Used, plain_name
+from providers.prices import Used
 from providers.shapes import Image, Images, Models
 
 # Diffusion models that run on one's own machine are trained on about this many pixels, and repeat things past it.
@@ -148,10 +148,6 @@ class ImageApi(ABC):
     def fields_lacking(self, listing: bytes) -> list[str]:
         """Those that would be sent, and that the listing says the model does not take."""
         return []
-
-
-def is_gpt_image(model: str) -> bool:
-    return plain_name(model).startswith("gpt-image")
 
 
 def proportion(ratio: str) -> float:

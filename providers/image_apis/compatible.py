@@ -13,8 +13,8 @@ from providers.image_apis.base import (
     Commission,
     ImageApi,
     Inline,
-    is_gpt_image,
 )
+from providers.prices import is_gpt_image
 
 DATA_URL_LENGTH = 20_971_520
 _SD_SETTINGS = re.compile(r"<sd_cpp_extra_args>(.*?)</sd_cpp_extra_args>")

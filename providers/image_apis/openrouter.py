@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from providers.image_apis.base import Abilities, Call, Commission, ImageApi, Inline, is_gpt_image
+from providers.image_apis.base import Abilities, Call, Commission, ImageApi, Inline
+from providers.prices import is_gpt_image
 
 REQUEST_BYTES = 20_000_000  # a cautious figure: the limit is that of whichever company serves the model
 _ALWAYS_TAKEN = {"model", "prompt", "provider"}

@@ -91,12 +91,12 @@ def _suggest_covers(parts: Parts) -> Json:
 def _check(parts: Parts) -> Json:
     """Nothing looks, but the stand-in painter cannot count either."""
     latest = parts.get("requests", "").rpartition("\n")[2]
-    if not (counted := re.search(r"(?i)\bthree (\w+)|三[只个棵座条](\w)", latest)) or re.search("wrong|画错", latest):
+    if not (counted := re.search(r"(?i)\bthree (\w+)|三[只个棵座条](\w)", latest)) or re.search("mistake|画错", latest):
         return {"missed": []}
     thing = counted[1] or counted[2]
     return {
         "missed": [
-            f"{thing}是两个，不是三个（示意）"
+            f"{thing}的数目是二，不是三（示意）"
             if _wants_chinese(parts)
             else f"two {thing}, not three (a stand-in's guess)"
         ]

@@ -8,7 +8,9 @@ import pytest
 from PIL import Image
 
 from sandbox.models import Reply
+from sandbox.models.painter import swatch
 from sandbox.waiting import until
+from storage.records import Original
 
 IN_FULL = {"IMAGE_MODEL": "brush"}  # one picture a request, and no cheap quality
 CELLS = [(0.3, 0.3), (0.8, 0.3), (0.3, 0.8), (0.8, 0.8)]
@@ -167,7 +169,7 @@ async def test_cancel_withdraws_those_not_yet_sent_and_the_rest_come(bot, privat
     release = models.images.hold()
     private.press(card := await private.card("a crane"), "Sketches")
     await until(lambda: "Sketching" in card.text)
-    await private.chat.answer_to(private.say("/cancel"))
+    assert "The rest will come" in (await private.chat.answer_to(private.say("/cancel"))).text
     release.set()
     assert "Only 1 of 4" in (await private.chat.next_picture()).text
     assert await used() == len(models.images.calls) == 1
@@ -235,3 +237,35 @@ async def test_a_poll_that_is_refused_can_be_tried_again(in_group, telegram, at_
     await in_group.next_saying("did not let me start a poll")
     in_group.press(sheet, "Vote")
     await until(lambda: in_group.chat.messages[-1].now.poll)
+
+
+async def test_a_pick_approves_its_card_and_makes_its_draft_the_current_one(bot, private, models):
+    await bot.restart(**IN_FULL)
+    sheet = await sheet_for(private)
+    await private.card("a tiger")
+    private.press(sheet, "Take 2")
+    await private.chat.next_picture()
+    assert "only once" in (await private.chat.answer_to(private.say("/approve"))).text
+    assert "a crane" in (await private.chat.answer_to(private.say("/history"))).text
+    assert len(models.images.calls) == 4
+
+
+async def test_one_dead_link_does_not_lose_the_other_sketches(private, models):
+    models.images._linked["good.png"] = swatch(7)
+    links = [{"url": f"{models.root}/pictures/{name}.png"} for name in ("good", "dead", "good", "good")]
+    models.images.script(Reply(body={"data": links}))
+    private.press(await private.card("a crane"), "Sketches")
+    assert "Only 3 of 4" in (await private.chat.next_picture(timeout=120)).text
+
+
+async def test_a_sketch_that_comes_late_leaves_the_others_their_numbers(bot, private, models, apps, at_rest):
+    await bot.restart(**IN_FULL, IMAGE_CONCURRENCY="1")
+    models.images.script(Reply.error(500))
+    first = await sheet_for(private)
+    await at_rest()
+    await apps[-1].store.ledger.keep(
+        int(first.now.button("Again")["callback_data"].split(":")[1]), [Original(swatch(9))], None, 0
+    )
+    second = await private.chat.next_picture()
+    assert all(first.now.button(f"Take {n}") == second.now.button(f"Take {n}") for n in (1, 2, 3))
+    assert shows(second, 3, swatch(9))
