@@ -16,7 +16,7 @@ from providers.images import ImageModel, ImageOptions
 from providers.speech import SpeechModel
 from storage.records import Json
 
-WANTED_UPDATES = ["message", "callback_query"]
+WANTED_UPDATES = ["message", "callback_query", "inline_query"]
 CONNECT_SECONDS = 10
 THINKING_OFF = {"thinking": {"type": "disabled"}}  # other hosts may reject it
 

@@ -11,7 +11,7 @@ from telegram import Update
 from bot.lanes import Arrival, Lanes
 from handlers.context.app import App
 from handlers.context.reading import seat_of, words_of
-from handlers.entry import dispatch, screening
+from handlers.entry import dispatch, inline, screening
 from handlers.entry.flood import Sendings
 from storage.inbox import Entry
 from storage.records import Json, Seat
@@ -45,6 +45,9 @@ class Intake:
         """When this returns, the updates are committed and may be acknowledged."""
         store, wanted = self._app.store, list[tuple[Entry, Arrival]]()
         for raw in filter(has_id, updates):
+            if "inline_query" in raw:  # one comes with every key, and is worthless seconds later, so none is stored
+                inline.take(self._app, raw["inline_query"])
+                continue
             arrival = self._parse(raw, store.inbox.next_id())
             if arrival and await self._is_wanted(arrival):
                 if counted := self._count(arrival):

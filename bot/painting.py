@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 
 from bot.stopping import until_one_ends
 from handlers.renders import originals
 from handlers.ui.tasks import Tasks
-from prompts.painting import ENLARGE, FINISH
+from prompts.painting import ENLARGE, FINISH, MATCH
 from providers.faults import Cause, Fault
 from providers.image_apis.base import Commission, Reference
 from providers.images import ImageModel, Link, Result
@@ -23,6 +24,7 @@ OnPainted = Callable[[Render, int, bytes], None]
 
 LINK_SECONDS = 3600
 STRAGGLER_SECONDS = 60  # after which the pictures that can be had go on without the rest
+TURNED_DOWN = (Cause.REJECTED, Cause.MODERATION, Cause.NO_EDITS, Cause.FORBIDDEN)
 LINKS_AT_ONCE = 4
 FIRST_TRY_SECONDS, LINK_WAIT_SECONDS = 10, 3
 
@@ -30,34 +32,57 @@ FIRST_TRY_SECONDS, LINK_WAIT_SECONDS = 10, 3
 async def paint(store: Store, model: ImageModel, render: Render, on_painted: OnPainted | None = None) -> None:
     """Takes a render that the caller has claimed, and records its outcome, or the link that is still to be fetched."""
     with ExitStack() as files:
-        draft, references = await store.drafts.get(render.chat_id, render.draft_id), []
         try:
-            for picture_id in [render.source_id] if render.source_id else draft.picture_ids if draft else ():
-                if reference := await originals.copy_of(store, picture_id):
-                    files.enter_context(reference.file)
-                    references.append(reference)
+            draft = await store.drafts.get(render.chat_id, render.draft_id)
+            asked = await _commissions(store, render, draft, files) if draft else []
         except OSError as error:
             log.error("The references of render %s could not be copied: %s", render.id, error)
-            draft = None
-        if not draft:
+            asked = []
+        if not asked:
             await store.ledger.fail(render.id, Cause.INTERRUPTED, is_free=True)
             return
         async with _failing(store, model, render):
-            async with model.painting(_commission(render, draft, references)) as result:
-                if isinstance(result, Result):
-                    if on_painted:
-                        for picture_id, painting in zip(render.picture_ids, result.paintings, strict=False):
-                            on_painted(render, picture_id, painting.data)
-                    await _keep(store, render, result)
-                    return
-            await store.ledger.note_link(render.id, link := {"painting": result.model_dump(), "given_at": time.time()})
-            await _fetch(store, model, render, link)
+            try:
+                await _request(store, model, render, asked[0], on_painted)
+            except Fault as fault:
+                if len(asked) == 1 or fault.cause not in TURNED_DOWN:
+                    raise
+                log.info("The anchor of render %s was turned down unbilled; asking without it", render.id)
+                await _request(store, model, render, asked[1], on_painted)
 
 
-def _commission(render: Render, draft: Draft, references: Sequence[Reference]) -> Commission:
+async def _commissions(store: Store, render: Render, draft: Draft, files: ExitStack) -> list[Commission]:
+    """The one to send, and if that has an anchor, the same without it."""
+
+    async def copies_of(*picture_ids: int) -> list[Reference]:
+        copies = []
+        for picture_id in picture_ids:
+            if copy := await originals.copy_of(store, picture_id):
+                files.enter_context(copy.file)
+                copies.append(copy)
+        return copies
+
+    references = await copies_of(*([render.source_id] if render.source_id else draft.picture_ids))
     leads = {Kind.FINISH: f"{FINISH}\n\n{draft.prompt}", Kind.LARGE: f"{ENLARGE}\n\n{draft.scene}"}
     prompt, is_large = leads.get(Kind(render.kind), draft.prompt), render.kind == Kind.LARGE
-    return Commission(prompt, draft.ratio, references, render.picture_count, render.quality, is_large)
+    plain = Commission(prompt, draft.ratio, references, render.picture_count, render.quality, is_large)
+    if anchor := await copies_of(render.anchor_id) if render.anchor_id else []:
+        return [replace(plain, prompt=f"{MATCH}\n\n{prompt}", references=[*anchor, *references]), plain]
+    return [plain]
+
+
+async def _request(
+    store: Store, model: ImageModel, render: Render, asked: Commission, on_painted: OnPainted | None
+) -> None:
+    async with model.painting(asked) as result:
+        if isinstance(result, Result):
+            if on_painted:
+                for picture_id, painting in zip(render.picture_ids, result.paintings, strict=False):
+                    on_painted(render, picture_id, painting.data)
+            await _keep(store, render, result)
+            return
+    await store.ledger.note_link(render.id, link := {"painting": result.model_dump(), "given_at": time.time()})
+    await _fetch(store, model, render, link)
 
 
 class Links:

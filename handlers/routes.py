@@ -7,10 +7,12 @@ from handlers.context.job import Work
 from handlers.context.roles import Who
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import talk, turns, writing
-from handlers.conversation.purposes import ForOffer, ForPrompt
+from handlers.conversation.purposes import ForOffer, ForPrompt, ForSet
 from handlers.features import (
     access,
+    book,
     cancel,
+    characters,
     cover,
     defaults,
     exact,
@@ -20,12 +22,14 @@ from handlers.features import (
     help,
     history,
     ideas,
+    illustrate,
     interview,
     invitations,
     loop,
     more,
     picture,
     shaping,
+    sharing,
     sketches,
     templates,
     usage,
@@ -50,16 +54,22 @@ class Button:
 
 PLAIN_MESSAGE = Command(loop.describe, takes_a_request=True)
 UNKNOWN_COMMAND = Command(help.unknown_command)
+INLINE = sharing.results_for
 
 COMMANDS = {
     "draw": Command(loop.draw, N_("Draw something, or illustrate a message"), takes_a_request=True),
     "new": Command(loop.draw, N_("Start a new idea"), takes_a_request=True),
     "cover": Command(cover.cover, N_("Three cover ideas for an article"), takes_a_request=True),
+    "illustrate": Command(
+        illustrate.illustrate, N_("Matching pictures for an article or a story"), takes_a_request=True
+    ),
     "exact": Command(exact.exact, N_("Paint my words as they are"), takes_a_request=True),
     "approve": Command(loop.approve_command, N_("Paint the current draft")),
     "cancel": Command(cancel.cancel, N_("Stop what is under way")),
     "history": Command(history.history, N_("How the current draft came about")),
     "gallery": Command(gallery.gallery, N_("The pictures made here")),
+    "character": Command(characters.character, N_("Save a picture under a name")),
+    "characters": Command(characters.list_characters, N_("The saved characters")),
     "template": Command(interview.template, N_("Make a reusable prompt"), takes_a_request=True),
     "templates": Command(templates.list_templates, N_("The saved templates")),
     "use": Command(templates.use, N_("Fill in a template")),
@@ -99,6 +109,17 @@ BUTTONS = {
     Action.MORE: Button(more.show_more),
     Action.FRONT: Button(more.show_the_front),
     Action.LARGE: Button(more.enlarge),
+    Action.CROPS: Button(more.list_crops),
+    Action.CROP: Button(more.crop),
+    Action.ILLUSTRATE: Button(illustrate.accept_offer),
+    Action.ILLUSTRATE_COVER: Button(illustrate.match_a_cover),
+    Action.PROMPTS: Button(illustrate.show_prompts),
+    Action.REST: Button(illustrate.retry),
+    Action.REDO: Button(illustrate.redo),
+    Action.PDF: Button(book.ask_for_it),
+    Action.FILES: Button(book.ask_for_it),
+    Action.CHARACTERS: Button(characters.show_page),
+    Action.DELETE_CHARACTER: Button(characters.delete),
     Action.SKETCHES: Button(sketches.buy_sketches),
     Action.FINISH: Button(sketches.finish),
     Action.TAKE: Button(sketches.take),
@@ -130,5 +151,8 @@ WORKS = {
     cover.ForCover.kind: Work(cover.suggest, joins_after_failure=False),
     interview.ForInterview.kind: Work(interview.take_answer),
     templates.ForFilling.kind: Work(templates.fill_in, joins_after_failure=False),
+    ForSet.kind: Work(illustrate.plan, joins_after_failure=False),
+    book.ForBook.kind: Work(book.send),
+    characters.ForCharacter.kind: Work(characters.save),
     export.ForExport.kind: Work(export.send_archives),
 }

@@ -55,6 +55,30 @@ def suggest_covers(article: str, language: str, earlier: Sequence[str] = (), wis
     )
 
 
+def plan_pages(
+    text: str,
+    language: str,
+    *,
+    style: str,
+    cover: str = "",
+    references: str = "",
+    plan: str = "",
+    wishes: Sequence[str] = (),
+    request: str = "",
+) -> Messages:
+    return call(
+        "planner",
+        text=text,
+        language=language,
+        style=style,
+        cover=cover,
+        references=references,
+        plan=plan,
+        earlier_wishes=_numbered(wishes)[-RECAP_LENGTH:],
+        new_request=request,
+    )
+
+
 def take_notes(notes: Notes, asked: Sequence[str], answer: str) -> Messages:
     return call("interviewer", notes=notes.model_dump_json(), asked=", ".join(asked), answer=answer)
 

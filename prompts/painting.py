@@ -8,3 +8,7 @@ ENLARGE = (
     "Paint the reference again at this larger size, with finer detail. Change nothing in it: "
     "the composition, subjects, colours and any writing stay as they are. It shows this:"
 )
+MATCH = (
+    "The first reference is another picture of the same series. Keep its characters' looks, its manner of painting "
+    "and its palette, but not its composition or its background. Paint this new scene:"
+)

@@ -3,9 +3,18 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field, StringConstraints, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    RootModel,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_core.core_schema import ValidationInfo
 
 from prompts.templates import as_variable, variables_of
@@ -13,6 +22,7 @@ from prompts.templates import as_variable, variables_of
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 Sentences = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=600)]
 Shape = TypeVar("Shape", bound=BaseModel)
+CAPTION_LENGTH, MOST_PAGES = 300, 10
 
 
 class Ideas(BaseModel):
@@ -35,6 +45,27 @@ class Concept(BaseModel):
 
 class Covers(BaseModel):
     concepts: list[Concept] = Field(min_length=3, max_length=3)
+
+
+class Page(BaseModel):
+    caption: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=CAPTION_LENGTH)]
+    prompt: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=3000)]
+    after: Annotated[str, BeforeValidator(lambda quote: quote or "")] = ""
+
+
+class Plan(BaseModel):
+    title: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+    pages: list[Page] = Field(min_length=2, max_length=MOST_PAGES)
+
+
+class Elsewhere(BaseModel):
+    """The words were about something other than the plan."""
+
+    elsewhere: Literal[True]
+
+
+class Replan(RootModel[Plan | Elsewhere]):
+    pass
 
 
 class Findings(BaseModel):

@@ -10,7 +10,7 @@ _FLAGS = ("new", "retouch")
 # A small model copies the parts of its own message, and makes up tags. These go with all that is in them,
 _DROPPED = (
     *("styles", "ratios", "history", "intent", "current_style", "current_ratio", "reference_photos"),
-    *("exchanges", "language", "button_labels", "wanted"),
+    *("exchanges", "language", "button_labels", "wanted", "article", "characters"),
 )
 # and these leave their text, which may be the prompt.
 _UNWRAPPED = (

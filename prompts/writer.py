@@ -9,6 +9,7 @@ from prompts.styles import Style
 HISTORY_LENGTH = 8_000
 FIRST_REQUEST_LENGTH = 4_000
 EXCHANGE_LENGTH = 1_000
+ARTICLE_LENGTH = 1_500  # its title and its opening
 _GAP = "(The requests in between are summed up in the intent.)"
 
 
@@ -30,6 +31,8 @@ class Situation:
     style: str = ""  # a key, or a person's own words
     ratio: str = ""
     series: str = ""
+    article: str = ""  # that the picture is a cover for
+    characters: Sequence[str] = ()
     photos: int = 0
     previous_prompt: str = ""
     has_picture: bool = False
@@ -57,6 +60,8 @@ def write(situation: Situation) -> Messages:
         current_style=situation.style,
         current_ratio=situation.ratio,
         series=situation.series,
+        article=situation.article[:ARTICLE_LENGTH],
+        characters=", ".join(situation.characters),
         reference_photos=str(situation.photos or ""),
         previous_prompt=situation.previous_prompt,
         picture=picture if situation.previous_prompt else "",

@@ -47,7 +47,9 @@ def _plain(file: IO[bytes]) -> Iterator[str]:
 def _page(file: IO[bytes]) -> Iterator[str]:
     import trafilatura
 
-    yield trafilatura.extract(decoded(file.read()), include_comments=False) or ""
+    if text := trafilatura.extract(page := decoded(file.read()), include_comments=False):
+        title = (trafilatura.extract_metadata(page).title or "").strip()
+        yield text if title in text[: len(title) + 200] else f"{title}\n{text}"
 
 
 def _word(file: IO[bytes]) -> Iterator[str]:

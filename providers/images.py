@@ -16,7 +16,7 @@ import pybase64
 from openai import APIStatusError
 from pydantic import BaseModel
 
-from providers import heavy, image_requests, pictures
+from providers import cutting, heavy, image_requests, pictures
 from providers.endpoint import Endpoint, Provider
 from providers.faults import Cause, Fault, Service, faults_of
 from providers.image_apis.base import Call, Commission, ImageApi, Reference, proportion
@@ -240,7 +240,7 @@ async def _in_shape(result: Result, ratio: str | None) -> Result:
 async def _cut(painting: Painting, ratio: str) -> Painting:
     """A picture that is paid for and cannot be cut is kept as it came."""
     with suppress(ValueError, MemoryError, TimeoutError, OSError, SyntaxError):
-        if len(cut := await pictures.cut_to_shape(painting.data, proportion(ratio))) <= PICTURE_BYTES:
+        if len(cut := await cutting.middle_of(painting.data, proportion(ratio))) <= PICTURE_BYTES:
             return replace(painting, data=cut, edit_state=None)
     return painting
 

@@ -97,26 +97,9 @@ async def heavy_photo(file: IO[bytes], edge: int = PHOTO_EDGE) -> bytes:
     return await heavy.run(shrunk, file, str(edge))
 
 
-async def cut_to_shape(data: bytes, proportion: float) -> bytes:
-    """Its middle, at that width over height. Raises as `heavy.run` does."""
-    header = await asyncio.to_thread(identify, data)
-    if header.pixels > LIGHT_PIXELS or header.is_progressive:
-        return await heavy.run(_cut, io.BytesIO(data), str(proportion))
-    return await converting(_cut, io.BytesIO(data), str(proportion))
-
-
 def shrunk(file: IO[bytes], edge: str) -> bytes:
     """For `heavy.run`, whose arguments are text."""
     return as_jpeg(file, int(edge))
-
-
-def _cut(file: IO[bytes], proportion: str) -> bytes:
-    with Image.open(file, formats=FORMATS) as image:
-        width = min(image.width, round(image.height * float(proportion)))
-        height = min(image.height, round(image.width / float(proportion)))
-        left, top, out = (image.width - width) // 2, (image.height - height) // 2, io.BytesIO()
-        image.crop((left, top, left + width, top + height)).save(out, image.format, quality=95, compress_level=1)
-        return out.getvalue()
 
 
 def _light_photo(data: bytes, edge: int) -> bytes | None:

@@ -69,8 +69,15 @@ NAMES = {
     },
     "handlers.conversation.parts": {"PHOTO_PIXELS": "providers.pictures:MOST_PIXELS"},
     "handlers.conversation.turns": {"hear": "released.wrappers:hear"},
-    "handlers.features.cover": {"KIND": "handlers.features.cover:ForCover.kind"},
-    "handlers.features.export": {"KIND": "handlers.features.export:ForExport.kind"},
+    "handlers.features.cover": {
+        "KIND": "handlers.features.cover:ForCover.kind",
+        "REMARK_LENGTH": "handlers.conversation.articles:REMARK_LENGTH",
+    },
+    "handlers.features.export": {
+        "KIND": "handlers.features.export:ForExport.kind",
+        "ARCHIVE_BYTES": "handlers.renders.archives:ARCHIVE_BYTES",
+        "ENTRY_OVERHEAD": "handlers.renders.archives:ENTRY_OVERHEAD",
+    },
     "handlers.features.ideas": {"KIND": "handlers.features.ideas:ForIdeas.kind"},
     "handlers.features.interview": {
         "KIND": "handlers.features.interview:ForInterview.kind",

@@ -14,7 +14,16 @@ from storage.turns import UNFINISHED
 from storage.usage import COUNTS, count
 
 # Pictures stay under a group's former id, because SQLite would write each one anew.
-_MOVED = (tables.turns, tables.renders, tables.purchases, tables.drafts, tables.templates, tables.seats, tables.charges)
+_MOVED = (
+    tables.turns,
+    tables.renders,
+    tables.purchases,
+    tables.drafts,
+    tables.templates,
+    tables.seats,
+    tables.charges,
+    tables.characters,
+)
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,9 @@ async def _move(db: Connection, old_id: int, chat: Chat) -> None:
 
     # Message ids start afresh in the supergroup.
     await db.execute(tables.turns.update().where(rows(tables.turns)).values(message_id=None, reply_to=None))
-    await db.execute(tables.renders.update().where(rows(tables.renders)).values(reply_to=None, to_check=None))
+    await db.execute(
+        tables.renders.update().where(rows(tables.renders)).values(reply_to=None, to_check=None, message_id=None)
+    )
     await db.execute(tables.seats.update().where(rows(tables.seats)).values(asked=None))
     already_seated = sa.select(tables.seats.c.person_id).where(rows(tables.seats, chat.chat_id)).correlate(None)
     await db.execute(tables.seats.delete().where(rows(tables.seats), tables.seats.c.person_id.in_(already_seated)))
@@ -99,7 +110,11 @@ async def _erase(db: Connection, chat: Chat, up_to_entry: int) -> None:
     await withdraw(db, its_renders)
     # Work under way goes at once, so that it can store nothing more.
     await db.execute(renders.delete().where(its_renders, ~renders.c.settled | (renders.c.state == RenderState.UNKNOWN)))
-    for table, which in ((turns, turns.c.state.in_(UNFINISHED)), (tables.templates, sa.true())):
+    for table, which in (
+        (turns, turns.c.state.in_(UNFINISHED)),
+        (tables.templates, sa.true()),
+        (tables.characters, sa.true()),
+    ):
         await db.execute(table.delete().where(table.c.chat_id == chat.chat_id, table.c.id < up_to_entry, which))
     for chat_id in filter(None, [chat.chat_id, chat.former_id]):
         await put(db, tables.erasures, {"chat_id": chat_id, "up_to": up_to_entry})

@@ -3,6 +3,8 @@
 A render is one request to the image model. Each of its steps is a conditional update, so a repeated step does
 nothing, and only the one caller that moves it to `sent` may make that request.
 
+held (a page, until the first is stored; cancelled if that fails)
+   ↓
 approved → sent → stored → delivered
    │         │       └→ undeliverable
    │         ├→ failed (quota back)
@@ -22,8 +24,10 @@ from storage.pictures import add_picture, copy_picture
 from storage.records import (
     FIRST_RENDER,
     IDS_PER_UPDATE,
+    UNSENT,
     Charge,
     Delay,
+    Draft,
     Json,
     Kind,
     Order,
@@ -35,7 +39,7 @@ from storage.records import (
     Seat,
 )
 from storage.seats import select_draft
-from storage.sql import UNSETTLED, add_if_new, at, every, first, matching, unerased
+from storage.sql import UNSETTLED, add_if_new, at, every, first, matching, put, unerased
 from storage.tables import drafts, purchases, renders
 from storage.usage import Quota, Spent, count, pictures_today, today
 
@@ -44,7 +48,10 @@ _AWAITED = (RenderState.SENT, RenderState.UNKNOWN)
 _QUEUE_ORDER = (renders.c.round, renders.c.id)
 _OF_DRAFT = (
     renders.select()
-    .where(matching(renders, "draft_id"), renders.c.state != RenderState.CANCELLED)
+    .where(
+        matching(renders, "draft_id") | (renders.c.set_id == sa.bindparam("draft_id")),
+        renders.c.state != RenderState.CANCELLED,
+    )
     .order_by(renders.c.id)
 )
 
@@ -66,6 +73,7 @@ class Ledger(Shelf):
         quota: Quota,
         buyer: str | None = None,
         budget: float | None = None,
+        pages: Sequence[Draft] = (),
     ) -> list[Render]:
         """Enters the renders and reserves their quota and price, or raises Spent. Empty if this was bought before."""
         *ids, next_free_id = accumulate((order.picture_count for order in orders), initial=purchase.id)
@@ -90,6 +98,9 @@ class Ledger(Shelf):
                 kind=order.kind,
                 source_id=order.source_id,
                 quality=order.quality,
+                set_id=order.set_id,
+                anchor_id=order.anchor_id,
+                state=RenderState.HELD if order.anchor_id in ids else RenderState.APPROVED,
                 purchase_id=purchase.id,
                 reply_to=reply_to,
                 day=day,
@@ -98,6 +109,8 @@ class Ledger(Shelf):
             )
             for own_round, (key, order) in enumerate(zip(ids, orders, strict=True), first_round)
         ]
+        for page in pages:
+            await put(db, drafts, vars(page))
         await charges.reserve(db, list(map(_charge_for, entered, orders)), budget)
         await db.execute(renders.insert(), [vars(render) for render in entered])
         await count(db, day, seat, pictures=purchase.counts_as)
@@ -175,6 +188,7 @@ class Ledger(Shelf):
         if len(originals) < render.picture_count:
             await _move(db, render_id, [RenderState.STORED], picture_count=len(originals))
             await _give_back(db, render)
+        await db.execute(renders.update().where(_held_for(render)).values(state=RenderState.APPROVED))
 
     @records
     async def fail(self, db: Connection, render_id: int, cause: str, detail: str = "", *, is_free: bool) -> None:
@@ -182,6 +196,8 @@ class Ledger(Shelf):
         render = await _move(db, render_id, [RenderState.SENT], state=state, cause=cause, detail=detail, link=None)
         if render and is_free:
             await _give_back(db, render)
+        if render and render.set_id:
+            await withdraw(db, _held_for(render))
         if is_free and (render or not await db.scalar(sa.select(renders.c.id).where(renders.c.id == render_id))):
             await charges.correct(db, render_id, dollars=0)  # also if the chat was erased meanwhile
 
@@ -208,17 +224,25 @@ class Ledger(Shelf):
     async def mark_all_told(self, db: Connection, together: Sequence[Render], shown_as: str, *, after: int) -> None:
         """For renders that one message has told of. Those with pictures become `shown_as`."""
         for render in together:
+            shown = {"file_id": render.file_id, "message_id": render.message_id}
             state = shown_as if render.state == RenderState.STORED else render.state
-            await _move(db, render.id, [render.state], state=state, told=True, told_after=after)
+            await _move(db, render.id, [render.state], state=state, told=True, told_after=after, **shown)
 
     @writes
-    async def settle(self, db: Connection, render_id: int) -> None:
-        await db.execute(renders.update().where(renders.c.id == render_id, renders.c.told).values(settled=True))
+    async def settle(self, db: Connection, render_id: int, *others: int) -> None:
+        await db.execute(
+            renders.update().where(renders.c.id.in_([render_id, *others]), renders.c.told).values(settled=True)
+        )
 
     @reads
     async def get(self, db: Connection, chat_id: int, render_id: int) -> Render | None:
         query = renders.select().where(renders.c.id == render_id, renders.c.chat_id == chat_id, unerased(renders))
         return await first(db, Render, query)
+
+    @reads
+    async def shown_in(self, db: Connection, chat_id: int, message_id: int) -> Render | None:
+        is_that = (renders.c.chat_id == chat_id) & (renders.c.message_id == message_id)
+        return await first(db, Render, renders.select().where(is_that, unerased(renders)))
 
     @reads
     async def unsettled(self, db: Connection) -> list[Render]:
@@ -244,7 +268,7 @@ class Ledger(Shelf):
 
 async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render]:
     """Cancels those of the renders that have not been sent, and gives their quota and their price back."""
-    unsent = renders.update().where(UNSETTLED, which, renders.c.state == RenderState.APPROVED)
+    unsent = renders.update().where(UNSETTLED, which, renders.c.state.in_(UNSENT))
     withdrawn = await every(db, Render, unsent.values(state=RenderState.CANCELLED, told=True).returning(renders))
     for render in withdrawn:
         await _give_back(db, render)
@@ -253,6 +277,10 @@ async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render
     affected = purchases.c.id.in_([render.purchase_id for render in withdrawn])
     await db.execute(purchases.update().where(affected, ~stands).values(once=None))  # so it can be approved again
     return withdrawn
+
+
+def _held_for(anchor: Render) -> sa.ColumnElement[bool]:
+    return (renders.c.purchase_id == anchor.purchase_id) & (renders.c.state == RenderState.HELD)
 
 
 async def _select_if_their_own(db: Connection, purchase: Purchase) -> None:

@@ -51,7 +51,7 @@ class PaintQueue:
             pass
 
     async def offer(self, render: Render) -> None:
-        task = TASK if render.kind == Kind.PICTURE else LATER_TASK
+        task = TASK if render.kind == Kind.PICTURE and not render.anchor_id else LATER_TASK
         job = self._app.configure_task(task, priority=-render.round, queueing_lock=str(render.id))
         with suppress(AlreadyEnqueued):
             await job.defer_async(render_id=render.id)

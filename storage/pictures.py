@@ -9,11 +9,14 @@ import sqlalchemy as sa
 from storage import space
 from storage.database import Connection, Shelf, reads, writes
 from storage.records import IDS_PER_SECOND, PAINTED, UNDER_WAY, Kind, Picture, Render, Seat
+from storage.searching import matching_words
 from storage.sql import UNSETTLED, add_if_new, every, first, unerased
-from storage.tables import chats, drafts, pictures, renders
+from storage.tables import characters, chats, drafts, pictures, renders
 
+FOUND = 200  # a search stops at so many
 USUAL_BYTES = 4 * 2**20  # of a picture, until a larger one has been seen
 AMPLE_BYTES = 2 * 2**30
+FINISHED = renders.c.state.in_(PAINTED) & (renders.c.kind != Kind.SKETCH)
 
 
 async def add_picture(db: Connection, picture: Picture) -> None:
@@ -61,13 +64,30 @@ class Pictures(Shelf):
         return space.fits(file, sizes, await db.scalar(space.FREE_PAGE_BYTES) or 0)
 
     @reads
-    async def gallery(self, db: Connection, seat: Seat) -> Sequence[int]:
+    async def gallery(self, db: Connection, seat: Seat, words: str = "") -> Sequence[int]:
         """The renders of the seat's chat and topic that can still be shown, oldest first."""
         kept = sa.exists().where(pictures.c.id == renders.c.id)
         here = (renders.c.chat_id == seat.chat_id) & (renders.c.topic_id == seat.topic_id) & unerased(renders)
-        is_finished = renders.c.state.in_(PAINTED) & (renders.c.kind != Kind.SKETCH)
-        query = sa.select(renders.c.id).where(here, is_finished, renders.c.file_id.is_not(None) | kept)
+        query = sa.select(renders.c.id).where(here, FINISHED, renders.c.file_id.is_not(None) | kept)
+        if words:
+            return (await db.scalars(matching_words(query, words).order_by(renders.c.id.desc()).limit(FOUND))).all()[
+                ::-1
+            ]
         return (await db.scalars(query.order_by(renders.c.id))).all()
+
+    @reads
+    async def to_share(self, db: Connection, chat_id: int, words: str, before: int, how_many: int) -> list[Render]:
+        """Those that Telegram has as photos, newest first."""
+        own = (renders.c.chat_id == chat_id) & (renders.c.id < before) & unerased(renders)
+        query = matching_words(renders.select().where(own, FINISHED, renders.c.file_id.is_not(None)), words)
+        return await every(db, Render, query.order_by(renders.c.id.desc()).limit(how_many))
+
+    @reads
+    async def of_pages(self, db: Connection, page_ids: Sequence[int]) -> dict[int, Render]:
+        """The latest picture of each page that has one."""
+        query = sa.select(drafts.c.page_id, renders).join(drafts).where(drafts.c.page_id.in_(page_ids), FINISHED)
+        rows = await db.execute(query.where(unerased(renders)).order_by(renders.c.id))
+        return {page_id: Render(**dict(zip(renders.c.keys(), row, strict=True))) for page_id, *row in rows}
 
     @reads
     async def renders_of(self, db: Connection, draft_ids: Sequence[int]) -> list[Render]:
@@ -75,15 +95,19 @@ class Pictures(Shelf):
 
     @writes
     async def drop_older_than(self, db: Connection, days: float, at_most: int) -> int:
-        """Spares what a render still needs: its own picture until delivered, and its references until painted."""
-        pending = sa.select(renders.c.id, renders.c.picture_count, renders.c.source_id, drafts.c.picture_ids).join(
-            drafts
-        )
+        """Spares saved characters, a render's picture until it is delivered, and its references until painted."""
+        pending = sa.select(
+            renders.c.id,
+            renders.c.picture_count,
+            sa.func.coalesce(renders.c.source_id, renders.c.anchor_id),
+            drafts.c.picture_ids,
+        ).join(drafts)
         needed = [
             each
             for first_id, count, source_id, references in await db.execute(pending.where(UNSETTLED))
             for each in (*range(first_id, first_id + count), source_id or first_id, *references)
         ]
+        is_a_character = pictures.c.id.in_(sa.select(characters.c.picture_id))
         is_old = pictures.c.id < int((time.time() - days * 86_400) * IDS_PER_SECOND)
-        old = sa.select(pictures.c.id).where(is_old, pictures.c.id.not_in(needed)).limit(at_most)
+        old = sa.select(pictures.c.id).where(is_old, pictures.c.id.not_in(needed), ~is_a_character).limit(at_most)
         return (await db.execute(pictures.delete().where(pictures.c.id.in_(old)))).rowcount

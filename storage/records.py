@@ -61,6 +61,11 @@ class Draft(Seated):
     exchange: str | None = None  # the talk that the request answers
     left_id: int | None = None  # the draft that was left for this one, by going back or starting anew
     enlarges: int | None = None  # the picture that Approve paints again at the largest size
+    plan: Json | None = None  # of a set; the draft of its page N has an id N more than its own
+    characters: list[str] = field(default_factory=list)  # the names of those among its references
+    anchor_id: int | None = None  # the picture that it is to match, if the host can be shown one
+    article_id: int | None = None  # the turn that found cover concepts for an article
+    page_id: int | None = None  # the draft of the page whose place its pictures take
 
     def variant(self, new_id: int, seat: Seat, ratio: str) -> Self:
         """A new draft with the same prompt, which adds nothing to the history."""
@@ -162,6 +167,7 @@ class Turn(Seated):
 
 
 class RenderState(StrEnum):
+    HELD = "held"  # until its anchor is painted
     APPROVED = "approved"
     SENT = "sent"
     STORED = "stored"
@@ -189,7 +195,8 @@ class Delay(StrEnum):
     OVER = "over"  # but a card may still be saying so
 
 
-UNDER_WAY = (RenderState.APPROVED, RenderState.SENT)
+UNSENT = (RenderState.HELD, RenderState.APPROVED)
+UNDER_WAY = (*UNSENT, RenderState.SENT)
 PAINTED = (RenderState.STORED, RenderState.DELIVERED, RenderState.UNDELIVERABLE)
 FIRST_RENDER = 0  # what Approve follows
 
@@ -213,6 +220,8 @@ class Order:
     kind: str = Kind.PICTURE
     source_id: int | None = None  # the picture that it works from, in place of the draft's references
     quality: str | None = None  # in place of the painter's own
+    set_id: int | None = None  # the draft of the plan that it is a page of
+    anchor_id: int | None = None  # a picture to match, which an earlier order of the purchase may have yet to paint
     model: str = ""
     dollars: float | None = None  # the listed price, which is reserved
     price: Json | None = None  # its rates, so that every painter works out the cost as the bot would
@@ -247,6 +256,14 @@ class Render(Seated):
     quality: str | None = None
     missed: list[str] | None = None  # what the check found, once it has looked
     to_check: int | None = None  # the message that shows it, while the check is owed
+    set_id: int | None = None
+    anchor_id: int | None = None
+    message_id: int | None = None  # of a page in an album, which has no buttons to tell it by
+
+    @property
+    def card_draft_id(self) -> int:
+        """The draft on the card that shows how it stands."""
+        return self.set_id or self.draft_id
 
     def was_told_before(self, update_id: int) -> bool:
         """By the update's arrival, since a restart may handle it again much later."""
@@ -305,3 +322,12 @@ class Template:
     person_id: int
     name: str
     text: str
+
+
+@dataclass(frozen=True)
+class Character:
+    id: int
+    chat_id: int
+    person_id: int
+    name: str
+    picture_id: int

@@ -3,6 +3,7 @@
 from storage import schema
 from storage.access import Access
 from storage.cards import Cards
+from storage.characters import Characters
 from storage.charges import Charges
 from storage.chats import Chats
 from storage.checks import Checks
@@ -24,6 +25,7 @@ class Store:
         self.database = database
         self.access = Access(database)
         self.cards = Cards(database)
+        self.characters = Characters(database)
         self.charges = Charges(database)
         self.chats = Chats(database)
         self.checks = Checks(database)
@@ -45,5 +47,6 @@ class Store:
             await self.facts.set(HOLDER, self.database.writer.name)
             self.database.writer.signs_commits = True
         await self.access.load()
+        await self.characters.load()
         await self.chats.load()
         await self.inbox.load()

@@ -172,6 +172,11 @@ drafts = Table(
     Column("exchange", Words),
     Column("left_id", BigInteger),
     Column("enlarges", BigInteger),
+    Column("plan", JSON(none_as_null=True)),
+    Column("characters", JSON, nullable=False, server_default="[]"),
+    Column("anchor_id", BigInteger),
+    Column("article_id", BigInteger),
+    Column("page_id", BigInteger, index=True),
     sa.Index("ix_drafts_chat", "chat_id", "id"),
 )
 cards = Table(
@@ -228,6 +233,9 @@ renders = Table(
     Column("quality", Words),
     Column("missed", JSON(none_as_null=True)),
     Column("to_check", BigInteger, index=True),
+    Column("set_id", BigInteger, index=True),
+    Column("anchor_id", BigInteger),
+    Column("message_id", BigInteger),
     sa.Index("ix_renders_chat", "chat_id", "id"),
 )
 pictures = Table(
@@ -246,4 +254,13 @@ templates = Table(
     _number("person_id"),
     Column("name", Words, nullable=False),
     Column("text", Words, nullable=False),
+)
+characters = Table(
+    "characters",
+    metadata,
+    _id(),
+    _number("chat_id", index=True),
+    _number("person_id"),
+    Column("name", Words, nullable=False),
+    _number("picture_id"),
 )

@@ -37,7 +37,8 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
         so_far = replies.without_control_tags_so_far(job.translation_so_far)
         draft = replace(draft, translation=tags.without_tags(so_far) or None)
     with speaking(language.of_chat(app.store.chats[draft.chat_id], draft.language)):
-        text = faces.card_text(draft, app.styles[draft.style], await _status(app, draft, sketching[:1] or renders))
+        status, can_match = await _status(app, draft, sketching[:1] or renders), await _can_match(app, draft)
+        text = faces.card_text(draft, app.styles[draft.style], status, can_match=can_match)
         is_approved, count = stands_approved(renders), app.rules.sketches_count_as
         return Content(
             text, faces.card_keyboard(draft, card, app.styles, is_approved=is_approved, sketches_count_as=count)
@@ -47,7 +48,7 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
 async def send(exchange: Exchange, draft: Draft) -> None:
     """Shows the draft on a new card."""
     exchange.before_answering()
-    if len(draft.prompt) > faces.PROMPT_LENGTH:
+    if faces.needs_a_file(draft):
         await exchange.say_in_a_file(draft.prompt, "prompt.txt", Rank.CARD)
     message = exchange.app.screen.message(exchange.address, None)
     await message.show(partial(content_of, exchange.app, draft), rank=Rank.CARD)
@@ -110,18 +111,36 @@ async def as_shown_now(app: App, chat_id: int, opening: Opening) -> Opening:
     return replace(opening, parent_id=card.draft_id) if card else opening
 
 
+async def anchor_of(app: App, draft: Draft) -> int | None:
+    """The picture that the draft is to match, if the image model can be shown it."""
+    is_wanted = draft.anchor_id and not draft.retouches and has_room_for_an_anchor(app, draft)
+    return draft.anchor_id if is_wanted and await app.store.pictures.are_kept([draft.anchor_id or 0]) else None
+
+
+def has_room_for_an_anchor(app: App, draft: Draft) -> bool:
+    return app.rules.can.edits and len(draft.picture_ids) < app.rules.can.references
+
+
+async def _can_match(app: App, draft: Draft) -> bool:
+    if draft.anchor_id and not draft.retouches and not draft.enlarges:
+        return bool(await anchor_of(app, draft))
+    return not draft.plan or has_room_for_an_anchor(app, draft)
+
+
 async def _status(app: App, draft: Draft, renders: Sequence[Render]) -> str | None:
     if not renders:
         return None
-    if delay := faces.delay(renders[-1]):
+    if delay := next(filter(None, map(faces.delay, renders)), None):
         return delay
     if not draft.seat.is_private and renders[-1].kind == Kind.SKETCH:
         return None
     has_failed = all(render.state in (RenderState.FAILED, RenderState.UNKNOWN) for render in renders)
     if not draft.seat.is_private and not has_failed:
+        if draft.plan:
+            return _("✓ Approved. The pictures come as a reply.")
         return _("✓ Approved. The picture comes as a reply.")  # a group has no edit to spare for more
-    is_waiting = renders[-1].state == RenderState.APPROVED
-    return faces.status(renders, await app.store.ledger.place_in_queue(renders[-1]) if is_waiting else 0)
+    waiting = next((render for render in renders if render.state == RenderState.APPROVED), None)
+    return faces.status(renders, await app.store.ledger.place_in_queue(waiting) if waiting else 0)
 
 
 def _message(app: App, card: Card) -> LiveMessage:

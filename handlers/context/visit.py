@@ -6,14 +6,14 @@ from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
-from telegram import CallbackQuery, InlineKeyboardMarkup, Message, Update
+from telegram import CallbackQuery, InlineKeyboardMarkup, Message, MessageEntity, Update
 from telegram.error import TelegramError
 
 from handlers.context.answers import Answers
 from handlers.context.app import App
 from handlers.context.exchange import Exchange
 from handlers.context.notice import Gone, Notice
-from handlers.context.reading import age_of, draft_shown_by, is_from, replied_to, sender_of, words_of
+from handlers.context.reading import age_of, draft_shown_by, is_from, picture_shown_by, replied_to, sender_of, words_of
 from handlers.ui import language
 from handlers.ui.buttons import Press
 from handlers.ui.catalogue import ENGLISH, _, speak
@@ -70,6 +70,16 @@ class MessageVisit(Visit):
         self.answered_draft_id = draft_shown_by(self.answered) if self.answered else None
         self.quoted = None if is_own else replied  # somebody's message that this one replies to
 
+    async def picture_replied_to(self) -> Render | None:
+        if picture_id := picture_shown_by(self.answered):
+            return await self.store.ledger.get(self.seat.chat_id, picture_id)
+        is_bare = self.answered and (self.answered.photo or self.answered.document) and not self.answered.reply_markup
+        return (
+            await self.store.ledger.shown_in(self.seat.chat_id, self.answered.message_id)
+            if self.answered and is_bare
+            else None
+        )
+
     async def draft_in_view(self) -> Draft:
         """The draft on the card that this replies to, or else the current one."""
         draft_id = self.answered_draft_id or (await self.store.seats.standing(self.seat)).draft_id
@@ -99,6 +109,15 @@ class PressVisit(Visit):
         return isinstance(self._query.message, Message) and bool(draft_shown_by(self._query.message))
 
     @property
+    def code_in_caption(self) -> str:
+        message = self._query.message
+        return (
+            "".join(message.parse_caption_entities([MessageEntity.CODE]).values())
+            if isinstance(message, Message)
+            else ""
+        )
+
+    @property
     def pressed_date(self) -> datetime | None:
         """When that message was sent."""
         return self._query.message.date if self._query.message else None
@@ -113,6 +132,11 @@ class PressVisit(Visit):
     async def draft(self, draft_id: int | None = None) -> Draft:
         """The draft that the button names, if it belongs to this chat."""
         return self._own(await self.store.drafts.get(self.seat.chat_id, draft_id or self.press.id))
+
+    async def plan(self) -> Draft:
+        if not (draft := await self.draft()).plan:
+            raise Gone
+        return draft
 
     async def render(self) -> Render:
         return self._own(await self.store.ledger.get(self.seat.chat_id, self.press.id))

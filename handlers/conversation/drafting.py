@@ -1,5 +1,6 @@
 """Works out what a turn's draft takes from its opening, its parent and the chat's defaults."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -16,8 +17,10 @@ from prompts import messages, writer
 from prompts.messages import Messages, Recap
 from prompts.styles import DEFAULT_STYLE, NO_STYLE
 from storage.drafts import Step
-from storage.records import PAINTED, Draft, Opening
+from storage.records import PAINTED, Character, Draft, Opening
 from storage.store import Store
+
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Korean joins its particles to a name
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Brief:
     recent: talk.Recent = talk.NOTHING
     left_id: int | None = None
     is_new_idea: bool = False  # by the writer's word, which leaves behind a request that failed
+    characters: Sequence[Character] = ()  # those among its references
 
     @property
     def purpose(self) -> ForPrompt:
@@ -73,6 +77,16 @@ class Brief:
     def may_talk(self) -> bool:
         return self.job.turn.may_talk and self.job.opening.kind == ForPrompt.kind and not self.retouches
 
+    @property
+    def anchor_id(self) -> int | None:
+        return None if self.is_new_idea else self.parent.anchor_id if self.parent else self.purpose.anchor
+
+    @property
+    def article_id(self) -> int | None:
+        if self.is_new_idea:
+            return None
+        return self.parent.article_id if self.parent else self.purpose.article
+
     async def messages(self, *, wants_prompt: bool = False) -> Messages:
         if self.retouches:
             amended = self.canvas.waiting_edit if self.canvas and not self.purpose.retouches else ""
@@ -85,6 +99,8 @@ class Brief:
             style=self.style,
             ratio=self.ratio,
             series="" if self.is_new_idea else self.purpose.series,
+            article=await article_of(self.job, self.article_id) if self.parent else "",  # a concept needs none
+            characters=[each.name for each in self.characters],
             photos=len(self.picture_ids),
             previous_prompt=self.parent.scene if self.parent else "",
             has_picture=bool(self.canvas),
@@ -118,6 +134,10 @@ class Brief:
             exact=self.is_exact,
             picture_ids=self.picture_ids,
             retouches=self.retouches,
+            characters=[each.name for each in self.characters],
+            anchor_id=self.anchor_id,
+            article_id=self.article_id,
+            page_id=parent.page_id if parent else None,
         )
 
     def opening_with_photos(self) -> Opening:
@@ -160,6 +180,29 @@ async def brief_from(job: Job, parent_id: int | None, picture_id: int | None = N
         line=line,
         canvas=await _canvas_of(job.store, parent, picture_id) if parent and job.app.rules.can.edits else None,
     )
+
+
+async def with_characters(brief: Brief) -> Brief:
+    """Adds those that the request names to its references, as far as the host has room."""
+    job = brief.job
+    saved = await job.store.characters.of_chat(*job.store.chats.ids_of(job.seat.chat_id))
+    named = [each.picture_id for each in saved if _names(brief.request, each.name)]
+    picture_ids = list(dict.fromkeys([*brief.picture_ids, *named]))[: job.app.rules.can.references]
+    characters = [each for picture_id in picture_ids for each in saved if each.picture_id == picture_id]
+    return replace(brief, picture_ids=picture_ids, characters=characters)
+
+
+def _names(request: str, name: str) -> bool:
+    """As a whole word in any case, and anywhere in a script that has no spaces."""
+    before, after = (
+        f"[^\\W{_UNSPACED}]" if re.match(rf"[^\W{_UNSPACED}]", edge) else "(?!)" for edge in (name[0], name[-1])
+    )
+    return bool(re.search(rf"(?<!{before}){re.escape(name.casefold())}(?!{after})", request.casefold()))
+
+
+async def article_of(job: Job, turn_id: int | None) -> str:
+    turn = await job.store.turns.get(job.seat.chat_id, turn_id) if turn_id else None
+    return str((turn.outcome or {}).get("article", "")) if turn else ""
 
 
 def as_retouch(brief: Brief, canvas: Canvas) -> Brief:

@@ -26,7 +26,9 @@ def followable(reply: Tagged, brief: Brief) -> Tagged:
         style=style,
         back="" if is_new else _earlier_request(reply, brief),
         offers=tuple(
-            name for name in reply.offers if name == "cover" or (name in ("ideas", "sketches") and brief.parent)
+            name
+            for name in reply.offers
+            if name in ("cover", "illustrate") or (name in ("ideas", "sketches") and brief.parent)
         ),
         is_new=is_new,
         is_retouch=is_retouch,

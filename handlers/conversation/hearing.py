@@ -37,6 +37,8 @@ async def understand(visit: MessageVisit) -> Meaning:
     app, seat = visit.app, visit.seat
     said = said_in(visit.message, app.messenger.bot)
     said = replace(said, words=replace(said.words, command=None))  # a command may pass its words on
+    if not said.replies_to_draft and (page := await visit.picture_replied_to()):
+        said = replace(said, replies_to_draft=page.draft_id, replies_to_picture=page.id, replies_to_material=None)
     is_erased = bool(said.replies_to_draft and not await app.store.drafts.get(seat.chat_id, said.replies_to_draft))
     question = None if is_erased else await question_answered_by(visit.message, app, seat)
     standing, running = await app.store.turns.at_seat(seat)
@@ -60,6 +62,7 @@ def said_in(message: Message, bot: Bot) -> Said:
     replied, words = replied_to(message), words_of(message, bot.username)
     own = replied if is_from(replied, bot.id) else None
     carrier = material_in(message)
+    is_shared = message.via_bot and message.via_bot.id == bot.id and not message.forward_origin
     material = carrier and material_of(carrier)
     return Said(
         words=words,
@@ -69,7 +72,7 @@ def said_in(message: Message, bot: Bot) -> Said:
         is_text=bool(message.text or (words.text and not message.caption)),
         is_link=is_link_alone(message, words.text) and not message.caption,
         is_forwarded=bool(message.forward_origin),
-        is_automatic=bool(message.is_automatic_forward or _is_a_service_message(message)),
+        is_automatic=bool(message.is_automatic_forward or is_shared or _is_a_service_message(message)),
         replies_to_draft=draft_shown_by(own) if own else None,
         replies_to_picture=picture_shown_by(own),
         replies_to_material=None if material == Attachment.VOICE else material or None,

@@ -24,7 +24,7 @@ class Said:
     is_text: bool = True  # and not a caption, a sticker or the like
     is_link: bool = False  # and nothing more
     is_forwarded: bool = False
-    is_automatic: bool = False  # a service message, or a channel's post in the group that discusses it
+    is_automatic: bool = False  # a service message, a channel's post in its group, or a picture shared inline
     replies_to_draft: int | None = None  # through its card or its picture
     replies_to_picture: int | None = None
     replies_to_material: Attachment | None = None  # a photo, a still sticker or a document

@@ -20,9 +20,17 @@ log = logging.getLogger(__name__)
 HOLD_SECONDS = 8  # the longest that a busy group's card waits for its translation
 
 
+async def resumed(job: Job) -> bool:
+    """Whether a restart found the turn with its draft already stored. If so, that is now presented."""
+    is_stored = job.turn.state != TurnState.OPEN and job.turn.outcome is None
+    if is_stored and (draft := await job.store.drafts.get(job.seat.chat_id, job.turn.id)):
+        await present(job, draft)
+    return is_stored
+
+
 async def present(job: Job, draft: Draft) -> None:
-    is_foreign = draft.language != ENGLISH and not draft.exact
-    wants_intent = draft.depth > 1 and bool(draft.request) and not draft.intent
+    is_foreign = draft.language != ENGLISH and not draft.exact and not draft.plan
+    wants_intent = draft.depth > 1 and bool(draft.request) and not draft.intent and not draft.plan
     # A busy group has no edit to spare, so there the translation comes with the card if it can.
     is_busy = not job.seat.is_private and job.app.messenger.pacer.is_busy(job.seat.chat_id)
     early = asyncio.create_task(_translate(job, draft)) if is_foreign and not job.seat.is_private else None
@@ -43,7 +51,7 @@ async def present(job: Job, draft: Draft) -> None:
 
 
 async def _show_card(job: Job, draft: Draft, *, is_done: bool) -> None:
-    if len(draft.prompt) > faces.PROMPT_LENGTH:
+    if faces.needs_a_file(draft):
         await job.say_in_a_file(draft.prompt, "prompt.txt", Rank.CARD)
     await job.show(partial(cards.content_of, job.app, draft), Rank.CARD)
     assert job.message.message_id

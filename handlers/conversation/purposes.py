@@ -17,6 +17,8 @@ class ForPrompt(Purpose):
     picture: int | None = None  # the one that was replied to
     answers: int | None = None  # the turn whose answer in words came just before
     failed: str = ""  # a request that met a fault before that answer
+    anchor: int | None = None  # the first picture of the series
+    article: int | None = None  # the turn whose concept this is
 
     @property
     def is_special(self) -> bool:
@@ -29,6 +31,12 @@ class ForOffer(Purpose):
 
     kind = "offer"
     is_aside = True
+
+
+class ForSet(Purpose):
+    kind = "illustrate"
+    anchor: int | None = None  # a cover, which every page is to match
+    article: int | None = None  # the turn that found concepts for it
 
 
 class Answer(BaseModel):

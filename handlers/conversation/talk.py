@@ -8,7 +8,7 @@ from handlers.context.job import Job
 from handlers.context.purpose import outcome_of
 from handlers.conversation.purposes import Answer, ForPrompt, is_question
 from handlers.ui import faces
-from handlers.ui.buttons import Action, button, keyboard
+from handlers.ui.buttons import Action, button, grid
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from handlers.ui.text import MESSAGE_LENGTH, clip
@@ -51,13 +51,13 @@ async def answer(job: Job, given: Answer, held: Opening, idea_id: int | None) ->
     await job.close(given.model_dump(), next_words)
     if job.opening.aside and not is_question((await job.store.seats.standing(job.seat)).asked):  # it held no seat
         await job.expect(next_words)
-    offers = [faces.cover_button(job.turn.id)] if "cover" in given.offers else []
+    offers = faces.article_buttons(job.turn.id, given.offers)
     if "ideas" in given.offers and given.draft_id:
         offers.append(button(_("💡 Ideas"), Action.IDEAS, given.draft_id, card_id or ""))
     if "sketches" in given.offers and given.draft_id:
         offers.append(faces.sketches_button(given.draft_id, job.app.rules.sketches_count_as))
     text = clip(given.say, MESSAGE_LENGTH) or _("This button will help:")
-    await job.show_as_question(Content(text, keyboard(offers) if offers else None), next_words)
+    await job.show_as_question(Content(text, grid(offers, across=2) if offers else None), next_words)
 
 
 async def offer_a_cover(job: Job) -> None:
@@ -65,6 +65,6 @@ async def offer_a_cover(job: Job) -> None:
     standing = await job.store.seats.standing(job.seat)
     draft_id = standing.draft_id if standing.is_fresh else None
     draft = await job.store.drafts.get(job.seat.chat_id, draft_id) if draft_id else None
-    said, say = job.request.text[: writer.EXCHANGE_LENGTH], _("Shall I find cover ideas for this?")
+    said, say = job.request.text[: writer.EXCHANGE_LENGTH], _("Shall I find cover ideas for this, or illustrate it?")
     given = Answer(said=said, say=say, offers=["cover"], draft_id=draft_id)
     await answer(job, given, Opening(parent_id=draft_id), draft.root_id if draft else None)

@@ -8,8 +8,8 @@ from functools import partial
 from handlers.context.job import Job
 from handlers.context.notice import Notice
 from handlers.context.purpose import outcome_of
-from handlers.conversation import presenting, talk
-from handlers.conversation.drafting import Brief, brief_for
+from handlers.conversation import planning, presenting, talk
+from handlers.conversation.drafting import Brief, brief_for, with_characters
 from handlers.conversation.following import follow, followable
 from handlers.conversation.purposes import Answer, ForPrompt
 from handlers.ui import faces
@@ -20,7 +20,7 @@ from prompts.messages import Messages
 from prompts.tags import Tagged
 from providers.chat import OPEN_STREAMS
 from providers.faults import Cause, Fault, Service
-from storage.records import Draft, TurnState
+from storage.records import Draft
 
 
 class Desks:
@@ -31,9 +31,7 @@ class Desks:
 
 
 async def write(job: Job) -> None:
-    if job.turn.state != TurnState.OPEN and job.turn.outcome is None:  # resumed, with the draft already stored
-        if draft := await job.store.drafts.get(job.seat.chat_id, job.turn.id):
-            await presenting.present(job, draft)
+    if await presenting.resumed(job):
         return
     began_with_a_photo = job.turn.parts[0].attachment and job.request.picture_ids  # and not with a button
     if began_with_a_photo and not job.request.text:
@@ -42,7 +40,12 @@ async def write(job: Job) -> None:
         return
     async with nullcontext() if ForPrompt.of(job.opening).exact else job.app.state(Desks).free:
         brief = await brief_for(job)
-        result = outcome_of(job.turn, Answer) or await _result_of(brief)
+        result: Draft | Answer | None = outcome_of(job.turn, Answer) or await planning.revised(brief)
+        if not result and brief.parent and brief.parent.plan:  # the words were about something else
+            brief = replace(
+                brief, parent=None, line=(), canvas=None, picture_ids=brief.new_photos, left_id=brief.parent.id
+            )
+        result = result or await _result_of(await with_characters(brief))
     if isinstance(result, Draft):
         await job.close(result)
         await presenting.present(job, result)
@@ -57,7 +60,7 @@ async def _result_of(brief: Brief) -> Draft | Answer:
         return brief.draft(prompt)
     job = brief.job
     reply = followable(await _reply_to(job, await brief.messages()), brief)
-    brief = await follow(reply, brief)
+    brief = await with_characters(await follow(reply, brief))
     if not reply.prompt and _needs_a_prompt(reply, brief):
         reply = await _with_a_prompt(reply, brief)
     if reply.prompt:

@@ -2,17 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from dataclasses import replace
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from handlers.context.job import Job, Request
-from handlers.context.notice import Notice
+from handlers.context.job import Job
 from handlers.context.purpose import Purpose, outcome_of
 from handlers.context.visit import MessageVisit, PressVisit
-from handlers.conversation import turns, writing
-from handlers.conversation.parts import check_length, part_of, too_complex, too_large, too_slow
-from handlers.conversation.purposes import Answer, ForPrompt
+from handlers.conversation import articles, turns, writing
+from handlers.conversation.articles import NoArticle
+from handlers.conversation.parts import part_of
+from handlers.conversation.purposes import ForPrompt
 from handlers.ui.buttons import Action, button, grid
 from handlers.ui.catalogue import _
 from handlers.ui.language import english_name
@@ -20,18 +20,11 @@ from handlers.ui.messenger import Content
 from handlers.ui.text import bold, italic, lines, paragraphs
 from prompts import messages
 from prompts.structures import Concept, Covers
-from providers import articles, documents
-from storage.records import Attachment, Opening, Part, Turn
+from storage.records import Attachment, Part
 
-REMARK_LENGTH = 200  # a title or a remark; with more, the message is itself the article
 WISH_LENGTH = 500  # in answer to concepts; with more, the message is another article
 WISHES = 10
 _NUMBERS = ("1|1st|one|first|一", "2|2nd|two|second|二", "3|3rd|three|third|三")
-_LINK = re.compile(
-    r'https?://(?:[^\s<>"()，。；！？、（）“”「」【】]|\([^\s()]*\))+'  # brackets are part of it only in pairs
-    r"|^(?:[a-z0-9-]+\.)+[a-z]{2,}(?:/\S*)?$",
-    re.IGNORECASE,
-)
 
 
 class ForCover(Purpose):
@@ -45,27 +38,16 @@ class Concepts(Covers):
     wishes: list[str] = Field(default=[])
 
 
-class NoArticle(BaseModel):
-    question: str
-
-
 async def cover(visit: MessageVisit) -> None:
     part = part_of(visit, with_quoted=True)
     if part.text or part.attachment:
         await turns.begin(visit, ForCover().opening(), part)
     else:
-        await visit.ask(_ask_for_article(), ForCover().opening())
+        await visit.ask(articles.ask_for_article(), ForCover().opening())
 
 
 async def accept_offer(visit: PressVisit) -> None:
-    turn = await visit.turn()
-    # An offer that was repeated after a "yes" is still about what came before.
-    while earlier := await _offer_before(visit, turn):
-        turn = earlier
-    parts = turn.parts[turn.failed_parts :]
-    article = Part(visit.id, Request.of(parts).text, link=_hidden_link(parts))
-    await turns.begin(visit, ForCover().opening(), article, once=visit.press.data, language=turn.language)
-    visit.acknowledge(_("Thinking…"))
+    await articles.accept_offer(visit, ForCover().opening())
 
 
 async def suggest(job: Job) -> None:
@@ -73,6 +55,9 @@ async def suggest(job: Job) -> None:
     choice, _break, more = job.request.text.partition("\n")
     if earlier and (concept := _named(choice, earlier)):
         job.request.text = f"{concept.scene}\n{more}".strip()
+        job.opening = replace(
+            job.opening, subject=ForPrompt(article=ForCover.of(job.opening).follows).opening().subject
+        )
         job.speak(earlier.language)
         await writing.write(job)
         return
@@ -96,27 +81,18 @@ async def pick(visit: PressVisit) -> None:
     concept = visit.chosen(offered.concepts if offered else [])
     await turns.begin(
         visit,
-        Opening(),
+        ForPrompt(article=visit.press.id).opening(),
         Part(visit.id, concept.scene),
         once=visit.press.data,
         language=offered.language if offered else None,
     )
 
 
-async def _offer_before(visit: PressVisit, turn: Turn) -> Turn | None:
-    words, earlier_id = Request.of(turn.parts).text, ForPrompt.of(turn.opening).answers
-    if not earlier_id or len(words) > REMARK_LENGTH or _LINK.search(words) or _hidden_link(turn.parts):
-        return None
-    earlier = await visit.store.turns.get(turn.chat_id, earlier_id)
-    answer = outcome_of(earlier, Answer) if earlier else None
-    return earlier if answer and "cover" in answer.offers else None
-
-
 async def _answered(job: Job) -> Concepts | None:
     """The concepts that these words are about. None if the words are another article."""
     turn_id = ForCover.of(job.opening).follows
     has_file = any(part.attachment == Attachment.FILE for part in job.turn.parts)
-    if not turn_id or has_file or len(job.request.text) > WISH_LENGTH or _link_in(job):
+    if not turn_id or has_file or len(job.request.text) > WISH_LENGTH or articles.link_in(job):
         return None
     turn = await job.store.turns.get(job.seat.chat_id, turn_id)
     return outcome_of(turn, Concepts) if turn and job.request.text else None
@@ -136,7 +112,7 @@ def _named(words: str, offered: Concepts) -> Concept | None:
 async def _think(job: Job, earlier: Concepts | None) -> Concepts | NoArticle:
     if earlier:
         article, wishes = earlier.article, [*earlier.wishes, job.request.text][-WISHES:]
-    elif isinstance(found := await _article(job), NoArticle):
+    elif isinstance(found := await articles.article_in(job), NoArticle):
         return found
     else:
         article, wishes = found, []
@@ -144,42 +120,3 @@ async def _think(job: Job, earlier: Concepts | None) -> Concepts | NoArticle:
     seen = [f"{each.title}: {each.scene}" for each in earlier.concepts] if earlier else []
     covers = await job.structure(Covers, messages.suggest_covers(article, english_name(job.language), seen, wishes))
     return Concepts(concepts=covers.concepts, language=job.language, article=article, wishes=wishes)
-
-
-async def _article(job: Job) -> str | NoArticle:
-    if not (url := _link_in(job)):
-        return job.request.text or NoArticle(question=_ask_for_article())
-    try:
-        article = await articles.read_link(url)
-        check_length(article)
-        return article
-    except Notice as too_long:
-        return NoArticle(question=too_long.text)
-    except documents.TooLarge:
-        cause = too_large(Attachment.FILE).text
-    except documents.TooSlow:
-        cause = too_slow().text
-    except documents.TooComplex:
-        cause = too_complex().text
-    except documents.Unreadable:
-        cause = _("I could not read that link.")
-    return NoArticle(question=cause + " " + _("Please paste the article's text."))
-
-
-def _link_in(job: Job) -> str | None:
-    """A link that stands for the article, not one that the article cites."""
-    text, is_file = job.request.text, any(part.attachment == Attachment.FILE for part in job.turn.parts)
-    if not (link := _LINK.search(text)):
-        return _hidden_link(job.turn.parts) if len(text) <= REMARK_LENGTH and not is_file else None
-    if len(text) - len(link[0]) > (0 if is_file else REMARK_LENGTH):
-        return None
-    url = link[0].rstrip(".,;:!?'")
-    return url if "://" in url else f"https://{url}"
-
-
-def _hidden_link(parts: Sequence[Part]) -> str | None:
-    return next(filter(None, (part.link for part in parts)), None)
-
-
-def _ask_for_article() -> str:
-    return _("Send me the article: paste it, forward it, or send a link or a document.")

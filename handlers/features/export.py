@@ -1,12 +1,8 @@
 """/export: a chat's words and original pictures, as zip files that need no Inkbot to read."""
 
-import asyncio
 import json
-import shutil
-import tempfile
-import time
-import zipfile
 from collections.abc import AsyncIterator
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +11,7 @@ from handlers.context.notice import AlreadyDone, Notice
 from handlers.context.purpose import Purpose
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns
-from handlers.renders import originals
+from handlers.renders import archives, originals
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Address, Content, Undeliverable
@@ -23,8 +19,6 @@ from providers import heavy
 from storage.records import Draft, Kind, Render, time_of
 from storage.store import Store
 
-ARCHIVE_BYTES = 48_000_000  # Telegram takes 50 MB
-ENTRY_OVERHEAD = 300  # of a file's headers in a zip
 TEXTS_PER_FILE = 100  # drafts or articles; even the longest then fit one archive
 
 
@@ -53,26 +47,11 @@ async def _begin(visit: Visit) -> None:
 
 
 async def send_archives(job: Job) -> None:
-    """Holds one picture and one archive at a time, both on disk."""
-    with tempfile.TemporaryDirectory(prefix="inkbot-") as folder:
-        path, number, size = Path(folder) / "export.zip", 1, 0
-        async for name, file in _files(job.store, job.seat.chat_id):
-            with file:
-                if size and size + heavy.size_of(file) + ENTRY_OVERHEAD > ARCHIVE_BYTES:
-                    await _send(job, path, number)
-                    number, size = number + 1, 0
-                size = await asyncio.to_thread(_append, path, name, file)
-        await _send(job, path, number)
+    await archives.pack(_files(job.store, job.seat.chat_id), partial(_send, job))
     if job.seat.is_private:
         await job.message.remove()
     else:
         await job.show(Content(_("I have sent you the export in private.")))
-
-
-def _append(path: Path, name: str, file: IO[bytes]) -> int:
-    with zipfile.ZipFile(path, "a") as archive, archive.open(zipfile.ZipInfo(name, time.localtime()[:6]), "w") as entry:
-        shutil.copyfileobj(file, entry)
-    return path.stat().st_size
 
 
 async def _send(job: Job, path: Path, number: int) -> None:
@@ -82,7 +61,6 @@ async def _send(job: Job, path: Path, number: int) -> None:
     except Undeliverable:
         text = _("I could not send you the export in private. Open @{bot}, press Start, and then ask again here.")
         raise Notice(text.format(bot=job.app.username)) from None
-    path.unlink()
 
 
 async def _files(store: Store, chat_id: int) -> AsyncIterator[tuple[str, IO[bytes]]]:
@@ -95,7 +73,8 @@ async def _files(store: Store, chat_id: int) -> AsyncIterator[tuple[str, IO[byte
 
 async def _texts(store: Store, chat_id: int) -> AsyncIterator[tuple[str, bytes]]:
     settings = vars(store.chats[chat_id]) | {
-        "templates": [vars(each) for each in await store.templates.of_chat(chat_id)]
+        "templates": [vars(each) for each in await store.templates.of_chat(chat_id)],
+        "characters": [vars(each) for each in await store.characters.of_chat(*store.chats.ids_of(chat_id))],
     }
     yield "chat.json", json.dumps(settings, ensure_ascii=False, indent=2).encode()
     after, number = 0, 1
@@ -122,6 +101,8 @@ def _described(draft: Draft, renders: list[Render]) -> str:
         ("Remark", draft.say),
         ("Prompt", draft.prompt),
         ("Translation", draft.translation),
+        ("Plan", draft.plan and json.dumps(draft.plan, ensure_ascii=False, indent=2)),
+        ("Matches", draft.anchor_id and f"pictures/{draft.anchor_id}"),
         ("Style", draft.style),
         ("Ratio", draft.ratio),
         *(("Works from", f"pictures/{picture_id}") for picture_id in draft.picture_ids),

@@ -49,7 +49,8 @@ async def keep(visit: PressVisit) -> None:
 
 def _question(visit: Visit) -> tuple[str, InlineKeyboardMarkup]:
     warning = _(
-        "Erase all of this chat's requests, drafts, pictures, templates and defaults, and any work under way? "
+        "Erase all of this chat's requests, drafts, pictures, templates, characters and defaults, "
+        "and any work under way? "
         "This cannot be undone; /export saves a copy first. "
         "Only access is kept, and the counts and costs under each name."
     )
@@ -69,7 +70,7 @@ async def _settles_the_question(visit: PressVisit) -> bool:
 
 async def _cards_being_painted(visit: PressVisit) -> list[Card]:
     unsettled = await visit.store.ledger.unsettled()
-    draft_ids = {render.draft_id for render in unsettled if render.chat_id == visit.seat.chat_id}
+    draft_ids = {render.card_draft_id for render in unsettled if render.chat_id == visit.seat.chat_id}
     return [card for draft_id in draft_ids for card in await visit.store.cards.showing(draft_id)]
 
 

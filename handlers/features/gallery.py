@@ -1,4 +1,4 @@
-"""/gallery: one message that pages through the pictures of a chat and topic."""
+"""/gallery: one message that pages through the pictures of a chat and topic, or those with some words."""
 
 from collections.abc import Sequence
 
@@ -9,15 +9,23 @@ from handlers.ui.buttons import Action, button
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content, Undeliverable
 from handlers.ui.picture_faces import picture_keyboard
-from handlers.ui.text import clip, italic, lines
+from handlers.ui.text import clip, command, italic, lines
 from storage.records import Render, time_of
+
+SEARCH_LENGTH = 100
 
 
 async def gallery(visit: MessageVisit) -> None:
-    ids = await visit.store.pictures.gallery(visit.seat)
+    if len(words := " ".join(visit.text.split())) > SEARCH_LENGTH:
+        raise Notice(
+            _("That is over the limit of {count} characters. Please send a shorter text.").format(count=SEARCH_LENGTH)
+        )
+    ids = await visit.store.pictures.gallery(visit.seat, words)
+    if words and not ids:
+        raise Notice(_("No picture here has those words in its requests or its prompt."))
     if not ids or not (render := await visit.store.ledger.get(visit.seat.chat_id, ids[-1])):
         raise Notice(_("There are no pictures here yet. Start one with /draw."))
-    caption = await _caption(visit, render, ids)
+    caption = await _caption(visit, render, ids, words)
     try:
         await visit.app.messenger.send_photo(visit.address, await as_photo(visit.app, render), caption)
     except Undeliverable:
@@ -25,18 +33,18 @@ async def gallery(visit: MessageVisit) -> None:
 
 
 async def show_page(visit: PressVisit) -> None:
-    render = await visit.render()
-    ids = await visit.store.pictures.gallery(render.seat)
+    render, words = await visit.render(), visit.code_in_caption  # a button's data has no room for a search
+    ids = await visit.store.pictures.gallery(render.seat, words)
     if render.id not in ids:
         raise Gone
-    caption = await _caption(visit, render, ids)
+    caption = await _caption(visit, render, ids, words)
     visit.before_answering()
     await visit.app.messenger.replace_photo(
         render.chat_id, visit.message_id, await as_photo(visit.app, render), caption
     )
 
 
-async def _caption(visit: Visit, render: Render, ids: Sequence[int]) -> Content:
+async def _caption(visit: Visit, render: Render, ids: Sequence[int], words: str) -> Content:
     requests, index = await visit.store.drafts.history(render.draft_id), ids.index(render.id)
     paging = [
         *(button(_("‹ Older"), Action.GALLERY, older) for older in ids[:index][-1:]),
@@ -44,4 +52,4 @@ async def _caption(visit: Visit, render: Render, ids: Sequence[int]) -> Content:
     ]
     where = italic(f"{index + 1} / {len(ids)} · {time_of(render.id):%Y-%m-%d}")
     buttons = picture_keyboard(render, *paging, can_edit=visit.app.rules.can.edits, is_in_the_gallery=True)
-    return Content(lines(clip(" → ".join(requests), 300), where), buttons)
+    return Content(lines(clip(" → ".join(requests), 300), words and "🔎 " + command(words), where), buttons)

@@ -30,16 +30,19 @@ async def guide(visit: MessageVisit) -> None:
     more = lines(
         _("To choose among four tries, press Sketches on a card."),
         retouching if can.edits else None,
-        _("For a cover, send an article, a link or a document.") if visit.seat.is_private else None,
+        _("For a cover or a set of pictures, send an article, a link or a document.")
+        if visit.seat.is_private
+        else None,
         _("A photo with a caption is a reference.") if can.references else None,
         _("A voice note works like text.") if visit.app.speech_model else None,
     )
     commands = lines(
         _(
             "Shortcuts: /new starts afresh, /draw as a reply illustrates a message, "
-            "/cover finds cover ideas, and /exact takes your words as the prompt."
+            "/cover finds cover ideas, /illustrate makes a set or a book, and /exact takes your words as the prompt."
         ),
         _("Defaults: /style /ratio /language"),
+        _("Characters: /character /characters"),
         _("Templates: /template /templates /use"),
         _("This draft: /approve /history /cancel"),
         _("Your data: /gallery /usage /export /forget"),

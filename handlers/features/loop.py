@@ -8,25 +8,26 @@ from dataclasses import replace
 from handlers.context import cards
 from handlers.context.job import running_jobs
 from handlers.context.notice import Notice
-from handlers.context.reading import button_on, picture_shown_by
-from handlers.context.visit import MessageVisit, PressVisit
+from handlers.context.reading import button_on
+from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns
 from handlers.conversation.hearing import understand
 from handlers.conversation.meaning import Begins, Commands, Joins, NeedsRetry, OnlyAgrees, Unusable
 from handlers.conversation.parts import part_of, parts_with_quoted, unusable
 from handlers.conversation.purposes import ForPrompt
-from handlers.renders import spending
+from handlers.renders import sets, spending
 from handlers.renders.abilities import require_kept
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
-from storage.records import FIRST_RENDER, Card, Opening
+from storage.records import FIRST_RENDER, Card, Draft, Opening
 from storage.turns import TooLate
 
 
 async def draw(visit: MessageVisit) -> None:
     """/draw and /new start a new idea. As a reply to someone's message, that message is the request."""
-    parts, opening = parts_with_quoted(visit), ForPrompt(photos=await _picture_replied_to(visit)).opening()
+    photos = await _picture_replied_to(visit)
+    parts, opening = [part_of(visit)] if photos else parts_with_quoted(visit), ForPrompt(photos=photos).opening()
     if parts[0].text or parts[0].attachment:
         await turns.begin(visit, opening, parts)
     else:
@@ -67,7 +68,7 @@ async def approve(visit: PressVisit) -> None:
     async with cards.holding(visit.app, draft, visit.pressed_id) as card:
         if visit.pressed_id and not card:  # it was sent just before a kill
             await visit.store.cards.put(Card(draft.chat_id, visit.pressed_id, draft.id))
-        await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=visit.pressed_id)
+        await _buy(visit, draft, visit.pressed_id)
 
 
 async def approve_command(visit: MessageVisit) -> None:
@@ -79,15 +80,21 @@ async def approve_command(visit: MessageVisit) -> None:
     else:
         card_id = await spending.card_to_buy_from(visit, draft)
     async with cards.holding(visit.app, draft, card_id):
-        await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=card_id or visit.reply_to)
+        await _buy(visit, draft, card_id or visit.reply_to)
+
+
+async def _buy(visit: Visit, draft: Draft, reply_to: int | None) -> None:
+    if draft.plan:
+        await sets.approve(visit, draft, reply_to)
+    else:
+        await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=reply_to)
 
 
 async def _picture_replied_to(visit: MessageVisit) -> list[int]:
-    picture_id = picture_shown_by(visit.answered) if visit.words.command == "draw" else None
-    if not picture_id or not await visit.store.ledger.get(visit.seat.chat_id, picture_id):
+    if visit.words.command != "draw" or not (picture := await visit.picture_replied_to()):
         return []
-    await require_kept(visit.app, picture_id)
-    return [picture_id]
+    await require_kept(visit.app, picture.id)
+    return [picture.id]
 
 
 async def _point_to_approve(visit: MessageVisit) -> None:

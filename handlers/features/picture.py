@@ -57,9 +57,11 @@ async def fix(visit: PressVisit) -> None:
 
 
 async def next_in_series(visit: PressVisit) -> None:
-    draft = await visit.draft((await visit.render()).draft_id)
+    render = await visit.render()
+    draft = await visit.draft(render.draft_id)
     photos = photos_behind(await visit.store.drafts.line(draft.id))[: visit.app.rules.can.references]
-    purpose = ForPrompt(series=draft.scene, photos=photos if await visit.store.pictures.are_kept(photos) else [])
+    photos = photos if await visit.store.pictures.are_kept(photos) else []
+    purpose = ForPrompt(series=draft.scene, photos=photos, anchor=draft.anchor_id or render.id)
     question = _("What is the next scene? The characters, style and shape stay the same.")
     await visit.ask(question, purpose.opening(style=draft.style, ratio=draft.ratio), _("At the market"))
 

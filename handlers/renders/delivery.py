@@ -35,12 +35,12 @@ class Uploads:
 
 
 async def show_progress(app: App, render: Render) -> None:
-    for card in await app.store.cards.showing(render.draft_id):
+    for card in await app.store.cards.showing(render.card_draft_id):
         cards.redraw_when_there_is_room(app, card)
 
 
 async def redraw_cards(app: App, render: Render) -> None:
-    for card in await app.store.cards.showing(render.draft_id):
+    for card in await app.store.cards.showing(render.card_draft_id):
         await cards.redraw(app, card)
 
 

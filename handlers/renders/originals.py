@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Awaitable
 
-from providers import heavy, pictures
+from providers import cutting, heavy, pictures
 from providers.image_apis.base import Reference
 from providers.pictures import PHOTO_EDGE
 from providers.sheets import CELL_EDGE
 from storage.records import Kind, Render
 from storage.store import Store
 
-AHEAD = 4  # a sheet's worth
+AHEAD, UNCONVERTED = 10, 6  # the first is a set's worth
 
 
 async def copy_of(store: Store, picture_id: int) -> Reference | None:
@@ -20,6 +20,14 @@ async def copy_of(store: Store, picture_id: int) -> Reference | None:
             return None
         header = await asyncio.to_thread(pictures.identify, picture.data)
         return Reference(await heavy.set_aside(picture.data), header.format, picture.edit_state)
+
+
+async def crop_of(store: Store, picture_id: int, proportion: float) -> Reference | None:
+    """Like `copy_of`, and None too if it cannot be cut."""
+    async with heavy.turn(await store.pictures.size_of(picture_id)):
+        picture = await store.pictures.get(picture_id)
+        cut = await _unless_it_fails(cutting.most_drawn_part_of(picture.data, proportion)) if picture else None
+        return Reference(await heavy.set_aside(cut), pictures.identify(cut).format) if cut else None
 
 
 class Photos:
@@ -33,7 +41,8 @@ class Photos:
         finished = [each for each, task in self._ahead.items() if task.done()]
         if len(self._ahead) >= AHEAD and finished:
             del self._ahead[finished[0]]
-        if render.kind != Kind.LARGE and heavy.is_light(len(data)) and len(self._ahead) < AHEAD:
+        has_room = len(self._ahead) < AHEAD and sum(not task.done() for task in self._ahead.values()) < UNCONVERTED
+        if render.kind != Kind.LARGE and heavy.is_light(len(data)) and has_room:
             light = pictures.light_photo(data, CELL_EDGE if render.kind == Kind.SKETCH else PHOTO_EDGE)
             self._ahead[picture_id] = asyncio.create_task(_unless_it_fails(light))
 
@@ -46,7 +55,7 @@ class Photos:
 async def _unless_it_fails(converting: Awaitable[bytes | None]) -> bytes | None:
     try:
         return await converting
-    except (ValueError, MemoryError, TimeoutError):
+    except (ValueError, MemoryError, TimeoutError, OSError, SyntaxError):
         return None
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from handlers.context import admins
 from handlers.context.app import App
 from handlers.context.charging import watch_budget
-from handlers.renders import captions, delivery, sheets
+from handlers.renders import albums, captions, delivery, sheets
 from handlers.renders.spending import RenderQueue
 from handlers.ui import language
 from handlers.ui.buttons import Action, button, keyboard
@@ -19,25 +19,32 @@ from storage.records import PAINTED, Draft, Kind, Render, RenderState
 
 async def report(app: App, together: Sequence[Render]) -> None:
     first = together[0]
-    if not (draft := await app.store.drafts.get(first.chat_id, first.draft_id)):
+    if not (draft := await app.store.drafts.get(first.chat_id, first.card_draft_id)):
         return
     speak(language.of_chat(app.store.chats[first.chat_id], draft.language))
-    if untold := [render for render in together if not render.told]:
+    untold = [render for render in together if not render.told]
+    _note_health(app, untold)
+    if first.set_id and any(render.state != RenderState.CANCELLED for render in together):
+        await albums.deliver(app, draft, together)
+    elif untold:
         await _tell(app, draft, untold)
     if first.seat.is_private or any(render.state not in PAINTED or render.delay for render in together):
         await delivery.redraw_cards(app, first)
     await watch_budget(app)
+    await app.store.ledger.settle(*(render.id for render in together))
     for render in together:
-        await app.store.ledger.settle(render.id)
         app.state(RenderQueue).outcomes["painted" if render.state in PAINTED else render.state] += 1
 
 
-async def _tell(app: App, draft: Draft, untold: Sequence[Render]) -> None:
+def _note_health(app: App, untold: Sequence[Render]) -> None:
     for render in untold:
         if render.state != RenderState.STORED:
             admins.note_fault(app, Service.IMAGE, captions.cause_of(render))
         elif render.sent_at:
             admins.note_success(app, Service.IMAGE)
+
+
+async def _tell(app: App, draft: Draft, untold: Sequence[Render]) -> None:
     if not any(render.state == RenderState.STORED for render in untold):
         await _explain(app, untold)
     elif untold[0].kind == Kind.SKETCH:

@@ -35,36 +35,48 @@ async def buy(
     kind: str = Kind.PICTURE,
     source_id: int | None = None,
 ) -> None:
-    """The only way to pay. `follows` is the purchase to make again, or FIRST_RENDER for the first of its kind."""
+    """`follows` is the purchase to make again, or FIRST_RENDER for the first of its kind."""
     app = visit.app
     if kind == Kind.PICTURE and draft.enlarges:
         kind, source_id = Kind.LARGE, draft.enlarges
-    await _require_its_references(app, draft, source_id)
-    await require_a_person(visit)
+    await require_its_references(app, draft, source_id)
     everything = await app.store.ledger.of_draft(draft.id, with_sketches=True)
     paintings = [render for render in everything if render.kind != Kind.SKETCH]
     if kind == Kind.PICTURE and follows == FIRST_RENDER and cards.stands_approved(paintings):  # as by a sketch's Paint
-        raise _bought_once()
+        raise bought_once()
     alike = [render for render in everything if (render.kind, render.source_id) == (kind, source_id)]
     follows, repeats = _place_after(alike, follows, visit.id)
     once = once_for(draft.id, follows, repeats)
     if follows == FIRST_RENDER and kind != Kind.PICTURE:
         once += f"/{kind}/{source_id or ''}"
-    orders, counts_as = orders_for(app.rules, draft, Order(draft.id, follows=follows, kind=kind, source_id=source_id))
+    anchor_id = None if source_id else await cards.anchor_of(app, draft)
+    wanted = Order(draft.id, follows=follows, kind=kind, source_id=source_id, anchor_id=anchor_id)
+    orders, counts_as = orders_for(app.rules, draft, wanted)
+    purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=once, counts_as=counts_as)
+    if not await pay(visit, purchase, orders, reply_to):
+        if kind == Kind.SKETCH:
+            raise Notice(_("This card has had its sketches. For four more, press Again under the sheet."))
+        raise bought_once()
+
+
+async def pay(
+    visit: Visit, purchase: Purchase, orders: Sequence[Order], reply_to: int | None, pages: Sequence[Draft] = ()
+) -> bool:
+    """The only way to buy. False if this was bought before."""
+    app, kind = visit.app, orders[0].kind
+    await require_a_person(visit)
     await require_room(
         app, count=sum(order.picture_count for order in orders) * (LARGE_ROOM if kind == Kind.LARGE else 1)
     )
-    purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=once, counts_as=counts_as)
     quota, budget = quota_of(app, visit.seat), app.rules.daily_budget
     if not await app.store.ledger.buy(
-        purchase, orders, reply_to=reply_to, quota=quota, buyer=visit.name, budget=budget
+        purchase, orders, reply_to=reply_to, quota=quota, buyer=visit.name, budget=budget, pages=pages
     ):
-        if kind == Kind.SKETCH:
-            raise Notice(_("This card has had its sketches. For four more, press Again under the sheet."))
-        raise _bought_once()
+        return False
     app.state(RenderQueue).bell.set()
     visit.acknowledge(_("Sketching…") if kind == Kind.SKETCH else _("Approved. Painting…"))
     app.tasks.spawn(watch_budget(app))
+    return True
 
 
 def require_the_count_it_shows(visit: PressVisit) -> None:
@@ -74,11 +86,11 @@ def require_the_count_it_shows(visit: PressVisit) -> None:
         raise Notice(text.format(count=count))
 
 
-def _bought_once() -> Notice:
+def bought_once() -> Notice:
     return Notice(_("That was already approved, and is bought only once."))
 
 
-async def _require_its_references(app: App, draft: Draft, source_id: int | None) -> None:
+async def require_its_references(app: App, draft: Draft, source_id: int | None = None) -> None:
     if draft.retouches or source_id:
         require_edits(app)
     if source_id:

@@ -27,6 +27,11 @@ class Action(StrEnum):
     NEW_PICTURE = "new"
     REPAINT = "rep"
     SKETCHES = "sk"
+    PROMPTS = "prs"
+    REDO = "redo"
+    REST = "rest"
+    PDF = "pdf"
+    FILES = "zip"
     # A render's.
     AGAIN = "again"
     RETOUCH = "ret"
@@ -41,16 +46,23 @@ class Action(StrEnum):
     FRONT = "front"
     GALLERY_FRONT = "gfront"
     LARGE = "large"
+    CROPS = "crops"
+    CROP = "crop"
+    ILLUSTRATE_COVER = "illc"
     # A turn's.
     RETRY = "retry"
     IDEA = "idea"
     CONCEPT = "con"
     COVER = "cov"
+    ILLUSTRATE = "ill"
     # A template's.
     TEMPLATE = "tpl"
     USE_TEMPLATE = "use"
     DELETE_TEMPLATE = "del"
+    # A character's.
+    DELETE_CHARACTER = "delc"
     # The chat's own.
+    CHARACTERS = "chars"
     TEMPLATES = "tpls"
     DEFAULT_STYLES = "dsts"
     DEFAULT_STYLE = "dst"

@@ -10,9 +10,10 @@ from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of,
 from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
 from handlers.ui.ratios import RATIOS
-from handlers.ui.text import clip, copyable, italic, lines, paragraphs
+from handlers.ui.text import bold, clip, copyable, italic, lines, paragraphs
+from prompts.structures import Plan
 from prompts.styles import Style, Styles
-from storage.records import PAINTED, Card, Delay, Draft, Face, Kind, Render, RenderState
+from storage.records import PAINTED, UNDER_WAY, UNSENT, Card, Delay, Draft, Face, Kind, Render, RenderState
 
 PROMPT_LENGTH = 3000  # a longer prompt comes as a file, and the card shows how it begins
 EXCERPT_LENGTH = 1200
@@ -20,8 +21,8 @@ BODY_LENGTH = 3800  # the rest of a message is for the card's own short lines
 HEARD_LENGTH = 500
 SAY_LENGTH = 400
 _SPOKEN_OF = (
-    *("✅ Approve", "✏️ Refine", "🎨 Style", "💡 Ideas", "↩️ Undo", "📰 Cover", N_("Sketches")),
-    *("🖌 Retouch", "🔁 Again", "Next in series", "📎 File", "⋯ More", "🔍 Large"),
+    *("✅ Approve", "✏️ Refine", "🎨 Style", "💡 Ideas", "↩️ Undo", "📰 Cover", N_("Sketches"), "📚 Illustrate"),
+    *("🖌 Retouch", "🔁 Again", "Next in series", "📎 File", "⋯ More", "🔍 Large", "✂️ Crop"),
 )
 
 
@@ -31,7 +32,13 @@ def writing(prompt_so_far: str, say: str = "") -> Content:
     return Content(paragraphs(clip(say, SAY_LENGTH), copyable(clip(f"{prompt_so_far} …", PROMPT_LENGTH))))
 
 
-def card_text(draft: Draft, style: Style, status: str | None) -> str:
+def card_text(draft: Draft, style: Style, status: str | None, *, can_match: bool = True) -> str:
+    """`can_match` is whether the image model will be shown the picture that this one is to match."""
+    summary = lines(italic(_summary(draft, style)), None if can_match else italic(_words_alone()), status)
+    if draft.plan:
+        plan = Plan.model_validate(draft.plan)
+        pages = lines(*(f"{number}. {page.caption}" for number, page in enumerate(plan.pages, 1)))
+        return paragraphs(bold(plan.title), pages, summary)
     fits = len(draft.prompt) <= PROMPT_LENGTH
     prompt = draft.prompt if fits else clip(draft.prompt, EXCERPT_LENGTH)
     heard, say = clip(draft.heard or "", HEARD_LENGTH), clip(draft.say or "", SAY_LENGTH)
@@ -44,8 +51,12 @@ def card_text(draft: Draft, style: Style, status: str | None) -> str:
             copyable(prompt),
             None if fits else italic(_("The whole prompt is in the file or messages next to this card.")),
         ),
-        lines(italic(_summary(draft, style)), status),
+        summary,
     )
+
+
+def needs_a_file(draft: Draft) -> bool:
+    return len(draft.prompt) > PROMPT_LENGTH and not draft.plan
 
 
 def card_keyboard(
@@ -68,11 +79,18 @@ def card_keyboard(
         return keyboard(refine + style + ratio)
     if draft.enlarges:
         return keyboard(approve + refine)
-    cover = [cover_button(draft.turn_id)] if "cover" in draft.offers else []
+    if draft.plan:
+        count = len(draft.plan["pages"])
+        approve = offer(_("✅ Approve {count} pictures").format(count=count), Action.APPROVE)
+        return keyboard(approve, refine + style + ratio, offer(_("📝 Prompts"), Action.PROMPTS) + undo)
+    cover = article_buttons(draft.turn_id, draft.offers)
     if not is_scene:
         return keyboard(approve + refine, offer(_("Repaint"), Action.REPAINT) + ratio, undo + cover)
     rest = (
-        offer(_("💡 Ideas"), Action.IDEAS) + undo + offer(_("New picture"), Action.NEW_PICTURE, draft.depth > 1) + cover
+        offer(_("💡 Ideas"), Action.IDEAS)
+        + undo
+        + offer(_("New picture"), Action.NEW_PICTURE, draft.depth > 1 and not cover)
+        + cover
     )
     return keyboard(
         [*approve, sketches_button(draft.id, sketches_count_as)], refine + style + ratio + rest[:-3], rest[-3:]
@@ -84,8 +102,9 @@ def sketches_button(draft_id: int, counts_as: int) -> Button:
     return button(_("Sketches (uses {count})").format(count=counts_as), Action.SKETCHES, draft_id, counts_as)
 
 
-def cover_button(turn_id: int) -> Button:
-    return button(_("📰 Cover"), Action.COVER, turn_id)
+def article_buttons(turn_id: int, offers: Sequence[str]) -> list[Button]:
+    cover = [button(_("📰 Cover"), Action.COVER, turn_id)] if "cover" in offers else []
+    return [*cover, button(_("📚 Illustrate"), Action.ILLUSTRATE, turn_id)] if cover or "illustrate" in offers else []
 
 
 def style_buttons(styles: Styles, chosen: str, action: Action, target: int) -> list[Button]:
@@ -103,7 +122,14 @@ def style_name(style: Style) -> str:
 def status(renders: Sequence[Render], place_in_queue: int) -> str:
     """Where a draft's latest render stands."""
     latest = renders[-1]
-    if latest.state == RenderState.APPROVED:
+    if latest.set_id and any(render.state in (RenderState.SENT, *PAINTED) for render in renders):
+        done = len({render.draft_id for render in renders if render.state in PAINTED})
+        if not any(render.state in UNDER_WAY for render in renders):
+            return _("✓ Painted")
+        return _("🖌 Painting… {done} of {count} done · /cancel").format(
+            done=done, count=len({each.draft_id for each in renders})
+        )
+    if latest.state in UNSENT:
         return _("⏳ Number {place} in the queue · /cancel").format(place=place_in_queue)
     if latest.state == RenderState.SENT:
         seconds = int(time.time() - (latest.sent_at or 0))
@@ -138,7 +164,16 @@ def _summary(draft: Draft, style: Style) -> str:
     if draft.enlarges:
         return _("Large") + f" · {draft.ratio}"
     if draft.retouches:
-        return _("Retouching the picture") + f" · {draft.ratio}"
+        return " · ".join([_("Retouching the picture"), draft.ratio, *_references(draft)])
     manner = _("Exact words") if draft.exact else style_name(style) if style.description else _("No style")
-    photos = f" · 📷 {len(draft.picture_ids)}" if draft.picture_ids else ""
-    return f"{manner} · {draft.ratio}{photos}"
+    others = len(draft.picture_ids) - len(draft.characters)
+    return " · ".join([manner, draft.ratio, *([f"📷 {others}"] if others > 0 else []), *_references(draft)])
+
+
+def _references(draft: Draft) -> list[str]:
+    names = [f"👤 {clip(', '.join(draft.characters), 120)}"] if draft.characters else []
+    return [*names, _("for its page in the set")] if draft.page_id else names
+
+
+def _words_alone() -> str:
+    return _("These pictures can share only their words, so they may not match closely.")

@@ -97,6 +97,20 @@ class Messenger:
 
             return await self._post(address, call, rank)
 
+    async def send_album(self, address: Address, photos: Sequence[tuple[bytes, Content]]) -> Sequence[Message]:
+        """A lone photo goes as one."""
+        if len(photos) == 1:
+            return [await self.send_photo(address, *photos[0], rank=Rank.CARD)]
+        sent: list[Message] = []
+
+        async def call(to: Address) -> bool:
+            media = [InputMediaPhoto(photo, caption.html, "HTML") for photo, caption in photos]
+            sent.extend(await self.bot.send_media_group(media=media, **to.parameters, **UPLOAD_TIMEOUTS))
+            return True
+
+        await self.deliver(address, call, Rank.CARD, len(photos))
+        return sent
+
     async def replace_photo(self, chat_id: int, message_id: int, load: Photo, caption: Content) -> None:
         async def edit() -> None:
             media = InputMediaPhoto(await _loaded(load), caption.html, "HTML")
@@ -130,12 +144,12 @@ class Messenger:
             await asyncio.sleep(SIGNAL_SECONDS)
 
     async def deliver(
-        self, address: Address, call: Callable[[Address], Awaitable[bool]], rank: Rank = Rank.ANSWER
+        self, address: Address, call: Callable[[Address], Awaitable[bool]], rank: Rank = Rank.ANSWER, messages: int = 1
     ) -> None:
         """Makes a final call, at another address if need be. Raises Undeliverable."""
         while True:
             try:
-                return await self.pacer.send(address.chat_id, partial(call, address), rank)
+                return await self.pacer.send(address.chat_id, partial(call, address), rank, messages)
             except ChatMigrated as move:
                 await self._chats.move(address.chat_id, move.new_chat_id)
                 address = Address(move.new_chat_id)

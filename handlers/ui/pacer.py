@@ -94,10 +94,10 @@ class Pacer:
             chat.owed -= 1
             self._owed -= chat.owed < CHAT_BURST
 
-    async def send(self, chat_id: int, call: Call, rank: Rank = Rank.CARD) -> None:
-        """Makes a final call. Raises only what Telegram would say again."""
+    async def send(self, chat_id: int, call: Call, rank: Rank = Rank.CARD, messages: int = 1) -> None:
+        """Makes a final call; an album's counts as several. Raises only what Telegram would say again."""
         backoff = self.rates.chat_gap / 2
-        while not await self._try_once(chat_id, call, rank):
+        while not await self._try_once(chat_id, call, rank, messages):
             with self.owing(chat_id) if self._goes_first(chat_id, rank) else nullcontext():
                 await asyncio.sleep(backoff)  # out of the line, so that the chat's other messages can pass
             backoff = min(backoff * 2, LONGEST_BACKOFF)
@@ -157,20 +157,20 @@ class Pacer:
     def _goes_first(self, chat_id: int, rank: Rank) -> bool:
         return rank is Rank.CARD or (rank is Rank.ANSWER and chat_id > 0)
 
-    async def _try_once(self, chat_id: int, call: Call, rank: Rank) -> bool:
+    async def _try_once(self, chat_id: int, call: Call, rank: Rank, messages: int) -> bool:
         if self._goes_first(chat_id, rank):
-            return await self._send_once(chat_id, call)
+            return await self._send_once(chat_id, call, messages)
         return await self._yield(chat_id, call, rank)
 
-    async def _send_once(self, chat_id: int, call: Call) -> bool:
+    async def _send_once(self, chat_id: int, call: Call, messages: int = 1) -> bool:
         chat = self._chat(chat_id)
         with self.owing(chat_id):
             async with chat.line:
-                await _until_none(lambda: self._chat_wait(chat, messages=1))
+                await _until_none(lambda: self._chat_wait(chat, messages))
                 async with self._overall_line:
-                    await _until_none(lambda: self._overall_wait(messages=1))
+                    await _until_none(lambda: self._overall_wait(messages))
                 is_paused = self._now() < chat.paused_until  # "typing" met a 429 meanwhile
-                return not is_paused and await self._attempt(chat_id, chat, call)
+                return not is_paused and await self._attempt(chat_id, chat, call, messages)
 
     async def _yield(self, chat_id: int, call: Call, rank: Rank) -> bool:
         """Waits outside the lines until there is room to spare, and only then joins them."""
@@ -196,7 +196,7 @@ class Pacer:
         reserve = chat.owed + min(2 * answers, GROUP_RESERVE)
         return self._chat_wait(chat, messages=1 + bool(answers), reserve=max(0, reserve - bool(answers)))
 
-    async def _attempt(self, chat_id: int, chat: _Chat, call: Call) -> bool:
+    async def _attempt(self, chat_id: int, chat: _Chat, call: Call, messages: int = 1) -> bool:
         self._in_flight += 1
         called = True
         try:
@@ -212,7 +212,7 @@ class Pacer:
             return False
         finally:
             self._in_flight -= 1
-            if called:
+            for _message in range(messages if called else 0):
                 self._spend(chat_id, chat)
         self.outcomes["sent"] += called
         return True

@@ -1,11 +1,11 @@
-"""The buttons under a picture, and under a sheet of sketches."""
+"""The buttons under a picture, a sheet of sketches and a set."""
 
 from collections.abc import Sequence
 
 from telegram import InlineKeyboardMarkup
 
 from handlers.ui.buttons import Action, Button, button, keyboard
-from handlers.ui.catalogue import _
+from handlers.ui.catalogue import _, ngettext
 from storage.records import Kind, Render
 
 IN_THE_GALLERY = 1
@@ -41,3 +41,12 @@ def sheet_keyboard(first: Render, picture_ids: Sequence[int], again_counts_as: i
     else:  # where Refine would make each member's comment on the sheet a request
         beside = [button(_("🗳 Vote"), Action.VOTE, first.id)] if len(picks) > 1 else []
     return keyboard(picks[:2], picks[2:], [again, *beside])
+
+
+def set_keyboard(plan_id: int, painted: int, missing: int) -> InlineKeyboardMarkup:
+    retry = ngettext("🔁 Retry {count} picture", "🔁 Retry {count} pictures", missing).format(count=missing)
+    labels = {Action.REDO: _("🖌 Redo"), Action.PDF: _("📕 PDF"), Action.FILES: _("📦 Files")}
+    return keyboard(
+        [button(retry, Action.REST, plan_id, missing)] if missing else [],
+        [button(label, action, plan_id) for action, label in labels.items()] if painted else [],
+    )

@@ -4,7 +4,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal
 
-Role = Literal["writer", "retoucher", "rewriter", "translator", "ideas", "cover", "interviewer", "templater", "checker"]
+Role = Literal[
+    "writer", "retoucher", "rewriter", "translator", "ideas", "cover", "interviewer", "templater", "checker", "planner"
+]
 
 
 @cache

@@ -88,6 +88,25 @@ def _suggest_covers(parts: Parts) -> Json:
     return {"concepts": [{"title": title, "scene": scene, "why": why} for title, scene in scenes.items()]}
 
 
+def _plan(parts: Parts) -> Json:
+    """A page for each paragraph of a text, or else as many pages of one story as are asked for."""
+    wish, text, in_chinese = parts.get("new_request", ""), parts["text"], _wants_chinese(parts)
+    if re.search(r"(?i)^(thank|what|how|something else)|谢谢|换一个", wish):
+        return {"elsewhere": True}
+    paragraphs = [" ".join(each.split()) for each in text.split("\n") if each.strip()]
+    title, body = (paragraphs[0], paragraphs[1:]) if len(paragraphs) > 3 else (paragraphs[0], paragraphs)
+    asked = re.findall(r"(\d+) ?(?:pages|pictures|页|张)", " ".join([text, parts.get("earlier_wishes", ""), wish]))
+    count = min(10, max(2, int(asked[-1]))) if asked else 3
+    manner, pages = parts.get("style", "").split(". ")[0].rstrip("."), []
+    for number in range(count):
+        source = body[number * len(body) // count]
+        about = source[:60] if len(body) > 1 else f"{source[:60]} ({number + 1}/{count})"
+        caption = f"【示意】{about}" if in_chinese else f"A stand-in's caption for “{about}”"
+        prompt = f"{_OPENING}{_joined(about, wish)}. {_COMPOSITION} {manner}."
+        pages.append({"caption": caption, "prompt": prompt, "after": source[:30] if len(body) > 1 else ""})
+    return {"title": title.lstrip("# ")[:60] or "Untitled", "pages": pages}
+
+
 def _check(parts: Parts) -> Json:
     """Nothing looks, but the stand-in painter cannot count either."""
     latest = parts.get("requests", "").rpartition("\n")[2]
@@ -131,6 +150,7 @@ _PLAYERS: dict[Role, Callable[[Parts], str | Json]] = {
     "interviewer": _take_notes,
     "templater": _write_template,
     "checker": _check,
+    "planner": _plan,
 }
 
 

@@ -1,6 +1,7 @@
 // The box at the bottom: text, the reply box, attachments and the command menu.
 
 import { $, element } from "./dom.js";
+import { hideResults, showResults } from "./inline.js";
 import { showToast } from "./notices.js";
 import { quote } from "./quote.js";
 import { post, seat } from "./seat.js";
@@ -39,6 +40,11 @@ export function sendCommand(command) {
   send(seat.chat === "group" && !command.includes("@") ? `${command}@${view.botName}` : command);
 }
 
+export function typeForTheBot(query) {
+  box.value = query === null ? "" : `@${view.botName} ${query}`;
+  box.oninput();
+}
+
 function send(text, attachment = null) {
   const form = new FormData();
   form.set("text", text);
@@ -57,6 +63,7 @@ function redraw() {
   $("#attached").hidden = !attached;
   $("#attached div").textContent = attached?.files.map((file) => `📎 ${file.name}`).join(" ");
   $("#menu").hidden = $("#attachments").hidden = true;
+  hideResults();
   box.placeholder = reply?.placeholder || words(attached ? "caption" : "message");
   box.focus();
 }
@@ -111,7 +118,12 @@ box.onkeydown = (event) => {
     $("#composer").requestSubmit();
   }
 };
-box.oninput = () => (box.value.startsWith("/") ? showMenu(box.value) : redraw());
+box.oninput = () => {
+  const name = `@${view.botName} `;
+  if (box.value.startsWith(name)) showResults(box.value.slice(name.length), () => typeForTheBot(null));
+  else if (box.value.startsWith("/")) showMenu(box.value);
+  else redraw();
+};
 $("#open-menu").onclick = () => ($("#menu").hidden ? showMenu("") : redraw());
 $("#open-attachments").onclick = () => {
   $("#menu").hidden = true;

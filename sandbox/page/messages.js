@@ -1,6 +1,6 @@
 // Draws the chat.
 
-import { replyTo, sendCommand } from "./composer.js";
+import { replyTo, sendCommand, typeForTheBot } from "./composer.js";
 import { $, element } from "./dom.js";
 import { copy, showAlert, showToast } from "./notices.js";
 import { quote } from "./quote.js";
@@ -33,10 +33,10 @@ function showMessage(message) {
 
 const differ = (one, other) => JSON.stringify(one) !== JSON.stringify(other);
 
-function appendFrame({ id, side }) {
+function appendFrame({ id, side, album }) {
   const frame = element(
     "li",
-    { className: `message ${side}`, id: `message-${id}` },
+    { className: `message ${side}${album ? " album" : ""}`, id: `message-${id}` },
     element("div", { className: "bubble" }),
     element("div", { className: "keyboard" }),
     element("button", { className: "reply", ariaLabel: words("reply") }, "↩︎"),
@@ -47,7 +47,7 @@ function appendFrame({ id, side }) {
 function bubbleParts(message) {
   return [
     seat.chat === "group" && message.side !== "mine" && element("b", { className: "sender" }, message.sender),
-    message.replyTo && quote(message.replyTo),
+    message.replyTo && !message.album && quote(message.replyTo),
     message.file && fileNode(message.file),
     message.poll && pollNode(message),
     message.text && element("div", { className: "text" }, ...richText(message, sendCommand)),
@@ -82,6 +82,7 @@ function pollNode({ id, poll }) {
 function buttonNode(message, key) {
   const button = element("button", {}, key.text);
   if (key.copy_text) button.onclick = () => copy(key.copy_text.text);
+  else if ("switch_inline_query" in key) button.onclick = () => typeForTheBot(key.switch_inline_query);
   else if (key.url) button.onclick = () => link(key.url).click();
   else button.onclick = () => press(button, message, key.callback_data);
   return button;

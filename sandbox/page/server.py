@@ -43,6 +43,8 @@ class Page:
             web.post("/send", self._send),
             web.post("/press", self._press),
             web.post("/vote", self._vote),
+            web.post("/search", self._search),
+            web.post("/share", self._share),
             web.get("/files/{id}", self._file),
             web.get(r"/{name:([a-z]+\.[a-z]+)?}", _asset),
         ]
@@ -110,6 +112,21 @@ class Page:
             raise web.HTTPNotFound
         message.now.poll.votes[person.id] = int(fields["option"])
         chat.changed.notify()
+        return web.json_response({})
+
+    async def _search(self, request: web.Request) -> web.Response:
+        fields, _ = await read_body(request)
+        with suppress(TimeoutError):  # the bot answers only the latest of several
+            answer = await self._seat(request)[0].search(fields["words"])
+            return web.json_response([result["photo_file_id"] for result in answer.json("results")])
+        raise web.HTTPGatewayTimeout
+
+    async def _share(self, request: web.Request) -> web.Response:
+        person, chat = self._seat(request)
+        fields, _ = await read_body(request)
+        if (file := self._telegram.files.get(fields["file"])) is None:
+            raise web.HTTPNotFound
+        person.send_photo(file.data, chat, extra={"via_bot": self._telegram.bot})
         return web.json_response({})
 
     async def _file(self, request: web.Request) -> web.Response:

@@ -32,6 +32,7 @@ def _message_view(message: Message, person: Person) -> Json:
     return {
         **_gist(message),
         "side": "mine" if message.sender is person.user else "bot" if message.is_from_bot else "other",
+        "album": message.extra.get("media_group_id"),
         "date": message.date,
         "entities": message.now.entities,
         "keyboard": message.now.keyboard,

@@ -76,7 +76,7 @@ def _check_photo(data: bytes) -> None:
 
 
 def _check_button(button: Json) -> None:
-    if not button.get("text") or not button.keys() & {"callback_data", "url", "copy_text"}:
+    if not button.get("text") or not button.keys() & {"callback_data", "url", "copy_text", "switch_inline_query"}:
         raise Refusal("can't parse inline keyboard button: it needs a text and an action")
     if "callback_data" in button and not 1 <= len(button["callback_data"].encode()) <= 64:
         raise Refusal("BUTTON_DATA_INVALID")

@@ -45,17 +45,18 @@ class FloodControl:
         self._groups: dict[int, _Window] = defaultdict(lambda: _Window(20, seconds=60))
         self._actions: dict[int, list[_Window]] = defaultdict(lambda: [_Window(20, seconds=5), _Window(40, seconds=30)])
 
-    def admit_message(self, chat_id: int) -> None:
+    def admit_message(self, chat_id: int, count: int = 1) -> None:
+        """Each item of an album counts."""
         group_limits = [self._groups[chat_id]] if chat_id < 0 else []
-        self._admit(self._overall, self._chats[chat_id], *group_limits)
+        self._admit(self._overall, self._chats[chat_id], *group_limits, count=count)
 
     def admit_action(self, chat_id: int) -> None:
         self._admit(*self._actions[chat_id])
 
-    def _admit(self, *limits: _Bucket | _Window) -> None:
+    def _admit(self, *limits: _Bucket | _Window, count: int = 1) -> None:
         now = time.monotonic()
         seconds = math.ceil(max(limit.wait(now, self.speed) for limit in limits))
         if seconds > 0:
             raise Refusal(f"retry after {seconds}", 429, retry_after=seconds)
-        for limit in limits:
+        for limit in limits * count:
             limit.spend(now, self.speed)

@@ -1,5 +1,6 @@
 """The methods of the Bot API that Inkbot uses."""
 
+import secrets
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -18,7 +19,11 @@ _ACTION_SECONDS = 5
 
 
 async def get_me(telegram: Network[Chat], call: Call) -> Json:
-    return telegram.bot | {"can_join_groups": True, "can_read_all_group_messages": not telegram.privacy_mode}
+    return telegram.bot | {
+        "supports_inline_queries": telegram.inline_mode,
+        "can_join_groups": True,
+        "can_read_all_group_messages": not telegram.privacy_mode,
+    }
 
 
 async def get_updates(telegram: Network[Chat], call: Call) -> list[Json]:
@@ -52,6 +57,26 @@ async def send_photo(telegram: Network[Chat], call: Call) -> Json:
 
 async def send_document(telegram: Network[Chat], call: Call) -> Json:
     return _send_file(telegram, call, "document")
+
+
+async def send_media_group(telegram: Network[Chat], call: Call) -> list[Json]:
+    chat, items = _chat(telegram, call), call.json("media")
+    if not chat.photos_allowed:
+        raise Refusal("not enough rights to send photos to the chat")
+    if not 2 <= len(items) <= 10:
+        raise Refusal("wrong number of messages in the album")
+    files = [file_of(call, item["type"], item["media"], telegram.files) for item in items]
+    versions = [media_version(call, file, item, telegram.users) for file, item in zip(files, items, strict=True)]
+    return [message.as_json() for message in _post(chat, call, versions)]
+
+
+async def answer_inline_query(telegram: Network[Chat], call: Call) -> bool:
+    if len(call.json("results")) > 50:
+        raise Refusal("RESULTS_TOO_MUCH")
+    if not (asked := telegram.inline_queries.pop(call.text("inline_query_id"), None)) or asked.done():
+        raise Refusal("query is too old and response timeout expired or query ID is invalid")
+    asked.set_result(call)
+    return True
 
 
 async def send_poll(telegram: Network[Chat], call: Call) -> Json:
@@ -150,6 +175,8 @@ METHODS: dict[str, Callable[[Network[Chat], Call], Awaitable[object]]] = {
     "sendMessage": send_message,
     "sendPhoto": send_photo,
     "sendDocument": send_document,
+    "sendMediaGroup": send_media_group,
+    "answerInlineQuery": answer_inline_query,
     "sendPoll": send_poll,
     "editMessageCaption": edit_message_caption,
     "editMessageText": edit_message_text,
@@ -187,12 +214,20 @@ def _send_file(telegram: Network[Chat], call: Call, kind: Kind) -> Json:
 
 
 def _send(chat: Chat, call: Call, version: Version) -> Json:
+    return _post(chat, call, [version])[0].as_json()
+
+
+def _post(chat: Chat, call: Call, versions: list[Version]) -> list[Message]:
     reply_to = _replied(chat, call)
     topic = _topic(chat, call) or (reply_to.topic if reply_to else None)
     if topic and topic.closed:
         raise Refusal("TOPIC_CLOSED")
-    chat.telegram.flood.admit_message(chat.id)
-    return chat.post(Message(chat, chat.telegram.bot, [version], topic, reply_to, force_reply_of(call))).as_json()
+    chat.telegram.flood.admit_message(chat.id, len(versions))
+    album = {"media_group_id": secrets.token_hex(8)} if len(versions) > 1 else {}
+    return [
+        chat.post(Message(chat, chat.telegram.bot, [each], topic, reply_to, force_reply_of(call), album))
+        for each in versions
+    ]
 
 
 def _replied(chat: Chat, call: Call) -> Message | None:

@@ -1,9 +1,11 @@
 """What every chat, person and API method shares."""
 
+import asyncio
 import time
 from typing import Generic, TypeVar
 
 from sandbox.loopback import Json
+from sandbox.telegram.calls import Call
 from sandbox.telegram.faults import Faults
 from sandbox.telegram.files import Files
 from sandbox.telegram.flood import FloodControl
@@ -19,7 +21,8 @@ AnyRoom = TypeVar("AnyRoom", bound=Room)
 class Network(Generic[AnyRoom]):
     def __init__(self, speed: float) -> None:
         self.bot: Json = {"id": 424242, "is_bot": True, "first_name": "Inkbot", "username": "ink_sandbox_bot"}
-        self.privacy_mode = True
+        self.privacy_mode = self.inline_mode = True
+        self.inline_queries: dict[str, asyncio.Future[Call]] = {}
         self.users: dict[int, Json] = {self.bot["id"]: self.bot}
         self.chats: dict[int, AnyRoom] = {}
         self.presses: dict[str, Press] = {}

@@ -1,5 +1,6 @@
 """What a person can do in Telegram."""
 
+import asyncio
 import mimetypes
 import secrets
 import time
@@ -8,6 +9,7 @@ from dataclasses import replace
 from typing import TypedDict, Unpack
 
 from sandbox.loopback import Json
+from sandbox.telegram.calls import Call
 from sandbox.telegram.chats import Chat
 from sandbox.telegram.files import File
 from sandbox.telegram.groups import ANONYMOUS_ADMIN
@@ -18,6 +20,7 @@ from sandbox.telegram.network import Network
 from sandbox.telegram.presses import Press
 from sandbox.telegram.refusals import Refusal
 
+INLINE_SECONDS = 10
 CHANNEL = {"id": -1009000000001, "type": "channel", "title": "Field Notes"}
 _CHANNEL_BOT = {"id": 136817688, "is_bot": True, "first_name": "Channel", "username": "Channel_Bot"}
 _TELEGRAM_ITSELF = {"id": 777000, "is_bot": False, "first_name": "Telegram"}
@@ -96,6 +99,13 @@ class Person(Member):
         query["message"] = inaccessible if message.deleted else message.as_json()
         press.update = self.telegram.updates.announce("callback_query", query)
         return press
+
+    async def search(self, words: str, offset: str = "") -> Call:
+        """Types the bot's name and these words in some chat, and gives its answer."""
+        query = {"id": secrets.token_hex(8), "from": self.user, "query": words, "offset": offset}
+        answer = self.telegram.inline_queries[str(query["id"])] = asyncio.Future[Call]()
+        self.telegram.updates.announce("inline_query", query)
+        return await asyncio.wait_for(answer, INLINE_SECONDS)
 
     def block_bot(self) -> None:
         self.chat.barred = Refusal("bot was blocked by the user", 403)

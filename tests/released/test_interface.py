@@ -21,7 +21,7 @@ NAMES_OF_RELEASE_1 = Path(__file__).with_name("names-of-release-1.txt").read_tex
 PAGE = (Path(__file__).parents[2] / "docs/interface.md").read_text("utf-8")
 
 COMMANDS = """draw new cover exact approve cancel history gallery template templates use usage style ratio language
-    export forget allow deny help start invite limit"""
+    export forget allow deny help start invite limit illustrate character characters"""
 SETTINGS = """TELEGRAM_BOT_TOKEN TELEGRAM_API_URL TELEGRAM_PROXY CHAT_BASE_URL CHAT_API_KEY CHAT_MODEL CHAT_EXTRA_BODY
     CHAT_TIMEOUT IMAGE_BASE_URL IMAGE_API_KEY IMAGE_MODEL IMAGE_QUALITY IMAGE_SIZES IMAGE_SIZE_FIELD IMAGE_EXTRA_BODY
     IMAGE_PROMPT_PREFIX IMAGE_TIMEOUT IMAGE_CONCURRENCY SPEECH_MODEL MODEL_PROXY ADMIN_IDS ALLOWED_USERS ALLOWED_CHATS
@@ -33,19 +33,24 @@ BUTTONS = """APPROVE=ok REFINE=ref STYLES=sts STYLE=st RATIOS=ras RATIO=ra BACK=
     AGAIN=again RETOUCH=ret SERIES=ser FILE=file GALLERY=gal RETRY=retry IDEA=idea CONCEPT=con TEMPLATE=tpl
     USE_TEMPLATE=use DELETE_TEMPLATE=del TEMPLATES=tpls DEFAULT_STYLES=dsts DEFAULT_STYLE=dst DEFAULT_RATIO=dra
     LANGUAGE=lang EXPORT=exp FORGET=erase KEEP=keep ALLOW=allow DENY=deny REPAINT=rep COVER=cov
-    SKETCHES=sk FINISH=fin TAKE=take VOTE=vote FIX=fix MORE=more FRONT=front GALLERY_FRONT=gfront LARGE=large"""
+    SKETCHES=sk FINISH=fin TAKE=take VOTE=vote FIX=fix MORE=more FRONT=front GALLERY_FRONT=gfront LARGE=large
+    PROMPTS=prs REDO=redo REST=rest PDF=pdf FILES=zip CROPS=crops CROP=crop ILLUSTRATE=ill ILLUSTRATE_COVER=illc
+    CHARACTERS=chars DELETE_CHARACTER=delc"""
 STORED_KINDS = {
     Attachment: "photo voice file",
     Face: "draft styles ratios writing",
     TurnState: "open failed closed shown done cancelled",
-    RenderState: "approved sent stored delivered undeliverable failed unknown cancelled",
+    RenderState: "held approved sent stored delivered undeliverable failed unknown cancelled",
     Kind: "picture sketch finish large",
     Delay: "no_painter link over",
     Cause: """bad_key no_balance forbidden no_such_model moderation rejected rate_limit unreachable timeout server_error
         cut_off empty malformed too_large too_long download_failed interrupted own_mistake no_route no_edits""",
 }
 PURPOSES = {
-    "prompt": "exact series retouches photos refines picture answers failed",
+    "prompt": "exact series retouches photos refines picture answers failed anchor article",
+    "illustrate": "anchor article",
+    "book": "plan as_pdf",
+    "character": "name picture",
     "ideas": "",
     "cover": "follows",
     "offer": "",

@@ -6,7 +6,7 @@ import sys
 from sandbox import postgres
 from sandbox.stage import Stage
 from tools.bench.chatting import big_crowd, crowd, fair_queue, far, group, history, picture, turn
-from tools.bench.choosing import check, sketches
+from tools.bench.choosing import a_set, check, sketches
 from tools.bench.erasing import forget
 from tools.bench.heavy_input import heavy_input
 from tools.bench.large_store import large_store
@@ -18,6 +18,7 @@ ALL = (
     picture,
     sketches,
     check,
+    a_set,
     far,
     crowd,
     big_crowd,

@@ -13,6 +13,7 @@ from sandbox.telegram.people import Person
 from sandbox.waiting import until
 
 PATIENCE = 240
+PAGES = 3
 
 
 @dataclass
@@ -21,6 +22,7 @@ class Books:
 
     marks: list[str] = field(default_factory=list)  # one in each request that must become a draft
     purchases: Counter[str] = field(default_factory=Counter)  # by the mark of the card that was approved
+    pages: Counter[str] = field(default_factory=Counter)  # by the mark of each page that was bought
     errands: Counter[str] = field(default_factory=Counter)
     is_over: bool = False
 
@@ -46,6 +48,9 @@ class Customer:
                 await errand(card)
                 self._books.errands[errand.__name__.strip("_").replace("_", " ")] += 1
                 continue
+            if chance.random() < 0.15:
+                await self._make_a_set()
+                continue
             if chance.random() < 0.3:
                 await self._choose_among_sketches(card, mark)
                 continue
@@ -70,6 +75,20 @@ class Customer:
         if pick := _label_of(sheet, Action.FINISH):  # or else it is the notice of an interrupted render
             await self._buy(sheet, sheet, pick, mark, presses=2)
             self._books.errands["finish a sketch"] += 1
+
+    async def _make_a_set(self) -> None:
+        """Each paragraph is a mark, and so becomes a page. A set that a kill left short gets Retry."""
+        marks = [self._books.new_mark() for _ in range(PAGES)]
+        self._person.say("/illustrate@ink_sandbox_bot " + "\n".join(marks), self._chat)
+        plan = await self._card_of(marks[0])
+        self._books.pages.update(marks)
+        for _ in range(2):
+            self._person.press(plan, "✅")
+        end = await self._message("the end of a set", lambda each: each.reply_to is plan and each.buttons)
+        if retry := _label_of(end, Action.REST):
+            self._books.pages.update(marks)
+            self._person.press(end, retry)
+        self._books.errands["set"] += 1
 
     async def _enlarge_or_fix(self, picture: Message, mark: str) -> None:
         render_id = _data_of(picture, Action.SERIES).split(":")[1]

@@ -95,16 +95,22 @@ class World:
         books, calls = self._books, self._stage.models.images.calls
         messages = [message for chat in self._stage.telegram.chats.values() for message in chat.bot_messages]
         paid = Counter(re.findall(r"r\d+x", call.prompt)[-1] for call in calls)
-        assert not paid - books.purchases, f"bought twice: {paid - books.purchases}"
-        drafted = re.findall(r"r\d+x", " ".join(await self._values("SELECT request FROM drafts")))
+        twice = paid - books.purchases - books.pages
+        assert not twice, f"bought twice: {twice}"
+        pages = await self._values("SELECT draft_id FROM renders WHERE set_id > 0 AND state = 'delivered'")
+        assert len(pages) == len(set(pages)), "no page that came is bought again"
+        ordered = books.purchases.total() + len(
+            await self._values("SELECT id FROM renders WHERE set_id > 0 AND state != 'cancelled'")
+        )
+        drafted = re.findall(r"r\d+x", " ".join(await self._values("SELECT request FROM drafts WHERE page_id IS NULL")))
         assert sorted(drafted) == sorted(books.marks), "one draft for each request"
-        states = Counter(await self._values("SELECT state FROM renders"))
-        assert states.total() == sum(await self._values("SELECT pictures FROM usage")) == books.purchases.total()
-        pictures = [each for each in messages if each.file and each.versions[0].button("📎")]
+        states = Counter(await self._values("SELECT state FROM renders WHERE state != 'cancelled'"))
+        assert states.total() == sum(await self._values("SELECT pictures FROM usage")) == ordered
+        pictures = [each for each in messages if each.file and (each.versions[0].button("📎") or _is_a_page(each))]
         shown = {each.file.data: each for each in reversed(pictures) if each.file}
         kept = await self._values("SELECT data FROM pictures JOIN renders USING (id) WHERE kind != 'sketch'")
         charged = await self._values("SELECT id FROM charges WHERE service = 'image' AND dollars > 0")
-        assert len(charged) == books.purchases.total(), "one charge for each render"
+        assert len(charged) == ordered, "one charge for each render"
         assert set(kept) == shown.keys(), "every picture that was stored is delivered"
         assert not [m for m in messages if re.search("🖌 (Painting|Sketching|正在)|⏳", m.text)], (
             "no card is left painting"
@@ -119,6 +125,7 @@ class World:
                 "kills": len(self._killed_at),
                 "requests": len(books.marks),
                 "purchases": books.purchases.total(),
+                "pages delivered": len(pages),
                 "image requests": len(calls),
                 "pictures delivered": len(kept),
                 "renders reported as interrupted": states["unknown"],
@@ -132,6 +139,10 @@ class World:
             taken_at = message.versions[0].at
             gap = min((at - taken_at for at in self._killed_at if at > taken_at - 0.2), default=float("inf"))
             self.tally.update({f"{name}, killed within {each * 1000:3.0f} ms": int(gap <= each) for each in WINDOWS})
+
+
+def _is_a_page(message: Message) -> bool:
+    return bool(re.match(r"\d\. ", message.text)) and not message.buttons
 
 
 async def run(kills: int, seed: int, jobs: int = 1) -> Counter[str]:

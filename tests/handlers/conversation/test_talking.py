@@ -40,7 +40,7 @@ async def test_the_writer_knows_what_the_buttons_say_in_the_persons_language(bot
     assert "button_labels" not in last_told(models)
     await answer_for(ann, "怎么出图？")
     assert last_told(models)["button_labels"].startswith("Approve = 确认作画, Refine = 改描述")
-    assert last_told(models)["button_labels"].count("=") == 13
+    assert last_told(models)["button_labels"].count("=") == 15
 
 
 async def test_only_this_ideas_last_two_exchanges_are_told(private, models, answer_for):
@@ -203,7 +203,7 @@ async def test_an_offer_adds_its_button_and_one_that_is_not_built_is_passed_over
     writer_says("<say>Pick.</say><offer>video</offer><offer>ideas</offer><offer>cover</offer>")
     private.say("Caches are bets.")
     answer = await private.chat.next_with("Cover")
-    assert answer.buttons == ["📰 Cover", "💡 Ideas"]
+    assert answer.buttons == ["📰 Cover", "📚 Illustrate", "💡 Ideas"]
     private.press(answer, "Ideas")
     await private.chat.next_saying("What season")
     private.press(answer, "Cover")

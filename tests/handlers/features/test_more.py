@@ -1,6 +1,9 @@
 """More, Back and Large."""
 
+import io
+
 import pytest
+from PIL import Image
 
 from handlers.ui.ratios import RATIOS
 from providers.image_apis import APIS
@@ -102,3 +105,21 @@ def test_the_largest_size_is_one_that_openai_takes(ratio):
     assert width % 16 == height % 16 == 0 and max(width, height) <= 3840 and width * height <= 8_294_400
     assert max(width, height) == 3840 or width * height > 8_100_000
     assert width / height == pytest.approx(proportion(ratio), 0.005)
+
+
+@pytest.mark.parametrize(("paper", "ink"), [("ivory", "black"), ("navy", "white")])
+@pytest.mark.parametrize(("size", "box"), [((1792, 1008), (1400, 300, 1700, 800)), ((1008, 1792), (300, 40, 700, 400))])
+async def test_a_crop_is_free_and_keeps_the_drawing(private, models, paper, ink, size, box):
+    sheet = Image.new("RGB", size, paper)
+    sheet.paste(ink, box)
+    sheet.save(original := io.BytesIO(), "PNG")
+    models.images.script(Reply(picture=original.getvalue()))
+    picture = await private.picture("a crane")
+    for label in ("More", "Crop", "1:1"):
+        await private.choose(picture, label)
+
+    cut = Image.open(io.BytesIO((await private.chat.next_document()).file.data))
+    assert cut.size == (1008, 1008) and len(models.images.calls) == 1
+    assert min(count for count, _colour in cut.getcolors()) == (box[2] - box[0]) * (box[3] - box[1])
+    await until(lambda: picture.now.button("Crop"))
+    assert all(len(version.keyboard) <= 3 for version in picture.versions)

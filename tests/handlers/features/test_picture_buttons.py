@@ -121,7 +121,10 @@ async def test_next_in_series_is_a_new_idea_with_the_same_style_ratio_and_charac
         "at the market",
     )
     assert "history" not in second.parts
-    assert [(call.is_edit, call.body["size"]) for call in models.images.calls] == [(False, "1024x1536")] * 2
+    assert [(call.is_edit, call.body["size"]) for call in models.images.calls] == [
+        (False, "1024x1536"),
+        (True, "1024x1536"),
+    ]
 
 
 async def test_a_failed_next_scene_is_still_of_the_series_when_retried(private, models):
@@ -140,7 +143,7 @@ async def test_a_series_keeps_its_reference_photo(private, models, photo):
     await private.answer("at the market")
     await private.paint(await private.card())
 
-    assert [upload.data for upload in models.images.calls[-1].uploads] == [photo()]
+    assert [upload.data for upload in models.images.calls[-1].uploads] == [models.images.calls[0].picture, photo()]
 
 
 async def test_file_sends_the_providers_bytes_for_free(anywhere, models, photo):

@@ -1,0 +1,100 @@
+"""/character and /characters: a picture that is saved under a name, and is a reference wherever that name is used."""
+
+from handlers.context.job import Job
+from handlers.context.notice import Gone, Notice
+from handlers.context.purpose import Purpose
+from handlers.context.roles import runs_the_chat
+from handlers.context.visit import MessageVisit, PressVisit, Visit
+from handlers.conversation import turns
+from handlers.conversation.parts import part_of
+from handlers.renders.abilities import require_kept, require_references
+from handlers.ui.buttons import Action, button, grid, page_of
+from handlers.ui.catalogue import _
+from handlers.ui.messenger import Content
+from handlers.ui.text import clip, lines, paragraphs
+from storage.records import Attachment, Character, Part
+
+LIMIT, NAME_LENGTH = 50, 40
+
+
+class ForCharacter(Purpose):
+    kind = "character"
+    is_aside = True
+    name: str
+    picture: int | None = None  # one of the bot's own; a photo comes as the turn's part
+
+
+async def character(visit: MessageVisit) -> None:
+    require_references(visit.app, 1)
+    name, picture = " ".join(visit.text.split()).strip("\"'“”「」"), await visit.picture_replied_to()
+    part = Part(visit.id) if picture else part_of(visit, with_quoted=True)
+    if not any(map(str.isalnum, name)) or not (picture or part.attachment == Attachment.PHOTO):
+        raise Notice(_("Reply to a picture or a photo with a name, as in /character Mochi."))
+    if len(name) > NAME_LENGTH:
+        raise Notice(_("That is over the limit of {count} characters in a name.").format(count=NAME_LENGTH))
+    saved = await _saved(visit)
+    if same := next((each for each in saved if each.name.casefold() == name.casefold()), None):
+        await _require_a_say_over(visit, same)
+    elif len(saved) >= LIMIT:
+        raise _no_room()
+    if picture:
+        await require_kept(visit.app, picture.id)
+    await turns.begin(visit, ForCharacter(name=name, picture=picture.id if picture else None).opening(), part)
+
+
+async def save(job: Job) -> None:
+    purpose, seat = ForCharacter.of(job.opening), job.seat
+    picture_id = purpose.picture or job.request.picture_ids[0]
+    if not await job.store.characters.save(
+        Character(job.turn.id, seat.chat_id, seat.person_id, purpose.name, picture_id), LIMIT
+    ):
+        raise _no_room()
+    await job.show(
+        Content(_("✓ Saved. Any request here that names {name} will use this picture.").format(name=purpose.name))
+    )
+
+
+async def list_characters(visit: MessageVisit) -> None:
+    listing = await _listing(visit)
+    await visit.say(listing.text, listing.keyboard)
+
+
+async def show_page(visit: PressVisit) -> None:
+    visit.require_own_chat()
+    listing = await _listing(visit, visit.press.number)
+    await visit.rewrite(listing.text, listing.keyboard)
+
+
+async def delete(visit: PressVisit) -> None:
+    if not (chosen := next((each for each in await _saved(visit) if each.id == visit.press.id), None)):
+        raise Gone
+    await _require_a_say_over(visit, chosen)
+    await visit.store.characters.delete(chosen.id)
+    visit.acknowledge(_("{name} is deleted.").format(name=chosen.name))
+    listing = await _listing(visit)
+    await visit.rewrite(listing.text, listing.keyboard)
+
+
+async def _listing(visit: Visit, page: int = 0) -> Content:
+    if not (saved := await _saved(visit)):
+        return Content(_("There are no characters here. Reply to a picture or a photo with /character and a name."))
+    deletes = [button(f"🗑 {clip(each.name, 12)}", Action.DELETE_CHARACTER, each.id) for each in saved]
+    text = paragraphs(
+        lines(*(f"👤 {each.name}" for each in saved)), _("Name one in a request to use it. Its button deletes it.")
+    )
+    return Content(text, grid(page_of(deletes, page, Action.CHARACTERS, visit.seat.chat_id), across=3))
+
+
+async def _saved(visit: Visit) -> list[Character]:
+    return await visit.store.characters.of_chat(*visit.store.chats.ids_of(visit.seat.chat_id))
+
+
+async def _require_a_say_over(visit: Visit, saved: Character) -> None:
+    if saved.person_id != visit.seat.person_id and not await runs_the_chat(visit):
+        raise Notice(_("Only whoever saved {name}, or an admin, can replace or delete it.").format(name=saved.name))
+
+
+def _no_room() -> Notice:
+    return Notice(
+        _("That is over the limit of {count} characters in a chat. Delete one under /characters.").format(count=LIMIT)
+    )

@@ -1,0 +1,87 @@
+"""Buys the pages of a plan. The first is painted first, and the rest match it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from handlers.context import cards
+from handlers.context.notice import Notice
+from handlers.context.visit import Visit
+from handlers.renders import spending
+from handlers.renders.orders import priced
+from handlers.ui.catalogue import _
+from prompts.structures import Page, Plan
+from storage.records import PAINTED, Draft, Order, Purchase, Render
+from storage.usage import Spent
+
+
+def pages_of(draft: Draft) -> dict[int, Page]:
+    """By the id of each page's own draft."""
+    return dict(enumerate(Plan.model_validate(draft.plan).pages, draft.id + 1))
+
+
+async def approve(visit: Visit, draft: Draft, reply_to: int | None) -> None:
+    renders = await visit.store.ledger.of_draft(draft.id)
+    if cards.stands_approved(renders):
+        raise spending.bought_once()
+    await _buy_missing(visit, draft, renders, reply_to)
+
+
+async def retry(visit: Visit, draft: Draft, at_most: int) -> None:
+    """`at_most` is the number on the button."""
+    renders = await visit.store.ledger.of_draft(draft.id)
+    # If nothing was bought after all, the plan's card is open again, and may show another draft by now.
+    is_open = not cards.stands_approved(renders)
+    card_id = await (spending.card_to_buy_from(visit, draft) if is_open else cards.id_of_card(visit.app, draft.id))
+    async with cards.holding(visit.app, draft, card_id):
+        await _buy_missing(visit, draft, renders, card_id, at_most)
+
+
+async def _buy_missing(
+    visit: Visit, draft: Draft, renders: Sequence[Render], reply_to: int | None, at_most: int | None = None
+) -> None:
+    app, pages = visit.app, pages_of(draft)
+    if not all(render.was_told_before(visit.id) for render in renders):
+        raise Notice(_("Those pictures are already on their way."))
+    painted = await app.store.pictures.of_pages(list(pages))
+    if not (missing := [page_id for page_id in pages if page_id not in painted][:at_most]):
+        raise Notice(_("Every page is painted. Redo changes one."))
+    await spending.require_its_references(app, draft)
+    earliest = next((render.id for render in renders if render.state in PAINTED), visit.id)  # else the first one now
+    anchor_id = await cards.anchor_of(app, draft) or earliest
+    is_usable = cards.has_room_for_an_anchor(app, draft) and (
+        anchor_id == visit.id or await app.store.pictures.are_kept([anchor_id])
+    )
+    anchors = [anchor_id if is_usable and anchor_id != visit.id + place else None for place in range(len(missing))]
+    price = app.rules.prices[app.rules.image_model]
+    orders = [
+        priced(app.rules, Order(page_id, set_id=draft.id, anchor_id=anchor), price)
+        for page_id, anchor in zip(missing, anchors, strict=True)
+    ]
+    once = f"{draft.id}/pages/{len(renders)}"  # the same for Approve and for every Retry, until one of them has bought
+    purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=once, counts_as=len(missing))
+    drafts = [_draft_of(draft, page_id, pages[page_id], anchor_id) for page_id in missing]
+    try:
+        if not await spending.pay(visit, purchase, orders, reply_to, drafts):
+            raise spending.bought_once()
+    except Spent as spent:
+        if spent.scope == "budget" or len(missing) == 1:
+            raise
+        text = _("This set needs {count} pictures, which is over the daily limit, so none was bought. {pictures_left}.")
+        left = await spending.pictures_left(app, visit.seat)
+        raise Notice(text.format(count=len(missing), pictures_left=left)) from None
+
+
+def _draft_of(plan: Draft, page_id: int, page: Page, anchor_id: int) -> Draft:
+    """An idea of its own, so that it can be refined and retouched like any other."""
+    alone = replace(
+        plan.variant(page_id, plan.seat, plan.ratio), parent_id=None, root_id=page_id, turn_id=page_id, depth=1
+    )
+    return replace(
+        alone,
+        request=page.caption,
+        prompt=page.prompt,
+        plan=None,
+        article_id=None,
+        anchor_id=anchor_id,
+        page_id=page_id,
+    )
