@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 _FENCE = re.compile(r"^ {0,3}(```|~~~)", re.MULTILINE)
+_BLANK_LINES = re.compile(r"(\n(?:[ \t]*\n)+)")
+_LINE_BREAKS = re.compile(r"(\n(?:[ \t]*\n)+|\n(?!\|))")  # but not between the rows of a table
+_BREAK_AFTER_A_SENTENCE = re.compile(r'[.!?…。！？]["”’」)）]? *\n(?![ \t\n>|]|[-*+] |\d+[.)] )')
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,10 @@ def illustrated(text: str, figures: Sequence[Figure], cover: Figure | None = Non
 
 
 def _paragraphs_of(text: str) -> list[str]:
-    """A page or a document has one on each line. A block of code stays whole."""
-    gap = r"(\n(?:[ \t]*\n)+)" if re.search(r"\n[ \t]*\n", text) else r"(\n)"
-    first, *rest = re.split(gap, text.strip("\n"))
+    """A page or a document has one on each line, and perhaps a stray blank line. A block of code stays whole."""
+    blanks = len(_BLANK_LINES.findall(text))
+    has_one_a_line = not blanks or len(_BREAK_AFTER_A_SENTENCE.findall(text)) > blanks
+    first, *rest = (_LINE_BREAKS if has_one_a_line else _BLANK_LINES).split(text.strip("\n"))
     paragraphs, fences = [first], len(_FENCE.findall(first))
     for between, piece in zip(rest[::2], rest[1::2], strict=True):
         if fences % 2:

@@ -38,7 +38,7 @@ from storage.records import (
     RenderState,
     Seat,
 )
-from storage.seats import select_draft
+from storage.seats import select_draft, standing_of
 from storage.sql import UNSETTLED, add_if_new, at, every, first, matching, put, unerased
 from storage.tables import drafts, purchases, renders
 from storage.usage import Quota, Spent, count, pictures_today, today
@@ -284,7 +284,9 @@ def _held_for(anchor: Render) -> sa.ColumnElement[bool]:
 
 
 async def _select_if_their_own(db: Connection, purchase: Purchase) -> None:
-    if await db.scalar(sa.select(drafts.c.person_id).where(drafts.c.id == purchase.draft_id)) == purchase.person_id:
+    """A press that is handled late, as after a kill, does not take its person back from a newer draft."""
+    author = await db.scalar(sa.select(drafts.c.person_id).where(drafts.c.id == purchase.draft_id))
+    if author == purchase.person_id and ((await standing_of(db, purchase.seat)).draft_id or 0) < purchase.id:
         await select_draft(db, purchase.seat, purchase.draft_id)
 
 

@@ -70,9 +70,8 @@ class Pictures(Shelf):
         here = (renders.c.chat_id == seat.chat_id) & (renders.c.topic_id == seat.topic_id) & unerased(renders)
         query = sa.select(renders.c.id).where(here, FINISHED, renders.c.file_id.is_not(None) | kept)
         if words:
-            return (await db.scalars(matching_words(query, words).order_by(renders.c.id.desc()).limit(FOUND))).all()[
-                ::-1
-            ]
+            newest = matching_words(query, words).order_by(renders.c.id.desc()).limit(FOUND)
+            return sorted(await db.scalars(newest))
         return (await db.scalars(query.order_by(renders.c.id))).all()
 
     @reads
@@ -88,6 +87,16 @@ class Pictures(Shelf):
         query = sa.select(drafts.c.page_id, renders).join(drafts).where(drafts.c.page_id.in_(page_ids), FINISHED)
         rows = await db.execute(query.where(unerased(renders)).order_by(renders.c.id))
         return {page_id: Render(**dict(zip(renders.c.keys(), row, strict=True))) for page_id, *row in rows}
+
+    async def in_place_of(self, picture_id: int) -> int:
+        """The latest picture of the page that this one was painted for. Any other picture stays itself."""
+        page_id = await self._page_of(picture_id)
+        latest = (await self.of_pages([page_id])).get(page_id) if page_id else None
+        return latest.id if latest else picture_id
+
+    @reads
+    async def _page_of(self, db: Connection, picture_id: int) -> int | None:
+        return (await db.scalars(sa.select(drafts.c.page_id).join(renders).where(renders.c.id == picture_id))).first()
 
     @reads
     async def renders_of(self, db: Connection, draft_ids: Sequence[int]) -> list[Render]:

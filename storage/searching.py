@@ -10,21 +10,26 @@ from storage.tables import drafts, renders
 Query = TypeVar("Query", bound=sa.Select[Any])
 MOST_WORDS = 8
 
-_earlier = drafts.alias("earlier")
+_earlier, _plans = drafts.alias("earlier"), drafts.alias("plans")
 
 
 def matching_words(of_renders: Query, words: str) -> Query:
-    """Each word must be in the picture's prompt or its translation, or in a request that led to it."""
-    query = of_renders.join_from(renders, drafts)
-    led_to_it = sa.and_(
-        _earlier.c.chat_id == drafts.c.chat_id,
-        _earlier.c.id.between(drafts.c.root_id, drafts.c.id),
-        _earlier.c.root_id == drafts.c.root_id,
-    )
+    """Each word must be in the picture's prompt or its translation, or in a request that led to it or to its set."""
+    query = of_renders.join_from(renders, drafts).outerjoin(_plans, _plans.c.id == renders.c.set_id)
     for word in words.split()[:MOST_WORDS]:
-        asked = sa.exists().where(led_to_it, _holds(_earlier.c.request, word))
-        query = query.where(_holds(drafts.c.prompt, word) | _holds(drafts.c.translation, word) | asked)
+        is_written = _holds(drafts.c.prompt, word) | _holds(drafts.c.translation, word)
+        is_planned = renders.c.set_id.is_not(None) & _was_asked(_plans, word)
+        query = query.where(is_written | _was_asked(drafts, word) | is_planned)
     return query
+
+
+def _was_asked(last: sa.FromClause, word: str) -> sa.Exists:
+    return sa.exists().where(
+        _earlier.c.chat_id == last.c.chat_id,
+        _earlier.c.id.between(last.c.root_id, last.c.id),
+        _earlier.c.root_id == last.c.root_id,
+        _holds(_earlier.c.request, word),
+    )
 
 
 def _holds(text: sa.ColumnElement[str], word: str) -> sa.ColumnElement[bool]:

@@ -113,8 +113,10 @@ async def as_shown_now(app: App, chat_id: int, opening: Opening) -> Opening:
 
 async def anchor_of(app: App, draft: Draft) -> int | None:
     """The picture that the draft is to match, if the image model can be shown it."""
-    is_wanted = draft.anchor_id and not draft.retouches and has_room_for_an_anchor(app, draft)
-    return draft.anchor_id if is_wanted and await app.store.pictures.are_kept([draft.anchor_id or 0]) else None
+    if not draft.anchor_id or draft.retouches or not has_room_for_an_anchor(app, draft):
+        return None
+    anchor_id = await app.store.pictures.in_place_of(draft.anchor_id) if draft.page_id else draft.anchor_id
+    return anchor_id if await app.store.pictures.are_kept([anchor_id]) else None
 
 
 def has_room_for_an_anchor(app: App, draft: Draft) -> bool:
@@ -140,7 +142,8 @@ async def _status(app: App, draft: Draft, renders: Sequence[Render]) -> str | No
             return _("✓ Approved. The pictures come as a reply.")
         return _("✓ Approved. The picture comes as a reply.")  # a group has no edit to spare for more
     waiting = next((render for render in renders if render.state == RenderState.APPROVED), None)
-    return faces.status(renders, await app.store.ledger.place_in_queue(waiting) if waiting else 0)
+    place = await app.store.ledger.place_in_queue(waiting) if waiting else 0
+    return faces.status(renders, place, len(draft.plan["pages"]) if draft.plan else 0)
 
 
 def _message(app: App, card: Card) -> LiveMessage:

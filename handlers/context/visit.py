@@ -13,9 +13,18 @@ from handlers.context.answers import Answers
 from handlers.context.app import App
 from handlers.context.exchange import Exchange
 from handlers.context.notice import Gone, Notice
-from handlers.context.reading import age_of, draft_shown_by, is_from, picture_shown_by, replied_to, sender_of, words_of
+from handlers.context.reading import (
+    age_of,
+    button_on,
+    draft_shown_by,
+    is_from,
+    picture_shown_by,
+    replied_to,
+    sender_of,
+    words_of,
+)
 from handlers.ui import language
-from handlers.ui.buttons import Press
+from handlers.ui.buttons import Action, Press
 from handlers.ui.catalogue import ENGLISH, _, speak
 from handlers.ui.messenger import Content
 from handlers.ui.text import TOAST_LENGTH, clip
@@ -81,11 +90,17 @@ class MessageVisit(Visit):
         )
 
     async def draft_in_view(self) -> Draft:
-        """The draft on the card that this replies to, or else the current one."""
-        draft_id = self.answered_draft_id or (await self.store.seats.standing(self.seat)).draft_id
+        """The draft of the card, the picture or the set that this replies to, or else the current one."""
+        draft_id = await self._draft_replied_to() or (await self.store.seats.standing(self.seat)).draft_id
         if draft := draft_id and await self.store.drafts.get(self.seat.chat_id, draft_id):
             return draft
         raise Notice(_("There is no draft yet. Describe a picture first, for example: /draw a crane on a pine"))
+
+    async def _draft_replied_to(self) -> int | None:
+        if under_a_set := button_on(self.answered, Action.REDO, Action.REST):
+            return under_a_set.id
+        picture = None if self.answered_draft_id else await self.picture_replied_to()
+        return picture.draft_id if picture else self.answered_draft_id
 
 
 class PressVisit(Visit):

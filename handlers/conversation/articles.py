@@ -79,6 +79,14 @@ def link_in(job: Job) -> str | None:
     return url if "://" in url else f"https://{url}"
 
 
+def remark_in(job: Job) -> str:
+    """The few words that came with a link or a document."""
+    if link_in(job):
+        return _LINK.sub("", job.request.text, count=1).strip()
+    first = job.request.parts[0]
+    return first.text if first.attachment == Attachment.FILE and len(first.text) <= REMARK_LENGTH else ""
+
+
 def _hidden_link(parts: Sequence[Part]) -> str | None:
     return next(filter(None, (part.link for part in parts)), None)
 

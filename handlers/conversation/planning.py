@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from handlers.conversation.drafting import Brief, with_characters
+from handlers.ui.catalogue import _
 from handlers.ui.language import english_name
 from handlers.ui.text import clip
 from prompts import messages
@@ -14,9 +15,9 @@ from storage.records import Draft
 REQUEST_LENGTH = 300  # of the text, in the history
 
 
-async def first(brief: Brief, text: str, anchor_id: int | None) -> Draft:
+async def first(brief: Brief, text: str, remark: str, anchor_id: int | None) -> Draft:
     brief = await with_characters(brief)
-    plan = await brief.job.structure(Plan, await _call(brief, text, anchor_id))
+    plan = await brief.job.structure(Plan, await _call(brief, text, remark, anchor_id))
     return replace(_draft(brief, plan, text), request=clip(text, REQUEST_LENGTH), depth=1, anchor_id=anchor_id)
 
 
@@ -24,13 +25,17 @@ async def revised(brief: Brief) -> Draft | None:
     """None if the words do not go on from a plan, or turn out to be about something else."""
     if not brief.parent or not (stored := brief.parent.plan):
         return None
-    brief = await with_characters(brief)
-    call = await _call(brief, stored["text"], brief.anchor_id, Plan.model_validate(stored))
+    first_page_id, brief = brief.parent.id + 1, await with_characters(brief)
+    call = await _call(brief, stored["text"], brief.request, brief.anchor_id, Plan.model_validate(stored))
     plan = (await brief.job.structure(Replan, call)).root if brief.request else await brief.job.structure(Plan, call)
-    return _draft(brief, plan, stored["text"]) if isinstance(plan, Plan) else None
+    if not isinstance(plan, Plan):
+        return None
+    is_painted = await brief.job.store.pictures.of_pages([first_page_id])
+    say = _("Approving this paints every page anew. To change just one, press Redo under the album.")
+    return replace(_draft(brief, plan, stored["text"]), say=say if is_painted else None)
 
 
-async def _call(brief: Brief, text: str, anchor_id: int | None, earlier: Plan | None = None) -> Messages:
+async def _call(brief: Brief, text: str, request: str, anchor_id: int | None, earlier: Plan | None = None) -> Messages:
     job = brief.job
     painted = await job.store.ledger.get(job.seat.chat_id, anchor_id) if anchor_id else None
     cover = await job.store.drafts.get(job.seat.chat_id, painted.draft_id) if painted else None
@@ -43,7 +48,7 @@ async def _call(brief: Brief, text: str, anchor_id: int | None, earlier: Plan | 
         references=", ".join(names.get(each, "a photo") for each in brief.picture_ids),
         plan=earlier.model_dump_json() if earlier else "",
         wishes=[step.request for step in brief.line if step.request][1:],
-        request=brief.request if earlier else "",
+        request=request,
     )
 
 

@@ -16,13 +16,13 @@ async def cancel(visit: MessageVisit) -> None:
     was_answering = visit.app.state(Answers).drop_backlog(visit.seat)
     unsettled, report = await visit.store.ledger.unsettled(), []
     begun = {render.purchase_id for render in unsettled if render.state != RenderState.CANCELLED}
-    if any(render.purchase_id in begun for render in withdrawn):
+    if goes_on := any(render.purchase_id in begun for render in withdrawn):
         report.append(_("The pictures that had not been begun are withdrawn, and cost nothing. The rest will come."))
     elif withdrawn:
         report.append(_("The picture is withdrawn, and cost nothing. You can approve it again."))
     elif was_asked or was_writing or was_answering:
         report.append(_("Cancelled."))
-    if any(render.seat == visit.seat and render.state == RenderState.SENT for render in unsettled):
+    if not goes_on and any(render.seat == visit.seat and render.state == RenderState.SENT for render in unsettled):
         report.append(_("A picture that is already being painted cannot be called back."))
     if withdrawn or was_asked or was_writing or not visit.is_past_the_cap:
         await visit.say("\n".join(report) or _("There is nothing to cancel."))

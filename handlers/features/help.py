@@ -43,6 +43,7 @@ async def guide(visit: MessageVisit) -> None:
         ),
         _("Defaults: /style /ratio /language"),
         _("Characters: /character /characters"),
+        _("Sharing: type @{username} in any chat").format(username=visit.app.username),
         _("Templates: /template /templates /use"),
         _("This draft: /approve /history /cancel"),
         _("Your data: /gallery /usage /export /forget"),

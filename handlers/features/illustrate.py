@@ -45,15 +45,18 @@ async def plan(job: Job) -> None:
         return
     purpose = ForSet.of(job.opening)
     if article := await article_of(job, purpose.article):
-        text: str | NoArticle = f"{article}\n\n{job.request.text}".strip()
+        text: str | NoArticle = article
+        remark = job.request.text
     else:
-        text = outcome_of(job.turn, NoArticle) or await articles.article_in(job)
+        text, remark = outcome_of(job.turn, NoArticle) or await articles.article_in(job), articles.remark_in(job)
     if isinstance(text, NoArticle):
         await job.close(text.model_dump())
         await job.ask(text.question, ForSet().opening())
         return
     job.speak_as(text)
-    draft = await planning.first(await brief_from(job, None), text, purpose.anchor)
+    if remark and text == job.request.text:
+        text = text.removeprefix(remark).lstrip("\n")
+    draft = await planning.first(await brief_from(job, None), text, remark, purpose.anchor)
     await job.close(draft)
     await presenting.present(job, draft)
 

@@ -20,6 +20,7 @@ from handlers.renders.abilities import require_kept
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
+from handlers.ui.picture_faces import SHARED_ID
 from storage.records import FIRST_RENDER, Card, Draft, Opening
 from storage.turns import TooLate
 
@@ -37,6 +38,8 @@ async def draw(visit: MessageVisit) -> None:
 
 async def describe(visit: MessageVisit) -> None:
     """Any message that is no command. It answers a question, refines a card, or goes on from the current draft."""
+    if SHARED_ID.fullmatch(visit.text):
+        raise Notice(_("To share it, press Share again, and tap the picture that appears above the box."))
     match await understand(visit):
         case Begins(opening, with_material):
             parts = parts_with_quoted(visit) if with_material else part_of(visit)

@@ -5,6 +5,7 @@ import re
 from telegram import InlineQuery, InlineQueryResultCachedPhoto
 
 from handlers.context.app import App
+from handlers.ui.picture_faces import SHARED_ID
 from storage.records import Render
 
 RESULTS = 50  # Telegram's limit for one answer
@@ -20,7 +21,7 @@ async def results_for(app: App, query: InlineQuery) -> tuple[list[InlineQueryRes
 
 async def _pictures_for(app: App, query: InlineQuery) -> list[Render]:
     own_chat = query.from_user.id
-    if shared := re.fullmatch(r"#([0-9]{12,18})", query.query.strip()):  # as Share writes it
+    if shared := SHARED_ID.fullmatch(query.query.strip()):
         return [picture] if (picture := await app.store.ledger.get(own_chat, int(shared[1]))) else []
     before = int(query.offset) if re.fullmatch("[0-9]{1,18}", query.offset) else NO_BOUND
     return await app.store.pictures.to_share(own_chat, query.query, before, RESULTS)

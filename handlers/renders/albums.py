@@ -23,6 +23,8 @@ async def deliver(app: App, draft: Draft, together: Sequence[Render]) -> None:
     if stored := [render for render in together if render.state == RenderState.STORED]:
         await _send_pages(app, address, draft, stored)
     failed = [render for render in together if render.state in (RenderState.FAILED, RenderState.UNKNOWN)]
+    if failed and all(render.told for render in failed):  # by the closing message, before a kill
+        return
     pages = pages_of(draft)
     painted = await app.store.pictures.of_pages(list(pages))
     missing = [str(page_id - draft.id) for page_id in pages if page_id not in painted]
@@ -38,8 +40,8 @@ async def deliver(app: App, draft: Draft, together: Sequence[Render]) -> None:
         await app.messenger.send(
             address, Content(text, set_keyboard(draft.id, len(painted), len(missing))), rank=Rank.CARD
         )
-    if untold := [render for render in failed if not render.told]:
-        await ledger.mark_all_told(untold, RenderState.UNKNOWN, after=app.store.inbox.last_id)
+    if failed:
+        await ledger.mark_all_told(failed, RenderState.UNKNOWN, after=app.store.inbox.last_id)
 
 
 async def _send_pages(app: App, address: Address, draft: Draft, stored: Sequence[Render]) -> None:

@@ -20,6 +20,8 @@ async def of_picture(app: App, render: Render) -> Content:
         if render.missed
         else ""
     )
+    if (draft := await app.store.drafts.get(render.chat_id, render.draft_id)) and draft.page_id:
+        left = lines(_("This now stands for its page in the set's PDF and Files."), left)
     room = CAPTION_LENGTH - len(left) - len(missed) - 4
     text = paragraphs(revised and clip(revised, room), missed, left)
     return Content(text, picture_keyboard(render, can_edit=app.rules.can.edits))

@@ -47,7 +47,7 @@ async def _buy_missing(
         raise Notice(_("Every page is painted. Redo changes one."))
     await spending.require_its_references(app, draft)
     earliest = next((render.id for render in renders if render.state in PAINTED), visit.id)  # else the first one now
-    anchor_id = await cards.anchor_of(app, draft) or earliest
+    anchor_id = await cards.anchor_of(app, draft) or await app.store.pictures.in_place_of(earliest)
     is_usable = cards.has_room_for_an_anchor(app, draft) and (
         anchor_id == visit.id or await app.store.pictures.are_kept([anchor_id])
     )

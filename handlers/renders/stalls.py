@@ -18,7 +18,7 @@ class Stalls:
 
     async def watch(self, unsettled: Sequence[Render]) -> None:
         waiting, now = [render for render in unsettled if render.state == RenderState.APPROVED], time.monotonic()
-        is_painting = any(render.sent_at and not render.link and not render.told for render in unsettled)
+        is_painting = any(map(_shows_a_painter, unsettled))
         since = {} if is_painting else {render.id: self._unattended_since.get(render.id, now) for render in waiting}
         self._unattended_since = since
         if is_painting:
@@ -29,6 +29,12 @@ class Stalls:
                 await self._app.store.ledger.note_delay(render, Delay.NO_PAINTER)
             elif render.delay == Delay.NO_PAINTER and is_painting:
                 await self._app.store.ledger.note_delay(render, Delay.OVER)
+
+
+def _shows_a_painter(render: Render) -> bool:
+    """A page that is painted stays untold for as long as the rest of its set waits."""
+    is_latest_news = render.state == RenderState.SENT or not render.set_id
+    return bool(render.sent_at and not render.link and not render.told and is_latest_news)
 
 
 def _advice() -> str:

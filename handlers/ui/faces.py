@@ -38,7 +38,7 @@ def card_text(draft: Draft, style: Style, status: str | None, *, can_match: bool
     if draft.plan:
         plan = Plan.model_validate(draft.plan)
         pages = lines(*(f"{number}. {page.caption}" for number, page in enumerate(plan.pages, 1)))
-        return paragraphs(bold(plan.title), pages, summary)
+        return paragraphs(bold(plan.title), pages, draft.say, summary)
     fits = len(draft.prompt) <= PROMPT_LENGTH
     prompt = draft.prompt if fits else clip(draft.prompt, EXCERPT_LENGTH)
     heard, say = clip(draft.heard or "", HEARD_LENGTH), clip(draft.say or "", SAY_LENGTH)
@@ -119,16 +119,15 @@ def style_name(style: Style) -> str:
     return clip(" ".join(_(style.name).split()), 24)
 
 
-def status(renders: Sequence[Render], place_in_queue: int) -> str:
+def status(renders: Sequence[Render], place_in_queue: int, pages: int = 0) -> str:
     """Where a draft's latest render stands."""
     latest = renders[-1]
-    if latest.set_id and any(render.state in (RenderState.SENT, *PAINTED) for render in renders):
+    if pages and any(render.state in (RenderState.SENT, *PAINTED) for render in renders):
         done = len({render.draft_id for render in renders if render.state in PAINTED})
         if not any(render.state in UNDER_WAY for render in renders):
-            return _("✓ Painted")
-        return _("🖌 Painting… {done} of {count} done · /cancel").format(
-            done=done, count=len({each.draft_id for each in renders})
-        )
+            in_part = _("{done} of {count} pictures are painted.").format(done=done, count=pages)
+            return _("✓ Painted") if done == pages else in_part
+        return _("🖌 Painting… {done} of {count} done · /cancel").format(done=done, count=pages)
     if latest.state in UNSENT:
         return _("⏳ Number {place} in the queue · /cancel").format(place=place_in_queue)
     if latest.state == RenderState.SENT:

@@ -1,5 +1,6 @@
 """The buttons under a picture, a sheet of sketches and a set."""
 
+import re
 from collections.abc import Sequence
 
 from telegram import InlineKeyboardMarkup
@@ -9,6 +10,7 @@ from handlers.ui.catalogue import _, ngettext
 from storage.records import Kind, Render
 
 IN_THE_GALLERY = 1
+SHARED_ID = re.compile(r"#([0-9]{12,18})")  # what Share puts in the box, after the bot's name
 
 
 def picture_keyboard(

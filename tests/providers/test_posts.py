@@ -20,6 +20,8 @@ PICTURE = "![A cat](1.png)"
             f"```\nfirst()\n\n  second()\n```\n\n{PICTURE}\n\nEnd.\n",
         ),
         ("他说：“走吧。”\n完。", '他说:"走吧', f"他说：“走吧。”\n\n{PICTURE}\n\n完。\n"),
+        ("Title\n\nOne.\nTwo.\nEnd.", "one", f"Title\n\nOne.\n\n{PICTURE}\n\nTwo.\n\nEnd.\n"),
+        ("Title\n\n- One.\n- Two.\n- End.", "one", f"Title\n\n- One.\n- Two.\n- End.\n\n{PICTURE}\n"),
         ("One.\n\nTwo.", "…", f"One.\n\nTwo.\n\n{PICTURE}\n\nA cat\n"),
     ],
 )

@@ -234,3 +234,12 @@ async def test_a_purchase_cannot_reach_the_ids_of_the_next_update(store):
     assert store.inbox.next_id() + IDS_PER_UPDATE <= store.inbox.next_id()
     with pytest.raises(ValueError, match="pictures"):
         await buy(store, SEATS[0], [Order(await new_draft(store, SEATS[0]), IDS_PER_UPDATE + 1)], "too many")
+
+
+async def test_a_press_that_is_handled_late_leaves_a_newer_draft_current(store):
+    seat = SEATS[0]
+    older, pressed_at, newer = await new_draft(store, seat), next(keys), await new_draft(store, seat)
+    await store.seats.select(seat, newer)
+    late = Purchase(id=pressed_at, **vars(seat), draft_id=older, once="late")
+    assert await store.ledger.buy(late, [Order(older)], reply_to=None, quota={})
+    assert (await store.seats.standing(seat)).draft_id == newer

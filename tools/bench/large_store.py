@@ -24,7 +24,8 @@ async def large_store(stage: Stage) -> list[Figure]:
     """Two bots take turns, so that a machine whose speed drifts treats both alike."""
     async with Stage(tiny_pictures=True) as other, _bot_on(stage, 100) as few, _bot_on(other, 100_000) as many:
         pairs = [(await _time(one), await _time(two)) for one, two in zip(few * 3, many * 3, strict=True)]
-    figures = []
+        searches = [await _time_a_search(person) for person in many]
+    figures = [Figure("/gallery with words that match nothing, with 100,000 drafts, in ms", median(searches) * 1000)]
     for index, name in enumerate(("A turn", "/history")):
         small, large = (median(pair[side][index] for pair in pairs) for side in (0, 1))
         figures += [
@@ -51,6 +52,11 @@ async def _time(person: Person) -> tuple[float, float]:
     await asyncio.sleep(0.15)  # for the intent
     command = person.say("/history")
     return turn, (await person.chat.answer_to(command)).now.at - command.now.at
+
+
+async def _time_a_search(person: Person) -> float:
+    command = person.say("/gallery 白鹭")
+    return (await person.chat.answer_to(command)).now.at - command.now.at
 
 
 async def _fill(url: str, people: list[int], drafts: int) -> None:
@@ -87,6 +93,7 @@ async def _fill(url: str, people: list[int], drafts: int) -> None:
         rows["renders"].append(
             vars(render)
             | {"purchase_id": number, "state": RenderState.DELIVERED, "sent_at": 1, "told": True, "settled": True}
+            | {"file_id": str(number)}
         )
     async with aclosing(Database(url)) as database:
         await Store(database).open()

@@ -208,6 +208,7 @@ async def test_cancel_stops_the_pages_not_yet_sent(private, planned, models, use
     release.set()
     await private.next_with("Retry 2 pictures")
     assert await used() == len(models.images.calls) == len(private.chat.pictures) == 1
+    await until(lambda: "1 of 3 pictures" in card.text)
 
 
 async def test_a_set_holds_up_nobodys_single_picture(bot, private, planned, ben, models, card_for):
@@ -260,11 +261,58 @@ async def test_a_page_that_is_redone_is_the_one_in_the_files(anywhere, painted, 
     card = await anywhere.next_with("Sketches (uses")
     assert "follows a heron" in card.text and anywhere.wording("for its page") in card.text
     anywhere.press(card, "✅ Approve")
-    await anywhere.next_with("⋯ More")
+    assert "PDF" in (await anywhere.next_with("⋯ More")).text
 
     first, *_rest, redone = models.images.calls
     assert [upload.data for upload in redone.uploads] == [first.picture] and len(models.images.calls) == 4
     assert (await files_of(anywhere, done))[1]["page-02.png"] == redone.picture
+
+
+async def test_once_page_1_is_redone_other_pages_are_redone_to_match_it(private, painted, models):
+    await painted(private)
+    for page in private.chat.pictures[:2]:
+        private.say("make her a beaver", reply_to=page)
+        private.press(await private.next_with("Sketches (uses"), "Approve")
+        await private.next_with("⋯ More")
+    *_album, first, second = models.images.calls
+    assert [upload.data for upload in second.uploads] == [first.picture]
+
+
+async def test_a_change_to_a_painted_plan_points_to_redo(private, painted):
+    await painted(private)
+    private.say("make the second picture darker")
+    assert "press Redo" in (await private.next_with("Approve 3")).text
+
+
+async def test_approve_in_reply_to_an_album_never_buys_another_plan(private, painted, planned, used):
+    done = await painted(private)
+    await planned(private, plans(PAGES * 3))
+    for message in (private.chat.pictures[1], done):
+        private.say("/approve", reply_to=message)
+        assert await used() == 3
+
+
+async def test_a_set_is_found_by_the_words_that_asked_for_it(private, painted):
+    await painted(private)
+    private.say("/gallery feared")
+    assert "3 / 3" in (await private.next_with("⋯ More")).text
+
+
+async def test_shares_words_sent_by_mistake_are_no_request(models, answer_for, ann):
+    assert "tap the picture" in await answer_for(ann, "@ink_sandbox_bot #1798374346202874")
+    assert not models.chat.calls
+
+
+@pytest.mark.parametrize("sent_as", ["link", "document"])
+async def test_words_that_come_with_the_text_are_a_wish_and_no_part_of_it(private, models, web, sent_as):
+    web["https://blog.test/ford"] = TEXT
+    if sent_as == "link":
+        private.say("/illustrate https://blog.test/ford with a zebra")
+    else:
+        private.person.send_document("ford.txt", TEXT.encode(), caption="/illustrate with a zebra")
+    await private.next_with("Prompts")
+    asked = models.chat.calls_as("planner")[0].parts
+    assert (asked["text"], asked["new_request"]) == (TEXT, "with a zebra")
 
 
 async def test_a_comment_on_a_page_in_a_group_is_no_request(in_group, painted, ben, answer_for):
