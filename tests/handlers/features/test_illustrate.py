@@ -298,7 +298,7 @@ async def test_a_set_is_found_by_the_words_that_asked_for_it(private, painted):
     assert "3 / 3" in (await private.next_with("⋯ More")).text
 
 
-async def test_shares_words_sent_by_mistake_are_no_request(models, answer_for, ann):
+async def test_shares_words_sent_by_mistake_are_no_request(bot, models, answer_for, ann):
     assert "tap the picture" in await answer_for(ann, "@ink_sandbox_bot #1798374346202874")
     assert not models.chat.calls
 
