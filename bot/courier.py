@@ -64,8 +64,8 @@ class Courier:
         for render in renders:
             place += render.state == RenderState.APPROVED
             stage = (time.time() - render.sent_at) // PROGRESS_SECONDS if render.sent_at else -place
-            others = sum(each.purchase_id == render.purchase_id for each in renders) if render.set_id else 0
-            self._progress[render.id] = (stage, others) if render.seat.is_private else "approved"
+            # Not each time that a page is done: those edits would use up the room that its album is about to need.
+            self._progress[render.id] = stage if render.seat.is_private else "approved"
             if delays.get(render.id) != render.delay:  # this is owed, where progress is shown only if there is room
                 self._app.tasks.spawn(delivery.redraw_cards(self._app, render))
             elif earlier.get(render.id) != self._progress[render.id]:
