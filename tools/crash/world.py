@@ -112,9 +112,8 @@ class World:
         charged = await self._values("SELECT id FROM charges WHERE service = 'image' AND dollars > 0")
         assert len(charged) == ordered, "one charge for each render"
         assert set(kept) == shown.keys(), "every picture that was stored is delivered"
-        assert not [m for m in messages if re.search("🖌 (Painting|Sketching|正在)|⏳", m.text)], (
-            "no card is left painting"
-        )
+        stuck = [m for m in messages if re.search("🖌 (Painting|Sketching|正在)|⏳", m.text)]
+        assert not stuck, f"left painting: {stuck}"
         assert not [m for m in messages if not m.buttons and any(each.keyboard for each in m.versions)], "nor bare"
         times_shown = Counter(each.file.data for each in pictures if each.file)
         self._count_repeats("pictures sent twice", [shown[data] for data, times in times_shown.items() if times > 1])
