@@ -37,8 +37,8 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
         so_far = replies.without_control_tags_so_far(job.translation_so_far)
         draft = replace(draft, translation=tags.without_tags(so_far) or None)
     with speaking(language.of_chat(app.store.chats[draft.chat_id], draft.language)):
-        status, can_match = await _status(app, draft, sketching[:1] or renders), await _can_match(app, draft)
-        text = faces.card_text(draft, app.styles[draft.style], status, can_match=can_match)
+        status = await _status(app, draft, sketching[:1] or renders, is_recorded=bool(card))
+        text = faces.card_text(draft, app.styles[draft.style], status, can_match=await _can_match(app, draft))
         is_approved, count = stands_approved(renders), app.rules.sketches_count_as
         return Content(
             text, faces.card_keyboard(draft, card, app.styles, is_approved=is_approved, sketches_count_as=count)
@@ -129,18 +129,20 @@ async def _can_match(app: App, draft: Draft) -> bool:
     return not draft.plan or has_room_for_an_anchor(app, draft)
 
 
-async def _status(app: App, draft: Draft, renders: Sequence[Render]) -> str | None:
+async def _status(app: App, draft: Draft, renders: Sequence[Render], *, is_recorded: bool) -> str | None:
+    """A group has no edit to spare for progress, and a card that a kill leaves unrecorded is never drawn again."""
     if not renders:
         return None
-    if delay := next(filter(None, map(faces.delay, renders)), None):
+    if is_recorded and (delay := next(filter(None, map(faces.delay, renders)), None)):
         return delay
-    if not draft.seat.is_private and renders[-1].kind == Kind.SKETCH:
+    shows_progress = draft.seat.is_private and (is_recorded or all(each.state not in UNDER_WAY for each in renders))
+    if not shows_progress and renders[-1].kind == Kind.SKETCH:
         return None
     has_failed = all(render.state in (RenderState.FAILED, RenderState.UNKNOWN) for render in renders)
-    if not draft.seat.is_private and not has_failed:
+    if not shows_progress and not has_failed:
         if draft.plan:
             return _("✓ Approved. The pictures come as a reply.")
-        return _("✓ Approved. The picture comes as a reply.")  # a group has no edit to spare for more
+        return _("✓ Approved. The picture comes as a reply.")
     waiting = next((render for render in renders if render.state == RenderState.APPROVED), None)
     place = await app.store.ledger.place_in_queue(waiting) if waiting else 0
     return faces.status(renders, place, len(draft.plan["pages"]) if draft.plan else 0)

@@ -4,7 +4,9 @@ import asyncio
 
 import pytest
 
+from handlers.context import cards
 from sandbox.models.script import Reply
+from sandbox.waiting import until
 
 
 async def test_old_cards_questions_and_the_current_draft_outlive_a_restart(bot, ann, models, card_for, at_rest):
@@ -98,3 +100,12 @@ async def test_a_cancel_that_a_stop_cuts_short_is_cleared_away_at_the_next_start
     assert [message.text for message in private.chat.bot_messages] == [card.text, "Cancelled."]
     assert card.now.button("Approve")
     assert len(models.chat.calls) == 2
+
+
+async def test_a_card_that_is_not_yet_recorded_shows_no_progress_that_could_go_stale(bot, ann, models, card_for, apps):
+    models.images.hold()
+    ann.press(card := await card_for(ann, "a crane"), "Approve")
+    await until(lambda: "Painting" in card.text)
+    draft = await apps[-1].store.drafts.get(ann.id, (await apps[-1].store.cards.get(ann.id, card.id)).draft_id)
+
+    assert "✓ Approved" in (await cards.content_of(apps[-1], draft)).html
