@@ -74,7 +74,7 @@ async def test_the_fixture_holds_a_row_of_every_kind(database):
         return {row[column] for row in rows[table]}
 
     assert all(rows[table] for table in rows.keys() - {"erasures", "members", "receipts"})  # which came later
-    assert kinds("renders", "state") == set(RenderState)
+    assert kinds("renders", "state") == set(RenderState) - {RenderState.HELD}  # which release 1 did not have
     assert kinds("turns", "state") == set(TurnState) - {TurnState.CANCELLED}
     assert kinds("cards", "face") == set(Face)
     assert kinds("parts", "attachment") == {None, *Attachment}

@@ -123,7 +123,7 @@ class World:
             {
                 "kills": len(self._killed_at),
                 "requests": len(books.marks),
-                "purchases": books.purchases.total(),
+                "purchases": ordered,
                 "pages delivered": len(pages),
                 "image requests": len(calls),
                 "pictures delivered": len(kept),

@@ -12,7 +12,7 @@ from itertools import count
 import pytest
 
 from handlers.ui.ratios import RATIOS
-from prompts.painting import FINISH
+from prompts.painting import FINISH, MATCH
 from sandbox.models import Reply
 
 STEPS = 45
@@ -61,7 +61,7 @@ class Mix:
             message = self.random.choice(messages)
             # A phone may still show an earlier keyboard.
             seen = self.random.choice([message.now] * 4 + [each for each in message.versions if each.keyboard])
-            buttons = [button["callback_data"] for row in seen.keyboard for button in row]
+            buttons = data_on(seen)
             data = self.random.choice(buttons + [each for each in buttons if each.startswith("ok")] * 2)
             for _tap in range(self.random.choice([1, 1, 2])):
                 self.approvals += data.startswith(BUYING)
@@ -85,6 +85,14 @@ class Mix:
         if self.chat.type == "private":
             return words
         return re.sub(r"^/\w+", r"\g<0>@ink_sandbox_bot", words) if words[0] == "/" else f"@ink_sandbox_bot {words}"
+
+
+def data_on(version):
+    return [button["callback_data"] for row in version.keyboard for button in row if "callback_data" in button]
+
+
+def asked_in(call):
+    return call.prompt.removeprefix(FINISH).removeprefix(MATCH).lstrip(), call.body["size"]
 
 
 def shown_by(version):
@@ -112,19 +120,19 @@ def check_what_was_bought(mix):
     calls, versions = mix.models.images.calls, [version for each in mix.chat.bot_messages for version in each.versions]
     approvable = {shown_by(version) for version in versions if version.button("Approve")}
     assert 0 < len(calls) <= mix.approvals
-    assert {(call.prompt.removeprefix(FINISH).lstrip(), call.body["size"]) for call in calls} <= approvable
+    assert set(map(asked_in, calls)) <= approvable
     for picture in mix.chat.pictures:
         if picture.versions[0].button("Paint 1") or picture.reply_to.file:  # a sheet, or what was picked from it
             continue
         [call] = [call for call in calls if call.picture == picture.file.data]
-        assert shown_by(picture.reply_to.now) == (call.prompt, call.body["size"]), "the card keeps what it bought"
+        assert shown_by(picture.reply_to.now) == asked_in(call), "the card keeps what it bought"
 
 
 async def check_that_nothing_vanished(mix, store):
     rows = await store.database.read(lambda db: db.exec_driver_sql("SELECT id FROM turns"))
     turns = [await store.turns.get(mix.chat.id, row.id) for row in rows]
     versions = [version for each in mix.chat.bot_messages for version in each.versions]
-    pressable = {button["callback_data"] for version in versions for row in version.keyboard for button in row}
+    pressable = {data for version in versions for data in data_on(version)}
     for mark in mix.marks_sent:
         # The earliest, since New picture and Cover repeat a request.
         turn, part = min(

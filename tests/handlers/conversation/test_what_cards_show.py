@@ -160,9 +160,10 @@ async def test_refine_under_a_retouched_picture_paints_afresh_and_the_photo_stay
         private.press(retouched, label)
         await private.answer(words)
         await private.paint(await private.card())
-    first, _retouch, refined, next_one = models.images.calls
+    first, retouch, refined, next_one = models.images.calls
     assert "my cat; a red hat; at dusk" in refined.prompt
-    assert [[each.data for each in call.uploads] for call in (refined, next_one)] == [[first.uploads[0].data]] * 2
+    assert [each.data for each in refined.uploads] == [first.uploads[0].data]
+    assert [each.data for each in next_one.uploads] == [retouch.picture, first.uploads[0].data]
 
 
 async def test_new_picture_keeps_the_photo_of_its_request(private, photo):

@@ -1,6 +1,7 @@
 """Nothing that one person or a crowd of strangers sends takes the bot from the others."""
 
 import pytest
+from telegram.error import RetryAfter
 
 from handlers.entry.flood import LEAST_CAP
 from sandbox.waiting import until
@@ -134,7 +135,8 @@ async def test_a_long_message_lets_no_flood_through_behind_it(bot, ann):
     await ann.chat.next_saying(NOTICE)
 
 
-async def test_cancel_ends_the_answers_to_a_flood(bot, ann, at_rest):
+async def test_cancel_ends_the_answers_to_a_flood(bot, ann, at_rest, apps):
+    apps[-1].messenger.pacer.pause(ann.id, RetryAfter(4))  # so that they pile up, however slow the machine
     for _ in range(LEAST_CAP + 5):
         ann.say("/usage")
     ann.say("/cancel")
