@@ -10,17 +10,17 @@ from handlers.ui.messenger import Content
 from handlers.ui.picture_faces import picture_keyboard
 from handlers.ui.text import CAPTION_LENGTH, clip, lines, paragraphs
 from providers.faults import Cause, Service
-from storage.records import Render, RenderState
+from storage.records import Draft, Render, RenderState
 
 
-async def of_picture(app: App, render: Render) -> Content:
+async def of_picture(app: App, draft: Draft, render: Render) -> Content:
     left, revised = await count_left(app, render), revised_prompt(render)
     missed = (
         _("🔎 Not as you asked, it seems: {findings}").format(findings="; ".join(render.missed))
         if render.missed
         else ""
     )
-    if (draft := await app.store.drafts.get(render.chat_id, render.draft_id)) and draft.page_id:
+    if draft.page_id:
         left = lines(_("This now stands for its page in the set's PDF and Files."), left)
     room = CAPTION_LENGTH - len(left) - len(missed) - 4
     text = paragraphs(revised and clip(revised, room), missed, left)

@@ -52,7 +52,7 @@ async def _check(app: App, render: Render, copy: bytes | None) -> None:
         # Read again, since the chat may have been erased, or have moved, meanwhile.
         if (now := await app.store.ledger.get(render.chat_id, render.id)) and now.missed and now.to_check:
             await app.messenger.replace_caption(
-                now.chat_id, now.to_check, await captions.of_picture(app, now), Rank.SPARE
+                now.chat_id, now.to_check, await captions.of_picture(app, draft, now), Rank.SPARE
             )
     await app.store.checks.end(render.id)
 

@@ -16,7 +16,7 @@ from handlers.ui.locks import Locks
 from handlers.ui.messenger import Address, Content, ShutOut, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import MESSAGE_LENGTH, clip
-from storage.records import Kind, Render, RenderState
+from storage.records import Draft, Kind, Render, RenderState
 
 UPLOADS_AT_ONCE = 32
 
@@ -63,8 +63,9 @@ async def send_original(
             return await app.messenger.send_document(address, name, original.file, caption, rank=rank)
 
 
-async def deliver(app: App, render: Render) -> None:
-    address, caption = Address(render.chat_id, render.topic_id, render.reply_to), await captions.of_picture(app, render)
+async def deliver(app: App, draft: Draft, render: Render) -> None:
+    address = Address(render.chat_id, render.topic_id, render.reply_to)
+    caption = await captions.of_picture(app, draft, render)
     async with app.state(Uploads).place_for(render.chat_id):
         photo = None if render.kind == Kind.LARGE else await app.state(originals.Photos).of(app.store, render.id)
         sent = await _send_picture(app, address, render, photo, caption)

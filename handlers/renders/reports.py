@@ -50,7 +50,7 @@ async def _tell(app: App, draft: Draft, untold: Sequence[Render]) -> None:
     elif untold[0].kind == Kind.SKETCH:
         await sheets.deliver(app, draft, untold)
     else:
-        await delivery.deliver(app, untold[0])
+        await delivery.deliver(app, draft, untold[0])
 
 
 async def _explain(app: App, failed: Sequence[Render]) -> None:
