@@ -1,14 +1,13 @@
 // The box at the bottom: text, the reply box, attachments and the command menu.
 
+import { pickFiles } from "./attachments.js";
 import { $, element } from "./dom.js";
 import { hideResults, showResults } from "./inline.js";
-import { showToast } from "./notices.js";
 import { quote } from "./quote.js";
-import { post, seat } from "./seat.js";
+import { post } from "./requests.js";
+import { scrollToNewest } from "./scrolling.js";
+import { changeSeat, seat } from "./seat.js";
 import { words } from "./words.js";
-
-const ACCEPTED = { photo: "image/png,image/jpeg,image/webp", document: "", voice: "audio/*,.oga" };
-const ALBUM_SIZE = 10;
 
 const box = $("#text");
 let view = { menu: {} };
@@ -17,8 +16,13 @@ let reply = null; // { message, placeholder }
 let attached = null; // { kind, files, seconds }
 let sending = Promise.resolve(); // messages leave one by one, so they keep their order
 
+// As in the apps, each chat keeps what was typed in it and not yet sent.
+const draftKey = (speaker = seat) => `draft ${speaker.person} ${speaker.chat}`;
+const draftOf = (speaker) => sessionStorage.getItem(draftKey(speaker)) ?? "";
+
 export function resetComposer() {
   reply = attached = questionOpened = null;
+  box.value = draftOf(seat);
   redraw();
 }
 
@@ -33,28 +37,63 @@ export function updateComposer(newView) {
 export function replyTo(message, placeholder = "") {
   reply = message && { message, placeholder };
   redraw();
+  box.focus();
 }
+
+export function type(text) {
+  box.value = text;
+  box.oninput();
+  box.focus();
+}
+
+export const typeForTheBot = (query) => type(`@${view.botName} ${query}`);
 
 // In a group, the apps address a tapped command to its bot.
 export function sendCommand(command) {
   send(seat.chat === "group" && !command.includes("@") ? `${command}@${view.botName}` : command);
 }
 
-export function typeForTheBot(query) {
-  box.value = query === null ? "" : `@${view.botName} ${query}`;
-  box.oninput();
+// A link to the bot must not lead to the real Telegram. It is an invitation, so Ben is the one who opens it.
+export function invitationIn(url) {
+  const code = url.split(`t.me/${view.botName}?start=`)[1];
+  if (!code) return null;
+  return () => {
+    changeSeat({ person: "ben", chat: "private" });
+    send(`/start ${code}`);
+  };
 }
 
-function send(text, attachment = null) {
+export function send(text, attachment = null) {
+  const message = { text, attachment, reply, speaker: { ...seat } };
+  sending = sending.then(async () => (await post("/send", formOf(message), message.speaker)) || handBack(message));
+  reply = null;
+  redraw();
+  scrollToNewest();
+}
+
+function formOf({ text, attachment, reply }) {
   const form = new FormData();
   form.set("text", text);
   if (reply) form.set("replyTo", reply.message.id);
   if (attachment) form.set("seconds", attachment.seconds);
   for (const file of attachment?.files ?? []) form.append(attachment.kind, file);
-  sending = sending.then(() => post("/send", form)).catch(() => showToast(words("failed")));
-  reply = null;
+  return form;
+}
+
+function handBack(unsent) {
+  const text = [unsent.text, draftOf(unsent.speaker)].filter(Boolean).join("\n");
+  sessionStorage.setItem(draftKey(unsent.speaker), text);
+  if (draftKey(unsent.speaker) !== draftKey()) return;
+  box.value = text;
+  reply ??= unsent.reply;
+  attached ??= unsent.attachment;
   redraw();
-  $("#scroller").scrollTop = 0;
+}
+
+function attach(attachment) {
+  attached = attachment;
+  redraw();
+  box.focus();
 }
 
 function redraw() {
@@ -65,14 +104,13 @@ function redraw() {
   $("#menu").hidden = $("#attachments").hidden = true;
   hideResults();
   box.placeholder = reply?.placeholder || words(attached ? "caption" : "message");
-  box.focus();
 }
 
 function showMenu(typed) {
   const entries = Object.entries(view.menu).filter(([name]) => `/${name}`.startsWith(typed));
   const buttons = entries.map(([name, description]) => {
     const onclick = () => {
-      if (typed) box.value = "";
+      if (typed) type("");
       sendCommand(`/${name}`);
     };
     return element("button", { onclick }, element("b", {}, `/${name}`), element("span", {}, description));
@@ -82,33 +120,12 @@ function showMenu(typed) {
   $("#attachments").hidden = true;
 }
 
-function pickFiles(kind) {
-  const picker = Object.assign($("#picker"), { accept: ACCEPTED[kind], multiple: kind === "photo", value: "" });
-  picker.onchange = async () => {
-    const files = [...picker.files].slice(0, ALBUM_SIZE);
-    if (!files.length) return;
-    attached = { kind, files, seconds: kind === "voice" ? await secondsOf(files[0]) : 0 };
-    redraw();
-  };
-  picker.click();
-}
-
-function secondsOf(file) {
-  return new Promise((resolve) => {
-    const audio = new Audio(URL.createObjectURL(file));
-    audio.onloadedmetadata = audio.onerror = () => {
-      URL.revokeObjectURL(audio.src);
-      resolve(Number.isFinite(audio.duration) ? Math.ceil(audio.duration) : 1);
-    };
-  });
-}
-
 $("#composer").onsubmit = (event) => {
   event.preventDefault();
   const [text, attachment] = [box.value.trim(), attached];
   if (!text && !attachment) return;
-  box.value = "";
   attached = null;
+  type("");
   send(text, attachment);
 };
 box.onkeydown = (event) => {
@@ -119,8 +136,9 @@ box.onkeydown = (event) => {
   }
 };
 box.oninput = () => {
+  sessionStorage.setItem(draftKey(), box.value);
   const name = `@${view.botName} `;
-  if (box.value.startsWith(name)) showResults(box.value.slice(name.length), () => typeForTheBot(null));
+  if (box.value.startsWith(name)) showResults(box.value.slice(name.length), () => type(""));
   else if (box.value.startsWith("/")) showMenu(box.value);
   else redraw();
 };
@@ -129,9 +147,7 @@ $("#open-attachments").onclick = () => {
   $("#menu").hidden = true;
   $("#attachments").hidden = !$("#attachments").hidden;
 };
-for (const button of $("#attachments").children) button.onclick = () => pickFiles(button.value);
+for (const button of $("#attachments").children) button.onclick = () => pickFiles(button.value, attach);
 $("#replying > button").onclick = () => replyTo(null);
-$("#attached > button").onclick = () => {
-  attached = null;
-  redraw();
-};
+$("#attached > button").onclick = () => attach(null);
+$("#scroller").addEventListener("click", redraw, { capture: true }); // a tap on the chat closes what lies over it

@@ -1,10 +1,11 @@
 // Follows the chat that is in view, and switches between chats, people and languages.
 
-import { resetComposer, sendCommand, updateComposer } from "./composer.js";
+import { resetComposer, updateComposer } from "./composer.js";
 import { $ } from "./dom.js";
 import { clearMessages, showMessages } from "./messages.js";
 import { hideToast } from "./notices.js";
-import { address, seat } from "./seat.js";
+import { address, changeSeat, seat } from "./seat.js";
+import { offerSuggestions, updateSuggestions } from "./suggestions.js";
 import { translatePage, words } from "./words.js";
 
 const switches = document.querySelectorAll("[data-seat]");
@@ -14,7 +15,7 @@ function takeSeat() {
   translatePage();
   for (const button of switches) button.ariaPressed = seat[button.dataset.seat] === button.value;
   $("#title").textContent = words(`${seat.chat}Title`);
-  $("#hint").textContent = words(seat.chat === "group" ? "groupHint" : `${seat.person}Hint`);
+  offerSuggestions();
   clearMessages();
   resetComposer();
   hideToast();
@@ -26,10 +27,9 @@ function takeSeat() {
 }
 
 function show(view) {
-  const source = (kind, name) => words(`${view.realModels.includes(kind) ? "real" : "standIn"}${name}`);
-  $("#models").textContent = words("simulated") + source("CHAT", "Chat") + source("IMAGE", "Images");
+  $("#models").textContent = words("models")(view.realModels.includes("CHAT"), view.realModels.includes("IMAGE"));
   showStatus(view.action && (view.action === "typing" ? "typing" : "sending"));
-  $("#start").hidden = seat.chat === "group" || view.messages.length > 0;
+  updateSuggestions(view.messages);
   showMessages(view.messages);
   updateComposer(view);
 }
@@ -39,11 +39,6 @@ function showStatus(activity) {
   $("#status").classList.toggle("busy", Boolean(activity));
 }
 
-for (const button of switches) {
-  button.onclick = () => {
-    seat[button.dataset.seat] = button.value;
-    takeSeat();
-  };
-}
-$("#start").onclick = () => sendCommand("/start");
+for (const button of switches) button.onclick = () => changeSeat({ [button.dataset.seat]: button.value });
+addEventListener("seat", takeSeat);
 takeSeat();

@@ -1,10 +1,12 @@
 // Draws the chat.
 
-import { replyTo, sendCommand, typeForTheBot } from "./composer.js";
+import { replyTo, typeForTheBot } from "./composer.js";
 import { $, element } from "./dom.js";
 import { copy, showAlert, showToast } from "./notices.js";
 import { quote } from "./quote.js";
-import { post, seat } from "./seat.js";
+import { post } from "./requests.js";
+import { countNew, scrollToNewest } from "./scrolling.js";
+import { seat } from "./seat.js";
 import { link, richText } from "./text.js";
 import { words } from "./words.js";
 
@@ -13,11 +15,13 @@ const drawn = new Map();
 export function clearMessages() {
   drawn.clear();
   $("#messages").replaceChildren();
+  scrollToNewest();
 }
 
 export function showMessages(messages) {
   const present = new Set(messages.map((message) => message.id));
   for (const [id, { node }] of drawn) if (!present.has(id)) node.remove();
+  countNew(messages.filter(({ id }) => !drawn.has(id)).length);
   messages.forEach(showMessage);
 }
 
@@ -50,7 +54,7 @@ function bubbleParts(message) {
     message.replyTo && !message.album && quote(message.replyTo),
     message.file && fileNode(message.file),
     message.poll && pollNode(message),
-    message.text && element("div", { className: "text" }, ...richText(message, sendCommand)),
+    message.text && element("div", { className: "text" }, ...richText(message)),
     element("div", { className: "note" }, message.unheard && `${words("unheard")} · `, clockTime(message.date)),
   ];
 }
@@ -90,12 +94,8 @@ function buttonNode(message, key) {
 
 async function press(button, message, data) {
   button.ariaBusy = "true";
-  try {
-    const { toast, alert } = await post("/press", new URLSearchParams({ message: message.id, data }));
-    if (toast) (alert ? showAlert : showToast)(toast);
-  } catch {
-    showToast(words("failed"));
-  }
+  const answer = await post("/press", new URLSearchParams({ message: message.id, data }));
+  if (answer?.toast) (answer.alert ? showAlert : showToast)(answer.toast);
   button.ariaBusy = "false";
 }
 

@@ -22,6 +22,5 @@ export function showAlert(text) {
 }
 
 export async function copy(text) {
-  await navigator.clipboard.writeText(text);
-  showToast(words("copied"));
+  showToast(words(await navigator.clipboard.writeText(text).then(() => "copied", () => "notCopied")));
 }

@@ -3,8 +3,8 @@
 import { $, element } from "./dom.js";
 import { words } from "./words.js";
 
-export function quote({ id, sender, text, file }) {
+export function quote({ id, sender, text, file, poll }) {
   const onclick = () => $(`#message-${id}`)?.scrollIntoView({ behavior: "smooth", block: "center" });
-  const gist = element("span", {}, text || words(file.kind));
+  const gist = element("span", {}, text || poll?.question || words(file.kind));
   return element("button", { className: "quote", onclick }, element("b", {}, sender), gist);
 }

@@ -1,11 +1,20 @@
-// Who is speaking, where, and in which language. Every request to the sandbox carries it.
+// Who is speaking, where, and in which language. The address holds it, so a reload keeps it and each tab has its own.
 
-export const seat = { person: "ann", chat: "private", language: navigator.language.startsWith("zh") ? "zh" : "en" };
+const CHOICES = {
+  person: ["ann", "ben"],
+  chat: ["private", "group"],
+  language: navigator.language.startsWith("zh") ? ["zh", "en"] : ["en", "zh"],
+};
 
-export const address = (path) => `${path}?${new URLSearchParams(seat)}`;
+const asked = new URLSearchParams(location.search);
+const chosen = ([name, values]) => [name, values.find((value) => value === asked.get(name)) ?? values[0]];
 
-export async function post(path, body) {
-  const response = await fetch(address(path), { method: "POST", body });
-  if (!response.ok) throw new Error(response.statusText);
-  return response.json();
+export const seat = Object.fromEntries(Object.entries(CHOICES).map(chosen));
+
+export function changeSeat(changes) {
+  Object.assign(seat, changes);
+  history.replaceState(null, "", address("/"));
+  dispatchEvent(new Event("seat"));
 }
+
+export const address = (path, speaker = seat) => `${path}?${new URLSearchParams(speaker)}`;

@@ -119,7 +119,7 @@ class Page:
         with suppress(TimeoutError):  # the bot answers only the latest of several
             answer = await self._seat(request)[0].search(fields["words"])
             return web.json_response([result["photo_file_id"] for result in answer.json("results")])
-        raise web.HTTPGatewayTimeout
+        return web.json_response(None)
 
     async def _share(self, request: web.Request) -> web.Response:
         person, chat = self._seat(request)

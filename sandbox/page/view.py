@@ -30,21 +30,25 @@ def _open_question(chat: Chat, person: Person) -> Json | None:
 
 def _message_view(message: Message, person: Person) -> Json:
     return {
-        **_gist(message),
+        **_gist(message, person),
         "side": "mine" if message.sender is person.user else "bot" if message.is_from_bot else "other",
         "album": message.extra.get("media_group_id"),
         "date": message.date,
         "entities": message.now.entities,
         "keyboard": message.now.keyboard,
-        "poll": (poll := message.now.poll) and poll.as_json() | {"mine": poll.votes.get(person.id)},
-        "replyTo": message.reply_to and _gist(message.reply_to),
+        "replyTo": message.reply_to and _gist(message.reply_to, person),
         "unheard": not message.is_from_bot and message.update is None,
     }
 
 
-def _gist(message: Message) -> Json:
-    file = message.file and _file_view(message.file)
-    return {"id": message.id, "sender": message.sender["first_name"], "text": message.text, "file": file}
+def _gist(message: Message, person: Person) -> Json:
+    return {
+        "id": message.id,
+        "sender": message.sender["first_name"],
+        "text": message.text,
+        "file": message.file and _file_view(message.file),
+        "poll": (poll := message.now.poll) and poll.as_json() | {"mine": poll.votes.get(person.id)},
+    }
 
 
 def _file_view(file: File) -> Json:

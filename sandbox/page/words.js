@@ -2,6 +2,23 @@
 
 import { seat } from "./seat.js";
 
+const POSTS = {
+  en: `A year on the river
+
+In spring the ferryman tars his boat, and the willows turn green before the hills do.
+
+Summer brings the floods. For a week nobody crosses, and herons stand in the rice fields.
+
+By winter the water is low and clear, and one lantern burns at the landing all night.`,
+  zh: `河上的一年
+
+开春，船夫给渡船上桐油。山还没绿，柳先绿了。
+
+夏天涨水，七八天没人过河，只有白鹭立在稻田里。
+
+入冬后水浅而清，渡口的一盏灯笼整夜亮着。`,
+};
+
 const WORDS = {
   en: {
     private: "Private",
@@ -14,18 +31,27 @@ const WORDS = {
     typing: "typing…",
     sending: "sending a file…",
     offline: "The sandbox has stopped",
-    simulated: "Telegram is simulated. ",
-    realChat: "Prompts come from your chat model. ",
-    standInChat: "Prompts come from a stand-in, not a model. ",
-    realImages: "Pictures come from your image model, and may cost money.",
-    standInImages: "Pictures are stand-ins.",
-    annHint: "Describe a picture, such as “a crane in the snow”.",
+    models: (realChat, realImages) =>
+      "Telegram is simulated. " +
+      (realChat ? "Prompts come from your chat model. " : "Prompts come from a stand-in. ") +
+      (realImages ? "Pictures come from your image model, and may cost money." : "Pictures are stand-ins."),
+    annHint: "Describe a picture, then say what to change. Or tap something to try.",
+    annSuggestions: [
+      ["a crane in the snow"],
+      ["Illustrate a blog post", `/illustrate ${POSTS.en}`],
+      ["Make a six-page book", "/illustrate A fox who is afraid of snow, in 6 pages"],
+      ["Invite Ben", "/invite"],
+      ["What else can it do?", "/help"],
+    ],
     benHint: "Ben starts as a stranger. Write to the bot, then switch to Ann to let him in.",
-    groupHint: "The bot hears only commands and replies. Try “/draw a crane in the snow”, then ↩︎ beside its card.",
+    benSuggestions: [["Start", "/start"], ["a red fox in the reeds"]],
+    groupHint: "Here the bot hears only commands and replies. To change a card, tap ↩︎ beside it.",
+    groupSuggestions: [["/draw a crane in the snow"], ["What else can it do?", "/help"]],
+    newBelow: (count) => `${count} new`,
+    below: "Go to the newest message",
     unheard: "not sent to the bot",
     message: "Message",
     caption: "Caption",
-    start: "Start",
     send: "Send",
     reply: "Reply",
     cancel: "Cancel",
@@ -38,7 +64,11 @@ const WORDS = {
     voice: "Voice note",
     noResults: "No pictures of yours match",
     copied: "Copied",
-    failed: "That did not go through",
+    notCopied: "The browser would not copy it",
+    failed: "That did not go through. Is the sandbox still running?",
+    notAPicture: "That is not a PNG, JPEG or WebP picture. Send it as a file.",
+    tooLarge: "That file is too large for the sandbox",
+    tooMany: (most) => `An album holds at most ${most} photos`,
   },
   zh: {
     private: "私聊",
@@ -51,18 +81,27 @@ const WORDS = {
     typing: "正在输入…",
     sending: "正在发送文件…",
     offline: "沙盒已停止",
-    simulated: "Telegram 是模拟的。",
-    realChat: "提示词来自你的对话模型。",
-    standInChat: "提示词并非模型所写。",
-    realImages: "图片来自你的图像模型，可能产生费用。",
-    standInImages: "图片仅为示意。",
-    annHint: "描述一幅画，例如“雪中的一只鹤”。",
+    models: (realChat, realImages) =>
+      "Telegram 是模拟的。" +
+      (realChat ? "提示词来自你的对话模型。" : "提示词并非模型所写。") +
+      (realImages ? "图片来自你的图像模型，可能产生费用。" : "图片仅为示意。"),
+    annHint: "说说你想画什么，再说哪里要改。也可以点一个试试。",
+    annSuggestions: [
+      ["雪中的一只鹤"],
+      ["给一篇文章配图", `/illustrate ${POSTS.zh}`],
+      ["做一本六页的绘本", "/illustrate 一只怕雪的小狐狸，6 页"],
+      ["邀请 Ben", "/invite"],
+      ["还能做什么？", "/help"],
+    ],
     benHint: "Ben 起初没有使用权限。先发一条消息，再切换到 Ann 为他开通。",
-    groupHint: "机器人只收得到命令和对它的回复。试试“/draw 雪中的一只鹤”，再点卡片旁的 ↩︎ 来修改。",
+    benSuggestions: [["开始", "/start"], ["芦苇丛中的红狐"]],
+    groupHint: "在群里，机器人只收得到命令和对它的回复。想改哪张卡片，就点它旁边的 ↩︎。",
+    groupSuggestions: [["/draw 雪中的一只鹤"], ["还能做什么？", "/help"]],
+    newBelow: (count) => `${count} 条新消息`,
+    below: "回到最新消息",
     unheard: "机器人收不到",
     message: "输入消息",
     caption: "添加说明",
-    start: "开始",
     send: "发送",
     reply: "回复",
     cancel: "取消",
@@ -75,7 +114,11 @@ const WORDS = {
     voice: "语音",
     noResults: "没有找到你的图片",
     copied: "已复制",
-    failed: "未能发送",
+    notCopied: "浏览器不允许复制",
+    failed: "没有发出去，请看看沙盒是否还在运行。",
+    notAPicture: "这不是 PNG、JPEG 或 WebP 图片，请改用“文件”发送。",
+    tooLarge: "文件太大，沙盒收不下",
+    tooMany: (most) => `一次最多发 ${most} 张照片`,
   },
 };
 

@@ -6,10 +6,12 @@ import re
 import shutil
 import signal
 import sys
+from dataclasses import dataclass
 
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import Page, async_playwright, expect
 
+from sandbox.models.painter import swatch
 from sandbox.process import CHECKOUT
 
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
@@ -20,6 +22,17 @@ QUIET = [
     "--disable-quic",
     "--no-first-run",
 ]
+
+# Targets smaller than a finger, labels that are cut, and anything wider than the screen.
+MISFITS = """() => [...document.querySelectorAll("button, .file, .bubble")].filter((node) => {
+    const { width, height, left, right } = node.getBoundingClientRect();
+    const isSmall = !node.matches(".bubble") && Math.min(width, height) < 44;
+    const isCut = !node.matches(".quote") && node.scrollWidth > node.clientWidth + 1;
+    return node.checkVisibility() && (isSmall || isCut || left < 0 || right > innerWidth);
+}).map((node) => node.outerHTML)"""
+TEXT_AND_GROUND = (
+    """(node) => ["color", "backgroundColor"].map((name) => +getComputedStyle(node)[name].match(/\\d+/))"""
+)
 
 pytestmark = [
     pytest.mark.slow,
@@ -44,37 +57,162 @@ async def address(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@dataclass
+class Phone:
+    page: Page
+
+    @property
+    def box(self):
+        return self.page.get_by_role("textbox")
+
+    @property
+    def from_bot(self):
+        return self.page.locator(".message.bot")
+
+    async def say(self, text):
+        await self.box.fill(text)
+        await self.box.press("Enter")
+
+    async def tap(self, label):
+        await self.page.get_by_role("button", name=label).last.click()
+
+    async def attach(self, kind, *files):
+        await self.tap("Attach")
+        async with self.page.expect_file_chooser() as chooser:
+            await self.tap(kind)
+        await (await chooser.value).set_files([{"name": name, "mimeType": "", "buffer": data} for name, data in files])
+
+    async def download(self, ending):
+        async with self.page.expect_download() as download:
+            await self.page.locator(".file", has_text=ending).click()
+        return (await (await download.value).path()).read_bytes()
+
+    async def fits(self):
+        assert await self.page.evaluate(MISFITS) == []
+
+
 @pytest.fixture
-async def page():
+async def phone(address):
     assert BROWSER, "CI needs Chromium on PATH"
+    errors, requested = [], []
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=BROWSER, args=QUIET)
-        yield await browser.new_page(locale="en-GB", viewport={"width": 390, "height": 844})
+        page = await browser.new_page(locale="en-GB", viewport={"width": 360, "height": 640})
+        page.on("pageerror", lambda error: errors.append(error))
+        page.context.on("request", lambda request: requested.append(request.url))
+        await page.goto(address)
+        await expect(page.locator("#models")).to_contain_text("Pictures are stand-ins")
+        yield Phone(page)
         await browser.close()
+    assert not errors
+    assert all(url.removeprefix("blob:").startswith(address) for url in requested)
 
 
-async def test_a_request_is_refined_and_painted(address, page):
-    errors, requested = [], []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: requested.append(request.url))
-    await page.goto(address)
-    await expect(page.locator("#models")).to_contain_text("Pictures are stand-ins")
-    box, from_bot = page.get_by_role("textbox"), page.locator(".message.bot")
-
-    request = "a <b>crane</b> & <img src=x>"
-    await box.fill(request)
-    await box.press("Enter")
-    await from_bot.get_by_role("button", name="Refine").click()
+async def test_a_request_is_refined_and_painted(phone):
+    page, request = phone.page, "a <b>crane</b> & <img src=x>"
+    await phone.say(request)
+    await phone.tap("Refine")
     await expect(page.locator(".message.mine .text")).to_have_text(request)
-    await expect(from_bot.locator("pre")).to_contain_text(request)
+    await expect(phone.from_bot.locator("pre")).to_contain_text(request)
     await expect(page.locator(".text img")).to_have_count(0)
 
     await expect(page.locator("#replying")).to_be_visible()
-    await box.fill("under falling snow")
-    await box.press("Enter")
-    refined = from_bot.filter(has=page.locator("pre", has_text="under falling snow"))
+    await phone.say("under falling snow")
+    refined = phone.from_bot.filter(has=page.locator("pre", has_text="under falling snow"))
     await refined.get_by_role("button", name="Approve").click()
+    await expect(phone.from_bot.get_by_role("img")).to_have_js_property("naturalWidth", 1792)
+    await phone.fits()
 
-    await expect(from_bot.get_by_role("img")).to_have_js_property("naturalWidth", 1792)
-    assert not errors
-    assert all(url.startswith(address) for url in requested)
+    await phone.tap("More")
+    await phone.tap("Share")
+    await page.locator("#results button").click()
+    await expect(page.locator(".message.mine img")).to_be_visible()
+
+
+async def test_a_reload_keeps_the_seat_the_language_and_unsent_words(phone):
+    for label in ("Ben", "Group", "中文"):
+        await phone.page.get_by_role("button", name=label, exact=True).click()
+    await phone.box.fill("还没发")
+    await phone.page.reload()
+    await expect(phone.page.locator('[data-seat][aria-pressed="true"]')).to_have_text(["中文", "群组", "Ben"])
+    await expect(phone.box).to_have_value("还没发")
+
+    await phone.tap("/draw 雪中的一只鹤")
+    await expect(phone.from_bot.get_by_role("button", name="确认作画")).to_be_visible()
+    await expect(phone.page.locator("#suggestions")).to_be_hidden()
+    await phone.fits()
+
+
+async def test_a_send_that_fails_gives_back_its_words_and_its_file(phone):
+    await phone.page.route("**/send?*", lambda route: route.abort(), times=1)
+    await phone.say("a heron")
+    await expect(phone.page.locator("#toast")).to_contain_text("did not go through")
+    await expect(phone.box).to_have_value("a heron")
+
+    await phone.attach("Photos", ("heron.png", b"no picture"))
+    await phone.tap("Send")
+    await expect(phone.page.locator("#toast")).to_contain_text("not a PNG, JPEG or WebP")
+    await expect(phone.page.locator("#attached")).to_contain_text("heron.png")
+
+    await phone.attach("Photos", ("heron.png", swatch(1)))
+    await phone.tap("Send")
+    await expect(phone.from_bot.locator("pre")).to_contain_text("a heron")
+    await expect(phone.page.locator(".message.mine")).to_have_count(1)
+
+
+async def test_a_group_votes_on_a_sheet_and_paints_one(phone):
+    await phone.tap("Group")
+    await phone.tap("/draw a crane")
+    await phone.tap("Sketches")
+    await phone.tap("Vote")
+    option = phone.page.locator(".poll button").nth(1)
+    await option.click()
+    await expect(option).to_have_attribute("aria-pressed", "true")
+    await phone.tap("Paint 2")
+    await expect(phone.from_bot.get_by_role("img")).to_have_count(2)
+    await phone.fits()
+
+
+async def test_a_book_comes_as_an_album_with_its_files(phone):
+    await phone.tap("Make a six-page book")
+    await phone.tap("Approve 6 pictures")
+    await expect(phone.page.locator(".album img")).to_have_count(6)
+    await phone.tap("PDF")
+    assert (await phone.download(".pdf")).startswith(b"%PDF")
+    await phone.tap("Files")
+    assert (await phone.download(".zip")).startswith(b"PK")
+    await phone.fits()
+
+    await phone.page.locator("#hint").scroll_into_view_if_needed()
+    await expect(phone.page.locator("#below")).to_have_text("")
+    await phone.page.request.post(
+        phone.page.url + "send?person=ann&chat=private&language=en", multipart={"text": "/usage"}
+    )
+    await expect(phone.page.locator("#below")).to_have_text("2 new")
+    await phone.page.locator("#below").click()
+    await expect(phone.from_bot.last).to_be_in_viewport()
+    await expect(phone.page.locator("#below")).to_be_hidden()
+
+
+async def test_an_invitation_is_opened_here_by_the_stranger(phone):
+    await phone.tap("Invite Ben")
+    await phone.from_bot.get_by_role("link").click()
+    await expect(phone.page.get_by_role("button", name="Ben", exact=True)).to_have_attribute("aria-pressed", "true")
+    await expect(phone.from_bot).to_contain_text("Describe a picture")
+
+
+@pytest.mark.parametrize("language", ["EN", "中文"])
+async def test_help_fits_one_screen_in_light_and_dark(phone, language):
+    await phone.page.set_viewport_size({"width": 360, "height": 740})
+    await phone.page.get_by_role("button", name=language, exact=True).click()
+    await phone.say("/help")
+    await expect(phone.from_bot).to_contain_text("/illustrate")
+    room, needed = [await each.bounding_box() for each in (phone.page.locator("#scroller"), phone.from_bot)]
+    assert needed["height"] <= room["height"]
+
+    lightness = {}
+    for scheme in ("light", "dark"):
+        await phone.page.emulate_media(color_scheme=scheme)
+        lightness[scheme] = await phone.from_bot.locator(".bubble").evaluate(TEXT_AND_GROUND)
+    assert lightness["light"][0] < 80 < 200 < lightness["light"][1]
+    assert lightness["dark"][1] < 80 < 200 < lightness["dark"][0]
