@@ -5,7 +5,7 @@ import logging
 import time
 from collections import defaultdict
 
-from bot.painting import rung
+from bot.stopping import rung
 from handlers.context.app import App
 from handlers.renders import delivery, reports
 from handlers.renders.stalls import Stalls

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from contextlib import aclosing
 
 from bot import clients
-from bot.painting import LINK_SECONDS, Links, paint, rung
+from bot.painting import LINK_SECONDS, Links, paint
 from bot.settings import PainterSettings
-from bot.stopping import until_one_ends, wind_down
+from bot.stopping import rung, until_one_ends, wind_down
 from handlers.ui.tasks import Tasks
 from handlers.ui.window import Window
 from providers.faults import Cause

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from bot import clients
 from bot.courier import Courier
 from bot.intake import Intake
-from bot.painting import LocalPainter
+from bot.local import LocalPainter
 from bot.settings import Settings
 from bot.sources import Polling, Webhook, until_answered, webhook_secret
 from bot.stopping import until_one_ends, wind_down
@@ -17,12 +17,11 @@ from handlers import routes
 from handlers.context.app import App, Rules
 from handlers.context.job import Jobs
 from handlers.conversation import turns
-from handlers.conversation.gathering import Downloads
-from handlers.entry import menus
-from handlers.features import access
+from handlers.conversation.downloads import Downloads
+from handlers.entry import links, menus
 from handlers.renders import checking
 from handlers.renders.originals import Photos
-from handlers.renders.spending import RenderQueue
+from handlers.renders.queue import RenderQueue
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
 from handlers.ui.pacer import Pacer, Rates
@@ -122,7 +121,7 @@ async def _wire(settings: Settings, store: Store, bot: clients.Telegram, rates: 
     )
     app.state(Downloads).client = await stack.enter_async_context(clients.telegram_files(settings))
     app.state(Jobs).works = routes.WORKS
-    if link := await access.find_admins(app):
+    if link := await links.find_admins(app):
         print(
             f"\nThis bot has no admin yet. The first to open this link becomes its admin:\n\n    {link}\n", flush=True
         )

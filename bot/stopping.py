@@ -1,14 +1,22 @@
-"""How the bot and a painter stop."""
+"""How the long-running loops of the bot and of a painter wait, and how they stop."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable
+from contextlib import suppress
 from typing import TypeVar
 
 from handlers.ui.tasks import Tasks
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
+
+
+async def rung(bell: asyncio.Event, or_after: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(or_after):
+            await bell.wait()
+    bell.clear()
 
 
 async def until_one_ends(*loops: Awaitable[Result]) -> Result:

@@ -14,7 +14,8 @@ from bot.settings import Settings, SetupError
 from providers import pictures
 from providers.faults import Cause, Fault, Service
 from providers.image_apis.base import Commission
-from providers.images import ImageModel, Link, Result
+from providers.image_replies import Link, Result
+from providers.images import ImageModel
 from providers.prices import Price
 from storage import schema
 from storage.charges import Charges

@@ -16,7 +16,7 @@ from bot.sources import Polling, Webhook, is_overdue, webhook_secret
 from handlers.context.admins import Health
 from handlers.context.app import App
 from handlers.context.job import running_jobs
-from handlers.renders.spending import RenderQueue
+from handlers.renders.queue import RenderQueue
 from storage.charges import Item
 from storage.database import Database
 from storage.usage import today

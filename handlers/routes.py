@@ -25,8 +25,10 @@ from handlers.features import (
     illustrate,
     interview,
     invitations,
+    large,
     loop,
     more,
+    pages,
     picture,
     shaping,
     sharing,
@@ -44,6 +46,7 @@ class Command:
     summary: str | None = None  # for the menus; without one it is in none
     who: Who = Who.ANYONE_ALLOWED
     takes_a_request: bool = False  # so its words show the person's language
+    needs_references: bool = False  # so it is in no menu where the image model takes none
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,8 @@ COMMANDS = {
     "cancel": Command(cancel.cancel, N_("Stop what is under way")),
     "history": Command(history.history, N_("How the current draft came about")),
     "gallery": Command(gallery.gallery, N_("The pictures made here")),
-    "character": Command(characters.character, N_("Save a picture under a name")),
-    "characters": Command(characters.list_characters, N_("The saved characters")),
+    "character": Command(characters.character, N_("Save a picture under a name"), needs_references=True),
+    "characters": Command(characters.list_characters, N_("The saved characters"), needs_references=True),
     "template": Command(interview.template, N_("Make a reusable prompt"), takes_a_request=True),
     "templates": Command(templates.list_templates, N_("The saved templates")),
     "use": Command(templates.use, N_("Fill in a template")),
@@ -108,14 +111,14 @@ BUTTONS = {
     Action.FIX: Button(picture.fix),
     Action.MORE: Button(more.show_more),
     Action.FRONT: Button(more.show_the_front),
-    Action.LARGE: Button(more.enlarge),
+    Action.LARGE: Button(large.enlarge),
     Action.CROPS: Button(more.list_crops),
     Action.CROP: Button(more.crop),
     Action.ILLUSTRATE: Button(illustrate.accept_offer),
     Action.ILLUSTRATE_COVER: Button(illustrate.match_a_cover),
     Action.PROMPTS: Button(illustrate.show_prompts),
-    Action.REST: Button(illustrate.retry),
-    Action.REDO: Button(illustrate.redo),
+    Action.REST: Button(pages.retry),
+    Action.REDO: Button(pages.redo),
     Action.PDF: Button(book.ask_for_it),
     Action.FILES: Button(book.ask_for_it),
     Action.CHARACTERS: Button(characters.show_page),

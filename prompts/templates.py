@@ -19,10 +19,6 @@ def fill(template: str, values: Mapping[str, str]) -> str:
     return _VARIABLE.sub(lambda found: values.get(found[1], found[0]), template)
 
 
-def values_in(text: str, template: str) -> dict[str, str]:
-    return split_values(text, template)[1]
-
-
 def split_values(text: str, template: str) -> tuple[str, dict[str, str]]:
     """The words before any `name=value` pair, and the pairs. A value runs up to the next name, so may hold spaces."""
     names = {name.casefold(): name for name in variables_of(template)}

@@ -9,7 +9,7 @@ from typing import IO
 from PIL import Image, ImageChops, ImageFilter, ImageStat
 
 from providers import heavy
-from providers.pictures import FORMATS, LIGHT_PIXELS, converting, identify, on_white
+from providers.pictures import FORMATS, converting, identify, on_white
 
 STUDY_EDGE = 256
 GRAIN = 12  # of 255: paper varies this much with nothing drawn on it
@@ -26,9 +26,7 @@ async def most_drawn_part_of(data: bytes, proportion: float) -> bytes:
 
 
 async def _cut_with(cutter: Callable[[IO[bytes], str], bytes], data: bytes, proportion: float) -> bytes:
-    header = await asyncio.to_thread(identify, data)
-    is_light = header.pixels <= LIGHT_PIXELS and not header.is_progressive
-    if is_light:
+    if (await asyncio.to_thread(identify, data)).is_light:
         return await converting(cutter, io.BytesIO(data), str(proportion))
     return await heavy.run(cutter, io.BytesIO(data), str(proportion))
 

@@ -50,7 +50,7 @@ async def within(reference: Reference, limit: int | None) -> Reference:
     """The reference itself, or else a shrunk one, which has no edit state and whose file the caller closes."""
     if limit is None or heavy.size_of(reference.file) <= limit:
         return reference
-    with suppress(ValueError, MemoryError, TimeoutError, OSError):
+    with suppress(*pictures.FAILURES):
         for edge in SHRUNK_EDGES:
             if len(shrunk := await heavy.run(pictures.shrunk, reference.file, str(edge))) <= limit:
                 return Reference(await heavy.set_aside(shrunk), "jpeg")

@@ -1,64 +1,27 @@
 """The image model. One call here sends at most one billable request."""
 
 import asyncio
-import codecs
 import io
 import json
-import re
 from collections.abc import AsyncIterator, Sequence
-from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, aclosing, asynccontextmanager
+from dataclasses import replace
 from http import HTTPStatus
 from typing import IO
 
 import httpx2
-import pybase64
 from openai import APIStatusError
-from pydantic import BaseModel
 
-from providers import cutting, heavy, image_requests, pictures
+from providers import heavy, image_requests
 from providers.endpoint import Endpoint, Provider
 from providers.faults import Cause, Fault, Service, faults_of
-from providers.image_apis.base import Call, Commission, ImageApi, Reference, proportion
+from providers.image_apis.base import Call, Commission, ImageApi, Reference
 from providers.image_apis.base import ImageOptions as ImageOptions
 from providers.image_apis.compatible import Compatible
-from providers.prices import Used
-from providers.shapes import Image
+from providers.image_replies import PICTURE_BYTES, REPLY_BYTES, Link, Painting, ReplyReader, Result, checked, in_shape
 
-PICTURE_BYTES = 50 * 2**20
-REPLY_BYTES = PICTURE_BYTES * 4 // 3 + 2**20  # the same in base64, with room for the other fields
 FREE_RETRY_WAITS = (1, 3)
 LONGEST_RETRY_WAIT = 30
-
-
-@dataclass(frozen=True)
-class Painting:
-    data: bytes
-    edit_state: str | None
-    revised_prompt: str | None
-    tokens: int
-
-
-@dataclass(frozen=True)
-class Result:
-    """All that one request brought."""
-
-    paintings: Sequence[Painting]
-    used: Used
-
-
-class Address(BaseModel):
-    url: str
-    edit_state: str | None
-    revised_prompt: str | None
-
-
-class Link(BaseModel):
-    """A result that is paid for, and still to be fetched."""
-
-    addresses: list[Address]
-    used: Used
-    cut_to: str | None
 
 
 class ImageModel(Provider):
@@ -70,7 +33,7 @@ class ImageModel(Provider):
     def __init__(self, endpoint: Endpoint, options: ImageOptions, api: type[ImageApi] = Compatible) -> None:
         super().__init__(endpoint)
         self.api = api(endpoint, options)
-        self._host = httpx2.URL(endpoint.base_url).netloc.decode()
+        self._replies = ReplyReader(self.api, endpoint.base_url, self._client.api_key)
 
     @asynccontextmanager
     async def painting(self, asked: Commission) -> AsyncIterator[Result | Link]:
@@ -87,8 +50,8 @@ class ImageModel(Provider):
         cut_to = None if ratio == asked.ratio else asked.ratio
         with reply:
             async with heavy.turn(heavy.size_of(reply) * 3 // 4):
-                result = await asyncio.to_thread(self._result_in, reply, asked, cut_to)
-                yield result if isinstance(result, Link) else await _in_shape(result, cut_to)
+                result = await asyncio.to_thread(self._replies.result_in, reply, asked, cut_to)
+                yield result if isinstance(result, Link) else await in_shape(result, cut_to)
 
     @asynccontextmanager
     async def fetching(self, link: Link, *, waits_for_all: bool = True) -> AsyncIterator[Result]:
@@ -105,13 +68,13 @@ class ImageModel(Provider):
             async with heavy.turn(PICTURE_BYTES - room):
                 for address, file in files:
                     try:
-                        data = await asyncio.to_thread(_checked, await heavy.read(file))
+                        data = await asyncio.to_thread(checked, await heavy.read(file))
                         paintings.append(Painting(data, address.edit_state, address.revised_prompt, link.used.tokens))
                     except Fault as fault:
                         last_fault = fault
                 if not paintings:
                     raise last_fault
-                yield await _in_shape(Result(paintings, link.used), link.cut_to)
+                yield await in_shape(Result(paintings, link.used), link.cut_to)
 
     async def listing(self) -> bytes:
         """The host's list of models, for the API to read."""
@@ -155,41 +118,8 @@ class ImageModel(Provider):
                 reference = await image_requests.within(original, self.api.bytes_for_each(len(references)))
                 if reference is not original:
                     shrunk_files.enter_context(reference.file)
-                taken.append(replace(reference, edit_state=self._own_state(reference.edit_state)))
+                taken.append(replace(reference, edit_state=self._replies.own_state(reference.edit_state)))
             yield taken
-
-    def _own_state(self, stored: str | None) -> str | None:
-        """An edit state is stored behind the name of the host that gave it. Release 1 stored it bare."""
-        host, _tab, state = (stored or "").rpartition("\t")
-        return state if state and host in ("", self._host) else None
-
-    def _result_in(self, file: IO[bytes], asked: Commission, cut_to: str | None) -> Result | Link:
-        """A picture that cannot be used is left out, unless that leaves none."""
-        with faults_of(self.service, self._client.api_key):
-            images, used = self.api.result(json.loads(_as_ascii(file.read())))
-        found, faults = list[Painting | Address](), []
-        for image in images[: asked.count]:
-            try:
-                found.append(self._picture_in(image, asked.prompt, used))
-            except Fault as fault:
-                faults.append(fault)
-        if paintings := [each for each in found if isinstance(each, Painting)]:
-            return Result(paintings, used)
-        if not found:
-            raise faults[0]
-        return Link(addresses=[each for each in found if isinstance(each, Address)], used=used, cut_to=cut_to)
-
-    def _picture_in(self, image: Image, prompt: str, used: Used) -> Painting | Address:
-        said, as_sent = (image.revised_prompt or "").strip(), f"{self.api.options.prompt_prefix} {prompt}".strip()
-        revised = None if said in ("", prompt, as_sent) else said
-        state = image.encrypted_edit_state and f"{self._host}\t{image.encrypted_edit_state}"
-        try:
-            if not image.b64_json and image.url and not image.url.startswith("data:"):
-                return Address(url=str(self._reachable(image.url)), edit_state=state, revised_prompt=revised)
-            image.b64_json, image.url = (image.b64_json or image.url or "").rpartition(",")[2], None
-            return Painting(_checked(pybase64.b64decode(image.b64_json)), state, revised, used.tokens)
-        except (ValueError, httpx2.InvalidURL):  # no base64, or no address
-            raise Fault(self.service, Cause.MALFORMED) from None
 
     async def _download(self, url: str, limit: int) -> IO[bytes]:
         """The key is not sent."""
@@ -223,48 +153,8 @@ class ImageModel(Provider):
             ):
                 return await _collect(response.aiter_bytes(), REPLY_BYTES)
 
-    def _reachable(self, address: str) -> httpx2.URL:
-        """A self-hosted server may name its picture by a path, or by what it calls itself."""
-        base = httpx2.URL(self.endpoint.base_url)
-        if (url := base.join(address)).scheme not in ("http", "https"):
-            raise ValueError("not a web address")
-        if url.host in ("localhost", "0.0.0.0") or (url.host == "127.0.0.1" != base.host):
-            return base.copy_with(raw_path=url.raw_path)
-        return url
-
-
-async def _in_shape(result: Result, ratio: str | None) -> Result:
-    return replace(result, paintings=[await _cut(each, ratio) for each in result.paintings]) if ratio else result
-
-
-async def _cut(painting: Painting, ratio: str) -> Painting:
-    """A picture that is paid for and cannot be cut is kept as it came."""
-    with suppress(ValueError, MemoryError, TimeoutError, OSError, SyntaxError):
-        if len(cut := await cutting.middle_of(painting.data, proportion(ratio))) <= PICTURE_BYTES:
-            return replace(painting, data=cut, edit_state=None)
-    return painting
-
 
 async def _collect(chunks: AsyncIterator[bytes], limit: int) -> IO[bytes]:
     """An ordinary picture stays in memory, where a full disk cannot lose it."""
     too_large = Fault(Service.IMAGE, Cause.TOO_LARGE)
     return await heavy.collect(chunks, limit, too_large, in_memory=heavy.LIGHT_BYTES * 4 // 3)
-
-
-def _as_ascii(reply: bytes) -> str:
-    """The same JSON. One raw emoji beside the picture would make its text take four bytes a character."""
-    if not reply.isascii():
-        reply = reply.removeprefix(codecs.BOM_UTF8)
-        reply = re.sub(rb"[\x80-\xff]+", lambda run: json.dumps(run[0].decode(errors="replace"))[1:-1].encode(), reply)
-    return reply.decode()
-
-
-def _checked(data: bytes) -> bytes:
-    if len(data) > PICTURE_BYTES:
-        raise Fault(Service.IMAGE, Cause.TOO_LARGE)
-    try:
-        pictures.checked(data)
-    except ValueError as error:
-        cause = Cause.TOO_LARGE if isinstance(error, pictures.TooManyPixels) else Cause.MALFORMED
-        raise Fault(Service.IMAGE, cause) from None
-    return data

@@ -25,6 +25,7 @@ MOST_PIXELS = 50_000_000
 LIGHT_PIXELS = 2048 * 2048  # more are decoded in a child process
 LIGHT_REFERENCE_BYTES = 2 * 2**20
 PHOTO_EDGE = 2560  # Telegram keeps no more of a photo
+FAILURES = (ValueError, MemoryError, TimeoutError, OSError, SyntaxError)  # of converting one, here or in a child
 
 # Few at a time and off the event loop: a decoded picture takes four bytes a pixel.
 _converter = ThreadPoolExecutor(max_workers=2, thread_name_prefix="pictures")
@@ -47,6 +48,11 @@ class Header:
     @property
     def pixels(self) -> int:
         return self.width * self.height
+
+    @property
+    def is_light(self) -> bool:
+        """Whether it may be decoded in this process."""
+        return self.pixels <= LIGHT_PIXELS and not self.is_progressive
 
 
 def identify(data: bytes) -> Header:
@@ -106,7 +112,7 @@ def _light_photo(data: bytes, edge: int) -> bytes | None:
     header = identify(data)
     if len(data) <= heavy.SMALL_BYTES and max(header.width, header.height) <= edge:
         return data
-    return as_jpeg(io.BytesIO(data), edge) if header.pixels <= LIGHT_PIXELS and not header.is_progressive else None
+    return as_jpeg(io.BytesIO(data), edge) if header.is_light else None
 
 
 def _light_reference(data: bytes) -> bytes | None:

@@ -9,10 +9,10 @@ from handlers.context import admins as told
 from handlers.context import app
 from handlers.context.app import Rules
 from handlers.context.job import Job, Jobs, Work
-from handlers.conversation.gathering import Downloads
+from handlers.conversation.downloads import Downloads
 from handlers.conversation.hearing import Sequels
 from handlers.entry.guard import Refusals
-from handlers.renders.spending import RenderQueue
+from handlers.renders.queue import RenderQueue
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
 from handlers.ui.tasks import Tasks

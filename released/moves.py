@@ -44,6 +44,7 @@ MODULES = {
 
 # By present module: the released names that it no longer holds, and where each is found.
 NAMES = {
+    "bot.painting": {"rung": "bot.stopping:rung", "LocalPainter": "bot.local:LocalPainter"},
     "handlers.context.admins": {"knock": "released.wrappers:knock"},
     "handlers.context.app": {
         "App.works": "released.app:App.works",
@@ -69,6 +70,12 @@ NAMES = {
     },
     "handlers.conversation.parts": {"PHOTO_PIXELS": "providers.pictures:MOST_PIXELS"},
     "handlers.conversation.turns": {"hear": "released.wrappers:hear"},
+    "handlers.features.access": {
+        "CLAIM_CODE": "handlers.entry.links:CLAIM_CODE",
+        "FIRST_ADMIN": "handlers.entry.links:FIRST_ADMIN",
+        "claim": "handlers.entry.links:claim",
+        "find_admins": "handlers.entry.links:find_admins",
+    },
     "handlers.features.cover": {
         "KIND": "handlers.features.cover:ForCover.kind",
         "REMARK_LENGTH": "handlers.conversation.articles:REMARK_LENGTH",
@@ -99,12 +106,17 @@ NAMES = {
         "PHOTO_EDGES": "released.wrappers:PHOTO_EDGES",
         "report": "released.wrappers:report",
     },
-    "handlers.ui.faces": {"picture_keyboard": "handlers.ui.picture_faces:picture_keyboard"},
+    "handlers.renders.spending": {"pictures_left": "handlers.renders.quotas:pictures_left"},
+    "handlers.ui.faces": {
+        "status": "handlers.ui.progress:status",
+        "picture_keyboard": "handlers.ui.picture_faces:picture_keyboard",
+    },
     "prompts.messages": {
         "FIRST_REQUEST_LENGTH": "prompts.writer:FIRST_REQUEST_LENGTH",
         "write_prompt": "released.wrappers:write_prompt",
     },
     "prompts.replies": {"clean": "released.wrappers:clean", "clean_so_far": "released.wrappers:clean_so_far"},
+    "prompts.templates": {"values_in": "released.wrappers:values_in"},
     "providers.articles": {"ENCODINGS": "released.wrappers:ENCODINGS", "read_file": "released.wrappers:read_file"},
     "providers.chat": {"GULP_SECONDS": "released.wrappers:GULP_SECONDS"},
     "providers.images": {
@@ -124,9 +136,11 @@ NAMES = {
         "SILENCE_SECONDS": "storage.advisory_lock:SILENCE_SECONDS",
     },
     "storage.ledger": {
+        "Ledger.mark_told": "released.wrappers:ledger_mark_told",
         "Ledger.approve": "released.wrappers:ledger_approve",
         "Ledger.store": "released.wrappers:ledger_store",
     },
+    "storage.pictures": {"Pictures.gallery": "released.wrappers:pictures_gallery"},
     "storage.sqlite": {"connect": "released.wrappers:sqlite_connect"},
     "storage.turns": {"Turns.hear": "released.wrappers:turns_hear"},
     "storage.usage": {"Usage.add_chat_tokens": "released.wrappers:add_chat_tokens"},

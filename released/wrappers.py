@@ -21,14 +21,18 @@ from handlers.entry import strangers
 from handlers.renders import reports
 from prompts import replies, writer
 from prompts.messages import Messages, Recap
+from prompts.templates import split_values
 from providers import documents, markup, pictures
 from providers.faults import Cause, Fault
 from providers.image_apis.base import Commission, Reference
-from providers.images import ImageModel, Link, Painting
+from providers.image_replies import Link, Painting
+from providers.images import ImageModel
 from providers.speech import SpeechModel
 from storage import sqlite
-from storage.database import Connection, Result, writes
+from storage.database import Connection, Result, reads, writes
+from storage.gallery import Gallery
 from storage.ledger import Ledger, once_for
+from storage.pictures import Pictures
 from storage.records import Json, Opening, Order, Original, Part, Purchase, Render, Seat, Turn
 from storage.turns import Turns
 from storage.usage import Quota, Usage, count, today
@@ -113,6 +117,18 @@ async def ledger_store(
 
 
 @writes
+async def ledger_mark_told(
+    self: Ledger, db: Connection, render: Render, state: str, file_id: str | None = None
+) -> None:
+    await _within(db, self.mark_all_told, [replace(render, file_id=file_id)], state, after=0)
+
+
+@reads
+async def pictures_gallery(self: Pictures, db: Connection, seat: Seat) -> Sequence[int]:
+    return await _within(db, Gallery(self.database).ids, seat)
+
+
+@writes
 async def add_chat_tokens(self: Usage, db: Connection, seat: Seat, tokens: int) -> None:
     await count(db, today(), seat, chat_tokens=tokens)
 
@@ -146,6 +162,10 @@ def clean(reply: str) -> str:
 
 def clean_so_far(partial_reply: str) -> str:
     return replies.without_control_tags_so_far(markup.answer_so_far(partial_reply))
+
+
+def values_in(text: str, template: str) -> dict[str, str]:
+    return split_values(text, template)[1]
 
 
 async def read_file(data: bytes) -> str:

@@ -20,6 +20,10 @@ class Facts(Shelf):
         """True for the first caller only."""
         return await add_if_new(db, facts, {"name": name, "value": value})
 
+    async def claim(self, name: str, update_id: int) -> bool:
+        """True for the first update only, also when a restart handles it again."""
+        return await self.establish(name, str(update_id)) or await self.get(name) == str(update_id)
+
     @writes
     async def set(self, db: Connection, name: str, value: str) -> None:
         await put(db, facts, {"name": name, "value": value})

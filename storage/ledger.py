@@ -207,24 +207,10 @@ class Ledger(Shelf):
         return await withdraw(db, at(renders, seat) & (renders.c.purchase_id < before))
 
     @records
-    async def mark_told(
-        self,
-        db: Connection,
-        render: Render,
-        state: str,
-        file_id: str | None = None,
-        *,
-        after: int | None = None,
-        to_check: int | None = None,
-    ) -> None:
-        told = {"told": True, "told_after": after, "to_check": to_check}
-        await _move(db, render.id, [render.state], state=state, file_id=file_id, **told)
-
-    @records
     async def mark_all_told(self, db: Connection, together: Sequence[Render], shown_as: str, *, after: int) -> None:
         """For renders that one message has told of. Those with pictures become `shown_as`."""
         for render in together:
-            shown = {"file_id": render.file_id, "message_id": render.message_id}
+            shown = {"file_id": render.file_id, "message_id": render.message_id, "to_check": render.to_check}
             state = shown_as if render.state == RenderState.STORED else render.state
             await _move(db, render.id, [render.state], state=state, told=True, told_after=after, **shown)
 

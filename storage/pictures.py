@@ -1,4 +1,4 @@
-"""Pictures: the bytes of originals and reference photos, and the gallery's order."""
+"""Pictures: the bytes of originals and reference photos."""
 
 import time
 from collections.abc import Sequence
@@ -8,15 +8,12 @@ import sqlalchemy as sa
 
 from storage import space
 from storage.database import Connection, Shelf, reads, writes
-from storage.records import IDS_PER_SECOND, PAINTED, UNDER_WAY, Kind, Picture, Render, Seat
-from storage.searching import matching_words
+from storage.records import IDS_PER_SECOND, UNDER_WAY, Picture, Render
 from storage.sql import UNSETTLED, add_if_new, every, first, unerased
 from storage.tables import characters, chats, drafts, pictures, renders
 
-FOUND = 200  # a search stops at so many
 USUAL_BYTES = 4 * 2**20  # of a picture, until a larger one has been seen
 AMPLE_BYTES = 2 * 2**30
-FINISHED = renders.c.state.in_(PAINTED) & (renders.c.kind != Kind.SKETCH)
 
 
 async def add_picture(db: Connection, picture: Picture) -> None:
@@ -62,41 +59,6 @@ class Pictures(Shelf):
         awaited = sa.select(sa.func.sum(renders.c.picture_count)).where(UNSETTLED, renders.c.state.in_(UNDER_WAY))
         sizes = [*[size or usual] * count, *[usual] * (await db.scalar(awaited) or 0)]
         return space.fits(file, sizes, await db.scalar(space.FREE_PAGE_BYTES) or 0)
-
-    @reads
-    async def gallery(self, db: Connection, seat: Seat, words: str = "") -> Sequence[int]:
-        """The renders of the seat's chat and topic that can still be shown, oldest first."""
-        kept = sa.exists().where(pictures.c.id == renders.c.id)
-        here = (renders.c.chat_id == seat.chat_id) & (renders.c.topic_id == seat.topic_id) & unerased(renders)
-        query = sa.select(renders.c.id).where(here, FINISHED, renders.c.file_id.is_not(None) | kept)
-        if words:
-            newest = matching_words(query, words).order_by(renders.c.id.desc()).limit(FOUND)
-            return sorted(await db.scalars(newest))
-        return (await db.scalars(query.order_by(renders.c.id))).all()
-
-    @reads
-    async def to_share(self, db: Connection, chat_id: int, words: str, before: int, how_many: int) -> list[Render]:
-        """Those that Telegram has as photos, newest first."""
-        own = (renders.c.chat_id == chat_id) & (renders.c.id < before) & unerased(renders)
-        query = matching_words(renders.select().where(own, FINISHED, renders.c.file_id.is_not(None)), words)
-        return await every(db, Render, query.order_by(renders.c.id.desc()).limit(how_many))
-
-    @reads
-    async def of_pages(self, db: Connection, page_ids: Sequence[int]) -> dict[int, Render]:
-        """The latest picture of each page that has one."""
-        query = sa.select(drafts.c.page_id, renders).join(drafts).where(drafts.c.page_id.in_(page_ids), FINISHED)
-        rows = await db.execute(query.where(unerased(renders)).order_by(renders.c.id))
-        return {page_id: Render(**dict(zip(renders.c.keys(), row, strict=True))) for page_id, *row in rows}
-
-    async def in_place_of(self, picture_id: int) -> int:
-        """The latest picture of the page that this one was painted for. Any other picture stays itself."""
-        page_id = await self._page_of(picture_id)
-        latest = (await self.of_pages([page_id])).get(page_id) if page_id else None
-        return latest.id if latest else picture_id
-
-    @reads
-    async def _page_of(self, db: Connection, picture_id: int) -> int | None:
-        return (await db.scalars(sa.select(drafts.c.page_id).join(renders).where(renders.c.id == picture_id))).first()
 
     @reads
     async def renders_of(self, db: Connection, draft_ids: Sequence[int]) -> list[Render]:

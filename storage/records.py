@@ -198,6 +198,7 @@ class Delay(StrEnum):
 UNSENT = (RenderState.HELD, RenderState.APPROVED)
 UNDER_WAY = (*UNSENT, RenderState.SENT)
 PAINTED = (RenderState.STORED, RenderState.DELIVERED, RenderState.UNDELIVERABLE)
+FRUITLESS = (RenderState.FAILED, RenderState.UNKNOWN)
 FIRST_RENDER = 0  # what Approve follows
 
 
@@ -264,6 +265,11 @@ class Render(Seated):
     def card_draft_id(self) -> int:
         """The draft on the card that shows how it stands."""
         return self.set_id or self.draft_id
+
+    @property
+    def page(self) -> int:
+        """Its number in the set that it was bought with."""
+        return self.draft_id - self.card_draft_id
 
     def was_told_before(self, update_id: int) -> bool:
         """By the update's arrival, since a restart may handle it again much later."""

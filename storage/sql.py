@@ -8,11 +8,12 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from storage.database import Connection
-from storage.records import Json, Seat
+from storage.records import PAINTED, Json, Kind, Seat
 from storage.tables import erasures, renders
 
 Record = TypeVar("Record")
 UNSETTLED = renders.c.settled == sa.false()
+FINISHED = renders.c.state.in_(PAINTED) & (renders.c.kind != Kind.SKETCH)
 
 
 def at(table: sa.Table, seat: Seat) -> sa.ColumnElement[bool]:

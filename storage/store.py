@@ -11,8 +11,10 @@ from storage.database import Database
 from storage.drafts import Drafts
 from storage.erasures import Erasures
 from storage.facts import HOLDER, Facts
+from storage.gallery import Gallery
 from storage.inbox import Inbox
 from storage.ledger import Ledger
+from storage.pages import Pages
 from storage.pictures import Pictures
 from storage.seats import Seats
 from storage.templates import Templates
@@ -32,8 +34,10 @@ class Store:
         self.drafts = Drafts(database)
         self.erasures = Erasures(database)
         self.facts = Facts(database)
+        self.gallery = Gallery(database)
         self.inbox = Inbox(database)
         self.ledger = Ledger(database)
+        self.pages = Pages(database)
         self.pictures = Pictures(database)
         self.seats = Seats(database)
         self.templates = Templates(database)

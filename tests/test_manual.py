@@ -25,10 +25,12 @@ def test_the_settings_reference_is_what_make_docs_writes():
     assert settings_reference.PAGE.read_text("utf-8") == settings_reference.page()
 
 
-async def test_the_help_and_the_guide_show_the_same_commands(bot, ann):
+async def test_the_guide_shows_every_everyday_command_and_the_help_no_other(bot, ann):
     answer = await ann.chat.answer_to(ann.say("/help"))
 
-    assert commands_in(answer.text) == commands_in((ROOT / "docs/guide.md").read_text("utf-8")) == EVERYDAY_COMMANDS
+    assert (
+        set() < commands_in(answer.text) < commands_in((ROOT / "docs/guide.md").read_text("utf-8")) == EVERYDAY_COMMANDS
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from handlers.context.app import App
-from handlers.ui import language
+from handlers.context.people import language_of
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.causes import why_it_failed
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import lines
 from providers.faults import Cause, Service
-from storage.records import Seat
 
 _SETTING_AT_FAULT = {
     Cause.BAD_KEY: "{}_API_KEY",
@@ -70,28 +69,6 @@ def note_mended(app: App, trouble: str) -> None:
     if trouble not in app.state(Health).mended:
         app.state(Health).mended.add(trouble)
         app.tasks.spawn(app.store.facts.retract(f"fault:{trouble}"))
-
-
-def called(app: App, person_or_group: int) -> str:
-    """By name where it is known, and always with the id that /limit and /deny take."""
-    known = (app.store.access.names.get(each) for each in app.store.chats.ids_of(person_or_group))
-    if name := next(filter(None, known), None):
-        return f"{name} ({person_or_group})"
-    return (_("Group {id}") if person_or_group < 0 else _("Person {id}")).format(id=person_or_group)
-
-
-async def language_of(app: App, chat_id: int) -> str:
-    """For a message to a chat that is not the one speaking."""
-    remembered = (await app.store.seats.standing(Seat(chat_id, 0, chat_id))).language
-    return language.of_chat(app.store.chats[chat_id], remembered)
-
-
-async def note_language(app: App, chat_id: int, spoken: str, *, is_there: bool = True) -> None:
-    """For `language_of`. A request would leave its language behind anyway, but an admin or a stranger may make none."""
-    seat = Seat(chat_id, 0, chat_id)
-    known = (await app.store.seats.standing(seat)).language
-    if not known or (is_there and known != spoken):
-        await app.store.seats.remember_language(seat, spoken)
 
 
 async def _tell_once(app: App, fact: str, content: Callable[[int], Content]) -> None:

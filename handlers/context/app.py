@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import Any, TypeVar
 
+from handlers.ui import language
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
 from handlers.ui.tasks import Tasks
@@ -13,8 +14,9 @@ from handlers.ui.window import Window
 from prompts.styles import Styles
 from providers.chat import ChatModel
 from providers.image_apis.base import Abilities
-from providers.prices import Prices
+from providers.prices import Price, Prices
 from providers.speech import SpeechModel
+from storage.records import Draft
 from storage.store import Store
 from storage.usage import Quota
 
@@ -35,6 +37,10 @@ class Rules:
     sizes: Mapping[str, str | None] = field(default_factory=dict)  # of an ordinary picture, by ratio
     rough_quality: str | None = None
     settings_instead: Mapping[str, str] = field(default_factory=dict)  # such as API_KEY for CHAT_API_KEY
+
+    @property
+    def picture_price(self) -> Price:
+        return self.prices[self.image_model]
 
     @property
     def sketch_quality(self) -> str | None:
@@ -72,6 +78,10 @@ class App:
     @property
     def username(self) -> str:
         return self.messenger.bot.username
+
+    def language_of(self, draft: Draft) -> str:
+        """A card and its pictures keep their language, whoever presses."""
+        return language.of_chat(self.store.chats[draft.chat_id], draft.language)
 
     def state(self, kind: type[State]) -> State:
         """What one part of the bot keeps in memory. The part declares the class, and it is made on first use."""

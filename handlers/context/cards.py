@@ -5,19 +5,32 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
+from handlers.context.anchors import can_match
 from handlers.context.app import App
 from handlers.context.exchange import Exchange
-from handlers.context.job import Jobs
+from handlers.context.job import Jobs, running_jobs
 from handlers.context.notice import Notice
-from handlers.context.visit import PressVisit
-from handlers.ui import faces, language
+from handlers.context.visit import PressVisit, Visit
+from handlers.ui import faces, progress
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.live import LiveMessage
 from handlers.ui.locks import Locks
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.pacer import Rank
+from handlers.ui.plans import plan_of
 from prompts import replies, tags
-from storage.records import UNDER_WAY, Card, Draft, Face, Kind, Opening, Render, RenderState
+from storage.records import (
+    FRUITLESS,
+    UNDER_WAY,
+    Card,
+    Draft,
+    Face,
+    Kind,
+    Opening,
+    Render,
+    RenderState,
+    TurnState,
+)
 
 
 class Holds(Locks):
@@ -36,9 +49,9 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
     if draft.translation is None and (job := app.state(Jobs).running.get(draft.turn_id)):
         so_far = replies.without_control_tags_so_far(job.translation_so_far)
         draft = replace(draft, translation=tags.without_tags(so_far) or None)
-    with speaking(language.of_chat(app.store.chats[draft.chat_id], draft.language)):
+    with speaking(app.language_of(draft)):
         status = await _status(app, draft, sketching[:1] or renders, is_recorded=bool(card))
-        text = faces.card_text(draft, app.styles[draft.style], status, can_match=await _can_match(app, draft))
+        text = faces.card_text(draft, app.styles[draft.style], status, can_match=await can_match(app, draft))
         is_approved, count = stands_approved(renders), app.rules.sketches_count_as
         return Content(
             text, faces.card_keyboard(draft, card, app.styles, is_approved=is_approved, sketches_count_as=count)
@@ -48,12 +61,16 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
 async def send(exchange: Exchange, draft: Draft) -> None:
     """Shows the draft on a new card."""
     exchange.before_answering()
-    if faces.needs_a_file(draft):
-        await exchange.say_in_a_file(draft.prompt, "prompt.txt", Rank.CARD)
+    await send_what_does_not_fit(exchange, draft)
     message = exchange.app.screen.message(exchange.address, None)
     await message.show(partial(content_of, exchange.app, draft), rank=Rank.CARD)
     assert message.message_id
     await exchange.store.cards.put(Card(message.address.chat_id, message.message_id, draft.id))
+
+
+async def send_what_does_not_fit(exchange: Exchange, draft: Draft) -> None:
+    if faces.needs_a_file(draft):
+        await exchange.say_in_a_file(draft.prompt, "prompt.txt", Rank.CARD)
 
 
 async def put(app: App, card: Card) -> None:
@@ -111,41 +128,23 @@ async def as_shown_now(app: App, chat_id: int, opening: Opening) -> Opening:
     return replace(opening, parent_id=card.draft_id) if card else opening
 
 
-async def anchor_of(app: App, draft: Draft) -> int | None:
-    """The picture that the draft is to match, if the image model can be shown it."""
-    if not draft.anchor_id or draft.retouches or not has_room_for_an_anchor(app, draft):
-        return None
-    anchor_id = await app.store.pictures.in_place_of(draft.anchor_id) if draft.page_id else draft.anchor_id
-    return anchor_id if await app.store.pictures.are_kept([anchor_id]) else None
-
-
-def has_room_for_an_anchor(app: App, draft: Draft) -> bool:
-    return app.rules.can.edits and len(draft.picture_ids) < app.rules.can.references
-
-
-async def _can_match(app: App, draft: Draft) -> bool:
-    if draft.anchor_id and not draft.retouches and not draft.enlarges:
-        return bool(await anchor_of(app, draft))
-    return not draft.plan or has_room_for_an_anchor(app, draft)
-
-
 async def _status(app: App, draft: Draft, renders: Sequence[Render], *, is_recorded: bool) -> str | None:
     """A group has no edit to spare for progress, and a card that a kill leaves unrecorded is never drawn again."""
     if not renders:
         return None
-    if is_recorded and (delay := next(filter(None, map(faces.delay, renders)), None)):
+    if is_recorded and (delay := next(filter(None, map(progress.delay, renders)), None)):
         return delay
     shows_progress = draft.seat.is_private and (is_recorded or all(each.state not in UNDER_WAY for each in renders))
     if not shows_progress and renders[-1].kind == Kind.SKETCH:
         return None
-    has_failed = all(render.state in (RenderState.FAILED, RenderState.UNKNOWN) for render in renders)
+    has_failed = all(render.state in FRUITLESS for render in renders)
     if not shows_progress and not has_failed:
         if draft.plan:
             return _("✓ Approved. The pictures come as a reply.")
         return _("✓ Approved. The picture comes as a reply.")
     waiting = next((render for render in renders if render.state == RenderState.APPROVED), None)
     place = await app.store.ledger.place_in_queue(waiting) if waiting else 0
-    return faces.status(renders, place, len(draft.plan["pages"]) if draft.plan else 0)
+    return progress.status(renders, place, len(plan_of(draft).pages) if draft.plan else 0)
 
 
 def _message(app: App, card: Card) -> LiveMessage:
@@ -158,3 +157,23 @@ async def _as_it_stands(app: App, earlier: Card) -> Content | None:
         return None
     draft = await app.store.drafts.get(card.chat_id, card.draft_id)
     return await content_of(app, draft, card) if draft else None
+
+
+async def card_to_buy_from(visit: Visit, draft: Draft, preferred: int | None = None) -> int | None:
+    """For an approval that is not a press on the card. A draft that no card shows is shown instead of bought."""
+    card_id = await id_of_card(visit.app, draft.id, preferred)
+    if not card_id and not await _is_on_an_unrecorded_card(visit, draft):
+        await send(visit, draft)
+        raise Notice(_("No card showed this draft any more, so here it is. Press Approve to have it painted."))
+    return card_id
+
+
+async def _is_on_an_unrecorded_card(visit: Visit, draft: Draft) -> bool:
+    """One that went out a moment ago, or that stayed behind when its group became a supergroup."""
+    if any(
+        job.turn.id == draft.id and job.turn.state == TurnState.CLOSED and job.message.message_id
+        for job in running_jobs(visit.app)
+    ):
+        return True
+    turn = await visit.store.turns.get(draft.chat_id, draft.turn_id)
+    return bool(visit.chat.former_id and turn and not turn.message_id)

@@ -1,6 +1,10 @@
 """The error that means "show this to the person"."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from handlers.ui.catalogue import _
+from handlers.ui.messenger import Undeliverable
 
 
 class Notice(Exception):
@@ -25,3 +29,11 @@ class TooFast(Notice):
     def __init__(self, limit: int) -> None:
         text = _("That is over the limit of {limit} requests a minute. Wait a minute, then send it again.")
         super().__init__(text.format(limit=limit))
+
+
+@contextmanager
+def sending_a_file() -> Iterator[None]:
+    try:
+        yield
+    except Undeliverable:
+        raise Notice(_("Telegram did not let me send a file here.")) from None

@@ -15,6 +15,11 @@ class Who(Enum):
     BOT_ADMINS = auto()
 
 
+async def may_change(visit: Visit, author_id: int) -> bool:
+    """Something that was saved for the whole chat."""
+    return author_id == visit.seat.person_id or await runs_the_chat(visit)
+
+
 async def runs_the_chat(visit: Visit) -> bool:
     seat = visit.seat
     # The chat and the person are one in a private chat, and for an anonymous admin.

@@ -26,7 +26,7 @@ from handlers.context.reading import (
 from handlers.ui import language
 from handlers.ui.buttons import Action, Press
 from handlers.ui.catalogue import ENGLISH, _, speak
-from handlers.ui.messenger import Content
+from handlers.ui.messenger import Address, Content
 from handlers.ui.text import TOAST_LENGTH, clip
 from storage.records import Draft, Render, Seat, Seated, Turn
 
@@ -120,6 +120,10 @@ class PressVisit(Visit):
         return self._query.message.message_id if self._query.message and not self.is_from_former_chat else None
 
     @property
+    def under_pressed(self) -> Address:
+        return replace(self.address, reply_to=self.pressed_id)
+
+    @property
     def is_on_a_card(self) -> bool:
         return isinstance(self._query.message, Message) and bool(draft_shown_by(self._query.message))
 
@@ -156,6 +160,10 @@ class PressVisit(Visit):
     async def render(self) -> Render:
         return self._own(await self.store.ledger.get(self.seat.chat_id, self.press.id))
 
+    async def picture(self) -> tuple[Render, Draft]:
+        render = await self.render()
+        return render, await self.draft(render.draft_id)
+
     async def turn(self) -> Turn:
         return self._own(await self.store.turns.get(self.seat.chat_id, self.press.id))
 
@@ -172,6 +180,10 @@ class PressVisit(Visit):
         """Replaces the message that was pressed."""
         self.before_answering()
         await self.app.screen.message(self.address, self.message_id).show(Content(text, keyboard))
+
+    async def replace_buttons(self, keyboard: InlineKeyboardMarkup) -> None:
+        self.before_answering()
+        await self.app.messenger.replace_buttons(self.seat.chat_id, self.message_id, keyboard)
 
     def before_answering(self) -> None:
         self._answer()

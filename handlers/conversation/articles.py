@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pydantic import BaseModel
 
@@ -10,7 +11,7 @@ from handlers.context.notice import Notice
 from handlers.context.purpose import outcome_of
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
-from handlers.conversation.parts import check_length, too_complex, too_large, too_slow
+from handlers.conversation.parts import check_length, past_a_limit
 from handlers.conversation.purposes import Answer, ForPrompt
 from handlers.ui.catalogue import _
 from providers import articles, documents
@@ -22,6 +23,18 @@ _LINK = re.compile(
     r"|^(?:[a-z0-9-]+\.)+[a-z]{2,}(?:/\S*)?$",
     re.IGNORECASE,
 )
+
+
+@dataclass(frozen=True)
+class Article:
+    text: str
+    remark: str = ""  # the few words that came with a link or a document
+
+
+class AboutAnArticle(BaseModel):
+    """The outcome of a turn that later ones go back to for its article."""
+
+    article: str = ""
 
 
 class NoArticle(BaseModel):
@@ -48,24 +61,31 @@ async def _offer_before(visit: PressVisit, turn: Turn) -> Turn | None:
     return earlier if answer and {"cover", "illustrate"} & {*answer.offers} else None
 
 
-async def article_in(job: Job) -> str | NoArticle:
-    if not (url := link_in(job)):
-        return job.request.text or NoArticle(question=ask_for_article())
+async def article_in(job: Job) -> Article | NoArticle:
+    text, first = job.request.text, job.request.parts[0]
+    if url := link_in(job):
+        return await _behind(url, remark=_LINK.sub("", text, count=1).strip())
+    if first.attachment == Attachment.FILE and len(first.text) <= REMARK_LENGTH:
+        return Article(text.removeprefix(first.text).lstrip("\n"), first.text)
+    return Article(text) if text else NoArticle(question=ask_for_article())
+
+
+async def remembered(job: Job, turn_id: int | None) -> str:
+    turn = await job.store.turns.get(job.seat.chat_id, turn_id) if turn_id else None
+    outcome = outcome_of(turn, AboutAnArticle) if turn else None
+    return outcome.article if outcome else ""
+
+
+async def _behind(url: str, remark: str) -> Article | NoArticle:
     try:
-        article = await articles.read_link(url)
-        check_length(article)
-        return article
+        text = await articles.read_link(url)
+        check_length(text)
     except Notice as too_long:
         return NoArticle(question=too_long.text)
-    except documents.TooLarge:
-        cause = too_large(Attachment.FILE).text
-    except documents.TooSlow:
-        cause = too_slow().text
-    except documents.TooComplex:
-        cause = too_complex().text
-    except documents.Unreadable:
-        cause = _("I could not read that link.")
-    return NoArticle(question=cause + " " + _("Please paste the article's text."))
+    except documents.Unreadable as error:
+        cause = refusal.text if (refusal := past_a_limit(error)) else _("I could not read that link.")
+        return NoArticle(question=cause + " " + _("Please paste the article's text."))
+    return Article(text, remark)
 
 
 def link_in(job: Job) -> str | None:
@@ -77,14 +97,6 @@ def link_in(job: Job) -> str | None:
         return None
     url = link[0].rstrip(".,;:!?'")
     return url if "://" in url else f"https://{url}"
-
-
-def remark_in(job: Job) -> str:
-    """The few words that came with a link or a document."""
-    if link_in(job):
-        return _LINK.sub("", job.request.text, count=1).strip()
-    first = job.request.parts[0]
-    return first.text if first.attachment == Attachment.FILE and len(first.text) <= REMARK_LENGTH else ""
 
 
 def _hidden_link(parts: Sequence[Part]) -> str | None:

@@ -1,13 +1,12 @@
 """Works out what a turn's draft takes from its opening, its parent and the chat's defaults."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from handlers.context.app import App
 from handlers.context.job import Job, Request
 from handlers.context.notice import Gone
-from handlers.conversation import talk
+from handlers.conversation import articles, talk
 from handlers.conversation.purposes import ForPrompt
 from handlers.renders.abilities import require_edits, require_references
 from handlers.ui import faces
@@ -19,8 +18,6 @@ from prompts.styles import DEFAULT_STYLE, NO_STYLE
 from storage.drafts import Step
 from storage.records import PAINTED, Character, Draft, Opening
 from storage.store import Store
-
-_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Korean joins its particles to a name
 
 
 @dataclass(frozen=True)
@@ -99,7 +96,7 @@ class Brief:
             style=self.style,
             ratio=self.ratio,
             series="" if self.is_new_idea else self.purpose.series,
-            article=await article_of(self.job, self.article_id) if self.parent else "",  # a concept needs none
+            article=await articles.remembered(self.job, self.article_id) if self.parent else "",  # a concept needs none
             characters=[each.name for each in self.characters],
             photos=len(self.picture_ids),
             previous_prompt=self.parent.scene if self.parent else "",
@@ -142,10 +139,7 @@ class Brief:
 
     def opening_with_photos(self) -> Opening:
         """For the words that are still to come."""
-        kept = {"photos": self.new_photos, "failed": self.failed}
-        return replace(
-            self.job.opening, subject=self.job.opening.subject | {name: value for name, value in kept.items() if value}
-        )
+        return ForPrompt(photos=self.new_photos, failed=self.failed).added_to(self.job.opening)
 
 
 async def brief_for(job: Job) -> Brief:
@@ -166,9 +160,7 @@ async def brief_from(job: Job, parent_id: int | None, picture_id: int | None = N
     if parent_id and not (parent := await job.store.drafts.get(job.seat.chat_id, parent_id)):
         raise Gone
     line = await job.store.drafts.line(parent.id) if parent else []
-    inherited = (
-        [] if purpose.retouches else photos_behind(line)[: job.app.rules.can.references]
-    )  # the host may have changed
+    inherited = [] if purpose.retouches else photos_to_keep(job.app, line)
     return Brief(
         job=job,
         parent=parent,
@@ -182,29 +174,6 @@ async def brief_from(job: Job, parent_id: int | None, picture_id: int | None = N
     )
 
 
-async def with_characters(brief: Brief) -> Brief:
-    """Adds those that the request names to its references, as far as the host has room."""
-    job = brief.job
-    saved = await job.store.characters.of_chat(*job.store.chats.ids_of(job.seat.chat_id))
-    named = [each.picture_id for each in saved if _names(brief.request, each.name)]
-    picture_ids = list(dict.fromkeys([*brief.picture_ids, *named]))[: job.app.rules.can.references]
-    characters = [each for picture_id in picture_ids for each in saved if each.picture_id == picture_id]
-    return replace(brief, picture_ids=picture_ids, characters=characters)
-
-
-def _names(request: str, name: str) -> bool:
-    """As a whole word in any case, and anywhere in a script that has no spaces."""
-    before, after = (
-        f"[^\\W{_UNSPACED}]" if re.match(rf"[^\W{_UNSPACED}]", edge) else "(?!)" for edge in (name[0], name[-1])
-    )
-    return bool(re.search(rf"(?<!{before}){re.escape(name.casefold())}(?!{after})", request.casefold()))
-
-
-async def article_of(job: Job, turn_id: int | None) -> str:
-    turn = await job.store.turns.get(job.seat.chat_id, turn_id) if turn_id else None
-    return str((turn.outcome or {}).get("article", "")) if turn else ""
-
-
 def as_retouch(brief: Brief, canvas: Canvas) -> Brief:
     picture_ids = within_limit(brief.job.app, [*canvas.picture_ids, *brief.new_photos])
     return replace(brief, retouches=canvas.shows, picture_ids=picture_ids)
@@ -216,6 +185,11 @@ def photos_behind(line: Sequence[Step]) -> list[int]:
     for step in line:
         photos = [*photos, *step.picture_ids[1:]] if step.is_retouch else step.picture_ids
     return list(dict.fromkeys(photos))
+
+
+def photos_to_keep(app: App, line: Sequence[Step]) -> list[int]:
+    """The host may have changed since, to one that takes fewer."""
+    return photos_behind(line)[: app.rules.can.references]
 
 
 def within_limit(app: App, picture_ids: Sequence[int]) -> list[int]:

@@ -16,12 +16,13 @@ from handlers.context.reading import (
     words_of,
 )
 from handlers.context.visit import MessageVisit
-from handlers.conversation.meaning import Known, Meaning, Said, meaning_of
+from handlers.conversation.meaning import Known, Meaning, Said, meaning_of, number_in
 from handlers.conversation.parts import attachment_of, material_in, material_of
 from handlers.conversation.purposes import ForPrompt
 from handlers.ui.buttons import Action
 from handlers.ui.window import Window
-from storage.records import Attachment, Opening, Seat, Turn, TurnState
+from storage.records import PAINTED, Attachment, Kind, Opening, Seat, Turn, TurnState
+from storage.seats import Standing
 
 
 class Sequels:
@@ -51,6 +52,7 @@ async def understand(visit: MessageVisit) -> Meaning:
         question=question and await cards.as_shown_now(app, seat.chat_id, question),
         failed=failed if failed and failed.state == TurnState.FAILED else None,
         replies_to_waiting_photo=await _is_waiting(visit.quoted, app, standing.asked),
+        has_sketches=await _has_sketches(app, said, standing),
         standing=standing,
         is_fresh=standing.is_fresh,
         running=running,
@@ -102,6 +104,14 @@ def _is_a_service_message(message: Message) -> bool:
 async def _turn_replied_to(notice: Message | None, app: App, seat: Seat) -> Turn | None:
     retry = button_on(notice, Action.RETRY)
     return await app.store.turns.get(seat.chat_id, retry.id) if retry else None
+
+
+async def _has_sketches(app: App, said: Said, standing: Standing) -> bool:
+    draft_id = said.replies_to_draft or standing.draft_id
+    if not draft_id or not number_in(said.words.text):
+        return False
+    renders = await app.store.ledger.of_draft(draft_id, with_sketches=True)
+    return any(render.kind == Kind.SKETCH and render.state in PAINTED for render in renders)
 
 
 async def _is_waiting(replied: Message | None, app: App, asked: Opening | None) -> bool:

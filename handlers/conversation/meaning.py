@@ -1,16 +1,20 @@
 """What a message means. `meaning_of` decides it, with no I/O, from what was said and what is known."""
 
+import re
+import unicodedata
 from collections.abc import Container
 from dataclasses import dataclass, field
 
 from handlers.context.reading import Words
 from handlers.conversation.purposes import ForOffer, ForPrompt, is_question
 from handlers.ui.catalogue import N_, in_every_language
+from handlers.ui.picture_faces import SHARED_ID
 from storage.records import Attachment, Opening, Turn, TurnState
 from storage.seats import Standing
 
 ASSENT = {"ok", "okay", "yes", "sure", "👍", "👌", "好", "好的", "好啊", "好吧", "行", "可以", "嗯", "确认"}
 QUIT = {"q", "quit", "退出"}
+_NUMBERS = ("1|1st|one|first|一", "2|2nd|two|second|二", "3|3rd|three|third|三", "4|4th|four|fourth|四")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +45,7 @@ class Known:
     question: Opening | None = None  # what the question, answer or failure notice that it replies to was about
     failed: Turn | None = None  # whose notice it replies to, if that still offers Retry
     replies_to_waiting_photo: bool = False  # one of those that the open question holds
+    has_sketches: bool = False  # the draft that it would go on from, if the message is only a number
     standing: Standing = field(default_factory=Standing)
     is_fresh: bool = True  # the standing is not from before a long silence
     running: Turn | None = None  # the person's turn that more words can still join
@@ -59,6 +64,16 @@ class Commands:
 @dataclass(frozen=True)
 class OnlyAgrees:
     pass
+
+
+@dataclass(frozen=True)
+class NamesASketch:
+    number: int
+
+
+@dataclass(frozen=True)
+class UnfinishedShare:
+    """It is what Share put in the box, sent in place of the picture that was offered for it."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +97,7 @@ class Begins:
     with_material: bool = False  # from the message that this one replies to
 
 
-Meaning = NotForTheBot | Commands | OnlyAgrees | NeedsRetry | Unusable | Joins | Begins
+Meaning = NotForTheBot | Commands | OnlyAgrees | NamesASketch | UnfinishedShare | NeedsRetry | Unusable | Joins | Begins
 
 
 def meaning_of(said: Said, known: Known) -> Meaning:
@@ -92,10 +107,14 @@ def meaning_of(said: Said, known: Known) -> Meaning:
         return NotForTheBot()
     if words.command:
         return Commands(words.command)
+    if SHARED_ID.fullmatch(words.text):
+        return UnfinishedShare()
     if said.album and known.running and any(part.album == said.album for part in known.running.parts):
         return Joins(known.running.id)
     if not known.failed and _only_agrees(said, replies_to or question or _last_answer(known)):
         return OnlyAgrees()
+    if number := _sketch_named(said, known):
+        return NamesASketch(number)
     if words.names_the_bot and not replies_to and (said.replies_to_someone or not (words.text or said.attachment)):
         return Commands("draw")
     if not said.attachment and not (words.text and (said.is_text or said.is_forwarded)):
@@ -131,6 +150,13 @@ def turn_for(attachment: str | None, replies_to: Opening | None, known: Known) -
 
 def says_quit(words: str) -> bool:
     return plain(words) in QUIT
+
+
+def number_in(words: str) -> int | None:
+    """Of words that only pick from a short list, such as "2" or "the second one"."""
+    typed = unicodedata.normalize("NFKC", words).casefold().strip(" .!)。")
+    picks = (rf"(?:the |number |no\.? ?|#|第 ?)?(?:{names})(?: one| ?[个号张])?" for names in _NUMBERS)
+    return next((number for number, pick in enumerate(picks, 1) if re.fullmatch(pick, typed)), None)
 
 
 def plain(words: str) -> str:
@@ -185,6 +211,11 @@ def _adds_to(running: Opening, replies_to: Opening) -> bool:
     purpose = ForPrompt.of(replies_to)
     is_same_picture = purpose.picture in (None, ForPrompt.of(running).picture)
     return running == replies_to or bool(is_same_draft and is_same_picture and not purpose.is_special)
+
+
+def _sketch_named(said: Said, known: Known) -> int | None:
+    is_an_answer = known.question or known.standing.asked or known.running or known.failed
+    return number_in(said.words.text) if known.has_sketches and not said.attachment and not is_an_answer else None
 
 
 def _only_agrees(said: Said, follows: Opening | None) -> bool:

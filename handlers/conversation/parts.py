@@ -11,7 +11,7 @@ from handlers.context.visit import MessageVisit
 from handlers.ui.catalogue import _
 from handlers.ui.pacer import seconds_of
 from handlers.ui.text import megabytes
-from providers import child
+from providers import child, documents
 from providers.articles import ARTICLE_BYTES
 from providers.extracting import UNPACKED_BYTES
 from providers.pictures import MOST_PIXELS
@@ -91,10 +91,10 @@ def unusable() -> Notice:
     return Notice(_("I can work from words, a photo, a voice note, a link, or a .txt, .md, .html, .docx or .pdf file."))
 
 
-def check_length(text: str) -> None:
-    if len(text) > REQUEST_LENGTH:
+def check_length(text: str, limit: int = REQUEST_LENGTH) -> None:
+    if len(text) > limit:
         text = _("That is over the limit of {count} characters. Please send a shorter text.")
-        raise Notice(text.format(count=f"{REQUEST_LENGTH:,}"))
+        raise Notice(text.format(count=f"{limit:,}"))
 
 
 def too_large(attachment: str | None, file_name: str | None = None) -> Notice:
@@ -120,6 +120,18 @@ def too_slow() -> Notice:
 
 def too_complex() -> Notice:
     return Notice(_("That took over the limit of {size} of memory to read.").format(size=megabytes(child.MEMORY_BYTES)))
+
+
+def past_a_limit(error: documents.Unreadable, file_name: str | None = None) -> Notice | None:
+    """None if something else kept the page or the document from being read."""
+    match error:
+        case documents.TooLarge():
+            return too_large(Attachment.FILE, file_name)
+        case documents.TooSlow():
+            return too_slow()
+        case documents.TooComplex():
+            return too_complex()
+    return None
 
 
 def byte_limit(attachment: str | None, file_name: str | None = None) -> int:

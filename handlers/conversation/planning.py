@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from handlers.conversation.drafting import Brief, with_characters
+from handlers.conversation.casting import with_characters
+from handlers.conversation.drafting import Brief
 from handlers.ui.catalogue import _
 from handlers.ui.language import english_name
+from handlers.ui.plans import StoredPlan, plan_of
 from handlers.ui.text import clip
 from prompts import messages
 from prompts.messages import RECAP_LENGTH, Messages
@@ -23,16 +25,16 @@ async def first(brief: Brief, text: str, remark: str, anchor_id: int | None) -> 
 
 async def revised(brief: Brief) -> Draft | None:
     """None if the words do not go on from a plan, or turn out to be about something else."""
-    if not brief.parent or not (stored := brief.parent.plan):
+    if not (parent := brief.parent) or not parent.plan:
         return None
-    first_page_id, brief = brief.parent.id + 1, await with_characters(brief)
-    call = await _call(brief, stored["text"], brief.request, brief.anchor_id, Plan.model_validate(stored))
+    earlier, brief = plan_of(parent), await with_characters(brief)
+    call = await _call(brief, earlier.text, brief.request, brief.anchor_id, earlier)
     plan = (await brief.job.structure(Replan, call)).root if brief.request else await brief.job.structure(Plan, call)
     if not isinstance(plan, Plan):
         return None
-    is_painted = await brief.job.store.pictures.of_pages([first_page_id])
+    is_painted = await brief.job.store.pages.painted(parent.id)
     say = _("Approving this paints every page anew. To change just one, press Redo under the album.")
-    return replace(_draft(brief, plan, stored["text"]), say=say if is_painted else None)
+    return replace(_draft(brief, plan, earlier.text), say=say if is_painted else None)
 
 
 async def _call(brief: Brief, text: str, request: str, anchor_id: int | None, earlier: Plan | None = None) -> Messages:
@@ -46,7 +48,7 @@ async def _call(brief: Brief, text: str, request: str, anchor_id: int | None, ea
         style=job.app.styles[brief.style].description,
         cover=cover.scene[:RECAP_LENGTH] if cover else "",
         references=", ".join(names.get(each, "a photo") for each in brief.picture_ids),
-        plan=earlier.model_dump_json() if earlier else "",
+        plan=earlier.model_dump_json(exclude={"text"}) if earlier else "",
         wishes=[step.request for step in brief.line if step.request][1:],
         request=request,
     )
@@ -56,4 +58,4 @@ def _draft(brief: Brief, plan: Plan, text: str) -> Draft:
     for page in plan.pages:  # JSON can spell a tag so that the reply did not show it
         page.prompt = without_control_tags(page.prompt) or "…"
     prompts = "\n\n".join(f"{number}. {page.prompt}" for number, page in enumerate(plan.pages, 1))
-    return replace(brief.draft(prompts), plan=plan.model_dump() | {"text": text})
+    return replace(brief.draft(prompts), plan=StoredPlan(**dict(plan), text=text).model_dump())

@@ -8,7 +8,7 @@ from functools import partial
 from handlers.context import cards
 from handlers.context.job import Job
 from handlers.conversation.drafting import recap_of
-from handlers.ui import faces, language
+from handlers.ui import language
 from handlers.ui.catalogue import ENGLISH
 from handlers.ui.pacer import Rank
 from prompts import messages, tags
@@ -51,8 +51,7 @@ async def present(job: Job, draft: Draft) -> None:
 
 
 async def _show_card(job: Job, draft: Draft, *, is_done: bool) -> None:
-    if faces.needs_a_file(draft):
-        await job.say_in_a_file(draft.prompt, "prompt.txt", Rank.CARD)
+    await cards.send_what_does_not_fit(job, draft)
     await job.show(partial(cards.content_of, job.app, draft), Rank.CARD)
     assert job.message.message_id
     await job.mark_shown(Card(job.message.address.chat_id, job.message.message_id, draft.id), is_done=is_done)

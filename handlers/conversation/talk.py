@@ -45,8 +45,8 @@ async def recent(job: Job, parent: Draft | None) -> Recent:
 async def answer(job: Job, given: Answer, held: Opening, idea_id: int | None) -> None:
     """The next words go on from the same draft, with the photos and failed words that `held` holds."""
     card_id = await cards.id_of_card(job.app, given.draft_id, held.card_id) if given.draft_id else None
-    subject = held.subject | {"answers": job.turn.id}
-    next_words = replace(held, card_id=card_id or held.card_id, ratio=given.ratio or held.ratio, subject=subject)
+    held = replace(held, card_id=card_id or held.card_id, ratio=given.ratio or held.ratio)
+    next_words = ForPrompt(answers=job.turn.id).added_to(held)
     job.turn = replace(job.turn, idea_id=idea_id or job.turn.id)
     await job.close(given.model_dump(), next_words)
     if job.opening.aside and not is_question((await job.store.seats.standing(job.seat)).asked):  # it held no seat

@@ -9,7 +9,8 @@ from handlers.context.job import Job
 from handlers.context.notice import Notice
 from handlers.context.purpose import outcome_of
 from handlers.conversation import planning, presenting, talk
-from handlers.conversation.drafting import Brief, brief_for, with_characters
+from handlers.conversation.casting import with_characters
+from handlers.conversation.drafting import Brief, brief_for
 from handlers.conversation.following import follow, followable
 from handlers.conversation.purposes import Answer, ForPrompt
 from handlers.ui import faces

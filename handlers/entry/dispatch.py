@@ -10,9 +10,8 @@ from handlers.context.app import App
 from handlers.context.charging import warn_of_budget
 from handlers.context.notice import Notice, TooFast
 from handlers.context.visit import MessageVisit, PressVisit, Visit
-from handlers.entry import guard
+from handlers.entry import guard, links
 from handlers.entry.strangers import Door
-from handlers.features import access, invitations
 from handlers.ui import language
 from handlers.ui.catalogue import _, speak
 from handlers.ui.causes import why_it_is_refused
@@ -87,8 +86,8 @@ async def _take_message(visit: MessageVisit) -> None:
     name = visit.words.command
     command = routes.COMMANDS.get(name, routes.UNKNOWN_COMMAND) if name else routes.PLAIN_MESSAGE
     await visit.choose_language(visit.text if command.takes_a_request else "", is_spoken=bool(visit.message.voice))
-    await access.claim(visit)
-    remark = "" if guard.admits(visit.app, visit.seat) else await invitations.accept(visit)
+    await links.claim(visit)
+    remark = "" if guard.admits(visit.app, visit.seat) else await links.accept(visit)
     if await guard.lets_in(visit, remark):
         await guard.require(visit, command.who)
         await command.handler(visit)

@@ -1,6 +1,6 @@
 """Who may do what. Every message and every press passes here before its handler."""
 
-from handlers.context import admins
+from handlers.context import people
 from handlers.context.app import App
 from handlers.context.notice import Notice
 from handlers.context.roles import Who, runs_the_chat
@@ -38,7 +38,7 @@ async def lets_in(visit: Visit, remark: str = "") -> bool:
     """Tells a stranger why not, after the remark, and tells the admins of the stranger."""
     app, seat = visit.app, visit.seat
     if seat.person_id in app.admins:
-        await admins.note_language(app, seat.person_id, visit.habit, is_there=seat.is_private)
+        await people.note_language(app, seat.person_id, visit.habit, is_there=seat.is_private)
     if admits(app, seat):
         _note_names(visit)
         return True

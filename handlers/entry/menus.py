@@ -32,11 +32,14 @@ async def keep_published(app: App) -> None:
 
 
 async def _publish(app: App, scope: BotCommandScope, *audiences: Who) -> None:
+    usable = {
+        name: each.summary
+        for name, each in COMMANDS.items()
+        if each.summary and each.who in audiences and (app.rules.can.references or not each.needs_references)
+    }
     for language in (ENGLISH, *CATALOGUES):
         with speaking(language):
-            menu = [
-                (name, _(each.summary)) for name, each in COMMANDS.items() if each.summary and each.who in audiences
-            ]
+            menu = [(name, _(summary)) for name, summary in usable.items()]
         try:
             await app.messenger.bot.set_my_commands(menu, scope, None if language == ENGLISH else language[:2])
         except TelegramError as error:  # such as an admin who has not opened the chat yet

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from handlers.context import admins
+from handlers.context import admins, people
 from handlers.context.app import App
 from handlers.context.visit import Visit
 from handlers.ui.buttons import Action, button, keyboard
@@ -70,7 +70,7 @@ async def knock(app: App, stranger: int, name: str, language: str | None = None)
         _count(app, stranger)
     elif await facts.establish(fact, str(now)):
         if language:
-            await admins.note_language(app, stranger, language)
+            await people.note_language(app, stranger, language)
         app.tasks.spawn(admins.tell(app, fact, content, Rank.SPARE))
 
 
@@ -88,7 +88,7 @@ async def _show(app: App, count: _Count) -> None:
     await asyncio.sleep(COUNT_SECONDS)
     count.is_due, number = False, len(count.strangers)
     for admin, message in count.messages.items():
-        with speaking(await admins.language_of(app, admin)), suppress(Undeliverable):
+        with speaking(await people.language_of(app, admin)), suppress(Undeliverable):
             asking = ngettext("{count} more stranger has written.", "{count} more strangers have written.", number)
             advice = _("Each is told their id. To let one in, send /allow with that id.")
             content = Content(lines(asking.format(count=number), advice))

@@ -7,18 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from handlers.context.job import Job, running_jobs
-from handlers.context.notice import AlreadyDone, Gone, Notice
+from handlers.context.notice import AlreadyDone, Gone, Notice, sending_a_file
 from handlers.context.purpose import Purpose
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
 from handlers.renders import archives, originals
 from handlers.renders.originals import Photos
-from handlers.renders.sets import pages_of
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
-from handlers.ui.messenger import Content, Undeliverable
+from handlers.ui.messenger import Content
+from handlers.ui.plans import StoredPlan, plan_of
 from handlers.ui.text import clip, lines
-from prompts.structures import Page
 from providers import books, heavy, posts
 from providers.image_apis.base import Reference, proportion
 from storage.records import Draft
@@ -36,19 +35,22 @@ class ForBook(Purpose):
 @dataclass(frozen=True)
 class Contents:
     draft: Draft
-    title: str
-    text: str
-    pages: dict[int, Page]  # by number
+    plan: StoredPlan
     picture_ids: dict[int, int]  # by number, of those that are kept
 
     @property
     def name(self) -> str:
         """For its files."""
-        return "-".join(re.findall(r"[^\W_]+", self.title))[:50] or "inkbot"
+        return "-".join(re.findall(r"[^\W_]+", self.plan.title))[:50] or "inkbot"
+
+    def figure(self, number: int, kind: str) -> posts.Figure:
+        if page := self.plan.by_number.get(number):
+            return posts.Figure(f"page-{number:02}.{kind}", page.caption, page.after)
+        return posts.Figure(f"cover.{kind}", self.plan.title)
 
     @property
     def remark(self) -> str | None:
-        absent = ", ".join(str(number) for number in self.pages if number not in self.picture_ids)
+        absent = ", ".join(str(number) for number in self.plan.by_number if number not in self.picture_ids)
         return _("There is no picture for page {numbers}.").format(numbers=absent) if absent else None
 
 
@@ -63,33 +65,27 @@ async def ask_for_it(visit: PressVisit) -> None:
 async def send(job: Job) -> None:
     purpose = ForBook.of(job.opening)
     contents = await _contents_of(job, purpose.plan)
-    try:
+    with sending_a_file():
         await (_send_pdf if purpose.as_pdf else _send_files)(job, contents)
-    except Undeliverable:
-        raise Notice(_("Telegram did not let me send a file here.")) from None
     await job.message.remove()
 
 
 async def _contents_of(job: Job, plan_id: int) -> Contents:
     if not (draft := await job.store.drafts.get(job.seat.chat_id, plan_id)) or not draft.plan:
         raise Gone
-    pages = pages_of(draft)
-    painted = {
-        page_id - draft.id: each.id for page_id, each in (await job.store.pictures.of_pages(list(pages))).items()
-    }
+    painted = {number: each.id for number, each in (await job.store.pages.painted(draft.id)).items()}
     wanted = painted | ({COVER: draft.anchor_id} if draft.anchor_id else {})
     kept = {number: each for number, each in sorted(wanted.items()) if await job.store.pictures.are_kept([each])}
     if not kept:
         raise Notice(_("The originals of these pictures are no longer kept."))
-    by_number = {page_id - draft.id: page for page_id, page in pages.items()}
-    return Contents(draft, draft.plan["title"], draft.plan["text"], by_number, kept)
+    return Contents(draft, plan_of(draft), kept)
 
 
 async def _send_pdf(job: Job, contents: Contents) -> None:
     """Its pictures are small copies, so that ten of them are far from Telegram's limit."""
 
     async def parts() -> archives.Files:
-        words = {"title": contents.title, "captions": [page.caption for page in contents.pages.values()]}
+        words = {"title": contents.plan.title, "captions": [page.caption for page in contents.plan.pages]}
         manner = {"language": contents.draft.language, "proportion": proportion(contents.draft.ratio)}
         yield books.CONTENTS, await heavy.set_aside(json.dumps(words | manner).encode())
         for number, picture_id in contents.picture_ids.items():
@@ -110,39 +106,30 @@ async def _send_pdf(job: Job, contents: Contents) -> None:
 
 async def _send_files(job: Job, contents: Contents) -> None:
     async def files() -> archives.Files:
-        figures = {}
         with ExitStack() as stack:
-            copies = {}
+            figures, copies = {}, {}
             for number, picture_id in contents.picture_ids.items():
                 if copy := await _original_that_fits(job, picture_id):
-                    name = ("cover" if number == COVER else f"page-{number:02}") + f".{copy.format}"
-                    page = contents.pages.get(number)
-                    figures[number] = posts.Figure(
-                        name, page.caption if page else contents.title, page.after if page else ""
-                    )
-                    copies[name] = stack.enter_context(copy.file)
+                    figures[number] = figure = contents.figure(number, copy.format)
+                    copies[figure.file_name] = stack.enter_context(copy.file)
             cover = figures.pop(COVER, None)
-            index = posts.illustrated(contents.text, list(figures.values()), cover)
+            index = posts.illustrated(contents.plan.text, list(figures.values()), cover)
             yield "index.md", await heavy.set_aside(index.encode(errors="replace"))
             for name, file in copies.items():
                 yield name, file
 
     async def hand_over(path: Path, number: int) -> None:
-        remark = (
-            contents.remark
-            if number == 1
-            else _("This is part {number}. Unpack all the parts into one folder.").format(number=number)
-        )
-        name = f"{contents.name}.zip" if number == 1 else f"{contents.name}-{number}.zip"
-        await job.app.messenger.send_document(job.address, name, path, Content(remark or ""))
+        name, remark = f"{contents.name}.zip", contents.remark or ""
+        if number > 1:
+            name = f"{contents.name}-{number}.zip"
+            remark = _("This is part {number}. Unpack all the parts into one folder.").format(number=number)
+        await job.app.messenger.send_document(job.address, name, path, Content(remark))
 
     await archives.pack(files(), hand_over)
 
 
 async def _original_that_fits(job: Job, picture_id: int) -> Reference | None:
-    if await job.store.pictures.size_of(picture_id) < archives.ARCHIVE_BYTES:
-        return await originals.copy_of(job.store, picture_id)
-    smaller = await job.app.state(Photos).of(job.store, picture_id)
-    return (
-        Reference(await heavy.set_aside(smaller), "jpeg") if smaller else await originals.copy_of(job.store, picture_id)
-    )
+    is_too_large = await job.store.pictures.size_of(picture_id) >= archives.ARCHIVE_BYTES
+    if is_too_large and (smaller := await job.app.state(Photos).of(job.store, picture_id)):
+        return Reference(await heavy.set_aside(smaller), "jpeg")
+    return await originals.copy_of(job.store, picture_id)

@@ -3,7 +3,7 @@
 from handlers.context.answers import Answers
 from handlers.context.visit import MessageVisit
 from handlers.conversation import turns
-from handlers.renders.spending import RenderQueue
+from handlers.renders.queue import RenderQueue
 from handlers.ui.catalogue import _
 from storage.records import RenderState
 

@@ -3,7 +3,7 @@
 from handlers.context.job import Job
 from handlers.context.notice import Gone, Notice
 from handlers.context.purpose import Purpose
-from handlers.context.roles import runs_the_chat
+from handlers.context.roles import may_change
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns
 from handlers.conversation.parts import part_of
@@ -90,7 +90,7 @@ async def _saved(visit: Visit) -> list[Character]:
 
 
 async def _require_a_say_over(visit: Visit, saved: Character) -> None:
-    if saved.person_id != visit.seat.person_id and not await runs_the_chat(visit):
+    if not await may_change(visit, saved.person_id):
         raise Notice(_("Only whoever saved {name}, or an admin, can replace or delete it.").format(name=saved.name))
 
 

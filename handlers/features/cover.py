@@ -1,16 +1,13 @@
 """/cover: from an article to three concepts to a card."""
 
-import re
-import unicodedata
-from dataclasses import replace
-
 from pydantic import Field
 
 from handlers.context.job import Job
 from handlers.context.purpose import Purpose, outcome_of
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import articles, turns, writing
-from handlers.conversation.articles import NoArticle
+from handlers.conversation.articles import AboutAnArticle, NoArticle
+from handlers.conversation.meaning import number_in, plain
 from handlers.conversation.parts import part_of
 from handlers.conversation.purposes import ForPrompt
 from handlers.ui.buttons import Action, button, grid
@@ -24,7 +21,6 @@ from storage.records import Attachment, Part
 
 WISH_LENGTH = 500  # in answer to concepts; with more, the message is another article
 WISHES = 10
-_NUMBERS = ("1|1st|one|first|一", "2|2nd|two|second|二", "3|3rd|three|third|三")
 
 
 class ForCover(Purpose):
@@ -32,9 +28,8 @@ class ForCover(Purpose):
     follows: int | None = None  # the turn whose concepts these words answer
 
 
-class Concepts(Covers):
+class Concepts(Covers, AboutAnArticle):
     language: str
-    article: str = ""
     wishes: list[str] = Field(default=[])
 
 
@@ -55,9 +50,7 @@ async def suggest(job: Job) -> None:
     choice, _break, more = job.request.text.partition("\n")
     if earlier and (concept := _named(choice, earlier)):
         job.request.text = f"{concept.scene}\n{more}".strip()
-        job.opening = replace(
-            job.opening, subject=ForPrompt(article=ForCover.of(job.opening).follows).opening().subject
-        )
+        job.opening = ForPrompt(article=ForCover.of(job.opening).follows).added_to(job.opening)
         job.speak(earlier.language)
         await writing.write(job)
         return
@@ -99,14 +92,11 @@ async def _answered(job: Job) -> Concepts | None:
 
 
 def _named(words: str, offered: Concepts) -> Concept | None:
-    typed = unicodedata.normalize("NFKC", words).casefold().strip(" .!)。")
-    for concept, names in zip(offered.concepts, _NUMBERS, strict=True):
-        if (
-            re.fullmatch(rf"(?:the |number |no\.? ?|#|第)?(?:{names})(?: one|个|号)?", typed)
-            or typed == concept.title.casefold()
-        ):
-            return concept
-    return None
+    number = number_in(words)
+    named = (
+        each for place, each in enumerate(offered.concepts, 1) if place == number or plain(words) == plain(each.title)
+    )
+    return next(named, None)
 
 
 async def _think(job: Job, earlier: Concepts | None) -> Concepts | NoArticle:
@@ -115,7 +105,7 @@ async def _think(job: Job, earlier: Concepts | None) -> Concepts | NoArticle:
     elif isinstance(found := await articles.article_in(job), NoArticle):
         return found
     else:
-        article, wishes = found, []
+        article, wishes = found.text, [found.remark] if found.remark else []
         job.speak_as(article)
     seen = [f"{each.title}: {each.scene}" for each in earlier.concepts] if earlier else []
     covers = await job.structure(Covers, messages.suggest_covers(article, english_name(job.language), seen, wishes))

@@ -64,8 +64,7 @@ async def _settles_the_question(visit: PressVisit) -> bool:
     asked = visit.press.number or (int(sent.timestamp()) * IDS_PER_SECOND if sent else 0)  # release 1's holds none
     if visit.id - asked > CONFIRM_SECONDS * IDS_PER_SECOND:
         return False
-    await visit.store.facts.establish(f"forget:{asked}", str(visit.id))
-    return await visit.store.facts.get(f"forget:{asked}") == str(visit.id)
+    return await visit.store.facts.claim(f"forget:{asked}", visit.id)
 
 
 async def _cards_being_painted(visit: PressVisit) -> list[Card]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import MessageVisit, PressVisit, Visit
+from handlers.conversation.parts import check_length
 from handlers.renders.delivery import as_photo
 from handlers.ui.buttons import Action, button
 from handlers.ui.catalogue import _
@@ -16,11 +17,8 @@ SEARCH_LENGTH = 100
 
 
 async def gallery(visit: MessageVisit) -> None:
-    if len(words := " ".join(visit.text.split())) > SEARCH_LENGTH:
-        raise Notice(
-            _("That is over the limit of {count} characters. Please send a shorter text.").format(count=SEARCH_LENGTH)
-        )
-    ids = await visit.store.pictures.gallery(visit.seat, words)
+    check_length(words := " ".join(visit.text.split()), SEARCH_LENGTH)
+    ids = await visit.store.gallery.ids(visit.seat, words)
     if words and not ids:
         raise Notice(_("No picture here has those words in its requests or its prompt."))
     if not ids or not (render := await visit.store.ledger.get(visit.seat.chat_id, ids[-1])):
@@ -34,7 +32,7 @@ async def gallery(visit: MessageVisit) -> None:
 
 async def show_page(visit: PressVisit) -> None:
     render, words = await visit.render(), visit.code_in_caption  # a button's data has no room for a search
-    ids = await visit.store.pictures.gallery(render.seat, words)
+    ids = await visit.store.gallery.ids(render.seat, words)
     if render.id not in ids:
         raise Gone
     caption = await _caption(visit, render, ids, words)

@@ -1,46 +1,31 @@
-"""/invite, the link that it gives, and /limit."""
+"""/invite and /limit: the terms on which someone may buy pictures. `entry.links` takes the link when it is opened."""
 
 import re
 import secrets
 import unicodedata
-from contextlib import suppress
 
-from handlers.context.admins import called, language_of
 from handlers.context.app import App
 from handlers.context.notice import Notice
+from handlers.context.people import called
 from handlers.context.visit import MessageVisit
-from handlers.ui.catalogue import _, ngettext, speaking
-from handlers.ui.messenger import Address, Content, Undeliverable
+from handlers.ui.catalogue import _, ngettext
 from handlers.ui.text import lines, paragraphs
-from storage.records import IDS_PER_SECOND, Invitation
+from storage.records import Invitation
 
 DAYS_OPEN = 7
 MOST_PICTURES = 1_000_000
-_PREFIX = "invite-"
+PREFIX = "invite-"
 _ID, _NUMBER = r"-?[1-9][0-9]{0,17}", r"[0-9]{1,18}"
 
 
 async def invite(visit: MessageVisit) -> None:
     if not (typed := _match(f"({_NUMBER})?", visit)):
         raise Notice(_("Send /invite alone, or with the number of pictures a day, as in /invite 5."))
-    code = _PREFIX + secrets.token_hex(12)
+    code = PREFIX + secrets.token_hex(12)
     made = await visit.store.access.invite(Invitation(visit.id, code, visit.seat.person_id, _pictures(typed[1])))
     terms = _("This link lets in the first person who opens it, within {days} days.").format(days=DAYS_OPEN)
     link = f"https://t.me/{visit.app.username}?start={made.code}"
     await visit.say(paragraphs(lines(terms, _their_limit(visit.app, made.pictures)), link))
-
-
-async def accept(visit: MessageVisit) -> str:
-    """For someone who is not let in. Lets them in if this is an open invitation, and returns why not if it is none."""
-    app, person_id = visit.app, visit.seat.person_id
-    is_a_link = visit.words.command == "start" and visit.seat.is_private and visit.text.startswith(_PREFIX)
-    if not is_a_link or person_id in app.store.access.decisions:  # a link does not undo /deny
-        return ""
-    made_since = visit.id - DAYS_OPEN * 86_400 * IDS_PER_SECOND
-    if not (invitation := await app.store.access.accept(visit.text, person_id, made_since=made_since)):
-        return _("That invitation has been used, or has run out.")
-    app.tasks.spawn(_tell_of_arrival(app, invitation, visit.name, person_id))
-    return ""
 
 
 async def limit(visit: MessageVisit) -> None:
@@ -78,9 +63,3 @@ def _their_limit(app: App, pictures: int | None) -> str:
     count = app.rules.daily_pictures["person"] if pictures is None else pictures
     text = ngettext("They may buy {count} picture a day.", "They may buy {count} pictures a day.", count)
     return text.format(count=count)
-
-
-async def _tell_of_arrival(app: App, invitation: Invitation, name: str, person_id: int) -> None:
-    with speaking(await language_of(app, invitation.admin_id)), suppress(Undeliverable):
-        text = _("{name} (id {id}) has come in by your invitation.").format(name=name, id=person_id)
-        await app.messenger.send(Address(invitation.admin_id), Content(text))

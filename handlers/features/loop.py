@@ -12,7 +12,16 @@ from handlers.context.reading import button_on
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns
 from handlers.conversation.hearing import understand
-from handlers.conversation.meaning import Begins, Commands, Joins, NeedsRetry, OnlyAgrees, Unusable
+from handlers.conversation.meaning import (
+    Begins,
+    Commands,
+    Joins,
+    NamesASketch,
+    NeedsRetry,
+    OnlyAgrees,
+    UnfinishedShare,
+    Unusable,
+)
 from handlers.conversation.parts import part_of, parts_with_quoted, unusable
 from handlers.conversation.purposes import ForPrompt
 from handlers.renders import sets, spending
@@ -20,7 +29,6 @@ from handlers.renders.abilities import require_kept
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
-from handlers.ui.picture_faces import SHARED_ID
 from storage.records import FIRST_RENDER, Card, Draft, Opening
 from storage.turns import TooLate
 
@@ -38,8 +46,6 @@ async def draw(visit: MessageVisit) -> None:
 
 async def describe(visit: MessageVisit) -> None:
     """Any message that is no command. It answers a question, refines a card, or goes on from the current draft."""
-    if SHARED_ID.fullmatch(visit.text):
-        raise Notice(_("To share it, press Share again, and tap the picture that appears above the box."))
     match await understand(visit):
         case Begins(opening, with_material):
             parts = parts_with_quoted(visit) if with_material else part_of(visit)
@@ -53,6 +59,10 @@ async def describe(visit: MessageVisit) -> None:
             await draw(visit)
         case OnlyAgrees():
             await _point_to_approve(visit)
+        case NamesASketch(number):
+            raise Notice(_("To have sketch {number}, press its button under the sheet.").format(number=number))
+        case UnfinishedShare():
+            raise Notice(_("To share it, press Share again, and tap the picture that appears above the box."))
         case NeedsRetry():
             raise Notice(_("To try that again, press Retry on that message."))
         case Unusable():
@@ -81,7 +91,7 @@ async def approve_command(visit: MessageVisit) -> None:
     if visit.answered and button_on(visit.answered, Action.APPROVE):
         card_id: int | None = visit.answered.message_id
     else:
-        card_id = await spending.card_to_buy_from(visit, draft)
+        card_id = await cards.card_to_buy_from(visit, draft)
     async with cards.holding(visit.app, draft, card_id):
         await _buy(visit, draft, card_id or visit.reply_to)
 

@@ -24,4 +24,4 @@ async def _pictures_for(app: App, query: InlineQuery) -> list[Render]:
     if shared := SHARED_ID.fullmatch(query.query.strip()):
         return [picture] if (picture := await app.store.ledger.get(own_chat, int(shared[1]))) else []
     before = int(query.offset) if re.fullmatch("[0-9]{1,18}", query.offset) else NO_BOUND
-    return await app.store.pictures.to_share(own_chat, query.query, before, RESULTS)
+    return await app.store.gallery.to_share(own_chat, query.query, before, RESULTS)

@@ -1,14 +1,11 @@
 """Choosing among four: Sketches, Paint, Take and Vote."""
 
-from dataclasses import replace
-
 from handlers.context import cards
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import PressVisit
-from handlers.renders import spending
+from handlers.renders import abilities, queue, spending
 from handlers.renders.abilities import require_kept
 from handlers.renders.sheets import sketches_in
-from handlers.ui import language
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.messenger import Undeliverable
 from providers import heavy
@@ -23,7 +20,7 @@ async def buy_sketches(visit: PressVisit) -> None:
     if draft.retouches or draft.enlarges:
         raise Notice(_("This changes a picture that is already painted, so there is nothing to sketch."))
     spending.require_the_count_it_shows(visit)
-    card_id = visit.pressed_id if visit.is_on_a_card else await spending.card_to_buy_from(visit, draft)
+    card_id = visit.pressed_id if visit.is_on_a_card else await cards.card_to_buy_from(visit, draft)
     async with cards.holding(visit.app, draft, card_id):
         await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=card_id, kind=Kind.SKETCH)
 
@@ -39,27 +36,25 @@ async def take(visit: PressVisit) -> None:
     """Delivers a sketch that was painted in full as a picture of its own."""
     draft, sketch_id = await _picked(visit)
     await require_kept(visit.app, sketch_id)
-    await spending.require_room(visit.app, size := await visit.store.pictures.size_of(sketch_id))
+    await abilities.require_room(visit.app, size := await visit.store.pictures.size_of(sketch_id))
     purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=f"take/{sketch_id}", counts_as=0)
     async with heavy.turn(size):
         if not await visit.store.ledger.take(purchase, sketch_id, reply_to=visit.pressed_id, buyer=visit.name):
             raise Notice(_("That one is already taken. /gallery has it."))
-    visit.app.state(spending.RenderQueue).bell.set()
+    visit.app.state(queue.RenderQueue).bell.set()
 
 
 async def vote(visit: PressVisit) -> None:
-    sheet, facts = await visit.render(), visit.store.facts
+    (sheet, draft), facts = await visit.picture(), visit.store.facts
     if len(sketches := await _sketches_on_the_sheet(visit)) < 2:
         raise Gone
-    await facts.establish(fact := f"vote:{sheet.id}", str(visit.id))
-    if await facts.get(fact) != str(visit.id):  # the first press is still owed its poll after a kill
+    if not await facts.claim(fact := f"vote:{sheet.id}", visit.id):
         raise Notice(_("The vote on these sketches has already begun."))
     visit.before_answering()
-    with speaking(language.of_chat(visit.chat, (await visit.draft(sheet.draft_id)).language)):
+    with speaking(visit.app.language_of(draft)):
         question = _("Which sketch do you like best? Anyone can then press its button on the sheet.")
     try:
-        address = replace(visit.address, reply_to=visit.pressed_id)
-        await visit.app.messenger.send_poll(address, question, [str(number + 1) for number in range(len(sketches))])
+        await visit.app.messenger.send_poll(visit.under_pressed, question, [str(n + 1) for n in range(len(sketches))])
     except Undeliverable:
         await facts.retract(fact)
         raise Notice(_("Telegram did not let me start a poll here.")) from None
@@ -74,4 +69,5 @@ async def _sketches_on_the_sheet(visit: PressVisit) -> list[int]:
 async def _picked(visit: PressVisit) -> tuple[Draft, int]:
     if (sketch_id := visit.press.id + visit.press.number) not in await _sketches_on_the_sheet(visit):
         raise Gone
-    return await visit.draft((await visit.render()).draft_id), sketch_id
+    _sheet, draft = await visit.picture()
+    return draft, sketch_id

@@ -8,7 +8,7 @@ from pydantic import Field
 from handlers.context.job import Job
 from handlers.context.notice import Gone, Notice
 from handlers.context.purpose import Purpose
-from handlers.context.roles import runs_the_chat
+from handlers.context.roles import may_change
 from handlers.context.template_cards import SHOWN_LENGTH, present
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns, writing
@@ -51,7 +51,7 @@ async def open_template(visit: PressVisit) -> None:
 
 async def delete(visit: PressVisit) -> None:
     template = await _pressed(visit)
-    if template.person_id != visit.seat.person_id and not await runs_the_chat(visit):
+    if not await may_change(visit, template.person_id):
         raise Notice(_("Only its author or an admin can delete a template."))
     if visit.press.choice != CONFIRMED:
         yes = button(_("Yes, delete"), Action.DELETE_TEMPLATE, template.id, CONFIRMED)

@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 
-from handlers.context.admins import called
 from handlers.context.app import App
+from handlers.context.people import called
 from handlers.context.visit import MessageVisit
-from handlers.renders.spending import limit_of_chat, pictures_left
+from handlers.renders.quotas import limit_of_chat, pictures_left
 from handlers.ui.catalogue import _
 from handlers.ui.causes import when_the_day_ends
 from handlers.ui.text import dollars

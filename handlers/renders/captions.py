@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from handlers.context.app import App
-from handlers.renders.spending import pictures_left
+from handlers.renders.quotas import pictures_left
 from handlers.ui.catalogue import _
 from handlers.ui.causes import why_it_failed
 from handlers.ui.messenger import Content

@@ -46,7 +46,7 @@ async def resume(app: App) -> None:
 
 async def _check(app: App, render: Render, copy: bytes | None) -> None:
     if draft := await app.store.drafts.get(render.chat_id, render.draft_id):
-        speak(spoken := language.of_chat(app.store.chats[render.chat_id], draft.language))
+        speak(spoken := app.language_of(draft))
         if render.missed is None and (missed := await _look(app, render, draft, copy, spoken)):
             await app.store.checks.note(render.id, missed)
         # Read again, since the chat may have been erased, or have moved, meanwhile.

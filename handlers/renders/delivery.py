@@ -1,7 +1,7 @@
 """Shows how a render stands, and brings people its picture."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
@@ -34,6 +34,16 @@ class Uploads:
             yield
 
 
+def address_of(render: Render) -> Address:
+    return Address(render.chat_id, render.topic_id, render.reply_to)
+
+
+async def mark_told(app: App, together: Sequence[Render], *, was_shown: bool = False) -> None:
+    """Records that a message has told of them, and whether their pictures reached the chat."""
+    state = RenderState.DELIVERED if was_shown else RenderState.UNDELIVERABLE
+    await app.store.ledger.mark_all_told(together, state, after=app.store.inbox.last_id)
+
+
 async def show_progress(app: App, render: Render) -> None:
     for card in await app.store.cards.showing(render.card_draft_id):
         cards.redraw_when_there_is_room(app, card)
@@ -64,21 +74,18 @@ async def send_original(
 
 
 async def deliver(app: App, draft: Draft, render: Render) -> None:
-    address = Address(render.chat_id, render.topic_id, render.reply_to)
-    caption = await captions.of_picture(app, draft, render)
+    address, caption = address_of(render), await captions.of_picture(app, draft, render)
     async with app.state(Uploads).place_for(render.chat_id):
         photo = None if render.kind == Kind.LARGE else await app.state(originals.Photos).of(app.store, render.id)
         sent = await _send_picture(app, address, render, photo, caption)
     if not sent:
-        await app.store.ledger.mark_told(render, RenderState.UNDELIVERABLE, after=app.store.inbox.last_id)
+        await mark_told(app, [render])
         return
-    file_id = sent.photo[-1].file_id if sent.photo else None
     to_check = sent.message_id if app.vision_model and sent.chat_id == render.chat_id else None
-    await app.store.ledger.mark_told(
-        render, RenderState.DELIVERED, file_id, after=app.store.inbox.last_id, to_check=to_check
-    )
+    render = replace(render, file_id=sent.photo[-1].file_id if sent.photo else None, to_check=to_check)
+    await mark_told(app, [render], was_shown=True)
     if to_check:
-        await checking.start(app, replace(render, to_check=to_check), photo)
+        await checking.start(app, render, photo)
     revised = captions.revised_prompt(render)
     if revised and escape(revised) not in caption.html and render.seat.is_private:
         with suppress(Undeliverable):

@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 from handlers.context.app import SKETCHES, Rules
-from handlers.context.notice import Notice
-from handlers.ui.catalogue import _
+from handlers.renders.abilities import require_a_larger_size
 from providers.prices import Price
 from storage.records import Draft, Kind, Order
 
 
 def orders_for(rules: Rules, draft: Draft, wanted: Order) -> tuple[list[Order], int]:
     """And how many pictures of the day's quota they count as."""
-    price = rules.prices[rules.image_model]
+    price = rules.picture_price
     if wanted.kind == Kind.SKETCH:
         each = SKETCHES if rules.can.pictures_per_request >= SKETCHES else 1
         sketches = replace(wanted, picture_count=each, quality=rules.sketch_quality)
@@ -25,9 +24,3 @@ def orders_for(rules: Rules, draft: Draft, wanted: Order) -> tuple[list[Order], 
 def priced(rules: Rules, order: Order, price: Price) -> Order:
     dollars = None if price.picture is None else price.picture * order.picture_count
     return replace(order, model=rules.image_model, dollars=dollars, price=price.model_dump(exclude_none=True))
-
-
-def require_a_larger_size(rules: Rules, ratio: str) -> float:
-    if not (times := rules.times_larger(ratio)):
-        raise Notice(_("This bot's image model has no larger size. File sends the original."))
-    return times

@@ -55,7 +55,7 @@ class Photos:
 async def _unless_it_fails(converting: Awaitable[bytes | None]) -> bytes | None:
     try:
         return await converting
-    except (ValueError, MemoryError, TimeoutError, OSError, SyntaxError):
+    except pictures.FAILURES:
         return None
 
 

@@ -7,11 +7,10 @@ from handlers.context import admins
 from handlers.context.app import App
 from handlers.context.charging import watch_budget
 from handlers.renders import albums, captions, delivery, sheets
-from handlers.renders.spending import RenderQueue
-from handlers.ui import language
+from handlers.renders.queue import RenderQueue
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _, speak
-from handlers.ui.messenger import Address, Content, Undeliverable
+from handlers.ui.messenger import Content, Undeliverable
 from handlers.ui.pacer import Rank
 from providers.faults import Service
 from storage.records import PAINTED, Draft, Kind, Render, RenderState
@@ -21,7 +20,7 @@ async def report(app: App, together: Sequence[Render]) -> None:
     first = together[0]
     if not (draft := await app.store.drafts.get(first.chat_id, first.card_draft_id)):
         return
-    speak(language.of_chat(app.store.chats[first.chat_id], draft.language))
+    speak(app.language_of(draft))
     untold = [render for render in together if not render.told]
     _note_health(app, untold)
     if first.set_id and any(render.state != RenderState.CANCELLED for render in together):
@@ -65,5 +64,5 @@ async def _explain(app: App, failed: Sequence[Render]) -> None:
         retry = button(_("🔁 Retry (uses {count})").format(count=count), Action.AGAIN, first.id, count)
     notice = Content(text, keyboard([retry, button(_("✏️ Refine"), Action.REFINE, first.draft_id)]))
     with suppress(Undeliverable):
-        await app.messenger.send(Address(first.chat_id, first.topic_id, first.reply_to), notice, rank=Rank.CARD)
-    await app.store.ledger.mark_all_told(failed, first.state, after=app.store.inbox.last_id)
+        await app.messenger.send(delivery.address_of(first), notice, rank=Rank.CARD)
+    await delivery.mark_told(app, failed)

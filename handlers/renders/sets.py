@@ -3,20 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from handlers.context import cards
+from handlers.context import anchors, cards
 from handlers.context.notice import Notice
 from handlers.context.visit import Visit
-from handlers.renders import spending
+from handlers.renders import quotas, spending
+from handlers.renders.abilities import require_its_references
 from handlers.renders.orders import priced
 from handlers.ui.catalogue import _
-from prompts.structures import Page, Plan
+from handlers.ui.plans import plan_of
+from prompts.structures import Page
 from storage.records import PAINTED, Draft, Order, Purchase, Render
 from storage.usage import Spent
-
-
-def pages_of(draft: Draft) -> dict[int, Page]:
-    """By the id of each page's own draft."""
-    return dict(enumerate(Plan.model_validate(draft.plan).pages, draft.id + 1))
 
 
 async def approve(visit: Visit, draft: Draft, reply_to: int | None) -> None:
@@ -31,7 +28,7 @@ async def retry(visit: Visit, draft: Draft, at_most: int) -> None:
     renders = await visit.store.ledger.of_draft(draft.id)
     # If nothing was bought after all, the plan's card is open again, and may show another draft by now.
     is_open = not cards.stands_approved(renders)
-    card_id = await (spending.card_to_buy_from(visit, draft) if is_open else cards.id_of_card(visit.app, draft.id))
+    card_id = await (cards.card_to_buy_from(visit, draft) if is_open else cards.id_of_card(visit.app, draft.id))
     async with cards.holding(visit.app, draft, card_id):
         await _buy_missing(visit, draft, renders, card_id, at_most)
 
@@ -39,27 +36,22 @@ async def retry(visit: Visit, draft: Draft, at_most: int) -> None:
 async def _buy_missing(
     visit: Visit, draft: Draft, renders: Sequence[Render], reply_to: int | None, at_most: int | None = None
 ) -> None:
-    app, pages = visit.app, pages_of(draft)
+    app, pages = visit.app, plan_of(draft).by_number
     if not all(render.was_told_before(visit.id) for render in renders):
         raise Notice(_("Those pictures are already on their way."))
-    painted = await app.store.pictures.of_pages(list(pages))
-    if not (missing := [page_id for page_id in pages if page_id not in painted][:at_most]):
+    painted = await app.store.pages.painted(draft.id)
+    if not (missing := [number for number in pages if number not in painted][:at_most]):
         raise Notice(_("Every page is painted. Redo changes one."))
-    await spending.require_its_references(app, draft)
-    earliest = next((render.id for render in renders if render.state in PAINTED), visit.id)  # else the first one now
-    anchor_id = await cards.anchor_of(app, draft) or await app.store.pictures.in_place_of(earliest)
-    is_usable = cards.has_room_for_an_anchor(app, draft) and (
-        anchor_id == visit.id or await app.store.pictures.are_kept([anchor_id])
-    )
-    anchors = [anchor_id if is_usable and anchor_id != visit.id + place else None for place in range(len(missing))]
-    price = app.rules.prices[app.rules.image_model]
+    await require_its_references(app, draft)
+    anchor_id, is_usable = await _anchor_for(visit, draft, renders)
+    drafts = [_draft_of(draft, number, pages[number], anchor_id) for number in missing]
     orders = [
-        priced(app.rules, Order(page_id, set_id=draft.id, anchor_id=anchor), price)
-        for page_id, anchor in zip(missing, anchors, strict=True)
+        Order(page.id, set_id=draft.id, anchor_id=anchor_id if is_usable and anchor_id != render_id else None)
+        for render_id, page in enumerate(drafts, visit.id)
     ]
+    orders = [priced(app.rules, order, app.rules.picture_price) for order in orders]
     once = f"{draft.id}/pages/{len(renders)}"  # the same for Approve and for every Retry, until one of them has bought
     purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=once, counts_as=len(missing))
-    drafts = [_draft_of(draft, page_id, pages[page_id], anchor_id) for page_id in missing]
     try:
         if not await spending.pay(visit, purchase, orders, reply_to, drafts):
             raise spending.bought_once()
@@ -67,12 +59,22 @@ async def _buy_missing(
         if spent.scope == "budget" or len(missing) == 1:
             raise
         text = _("This set needs {count} pictures, which is over the daily limit, so none was bought. {pictures_left}.")
-        left = await spending.pictures_left(app, visit.seat)
+        left = await quotas.pictures_left(app, visit.seat)
         raise Notice(text.format(count=len(missing), pictures_left=left)) from None
 
 
-def _draft_of(plan: Draft, page_id: int, page: Page, anchor_id: int) -> Draft:
+async def _anchor_for(visit: Visit, draft: Draft, renders: Sequence[Render]) -> tuple[int, bool]:
+    """The cover, else the first page that was painted, else the first that is bought now. And if it can be shown."""
+    app = visit.app
+    earliest = next((render.id for render in renders if render.state in PAINTED), visit.id)
+    anchor_id = await anchors.anchor_of(app, draft) or await app.store.pages.in_place_of(earliest)
+    is_there = anchor_id == visit.id or await app.store.pictures.are_kept([anchor_id])
+    return anchor_id, is_there and anchors.has_room_for_an_anchor(app, draft)
+
+
+def _draft_of(plan: Draft, number: int, page: Page, anchor_id: int) -> Draft:
     """An idea of its own, so that it can be refined and retouched like any other."""
+    page_id = plan.id + number
     alone = replace(
         plan.variant(page_id, plan.seat, plan.ratio), parent_id=None, root_id=page_id, turn_id=page_id, depth=1
     )

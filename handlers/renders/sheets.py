@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from handlers.context.app import SKETCHES, App
 from handlers.renders import captions
-from handlers.renders.delivery import Uploads
+from handlers.renders.delivery import Uploads, address_of, mark_told
 from handlers.renders.originals import Photos
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Address, Content, Undeliverable
@@ -16,7 +16,7 @@ from handlers.ui.text import lines, paragraphs
 from providers import pictures
 from providers.image_apis.base import proportion
 from providers.sheets import CELL_EDGE, sheet_of
-from storage.records import PAINTED, Draft, Render, RenderState
+from storage.records import FRUITLESS, PAINTED, Draft, Render
 
 
 def sketches_in(renders: Sequence[Render]) -> list[int]:
@@ -34,9 +34,8 @@ async def deliver(app: App, draft: Draft, untold: Sequence[Render]) -> None:
     async with app.state(Uploads).place_for(first.chat_id):
         photos = await asyncio.gather(*(app.state(Photos).of(app.store, each, CELL_EDGE) for each in picture_ids))
         sheet = await pictures.converting(sheet_of, photos, proportion(draft.ratio))
-        was_sent = await _send(app, Address(first.chat_id, first.topic_id, first.reply_to), sheet, caption)
-    state = RenderState.DELIVERED if was_sent else RenderState.UNDELIVERABLE
-    await app.store.ledger.mark_all_told(untold, state, after=app.store.inbox.last_id)
+        was_sent = await _send(app, address_of(first), sheet, caption)
+    await mark_told(app, untold, was_shown=was_sent)
 
 
 async def _words(app: App, renders: Sequence[Render]) -> str:
@@ -45,7 +44,7 @@ async def _words(app: App, renders: Sequence[Render]) -> str:
         advice = _("Press a sketch's button to have it painted in full. That uses one picture.")
     else:
         advice = _("These are finished pictures. Take any of them at no further cost.")
-    failed = [render for render in renders if render.state in (RenderState.FAILED, RenderState.UNKNOWN)]
+    failed = [render for render in renders if render.state in FRUITLESS]
     shortfall = _("Only {count} of {asked} came.").format(count=came, asked=SKETCHES) if came < SKETCHES else None
     missing = lines(shortfall, captions.why_none_came(failed) if failed else None)
     return paragraphs(advice, missing, await captions.count_left(app, first))

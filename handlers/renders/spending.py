@@ -1,29 +1,23 @@
 """Buying a picture, within the day's quota."""
 
-import asyncio
-from collections import Counter
 from collections.abc import Sequence
 
-from handlers.context import admins, cards
-from handlers.context.app import App
+from handlers.context import anchors, cards
 from handlers.context.charging import watch_budget
-from handlers.context.job import running_jobs
 from handlers.context.notice import Notice
 from handlers.context.visit import PressVisit, Visit
-from handlers.renders.abilities import require_edits, require_kept, require_references
+from handlers.renders.abilities import (
+    require_its_references,
+    require_room,
+)
 from handlers.renders.orders import orders_for
-from handlers.ui.catalogue import _, ngettext
+from handlers.renders.queue import RenderQueue
+from handlers.renders.quotas import quota_of
+from handlers.ui.catalogue import _
 from storage.ledger import once_for
-from storage.records import FIRST_RENDER, PAINTED, Draft, Kind, Order, Purchase, Render, Seat, TurnState
-from storage.usage import Quota
+from storage.records import FIRST_RENDER, PAINTED, Draft, Kind, Order, Purchase, Render
 
 LARGE_ROOM = 4  # ordinary pictures' worth of disk
-
-
-class RenderQueue:
-    def __init__(self) -> None:
-        self.bell = asyncio.Event()  # rung for the painter when the queue changes
-        self.outcomes = Counter[str]()
 
 
 async def buy(
@@ -49,7 +43,7 @@ async def buy(
     once = once_for(draft.id, follows, repeats)
     if follows == FIRST_RENDER and kind != Kind.PICTURE:
         once += f"/{kind}/{source_id or ''}"
-    anchor_id = None if source_id else await cards.anchor_of(app, draft)
+    anchor_id = None if source_id else await anchors.anchor_of(app, draft)
     wanted = Order(draft.id, follows=follows, kind=kind, source_id=source_id, anchor_id=anchor_id)
     orders, counts_as = orders_for(app.rules, draft, wanted)
     purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=once, counts_as=counts_as)
@@ -90,17 +84,6 @@ def bought_once() -> Notice:
     return Notice(_("That was already approved, and is bought only once."))
 
 
-async def require_its_references(app: App, draft: Draft, source_id: int | None = None) -> None:
-    if draft.retouches or source_id:
-        require_edits(app)
-    if source_id:
-        await require_kept(app, source_id)
-        return
-    require_references(app, len(draft.picture_ids))
-    if draft.picture_ids and not await app.store.pictures.are_kept(draft.picture_ids):
-        raise Notice(_("The picture that this draft works from is no longer kept. Send it again as a photo."))
-
-
 async def require_a_person(visit: Visit) -> None:
     """A post made as a channel or anonymously could be by any member, also one who may not buy. A press says who."""
     if visit.seat.person_id > 0:
@@ -111,70 +94,6 @@ async def require_a_person(visit: Visit) -> None:
     is_one_barred = any(access.decisions.get(each) is False or each in spent for each in seen - visit.app.admins)
     if is_one_barred or seen & access.limits.keys():
         raise Notice(_("In this group I need to know who is buying. Please press Approve on the card."))
-
-
-async def require_room(app: App, size: int | None = None, count: int = 1) -> None:
-    """For a photo of that size, or else for pictures that are about to be bought."""
-
-    def advice() -> str:
-        return _(
-            "⚠️ The bot's disk is nearly full, so it takes no pictures. Free some space, or set KEEP_ORIGINALS_DAYS."
-        )
-
-    if not await app.store.pictures.has_room(size, count):
-        admins.note_trouble(app, "disk", advice)
-        raise Notice(
-            _("⚠️ My disk has no room for a picture, so nothing was bought or kept. The bot's admin has been told.")
-        )
-    if size is None:
-        admins.note_mended(app, "disk")
-
-
-async def card_to_buy_from(visit: Visit, draft: Draft, preferred: int | None = None) -> int | None:
-    """For an approval that is not a press on the card. A draft that no card shows is shown instead of bought."""
-    card_id = await cards.id_of_card(visit.app, draft.id, preferred)
-    if not card_id and not await _is_on_an_unrecorded_card(visit, draft):
-        await cards.send(visit, draft)
-        raise Notice(_("No card showed this draft any more, so here it is. Press Approve to have it painted."))
-    return card_id
-
-
-def quota_of(app: App, seat: Seat) -> Quota:
-    """A private chat has its person's id, and so their own limit. Of the others, an admin meets only the total."""
-    own, quota = app.store.access.limits, app.rules.daily_pictures.copy()
-    if seat.person_id in app.admins:
-        quota = {"total": quota["total"]}
-    else:
-        quota["chat"] = limit_of_chat(app, seat.chat_id)
-    if seat.person_id in own:
-        quota["person"] = own[seat.person_id]
-    return quota
-
-
-def limit_of_chat(app: App, chat_id: int) -> int:
-    own = app.store.access.limits
-    return next(
-        (own[each] for each in app.store.chats.ids_of(chat_id) if each in own), app.rules.daily_pictures["chat"]
-    )
-
-
-async def pictures_left(app: App, seat: Seat) -> str:
-    used = await app.store.usage.pictures_today(seat)
-    left = max(0, min(limit - used[scope] for scope, limit in quota_of(app, seat).items()))
-    if (budget := app.rules.daily_budget) is not None and (price := app.rules.prices[app.rules.image_model].picture):
-        left = min(left, max(0, int(round((budget - await app.store.charges.spent_today()) / price, 6))))
-    return ngettext("{count} picture left today", "{count} pictures left today", left).format(count=left)
-
-
-async def _is_on_an_unrecorded_card(visit: Visit, draft: Draft) -> bool:
-    """One that went out a moment ago, or that stayed behind when its group became a supergroup."""
-    if any(
-        job.turn.id == draft.id and job.turn.state == TurnState.CLOSED and job.message.message_id
-        for job in running_jobs(visit.app)
-    ):
-        return True
-    turn = await visit.store.turns.get(draft.chat_id, draft.turn_id)
-    return bool(visit.chat.former_id and turn and not turn.message_id)
 
 
 def _place_after(renders: Sequence[Render], follows: int, press_id: int) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from handlers.ui.catalogue import N_, _
 from handlers.ui.text import italic, lines, megabytes
 from providers.chat import REPLY_LENGTH
 from providers.faults import Cause, Service
-from providers.images import PICTURE_BYTES
+from providers.image_replies import PICTURE_BYTES
 from providers.pictures import MOST_PIXELS
 from storage.usage import Spent
 

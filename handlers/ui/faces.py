@@ -1,7 +1,6 @@
-"""What cards and pictures look like."""
+"""What a card looks like."""
 
 import re
-import time
 from collections.abc import Sequence
 
 from telegram import InlineKeyboardMarkup
@@ -9,11 +8,11 @@ from telegram import InlineKeyboardMarkup
 from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of, ticked
 from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
+from handlers.ui.plans import plan_of
 from handlers.ui.ratios import RATIOS
 from handlers.ui.text import bold, clip, copyable, italic, lines, paragraphs
-from prompts.structures import Plan
 from prompts.styles import Style, Styles
-from storage.records import PAINTED, UNDER_WAY, UNSENT, Card, Delay, Draft, Face, Kind, Render, RenderState
+from storage.records import Card, Draft, Face
 
 PROMPT_LENGTH = 3000  # a longer prompt comes as a file, and the card shows how it begins
 EXCERPT_LENGTH = 1200
@@ -36,11 +35,11 @@ def card_text(draft: Draft, style: Style, status: str | None, *, can_match: bool
     """`can_match` is whether the image model will be shown the picture that this one is to match."""
     summary = lines(italic(_summary(draft, style)), None if can_match else italic(_words_alone()), status)
     if draft.plan:
-        plan = Plan.model_validate(draft.plan)
-        pages = lines(*(f"{number}. {page.caption}" for number, page in enumerate(plan.pages, 1)))
+        plan = plan_of(draft)
+        pages = lines(*(f"{number}. {page.caption}" for number, page in plan.by_number.items()))
         return paragraphs(bold(plan.title), pages, draft.say, summary)
-    fits = len(draft.prompt) <= PROMPT_LENGTH
-    prompt = draft.prompt if fits else clip(draft.prompt, EXCERPT_LENGTH)
+    fits = not needs_a_file(draft)
+    prompt = clip(draft.scene if draft.enlarges else draft.prompt, PROMPT_LENGTH if fits else EXCERPT_LENGTH)
     heard, say = clip(draft.heard or "", HEARD_LENGTH), clip(draft.say or "", SAY_LENGTH)
     return paragraphs(
         heard and f"🎤 {heard}",
@@ -80,7 +79,7 @@ def card_keyboard(
     if draft.enlarges:
         return keyboard(approve + refine)
     if draft.plan:
-        count = len(draft.plan["pages"])
+        count = len(plan_of(draft).pages)
         approve = offer(_("✅ Approve {count} pictures").format(count=count), Action.APPROVE)
         return keyboard(approve, refine + style + ratio, offer(_("📝 Prompts"), Action.PROMPTS) + undo)
     cover = article_buttons(draft.turn_id, draft.offers)
@@ -117,37 +116,6 @@ def ratio_buttons(chosen: str, action: Action, target: int) -> list[Button]:
 
 def style_name(style: Style) -> str:
     return clip(" ".join(_(style.name).split()), 24)
-
-
-def status(renders: Sequence[Render], place_in_queue: int, pages: int = 0) -> str:
-    """Where a draft's latest render stands."""
-    latest = renders[-1]
-    if pages and any(render.state in (RenderState.SENT, *PAINTED) for render in renders):
-        done = len({render.draft_id for render in renders if render.state in PAINTED})
-        if not any(render.state in UNDER_WAY for render in renders):
-            in_part = _("{done} of {count} pictures are painted.").format(done=done, count=pages)
-            return _("✓ Painted") if done == pages else in_part
-        return _("🖌 Painting… {done} of {count} done · /cancel").format(done=done, count=pages)
-    if latest.state in UNSENT:
-        return _("⏳ Number {place} in the queue · /cancel").format(place=place_in_queue)
-    if latest.state == RenderState.SENT:
-        seconds = int(time.time() - (latest.sent_at or 0))
-        return (_("🖌 Sketching…") if latest.kind == Kind.SKETCH else _("🖌 Painting…")) + (
-            " " + _("{seconds} s").format(seconds=seconds) if seconds else ""
-        )
-    if any(render.state in PAINTED for render in renders):
-        return _("✓ Painted")
-    if all(render.state == RenderState.FAILED for render in renders):
-        return _("No picture came, and it cost nothing. You can approve it again.")
-    return _("No picture came; see below.")
-
-
-def delay(render: Render) -> str | None:
-    if (render.state, render.delay) == (RenderState.APPROVED, Delay.NO_PAINTER):
-        return _("⏳ Still waiting: nothing is being painted just now. The bot's admin has been told. /cancel")
-    if (render.state, render.delay) == (RenderState.SENT, Delay.LINK):
-        return _("⏳ The picture is painted, but its link does not answer yet. I will keep trying for an hour.")
-    return None
 
 
 def translated_labels() -> dict[str, str]:

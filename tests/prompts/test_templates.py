@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prompts.templates import as_variable, fill, values_in, variables_of
+from prompts.templates import as_variable, fill, split_values, variables_of
 
 
 def test_variables_come_once_each_in_order():
@@ -45,8 +45,8 @@ def test_any_words_make_a_variable_or_nothing(words):
     ],
 )
 def test_values_are_read_as_people_type_them(typed, values):
-    assert values_in(typed, "{animal} {season} {节气}") == values
+    assert split_values(typed, "{animal} {season} {节气}")[1] == values
 
 
 def test_a_template_without_variables_takes_no_values():
-    assert values_in("a=b", "A harbour") == {}
+    assert split_values("a=b", "A harbour") == ("a=b", {})

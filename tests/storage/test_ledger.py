@@ -147,7 +147,7 @@ async def test_a_picture_that_comes_after_it_was_given_up_is_still_owed(store):
     await store.ledger.fail(render.id, "timeout", is_free=False)
     [unknown] = await store.ledger.unsettled()
     await store.ledger.keep(render.id, [PICTURE], None, 0)
-    await store.ledger.mark_told(unknown, unknown.state)
+    await store.ledger.mark_all_told([unknown], unknown.state, after=0)
     await store.ledger.settle(render.id)
 
     [owed] = await store.ledger.unsettled()

@@ -156,12 +156,12 @@ async def test_a_providers_words_reach_the_person_with_no_key_traceback_or_json(
     assert not [unfit for unfit in (models.chat.key, "Traceback", "{") if unfit in notice]
 
 
-@pytest.mark.parametrize("mistaken", ["providers.chat.Reply.take", "providers.images._checked"])
+@pytest.mark.parametrize("mistaken", ["providers.chat.Reply.take", "providers.image_replies.checked"])
 async def test_a_mistake_of_our_own_is_logged_and_not_blamed_on_the_host(bot, ann, monkeypatch, caplog, mistaken):
     bot.may_slip = True
     monkeypatch.setattr(mistaken, None)
     ann.say("a crane")
-    if "images" in mistaken:
+    if "image" in mistaken:
         ann.press(await ann.chat.next_with("Approve"), "Approve")
 
     assert "on my side" in (await ann.chat.next_with("Retry")).text

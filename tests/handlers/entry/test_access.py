@@ -23,7 +23,7 @@ def other_group(telegram):
 @pytest.fixture
 def is_in(answer_for):
     async def ask(person, chat=None):
-        return "/draw" in await answer_for(person, HELP, chat)
+        return "/cover" in await answer_for(person, HELP, chat)
 
     return ask
 

@@ -128,3 +128,13 @@ async def test_each_audience_has_its_own_menu_in_its_own_language(idle_bot, admi
     assert telegram.menus.seen_by(admin, admin.chat).keys() - private.keys() == {"allow", "deny", "invite", "limit"}
     assert chinese.keys() == private.keys()
     assert not any(summary.isascii() for summary in chinese.values())
+
+
+@pytest.mark.menus
+@pytest.mark.parametrize("takes_photos", [True, False])
+async def test_characters_are_offered_only_where_the_image_model_takes_photos(idle_bot, ann, telegram, takes_photos):
+    await idle_bot.start(IMAGE_EDITS=takes_photos)
+    menu = await until(lambda: telegram.menus.seen_by(ann, ann.chat))
+    helped = await ann.chat.answer_to(ann.say("/help"))
+
+    assert ("character" in menu) == ("characters" in menu) == ("/character" in helped.text) == takes_photos

@@ -141,6 +141,14 @@ async def test_a_link_is_found_among_a_few_words(private, models, web, typed, li
     assert await article_read(private, models) == ARTICLE
 
 
+async def test_words_that_come_with_a_link_are_a_wish(private, models, web):
+    web[LINK] = ARTICLE
+    private.say(f"/cover something with birds {LINK}")
+
+    assert await article_read(private, models) == ARTICLE
+    assert "<wishes>\n1. something with birds" in models.chat.calls[-1].body["messages"][-1]["content"]
+
+
 async def test_an_article_that_cites_a_link_is_not_replaced_by_it(private, models, web):
     web[LINK], article = "Something else.", f"{ARTICLE * 4} See {LINK}"
     private.say(f"/cover {article}")

@@ -42,6 +42,13 @@ async def test_large_warns_and_its_approve_buys_one_edit_at_the_largest_size(any
     assert await apps[-1].store.charges.spent_today() == pytest.approx(0.1 + 0.1 * (3840 / 1792) ** 2)
 
 
+async def test_the_large_card_of_a_retouched_picture_describes_the_picture(private):
+    private.say("make the moon red", reply_to=await private.picture("a crane"))
+    retouched = await private.paint(await private.card())
+
+    assert "a crane" in (await large_card_for(private, retouched)).text
+
+
 async def test_a_large_picture_is_tried_again_as_such_and_refined_as_an_ordinary_one(private, models):
     card = await large_card_for(private, await private.picture("a crane"))
     models.images.script(Reply.error(400))
@@ -122,4 +129,4 @@ async def test_a_crop_is_free_and_keeps_the_drawing(private, models, paper, ink,
     assert cut.size == (1008, 1008) and len(models.images.calls) == 1
     assert min(count for count, _colour in cut.getcolors()) == (box[2] - box[0]) * (box[3] - box[1])
     await until(lambda: picture.now.button("Crop"))
-    assert all(len(version.keyboard) <= 3 for version in picture.versions)
+    assert all(len(version.keyboard) <= 4 for version in picture.versions)

@@ -205,6 +205,16 @@ async def test_a_sheet_outlives_a_restart_and_a_change_of_its_card_but_not_forge
     assert "no longer available" in await private.press(sheet, "Paint 2")
 
 
+@pytest.mark.parametrize("typed", ["2", "the second one", "第二张"])
+async def test_a_number_typed_under_a_sheet_points_to_its_button_and_asks_no_model(anywhere, models, typed):
+    sheet = await sheet_for(anywhere)
+    asked = len(models.chat.calls), len(models.images.calls)
+    answer = await anywhere.chat.answer_to(anywhere.say(f"@ink_sandbox_bot {typed}", reply_to=sheet))
+
+    assert "2" in answer.text and not answer.buttons
+    assert (len(models.chat.calls), len(models.images.calls)) == asked
+
+
 async def test_a_retouch_has_no_sketches_and_a_wish_for_versions_gets_the_button(private, models):
     private.say("make the moon red", reply_to=await private.picture("a crane"))
     assert not (await private.card()).now.button("Sketches")
