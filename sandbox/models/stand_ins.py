@@ -12,6 +12,11 @@ from sandbox.models import talking
 Parts = dict[str, str]
 
 TRANSLATION_MARK = "【示意译文】"
+_NUMBERS = {
+    word: number
+    for words in (["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], "两三四五六七八九十")
+    for number, word in enumerate(words, 2)
+}
 _OPENING = "A picture of "
 _COMPOSITION = "The subject sits off centre, with open space around it. The light is soft and the distance fades."
 _CHANGE, _THE_REST = "Change only this: ", ". Everything else stays exactly as it is."
@@ -91,12 +96,13 @@ def _suggest_covers(parts: Parts) -> Json:
 def _plan(parts: Parts) -> Json:
     """A page for each paragraph of a text, or else as many pages of one story as are asked for."""
     wish, text, in_chinese = parts.get("new_request", ""), parts["text"], _wants_chinese(parts)
-    if re.search(r"(?i)^(thank|what|how|something else)|谢谢|换一个", wish):
+    if "plan" in parts and re.search(r"(?i)^(thank|what|how|something else)|谢谢|换一个|book about|绘本", wish):
         return {"elsewhere": True}
     paragraphs = [" ".join(each.split()) for each in text.split("\n") if each.strip()]
     title, body = (paragraphs[0], paragraphs[1:]) if len(paragraphs) > 3 else (paragraphs[0], paragraphs)
-    asked = re.findall(r"(\d+) ?(?:pages|pictures|页|张)", " ".join([text, parts.get("earlier_wishes", ""), wish]))
-    count = min(10, max(2, int(asked[-1]))) if asked else 3
+    said = " ".join([text, parts.get("earlier_wishes", ""), wish])
+    asked = re.findall(rf"(\d+|{'|'.join(_NUMBERS)})[ -]?(?:page|picture|页|张)", said)
+    count = min(10, max(2, _NUMBERS.get(asked[-1]) or int(asked[-1]))) if asked else 3
     manner, pages = parts.get("style", "").split(". ")[0].rstrip("."), []
     for number in range(count):
         source = body[number * len(body) // count]

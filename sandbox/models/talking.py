@@ -4,7 +4,7 @@ import re
 
 Parts = dict[str, str]
 
-ARTICLE_LENGTH = 600
+ARTICLE_BYTES = 600
 _SHAPES = {"9:16": "vertical|lock screen|竖", "1:1": "square|avatar|方形|头像", "2.35:1": "banner|横幅"}
 _STYLE_NAMES = {"ukiyo-e": "woodblock|浮世绘", "gongbi": "工笔", "watercolour": "watercolor|水彩", "pixel art": "像素"}
 
@@ -23,10 +23,12 @@ def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
         return f"<say>{chinese if in_chinese else english}</say>"
 
     if "wanted" not in parts:
-        if len(request) > ARTICLE_LENGTH and len(re.findall(r"\. |。", request)) > 5:
+        if len(request.encode()) > ARTICLE_BYTES and len(re.findall(r"\. |。", request)) > 5:
             return say("That reads like an article.", "这像是一篇文章。") + "<offer>cover</offer>", False
         if says(r"^(yes|ok|好)|cover|封面") and re.search("cover|article|封面|文章", last_exchange):
             return say("Press Cover.", "请点“做封面”。") + "<offer>cover</offer>", False
+        if says("book about|绘本"):
+            return say("Press Illustrate.", "请点“全文配图”。") + "<offer>illustrate</offer>", False
         if says(r"\bthank|谢谢"):
             return say("You are welcome.", "不客气。"), False
         if says(r"^(hi|hello|你好)\W*$"):

@@ -19,15 +19,21 @@ let sending = Promise.resolve(); // messages leave one by one, so they keep thei
 // As in the apps, each chat keeps what was typed in it and not yet sent.
 const draftKey = (speaker = seat) => `draft ${speaker.person} ${speaker.chat}`;
 const draftOf = (speaker) => sessionStorage.getItem(draftKey(speaker)) ?? "";
+const replyKey = () => `${draftKey()} replies to`;
+const handedBack = new Map(); // by chat: how its box begins, so that a second failure goes after the first
+let shownKey = null;
 
 export function resetComposer() {
-  reply = attached = questionOpened = null;
+  if (shownKey !== draftKey()) reply = attached = questionOpened = null;
+  shownKey = draftKey();
   box.value = draftOf(seat);
   redraw();
 }
 
 export function updateComposer(newView) {
   view = newView;
+  const repliedTo = view.messages.find(({ id }) => `${id}` === sessionStorage.getItem(replyKey()));
+  if (repliedTo && box.value && !reply) replyTo(repliedTo);
   if (view.question && view.question.id !== questionOpened) {
     questionOpened = view.question.id;
     replyTo(view.messages.find((message) => message.id === questionOpened), view.question.placeholder);
@@ -35,9 +41,14 @@ export function updateComposer(newView) {
 }
 
 export function replyTo(message, placeholder = "") {
-  reply = message && { message, placeholder };
+  setReply(message && { message, placeholder });
   redraw();
   box.focus();
+}
+
+function setReply(chosen) {
+  reply = chosen;
+  sessionStorage.setItem(replyKey(), reply?.message.id ?? "");
 }
 
 export function type(text) {
@@ -55,8 +66,8 @@ export function sendCommand(command) {
 
 // A link to the bot must not lead to the real Telegram. It is an invitation, so Ben is the one who opens it.
 export function invitationIn(url) {
-  const code = url.split(`t.me/${view.botName}?start=`)[1];
-  if (!code) return null;
+  const [before, code] = url.split(`https://t.me/${view.botName}?start=`);
+  if (before || !code) return null;
   return () => {
     changeSeat({ person: "ben", chat: "private" });
     send(`/start ${code}`);
@@ -66,7 +77,7 @@ export function invitationIn(url) {
 export function send(text, attachment = null) {
   const message = { text, attachment, reply, speaker: { ...seat } };
   sending = sending.then(async () => (await post("/send", formOf(message), message.speaker)) || handBack(message));
-  reply = null;
+  setReply(null);
   redraw();
   scrollToNewest();
 }
@@ -81,11 +92,14 @@ function formOf({ text, attachment, reply }) {
 }
 
 function handBack(unsent) {
-  const text = [unsent.text, draftOf(unsent.speaker)].filter(Boolean).join("\n");
-  sessionStorage.setItem(draftKey(unsent.speaker), text);
-  if (draftKey(unsent.speaker) !== draftKey()) return;
-  box.value = text;
-  reply ??= unsent.reply;
+  const [key, typed] = [draftKey(unsent.speaker), draftOf(unsent.speaker)];
+  const earlier = typed.startsWith(handedBack.get(key) ?? "") ? (handedBack.get(key) ?? "") : "";
+  const joined = (...texts) => texts.filter(Boolean).join("\n");
+  handedBack.set(key, joined(earlier, unsent.text));
+  sessionStorage.setItem(key, joined(handedBack.get(key), typed.slice(earlier.length).trimStart()));
+  if (key !== draftKey()) return;
+  box.value = draftOf(seat);
+  setReply(reply ?? unsent.reply);
   attached ??= unsent.attachment;
   redraw();
 }

@@ -1,4 +1,4 @@
-// What to try in a chat where nothing has been asked for yet.
+// What to try in a chat where nothing has been sent yet.
 
 import { send, sendCommand } from "./composer.js";
 import { $, element } from "./dom.js";
@@ -15,5 +15,5 @@ export function offerSuggestions() {
 }
 
 export function updateSuggestions(messages) {
-  $("#suggestions").hidden = messages.some(({ side, text }) => side === "mine" && !/^\/(start|help)/.test(text));
+  $("#suggestions").hidden = messages.some(({ side }) => side === "mine");
 }

@@ -160,6 +160,22 @@ async def test_a_send_that_fails_gives_back_its_words_and_its_file(phone):
     await expect(phone.page.locator(".message.mine")).to_have_count(1)
 
 
+async def test_failed_sends_come_back_in_order_and_a_reload_keeps_what_they_reply_to(phone):
+    await phone.say("a crane")
+    await expect(phone.from_bot.get_by_role("button", name="Approve")).to_be_visible()
+    await phone.from_bot.locator(".reply").click()
+    held = asyncio.Queue()
+    await phone.page.route("**/send?*", lambda route: held.put_nowait(route))
+    for words in ("first", "second"):
+        await phone.say(words)
+    for _ in range(2):
+        await (await held.get()).abort()
+    await expect(phone.box).to_have_value("first\nsecond")
+
+    await phone.page.reload()
+    await expect(phone.page.locator("#replying")).to_contain_text("a crane")
+
+
 async def test_a_group_votes_on_a_sheet_and_paints_one(phone):
     await phone.tap("Group")
     await phone.tap("/draw a crane")
@@ -198,7 +214,7 @@ async def test_an_invitation_is_opened_here_by_the_stranger(phone):
     await phone.tap("Invite Ben")
     await phone.from_bot.get_by_role("link").click()
     await expect(phone.page.get_by_role("button", name="Ben", exact=True)).to_have_attribute("aria-pressed", "true")
-    await expect(phone.from_bot).to_contain_text("Describe a picture")
+    await expect(phone.from_bot).to_contain_text("20 pictures left today")
 
 
 @pytest.mark.parametrize("language", ["EN", "中文"])
