@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 CONTENTS = "contents.json"
 PICTURE_EDGE = 1800  # pixels; about 250 to the inch
 PICTURE_MM, LEAST_WIDTH_MM, MARGIN_MM, LINE_MM = 180, 110, 15, 7.5
-_FACES = {"ja": 0, "ko": 1, "zh-Hant": 3}  # of the font's collection; Simplified Chinese is 2
+_FACES = {"ko": 1, "zh_Hans": 2, "zh_Hant": 3}  # of the font's collection; 0 is Japanese, with narrow Western quotes
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 
 
@@ -29,7 +29,7 @@ def book_of(file: IO[bytes]) -> tuple[bytes, str]:
         pdf.alias_nb_pages("")  # or "{nb}" in a caption would become a number
         pdf.set_auto_page_break(False)
         pdf.set_margin(MARGIN_MM)
-        pdf.add_font("noto", fname=str(FONT_PATH), collection_font_number=_FACES.get(contents["language"], 2))
+        pdf.add_font("noto", fname=str(FONT_PATH), collection_font_number=_FACES.get(contents["language"], 0))
         pdf.set_font("noto", size=14)
         font = pdf.current_font
         assert isinstance(font, TTFFont)
