@@ -3,4 +3,4 @@
 import released  # noqa: F401
 
 # Here, not in the package metadata, because a Procfile host runs the checkout without installing it.
-__version__ = "2.0.0.dev0"
+__version__ = "2.0.0"

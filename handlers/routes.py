@@ -63,9 +63,7 @@ COMMANDS = {
     "draw": Command(loop.draw, N_("Draw something, or illustrate a message"), takes_a_request=True),
     "new": Command(loop.draw, N_("Start a new idea"), takes_a_request=True),
     "cover": Command(cover.cover, N_("Three cover ideas for an article"), takes_a_request=True),
-    "illustrate": Command(
-        illustrate.illustrate, N_("Matching pictures for an article or a story"), takes_a_request=True
-    ),
+    "illustrate": Command(illustrate.illustrate, N_("Illustrate a post, or make a picture book"), takes_a_request=True),
     "exact": Command(exact.exact, N_("Paint my words as they are"), takes_a_request=True),
     "approve": Command(loop.approve_command, N_("Paint the current draft")),
     "cancel": Command(cancel.cancel, N_("Stop what is under way")),
@@ -83,7 +81,7 @@ COMMANDS = {
     "export": Command(export.export, N_("Download this chat's data"), Who.CHAT_ADMINS),
     "forget": Command(forget.forget, N_("Erase this chat's data"), Who.CHAT_ADMINS),
     "invite": Command(invitations.invite, N_("A link that lets one person in"), Who.BOT_ADMINS),
-    "limit": Command(invitations.limit, N_("A person's or group's own pictures a day"), Who.BOT_ADMINS),
+    "limit": Command(invitations.limit, N_("Set someone's daily limit"), Who.BOT_ADMINS),
     "allow": Command(access.allow_or_deny, N_("Let a person or group in"), Who.BOT_ADMINS),
     "deny": Command(access.allow_or_deny, N_("Keep a person or group out"), Who.BOT_ADMINS),
     "help": Command(help.guide, N_("How it works")),

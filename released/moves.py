@@ -68,7 +68,11 @@ NAMES = {
         "RETOUCHES": "released.wrappers:RETOUCHES",
         "SERIES": "released.wrappers:SERIES",
     },
-    "handlers.conversation.parts": {"PHOTO_PIXELS": "providers.pictures:MOST_PIXELS"},
+    "handlers.conversation.parts": {
+        "PHOTO_PIXELS": "providers.pictures:MOST_PIXELS",
+        "REQUEST_LENGTH": "handlers.conversation.limits:REQUEST_LENGTH",
+        "DOWNLOAD_BYTES": "handlers.conversation.limits:DOWNLOAD_BYTES",
+    },
     "handlers.conversation.turns": {"hear": "released.wrappers:hear"},
     "handlers.features.access": {
         "CLAIM_CODE": "handlers.entry.links:CLAIM_CODE",

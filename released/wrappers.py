@@ -34,6 +34,7 @@ from storage.gallery import Gallery
 from storage.ledger import Ledger, once_for
 from storage.pictures import Pictures
 from storage.records import Json, Opening, Order, Original, Part, Purchase, Render, Seat, Turn
+from storage.tables import renders
 from storage.turns import Turns
 from storage.usage import Quota, Usage, count, today
 
@@ -120,7 +121,8 @@ async def ledger_store(
 async def ledger_mark_told(
     self: Ledger, db: Connection, render: Render, state: str, file_id: str | None = None
 ) -> None:
-    await _within(db, self.mark_all_told, [replace(render, file_id=file_id)], state, after=0)
+    as_it_was = (renders.c.id == render.id) & (renders.c.state == render.state)
+    await db.execute(renders.update().where(as_it_was).values(state=state, file_id=file_id, told=True))
 
 
 @reads

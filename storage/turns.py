@@ -57,6 +57,10 @@ class Turns(Shelf):
         standing = await standing_of(db, seat)
         return standing, await _load(db, standing.turn_id) if standing.turn_id else None
 
+    @reads
+    async def any_after(self, db: Connection, seat: Seat, row_id: int) -> bool:
+        return bool(await db.scalar(sa.select(sa.exists().where(at(turns, seat), turns.c.id > row_id))))
+
     @writes
     async def join(self, db: Connection, turn_id: int, seat: Seat, part: Part, daily_limit: int) -> Turn | None:
         """Adds a message to the seat's turn or to a failed one, and reopens it. None on a replay; raises TooLate."""

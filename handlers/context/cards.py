@@ -1,4 +1,4 @@
-"""Draws a card from what the store says at that moment, so that no late edit can undo a newer one."""
+"""Finds, holds and draws cards. Each is drawn from the store as it is then, so no late edit undoes a newer one."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress

@@ -6,6 +6,7 @@ from markupsafe import Markup
 from telegram import ForceReply, InlineKeyboardMarkup
 
 from handlers.context.app import App
+from handlers.ui.catalogue import _
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import clip, mention, split
@@ -57,7 +58,9 @@ class Exchange:
         self.before_answering()
         if not self.seat.is_private and not self.reply_to and self.seat.person_id > 0:
             # A selective reply box reaches only those who are mentioned or replied to.
-            question = Markup("{}: {}").format(mention(self.seat.person_id, self.name), question)
+            question = Markup(_("{name}: {question}")).format(
+                name=mention(self.seat.person_id, self.name), question=question
+            )
         await self.expect(opening)
         reply_box = ForceReply(selective=True, input_field_placeholder=example and clip(example, 64))
         sent = await self.app.messenger.send(self.address, Content(question), reply_box)

@@ -5,6 +5,8 @@ from handlers.ui import language
 from handlers.ui.catalogue import _
 from storage.records import Seat
 
+ID_PATTERN = r"-?[1-9][0-9]{0,17}"  # of a person or a group, as an admin types it
+
 
 def called(app: App, person_or_group: int) -> str:
     """By name where it is known, and always with the id that /limit and /deny take."""

@@ -78,9 +78,13 @@ def picture_shown_by(message: Message | None) -> int | None:
 
 
 def button_on(message: Message | None, *actions: Action) -> Press | None:
+    return next(iter(buttons_on(message, *actions)), None)
+
+
+def buttons_on(message: Message | None, *actions: Action) -> list[Press]:
     rows = message.reply_markup.inline_keyboard if message and message.reply_markup else ()
     presses = (Press.parse(str(button.callback_data)) for row in rows for button in row)
-    return next((press for press in presses if press and press.action in actions), None)
+    return [press for press in presses if press and press.action in actions]
 
 
 def sender_of(update: Update) -> User | Chat | None:

@@ -11,7 +11,7 @@ from handlers.context.notice import Notice
 from handlers.context.purpose import outcome_of
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
-from handlers.conversation.parts import check_length, past_a_limit
+from handlers.conversation.limits import check_length, past_a_limit
 from handlers.conversation.purposes import Answer, ForPrompt
 from handlers.ui.catalogue import _
 from providers import articles, documents

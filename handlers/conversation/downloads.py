@@ -10,10 +10,7 @@ from telegram.error import BadRequest, NetworkError
 from handlers.context import admins
 from handlers.context.job import Job
 from handlers.context.notice import Notice
-from handlers.conversation.parts import (
-    byte_limit,
-    too_large,
-)
+from handlers.conversation.limits import byte_limit, too_large
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import says
 from providers import heavy

@@ -9,7 +9,7 @@ from handlers.context.charging import charged
 from handlers.context.job import Job, Request
 from handlers.context.notice import Notice
 from handlers.conversation.downloads import download
-from handlers.conversation.parts import (
+from handlers.conversation.limits import (
     PACKED_SUFFIXES,
     check_length,
     past_a_limit,

@@ -8,6 +8,7 @@ from handlers.context import cards
 from handlers.context.app import App
 from handlers.context.reading import (
     button_on,
+    buttons_on,
     draft_shown_by,
     is_from,
     is_link_alone,
@@ -19,9 +20,10 @@ from handlers.context.visit import MessageVisit
 from handlers.conversation.meaning import Known, Meaning, Said, meaning_of, number_in
 from handlers.conversation.parts import attachment_of, material_in, material_of
 from handlers.conversation.purposes import ForPrompt
+from handlers.renders.sheets import sketches_in
 from handlers.ui.buttons import Action
 from handlers.ui.window import Window
-from storage.records import PAINTED, Attachment, Kind, Opening, Seat, Turn, TurnState
+from storage.records import Attachment, Kind, Opening, Seat, Turn, TurnState
 from storage.seats import Standing
 
 
@@ -52,7 +54,7 @@ async def understand(visit: MessageVisit) -> Meaning:
         question=question and await cards.as_shown_now(app, seat.chat_id, question),
         failed=failed if failed and failed.state == TurnState.FAILED else None,
         replies_to_waiting_photo=await _is_waiting(visit.quoted, app, standing.asked),
-        has_sketches=await _has_sketches(app, said, standing),
+        sketches_in_view=await _sketches_in_view(visit, standing),
         standing=standing,
         is_fresh=standing.is_fresh,
         running=running,
@@ -77,6 +79,7 @@ def said_in(message: Message, bot: Bot) -> Said:
         is_automatic=bool(message.is_automatic_forward or is_shared or _is_a_service_message(message)),
         replies_to_draft=draft_shown_by(own) if own else None,
         replies_to_picture=picture_shown_by(own),
+        replies_to_sketches=len(buttons_on(own, Action.FINISH, Action.TAKE)),
         replies_to_material=None if material == Attachment.VOICE else material or None,
         replies_to_someone=bool((replied and not own) or message.external_reply),
     )
@@ -106,12 +109,14 @@ async def _turn_replied_to(notice: Message | None, app: App, seat: Seat) -> Turn
     return await app.store.turns.get(seat.chat_id, retry.id) if retry else None
 
 
-async def _has_sketches(app: App, said: Said, standing: Standing) -> bool:
-    draft_id = said.replies_to_draft or standing.draft_id
-    if not draft_id or not number_in(said.words.text):
-        return False
-    renders = await app.store.ledger.of_draft(draft_id, with_sketches=True)
-    return any(render.kind == Kind.SKETCH and render.state in PAINTED for render in renders)
+async def _sketches_in_view(visit: MessageVisit, standing: Standing) -> int:
+    """Only a message that could name one is worth the queries."""
+    if replied_to(visit.message) or not standing.draft_id or not number_in(visit.text):
+        return 0
+    renders = await visit.store.ledger.of_draft(standing.draft_id, with_sketches=True)
+    if not renders or renders[-1].kind != Kind.SKETCH or await visit.store.turns.any_after(visit.seat, renders[-1].id):
+        return 0
+    return len(sketches_in([each for each in renders if each.purchase_id == renders[-1].purchase_id]))
 
 
 async def _is_waiting(replied: Message | None, app: App, asked: Opening | None) -> bool:

@@ -15,6 +15,9 @@ from storage.seats import Standing
 ASSENT = {"ok", "okay", "yes", "sure", "👍", "👌", "好", "好的", "好啊", "好吧", "行", "可以", "嗯", "确认"}
 QUIT = {"q", "quit", "退出"}
 _NUMBERS = ("1|1st|one|first|一", "2|2nd|two|second|二", "3|3rd|three|third|三", "4|4th|four|fourth|四")
+_CHOOSING = r"(?:i like |i want |i prefer |paint |我?就?(?:要|选|喜欢|画))?"
+_BEFORE_A_NUMBER = rf"(?:{_CHOOSING}(?:the |number |sketch |no\.? ?|#|第 ?))?"
+_AFTER_A_NUMBER = r"(?: one| ?[个号张])?(?:,? please|吧|不错)?"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +34,7 @@ class Said:
     is_automatic: bool = False  # a service message, a channel's post in its group, or a picture shared inline
     replies_to_draft: int | None = None  # through its card or its picture
     replies_to_picture: int | None = None
+    replies_to_sketches: int = 0  # how many that sheet shows
     replies_to_material: Attachment | None = None  # a photo, a still sticker or a document
     replies_to_someone: bool = False
 
@@ -45,7 +49,7 @@ class Known:
     question: Opening | None = None  # what the question, answer or failure notice that it replies to was about
     failed: Turn | None = None  # whose notice it replies to, if that still offers Retry
     replies_to_waiting_photo: bool = False  # one of those that the open question holds
-    has_sketches: bool = False  # the draft that it would go on from, if the message is only a number
+    sketches_in_view: int = 0  # on a sheet that is the last thing that the person asked for
     standing: Standing = field(default_factory=Standing)
     is_fresh: bool = True  # the standing is not from before a long silence
     running: Turn | None = None  # the person's turn that more words can still join
@@ -155,7 +159,7 @@ def says_quit(words: str) -> bool:
 def number_in(words: str) -> int | None:
     """Of words that only pick from a short list, such as "2" or "the second one"."""
     typed = unicodedata.normalize("NFKC", words).casefold().strip(" .!)。")
-    picks = (rf"(?:the |number |no\.? ?|#|第 ?)?(?:{names})(?: one| ?[个号张])?" for names in _NUMBERS)
+    picks = (rf"{_BEFORE_A_NUMBER}(?:{names}){_AFTER_A_NUMBER}" for names in _NUMBERS)
     return next((number for number, pick in enumerate(picks, 1) if re.fullmatch(pick, typed)), None)
 
 
@@ -214,8 +218,10 @@ def _adds_to(running: Opening, replies_to: Opening) -> bool:
 
 
 def _sketch_named(said: Said, known: Known) -> int | None:
-    is_an_answer = known.question or known.standing.asked or known.running or known.failed
-    return number_in(said.words.text) if known.has_sketches and not said.attachment and not is_an_answer else None
+    is_in_view = known.is_fresh and not known.standing.asked
+    sketches = said.replies_to_sketches or (known.sketches_in_view if is_in_view else 0)
+    number = None if said.attachment else number_in(said.words.text)
+    return number if number and number <= sketches else None
 
 
 def _only_agrees(said: Said, follows: Opening | None) -> bool:

@@ -1,27 +1,24 @@
 """Turns a message into a part of a request, refusing at once what is past a limit."""
 
 from dataclasses import replace
-from pathlib import PurePath
 
 from telegram import ExternalReplyInfo, Message
 
-from handlers.context.notice import Notice
 from handlers.context.reading import draft_shown_by, hidden_link, replied_to, words_of
 from handlers.context.visit import MessageVisit
-from handlers.ui.catalogue import _
+from handlers.conversation.limits import (
+    PACKED_SUFFIXES,
+    TEXT_SUFFIXES,
+    VOICE_SECONDS,
+    byte_limit,
+    check_length,
+    suffix_of,
+    too_large,
+    unusable,
+    voice_is_off,
+)
 from handlers.ui.pacer import seconds_of
-from handlers.ui.text import megabytes
-from providers import child, documents
-from providers.articles import ARTICLE_BYTES
-from providers.extracting import UNPACKED_BYTES
-from providers.pictures import MOST_PIXELS
 from storage.records import Attachment, Part
-
-REQUEST_LENGTH = 40_000
-DOWNLOAD_BYTES = 20 * 2**20
-VOICE_SECONDS = 5 * 60
-TEXT_SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm")
-PACKED_SUFFIXES = (".docx", ".pdf")
 
 Carrier = Message | ExternalReplyInfo
 
@@ -49,10 +46,6 @@ def material_of(carrier: Carrier) -> Attachment | None:
     """A sticker that is sent is a gesture, but one that is replied to is a picture."""
     is_still = carrier.sticker and not carrier.sticker.is_animated and not carrier.sticker.is_video
     return Attachment.PHOTO if is_still else attachment_of(carrier)
-
-
-def suffix_of(file_name: str | None) -> str:
-    return PurePath(file_name or "").suffix.lower()
 
 
 def part_of(visit: MessageVisit, *, with_quoted: bool = False) -> Part:
@@ -85,58 +78,6 @@ def parts_with_quoted(visit: MessageVisit) -> list[Part]:
     if attachment_of(visit.message) and material and (attachment := material_of(material)):
         parts.append(_with_file(visit, Part(visit.id + 1), material, attachment))
     return parts
-
-
-def unusable() -> Notice:
-    return Notice(_("I can work from words, a photo, a voice note, a link, or a .txt, .md, .html, .docx or .pdf file."))
-
-
-def check_length(text: str, limit: int = REQUEST_LENGTH) -> None:
-    if len(text) > limit:
-        text = _("That is over the limit of {count} characters. Please send a shorter text.")
-        raise Notice(text.format(count=f"{limit:,}"))
-
-
-def too_large(attachment: str | None, file_name: str | None = None) -> Notice:
-    if suffix_of(file_name) in PACKED_SUFFIXES:
-        text = _("That is over the limit of {size} for a .docx or .pdf, or of {unpacked} once it is unpacked.")
-    elif attachment == Attachment.FILE:
-        text = _("That is over the limit of {size} for a text file or a page.")
-    elif attachment == Attachment.VOICE:
-        text = _("That voice note is over the limit of {minutes} minutes or {size}.")
-    else:
-        text = _("That photo is over the limit of {size} or {millions} megapixels.")
-    size, unpacked = megabytes(byte_limit(attachment, file_name)), megabytes(UNPACKED_BYTES)
-    return Notice(text.format(size=size, unpacked=unpacked, minutes=VOICE_SECONDS // 60, millions=MOST_PIXELS // 10**6))
-
-
-def voice_is_off() -> Notice:
-    return Notice(_("Voice notes are turned off on this bot. Please type instead."))
-
-
-def too_slow() -> Notice:
-    return Notice(_("That took over the limit of {seconds} seconds to read.").format(seconds=child.SECONDS))
-
-
-def too_complex() -> Notice:
-    return Notice(_("That took over the limit of {size} of memory to read.").format(size=megabytes(child.MEMORY_BYTES)))
-
-
-def past_a_limit(error: documents.Unreadable, file_name: str | None = None) -> Notice | None:
-    """None if something else kept the page or the document from being read."""
-    match error:
-        case documents.TooLarge():
-            return too_large(Attachment.FILE, file_name)
-        case documents.TooSlow():
-            return too_slow()
-        case documents.TooComplex():
-            return too_complex()
-    return None
-
-
-def byte_limit(attachment: str | None, file_name: str | None = None) -> int:
-    is_text = attachment == Attachment.FILE and suffix_of(file_name) not in PACKED_SUFFIXES
-    return ARTICLE_BYTES if is_text else DOWNLOAD_BYTES
 
 
 def _with_file(visit: MessageVisit, part: Part, carrier: Carrier, attachment: Attachment) -> Part:

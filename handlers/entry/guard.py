@@ -45,7 +45,7 @@ async def lets_in(visit: Visit, remark: str = "") -> bool:
     is_personal = seat.is_private or app.store.access.decisions.get(seat.person_id) is False
     stranger = seat.person_id if is_personal else seat.chat_id
     if is_personal:
-        refusal = _("This bot is private, and you do not have access. To be let in, give its admin your id: {id}")
+        refusal = _("This bot is private, and you do not have access. Your id is {id}; the admin can let you in.")
     else:
         refusal = _(
             "This bot is private, and this group does not have access. Its id is {id}; the admin can let it in."

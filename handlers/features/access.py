@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from handlers.context.app import App
 from handlers.context.notice import Notice
-from handlers.context.people import language_of
+from handlers.context.people import ID_PATTERN, called, language_of
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _, speaking
@@ -13,7 +13,7 @@ from handlers.ui.messenger import Address, Content, Undeliverable
 
 
 async def allow_or_deny(visit: MessageVisit) -> None:
-    if re.fullmatch(r"-?[1-9][0-9]{0,17}", visit.text):
+    if re.fullmatch(ID_PATTERN, visit.text):
         target = int(visit.text)
     elif not visit.text and not visit.seat.is_private:
         target = visit.seat.chat_id
@@ -36,4 +36,5 @@ async def _decide(app: App, target: int, *, allowed: bool) -> str:
     if target in app.admins and not allowed:
         raise Notice(_("That is one of the bot's admins, who are always let in."))
     await app.store.access.decide(app.store.chats.present_id(target), allowed=allowed)
-    return (_("{id} may now use the bot.") if allowed else _("{id} may not use the bot.")).format(id=target)
+    verdict = _("{who} may now use the bot.") if allowed else _("{who} may not use the bot. To undo: /allow {id}")
+    return verdict.format(who=called(app, target), id=target)

@@ -62,7 +62,7 @@ async def suggest(job: Job) -> None:
     concepts = list(enumerate(outcome.concepts))
     text = paragraphs(
         *(lines(bold(f"{number + 1}. {each.title}"), each.scene, italic(each.why)) for number, each in concepts),
-        _("Pick one to see its prompt, or tell me what you would rather have. /cancel leaves them."),
+        _("Pick one to see its prompt, or tell me what you would rather have. To leave it, send /cancel."),
     )
     choices = [button(f"{number + 1}. {each.title}", Action.CONCEPT, job.turn.id, number) for number, each in concepts]
     await job.expect(opening := ForCover(follows=job.turn.id).opening())
@@ -105,7 +105,8 @@ async def _think(job: Job, earlier: Concepts | None) -> Concepts | NoArticle:
     elif isinstance(found := await articles.article_in(job), NoArticle):
         return found
     else:
-        article, wishes = found.text, [found.remark] if found.remark else []
+        article = found.text if articles.link_in(job) else job.request.text  # a document's caption may be its title
+        wishes = [found.remark] if found.remark else []
         job.speak_as(article)
     seen = [f"{each.title}: {each.scene}" for each in earlier.concepts] if earlier else []
     covers = await job.structure(Covers, messages.suggest_covers(article, english_name(job.language), seen, wishes))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import MessageVisit, PressVisit, Visit
-from handlers.conversation.parts import check_length
+from handlers.conversation.limits import check_length
 from handlers.renders.delivery import as_photo
 from handlers.ui.buttons import Action, button
 from handlers.ui.catalogue import _

@@ -1,6 +1,7 @@
 """/start and /help."""
 
 from handlers.context.visit import MessageVisit
+from handlers.renders.quotas import pictures_left
 from handlers.ui.catalogue import _
 from handlers.ui.text import bold, command, italic, lines, paragraphs
 
@@ -11,9 +12,10 @@ async def start(visit: MessageVisit) -> None:
     else:
         talking = _("I write the prompt on a card. Anyone can reply to it to talk to me:")
     examples = _("“Add some reeds”, “make it vertical”, “what is gongbi?”, “I liked the first one better”.")
-    promise = _("Words never buy a picture. Only a button does, such as Approve.")
+    promise = _("Talking uses none of your pictures. Nothing is painted until you approve it.")
+    left = await pictures_left(visit.app, visit.seat)
     more = _("/help shows the rest: covers, sets and picture books.")
-    await visit.say(paragraphs(_how_to_begin(visit), lines(talking, italic(examples)), promise, more))
+    await visit.say(paragraphs(_how_to_begin(visit), lines(talking, italic(examples)), lines(promise, left), more))
 
 
 async def guide(visit: MessageVisit) -> None:
@@ -21,16 +23,17 @@ async def guide(visit: MessageVisit) -> None:
     can, is_private = visit.app.rules.can, visit.seat.is_private
     retouching = _("Reply to a picture to retouch it.") if is_private else _("Press Retouch to touch up a picture.")
     ways = lines(
-        _("Say what to change, then Approve.") if is_private else _("Reply to a card to change it."),
+        _("Say what to change, then Approve.") if is_private else _("Reply to a card, then Approve."),
         _("Sketches gives four to pick from."),
         retouching if can.edits else None,
         _("Send a photo to paint from it.") if can.references and is_private else None,
         _("A voice note works like text.") if visit.app.speech_model and is_private else None,
     )
     commands = lines(
+        _("/new: start afresh"),
         _("/cover: ideas for an article"),
         _("/illustrate: a post or a book"),
-        _("/character: keep a figure") if can.references else None,
+        _("/character: reuse a character") if can.references else None,
         _("/template: reuse a prompt"),
         _("/gallery: find a picture"),
         _("/usage: what is left today"),
@@ -38,7 +41,7 @@ async def guide(visit: MessageVisit) -> None:
         _("Defaults: /style /ratio /language"),
         _("Your data: /export /forget"),
     )
-    await visit.say(paragraphs(_how_to_begin(visit), ways, commands, _("Type / for every command.")))
+    await visit.say(paragraphs(_how_to_begin(visit), ways, lines(commands, _("Type / for every command."))))
 
 
 def _how_to_begin(visit: MessageVisit) -> str:

@@ -18,7 +18,10 @@ async def illustrate(visit: MessageVisit) -> None:
     if part.text or part.attachment:
         await turns.begin(visit, ForSet().opening(), part)
     else:
-        question = _("Send me the article or the story, or an idea for one. A link or a document will do.")
+        question = _(
+            "Send me the article or the story, or an idea for one. A link or a document will do. "
+            "You can say how many pictures, from 2 to 10."
+        )
         await visit.ask(question, ForSet().opening(), _("A fox who is afraid of snow, in 6 pages"))
 
 

@@ -6,7 +6,7 @@ import unicodedata
 
 from handlers.context.app import App
 from handlers.context.notice import Notice
-from handlers.context.people import called
+from handlers.context.people import ID_PATTERN, called
 from handlers.context.visit import MessageVisit
 from handlers.ui.catalogue import _, ngettext
 from handlers.ui.text import lines, paragraphs
@@ -15,7 +15,7 @@ from storage.records import Invitation
 DAYS_OPEN = 7
 MOST_PICTURES = 1_000_000
 PREFIX = "invite-"
-_ID, _NUMBER = r"-?[1-9][0-9]{0,17}", r"[0-9]{1,18}"
+_NUMBER = r"[0-9]{1,18}"
 
 
 async def invite(visit: MessageVisit) -> None:
@@ -29,7 +29,7 @@ async def invite(visit: MessageVisit) -> None:
 
 
 async def limit(visit: MessageVisit) -> None:
-    if not (typed := _match(rf"({_ID})(?:[\s,]+({_NUMBER}))?", visit)):
+    if not (typed := _match(rf"({ID_PATTERN})(?:[\s,]+({_NUMBER}))?", visit)):
         raise Notice(
             _(
                 "Give an id and the pictures a day, as in /limit 12345 5. "

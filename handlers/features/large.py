@@ -22,6 +22,8 @@ async def enlarge(visit: PressVisit) -> None:
                 "Small details may move. It uses one of your pictures, and costs the bot's owner more than usual."
             ).format(size=f"{width} × {height}")
             large = replace(draft.variant(visit.id, visit.seat, draft.ratio), enlarges=render.id, say=warning)
+            if draft.retouches:  # its translation is of the last change alone
+                large = replace(large, translation=None)
             await visit.store.drafts.add_variant(large)
         await visit.store.seats.select(visit.seat, large.id)
         await cards.send(visit, large)

@@ -12,6 +12,7 @@ from handlers.context.reading import button_on
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns
 from handlers.conversation.hearing import understand
+from handlers.conversation.limits import unusable
 from handlers.conversation.meaning import (
     Begins,
     Commands,
@@ -22,7 +23,7 @@ from handlers.conversation.meaning import (
     UnfinishedShare,
     Unusable,
 )
-from handlers.conversation.parts import part_of, parts_with_quoted, unusable
+from handlers.conversation.parts import part_of, parts_with_quoted
 from handlers.conversation.purposes import ForPrompt
 from handlers.renders import sets, spending
 from handlers.renders.abilities import require_kept

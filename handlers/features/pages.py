@@ -3,7 +3,7 @@
 from handlers.context.visit import PressVisit
 from handlers.conversation.purposes import ForPrompt
 from handlers.renders import sets
-from handlers.ui.buttons import Action, button, keyboard
+from handlers.ui.buttons import Action, button, grid
 from handlers.ui.catalogue import _
 from handlers.ui.picture_faces import set_keyboard
 from handlers.ui.plans import plan_of
@@ -18,7 +18,7 @@ async def redo(visit: PressVisit) -> None:
     buttons = set_keyboard(draft.id, len(painted), len(plan_of(draft).pages) - len(painted))
     if not number:
         picks = [button(str(each), Action.REDO, draft.id, each) for each in painted]
-        buttons = keyboard(picks[:5], picks[5:], [button(_("‹ Back"), Action.REDO, draft.id, BACK)])
+        buttons = grid([*picks, button(_("‹ Back"), Action.REDO, draft.id, BACK)], across=4)
         visit.acknowledge(_("Which page?"))
     elif picture := painted.get(number):
         question = _("What should change on page {number}?").format(number=number)

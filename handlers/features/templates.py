@@ -12,8 +12,9 @@ from handlers.context.roles import may_change
 from handlers.context.template_cards import SHOWN_LENGTH, present
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns, writing
+from handlers.conversation.limits import check_length
 from handlers.conversation.meaning import says_quit
-from handlers.conversation.parts import check_length, part_of
+from handlers.conversation.parts import part_of
 from handlers.ui.buttons import Action, button, grid, keyboard, page_of
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content

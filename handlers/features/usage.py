@@ -6,7 +6,7 @@ from handlers.context.app import App
 from handlers.context.people import called
 from handlers.context.visit import MessageVisit
 from handlers.renders.quotas import limit_of_chat, pictures_left
-from handlers.ui.catalogue import _
+from handlers.ui.catalogue import _, ngettext
 from handlers.ui.causes import when_the_day_ends
 from handlers.ui.text import dollars
 from storage.usage import COUNTS, Tally, today
@@ -30,9 +30,10 @@ async def usage(visit: MessageVisit) -> None:
 async def _bill(app: App) -> list[str]:
     start = (datetime.now(UTC).date() - timedelta(days=REPORT_DAYS - 1)).isoformat()
     pictures, budget = app.rules.daily_pictures["total"], app.rules.daily_budget
-    title = _("Today, of {limit} pictures") if budget is None else _("Today, of {limit} pictures and {budget}")
+    title = _("Today (limit: {limit} pictures)") if budget is None else _("Today (limit: {limit} pictures, {budget})")
     bill = await _totals(app, title.format(limit=pictures, budget=dollars(budget or 0)), today())
     bill += await _totals(app, _("Last {days} days").format(days=REPORT_DAYS), start)
+    bill += ["\n" + _("Tokens are given as chat + image.")]
     unpriced = {item.model for item in await app.store.charges.by_model(start) if item.unpriced}
     if models := sorted(unpriced - {""}):
         bill += [
@@ -48,18 +49,24 @@ async def _totals(app: App, title: str, since: str) -> list[str]:
     total = Tally(0, *(sum(getattr(tally, name) for tally in people) for name in (*COUNTS, "dollars", "unpriced")))
     # An anonymous admin is a person with the group's id, whom the group's line already holds.
     groups = {tally.id: tally for tally in chats if tally.id < 0}
-    listed = [*(tally for tally in people if tally.id not in groups), *groups.values()]
+    alone = [tally for tally in people if tally.id not in groups]
     return [
         f"\n📊 {title}",
-        _line(_("Total"), total),
-        *(_line(called(app, tally.id) if tally.id else "inkbot doctor", tally) for tally in listed),
+        _entry(_("Total"), total),
+        *(_entry(called(app, each.id) if each.id else "inkbot doctor", each) for each in alone),
+        *([_("Of all that, in groups:")] if groups else []),
+        *(_entry(called(app, each.id), each) for each in groups.values()),
     ]
 
 
-def _line(who: str, tally: Tally) -> str:
-    line = _(
-        "{who}: {cost}, pictures {pictures}, requests {requests}, "
-        "chat tokens {chat_tokens}, image tokens {image_tokens}"
-    )
+def _entry(who: str, tally: Tally) -> str:
+    """Two lines, each short enough for a phone."""
     known = [dollars(tally.dollars)] if tally.dollars or not tally.unpriced else []
-    return line.format(who=who, cost=" + ".join(known + ([_("unknown cost")] if tally.unpriced else [])), **vars(tally))
+    cost = " + ".join(known + ([_("unknown cost")] if tally.unpriced else []))
+    bought = ngettext("{who}: {cost}, {pictures} picture", "{who}: {cost}, {pictures} pictures", tally.pictures)
+    used = ngettext(
+        "{requests} request, {chat_tokens} + {image_tokens} tokens",
+        "{requests} requests, {chat_tokens} + {image_tokens} tokens",
+        tally.requests,
+    )
+    return f"{bought}\n    {used}".format(who=who, cost=cost, **vars(tally))

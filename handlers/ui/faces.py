@@ -21,7 +21,7 @@ HEARD_LENGTH = 500
 SAY_LENGTH = 400
 _SPOKEN_OF = (
     *("✅ Approve", "✏️ Refine", "🎨 Style", "💡 Ideas", "↩️ Undo", "📰 Cover", N_("Sketches"), "📚 Illustrate"),
-    *("🖌 Retouch", "🔁 Again", "Next in series", "📎 File", "⋯ More", "🔍 Large", "✂️ Crop"),
+    *("🖌 Retouch", N_("Again"), "Next in series", "📎 File", "⋯ More", "🔍 Large", "✂️ Crop"),
 )
 
 
@@ -74,6 +74,7 @@ def card_keyboard(
     refine, ratio = offer(_("✏️ Refine"), Action.REFINE), offer(draft.ratio, Action.RATIOS)
     style, is_scene = offer(_("🎨 Style"), Action.STYLES), not draft.retouches
     approve, undo = offer(_("✅ Approve"), Action.APPROVE), offer(_("↩️ Undo"), Action.UNDO, draft.undo_id)
+    new = offer(_("New picture"), Action.NEW_PICTURE, draft.depth > 1)
     if is_approved:
         return keyboard(refine + style + ratio)
     if draft.enlarges:
@@ -81,16 +82,11 @@ def card_keyboard(
     if draft.plan:
         count = len(plan_of(draft).pages)
         approve = offer(_("✅ Approve {count} pictures").format(count=count), Action.APPROVE)
-        return keyboard(approve, refine + style + ratio, offer(_("📝 Prompts"), Action.PROMPTS) + undo)
+        return keyboard(approve, refine + style + ratio, offer(_("📝 Prompts"), Action.PROMPTS) + undo + new)
     cover = article_buttons(draft.turn_id, draft.offers)
     if not is_scene:
         return keyboard(approve + refine, offer(_("Repaint"), Action.REPAINT) + ratio, undo + cover)
-    rest = (
-        offer(_("💡 Ideas"), Action.IDEAS)
-        + undo
-        + offer(_("New picture"), Action.NEW_PICTURE, draft.depth > 1 and not cover)
-        + cover
-    )
+    rest = offer(_("💡 Ideas"), Action.IDEAS) + undo + (cover or new)
     return keyboard(
         [*approve, sketches_button(draft.id, sketches_count_as)], refine + style + ratio + rest[:-3], rest[-3:]
     )
@@ -131,7 +127,7 @@ def _summary(draft: Draft, style: Style) -> str:
     if draft.enlarges:
         return _("Large") + f" · {draft.ratio}"
     if draft.retouches:
-        return " · ".join([_("Retouching the picture"), draft.ratio, *_references(draft)])
+        return " · ".join([_("A retouch"), draft.ratio, *_references(draft)])
     manner = _("Exact words") if draft.exact else style_name(style) if style.description else _("No style")
     others = len(draft.picture_ids) - len(draft.characters)
     return " · ".join([manner, draft.ratio, *([f"📷 {others}"] if others > 0 else []), *_references(draft)])

@@ -17,15 +17,13 @@ def picture_keyboard(
     render: Render, *extra_row: Button, can_edit: bool = True, is_in_the_gallery: bool = False
 ) -> InlineKeyboardMarkup:
     fix = [button(_("🩹 Fix"), Action.FIX, render.id)] if render.missed and can_edit and not is_in_the_gallery else []
-    return keyboard(
-        [
-            button(_("✏️ Refine"), Action.REFINE, render.draft_id),
-            *([button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if can_edit else []),
-            button(_("🔁 Again, large") if render.kind == Kind.LARGE else _("🔁 Again"), Action.AGAIN, render.id),
-        ],
-        [button(_("Next in series"), Action.SERIES, render.id), button(_("📎 File"), Action.FILE, render.id)],
-        [*extra_row, *fix, button(_("⋯ More"), Action.MORE, render.id, IN_THE_GALLERY if is_in_the_gallery else "")],
-    )
+    retouch = [button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if can_edit else []
+    again = _("🔁 Again, large") if render.kind == Kind.LARGE else _again_label(1)
+    refine = button(_("✏️ Refine"), Action.REFINE, render.draft_id)
+    free = [refine, *retouch, button(_("📎 File"), Action.FILE, render.id)]
+    onward = [button(again, Action.AGAIN, render.id), button(_("Next in series"), Action.SERIES, render.id)]
+    rest = [*extra_row, *fix, button(_("⋯ More"), Action.MORE, render.id, IN_THE_GALLERY if is_in_the_gallery else "")]
+    return keyboard(rest, free, onward) if extra_row else keyboard(free, onward, rest)
 
 
 def back_to_the_front(render: Render, *, is_in_the_gallery: bool) -> Button:
@@ -37,7 +35,7 @@ def sheet_keyboard(first: Render, picture_ids: Sequence[int], again_counts_as: i
     """`first` is the purchase's first render, and a sketch is named by how far its id lies past that one's."""
     label, action = (_("Paint {number}"), Action.FINISH) if first.quality else (_("Take {number}"), Action.TAKE)
     picks = [button(label.format(number=n), action, first.id, each - first.id) for n, each in enumerate(picture_ids, 1)]
-    again = button(_("🔁 Again (uses {count})").format(count=again_counts_as), Action.AGAIN, first.id, again_counts_as)
+    again = button(_again_label(again_counts_as), Action.AGAIN, first.id, again_counts_as)
     if first.seat.is_private:
         beside = [button(_("✏️ Refine"), Action.REFINE, first.draft_id)]
     else:  # where Refine would make each member's comment on the sheet a request
@@ -52,3 +50,7 @@ def set_keyboard(plan_id: int, painted: int, missing: int) -> InlineKeyboardMark
         [button(retry, Action.REST, plan_id, missing)] if missing else [],
         [button(label, action, plan_id) for action, label in labels.items()] if painted else [],
     )
+
+
+def _again_label(counts_as: int) -> str:
+    return _("🔁 Again (uses {count})").format(count=counts_as)

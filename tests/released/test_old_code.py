@@ -92,6 +92,10 @@ async def test_the_ledger_takes_one_picture_at_a_time(database_url):
         await store.ledger.store((await store.ledger.claim()).id, b"a picture", None, None, 0)
         assert (await store.ledger.get(1, 2)).state == RenderState.STORED
         assert (await store.pictures.get(2)).data == b"a picture"
+        for state in (RenderState.UNDELIVERABLE, RenderState.DELIVERED):
+            await store.ledger.mark_told(await store.ledger.get(1, 2), state, "a file id")
+            assert (await store.ledger.get(1, 2)).state == state
+        assert await store.pictures.gallery(seat) == [2]
 
 
 async def test_a_sqlite_connection_has_its_pragmas():

@@ -205,7 +205,7 @@ async def test_a_sheet_outlives_a_restart_and_a_change_of_its_card_but_not_forge
     assert "no longer available" in await private.press(sheet, "Paint 2")
 
 
-@pytest.mark.parametrize("typed", ["2", "the second one", "第二张"])
+@pytest.mark.parametrize("typed", ["2", "I like the second one", "就要第二张吧"])
 async def test_a_number_typed_under_a_sheet_points_to_its_button_and_asks_no_model(anywhere, models, typed):
     sheet = await sheet_for(anywhere)
     asked = len(models.chat.calls), len(models.images.calls)
@@ -213,6 +213,31 @@ async def test_a_number_typed_under_a_sheet_points_to_its_button_and_asks_no_mod
 
     assert "2" in answer.text and not answer.buttons
     assert (len(models.chat.calls), len(models.images.calls)) == asked
+
+
+async def test_a_number_names_a_sketch_only_while_the_sheet_is_the_last_thing_or_is_replied_to(private, answer_for):
+    sheet = await sheet_for(private)
+    assert "To have sketch 3" in await answer_for(private.person, "3")
+
+    await answer_for(private.person, "what is gongbi?")
+    assert "To have sketch 2" in (await private.chat.answer_to(private.say("2", reply_to=sheet))).text
+    private.say("two")
+    assert "a crane; two" in (await private.card()).text
+
+
+@pytest.mark.parametrize("then", ["Ideas", "Paint 3"])
+async def test_a_number_after_ideas_or_a_finished_sketch_is_for_the_writer(private, at_rest, then):
+    private.press(card := await private.card("a crane"), "Sketches")
+    sheet = await private.chat.next_picture()
+    private.press(card if then == "Ideas" else sheet, then)
+    await at_rest()
+
+    assert "To have sketch" not in (await private.chat.answer_to(private.say("2"))).text
+
+
+async def test_any_member_who_names_a_sketch_is_pointed_to_its_button(in_group, ben):
+    named = ben.say("@ink_sandbox_bot 2", in_group.chat, reply_to=await sheet_for(in_group))
+    assert "To have sketch 2" in (await in_group.chat.answer_to(named)).text
 
 
 async def test_a_retouch_has_no_sketches_and_a_wish_for_versions_gets_the_button(private, models):

@@ -10,7 +10,7 @@ async def test_without_edits_nothing_offers_a_retouch(idle_bot, ann, models, car
     assert not picture.now.button("Retouch") and not (await ann.chat.next_picture()).now.button("Retouch")
     assert "retouch" not in await answer_for(ann, "/help")
     card = await card_for(ann, "make the moon red", reply_to=picture)
-    assert "Retouching" not in card.text and "I cannot retouch" in card.text
+    assert "A retouch" not in card.text and "I cannot retouch" in card.text
 
 
 async def test_old_buttons_say_why_and_buy_nothing(bot, anywhere, models):

@@ -82,7 +82,7 @@ async def test_usage_shows_totals_only_to_an_admin_in_private(bot, admin, ann, g
     assert "tokens" not in own + await answer_for(admin, "/usage", group)
     totals, tokens = await answer_for(admin, "/usage"), models.chat.calls[0].usage["total_tokens"]
     for who in ("Total", "Ann (101)", f"{group.title} (-1001)"):
-        assert f"{who}: $0.04, pictures 1, requests 1, chat tokens {tokens}, image tokens 13" in totals
+        assert f"{who}: $0.04, 1 picture\n    1 request, {tokens} + 1344 tokens" in totals
 
 
 @pytest.mark.parametrize("status", [401, 402])
