@@ -59,24 +59,29 @@ class ReplyReader:
 
     def result_in(self, file: IO[bytes], asked: Commission, cut_to: str | None) -> Result | Link:
         """A picture that cannot be used is left out, unless that leaves none."""
-        with faults_of(Service.IMAGE, self._key):
-            images, used = self._api.result(json.loads(_as_ascii(file.read())))
-        found, faults = list[Painting | Address](), []
-        for image in images[: asked.count]:
-            try:
-                found.append(self._picture_in(image, asked.prompt, used))
-            except Fault as fault:
-                faults.append(fault)
+        found, causes, used = self._pictures_in(file, asked)
         if paintings := [each for each in found if isinstance(each, Painting)]:
             return Result(paintings, used)
         if not found:
-            raise faults[0]
+            raise Fault(Service.IMAGE, causes[0])
         return Link(addresses=[each for each in found if isinstance(each, Address)], used=used, cut_to=cut_to)
 
     def own_state(self, stored: str | None) -> str | None:
         """An edit state is stored behind the name of the host that gave it. Release 1 stored it bare."""
         host, _tab, state = (stored or "").rpartition("\t")
         return state if state and host in ("", self._host) else None
+
+    def _pictures_in(self, file: IO[bytes], asked: Commission) -> tuple[list[Painting | Address], list[Cause], Used]:
+        """Gives causes, since a Fault's traceback would hold the refused picture in memory past its turn."""
+        with faults_of(Service.IMAGE, self._key):
+            images, used = self._api.result(json.loads(_as_ascii(file.read())))
+        found, causes = [], []
+        for image in images[: asked.count]:
+            try:
+                found.append(self._picture_in(image, asked.prompt, used))
+            except Fault as fault:
+                causes.append(fault.cause)
+        return found, causes, used
 
     def _picture_in(self, image: Image, prompt: str, used: Used) -> Painting | Address:
         said, as_sent = (image.revised_prompt or "").strip(), f"{self._api.options.prompt_prefix} {prompt}".strip()
