@@ -375,3 +375,10 @@ async def test_forget_and_export_cover_a_set(private, painted, models):
     private.press(await private.chat.answer_to(private.say("/forget")), "Yes, erase")
     await private.next_saying("Erased")
     assert "no longer available" in await private.press(done, "PDF")
+
+
+async def test_words_that_were_not_meant_for_the_plan_can_start_a_new_picture(anywhere, planned):
+    anywhere.say("a heron", reply_to=await planned(anywhere))
+    anywhere.press(await anywhere.next_with("New picture"), "New picture")
+
+    assert "A picture of a heron" in (await anywhere.next_with("Sketches")).text
