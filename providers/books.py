@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from fpdf import FPDF
 
 CONTENTS = "contents.json"
+SECONDS = 60  # it takes about two, but a busy machine must still finish a book that was paid for
 PICTURE_EDGE = 1800  # pixels; about 250 to the inch
 PICTURE_MM, LEAST_WIDTH_MM, MARGIN_MM, LINE_MM = 180, 110, 15, 7.5
 _FACES = {"ko": 1, "zh_Hans": 2, "zh_Hant": 3}  # of the font's collection; 0 is Japanese, with narrow Western quotes

@@ -84,7 +84,7 @@ async def turn(size: int | None = None) -> AsyncIterator[None]:
             _has_the_heavy_turn.set(had_it)
 
 
-async def run(work: Callable[..., Result], source: IO[bytes], *arguments: str) -> Result:
+async def run(work: Callable[..., Result], source: IO[bytes], *arguments: str, seconds: float | None = None) -> Result:
     """Calls `work(source, *arguments)` in a child process, whose time starts with its turn.
 
     Raises TimeoutError, MemoryError, the work's own error if Inkbot defines it, and ValueError for any other.
@@ -98,7 +98,7 @@ async def run(work: Callable[..., Result], source: IO[bytes], *arguments: str) -
             os.lseek(source.fileno(), 0, os.SEEK_SET)  # `seek` may move only within its buffer
         with subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
             try:
-                output, _errors = await asyncio.to_thread(process.communicate, data, child.SECONDS)
+                output, _errors = await asyncio.to_thread(process.communicate, data, seconds or child.SECONDS)
             except subprocess.TimeoutExpired:
                 raise TimeoutError from None
             finally:

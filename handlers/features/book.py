@@ -93,8 +93,11 @@ async def _send_pdf(job: Job, contents: Contents) -> None:
                 yield str(number), await heavy.set_aside(copy)
 
     async def bind(path: Path, _number: int) -> None:
-        with path.open("rb") as source:
-            pdf, lacking = await heavy.run(books.book_of, source)
+        try:
+            with path.open("rb") as source:
+                pdf, lacking = await heavy.run(books.book_of, source, seconds=books.SECONDS)
+        except (TimeoutError, MemoryError):
+            raise Notice(_("I am too busy to make the book just now. Press PDF again in a minute.")) from None
         warning = _("⚠️ The book's font lacks these letters, which show as □: {letters}")
         remarks = lines(contents.remark, warning.format(letters=clip(lacking, 200)) if lacking else None)
         with await heavy.set_aside(pdf) as file:

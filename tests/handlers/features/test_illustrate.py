@@ -382,3 +382,15 @@ async def test_words_that_were_not_meant_for_the_plan_can_start_a_new_picture(an
     anywhere.press(await anywhere.next_with("New picture"), "New picture")
 
     assert "A picture of a heron" in (await anywhere.next_with("Sketches")).text
+
+
+async def test_a_book_that_runs_out_of_time_says_so_and_can_be_asked_for_again(private, painted, monkeypatch, at_rest):
+    done = await painted(private)
+    with monkeypatch.context() as patch:
+        patch.setattr("providers.books.SECONDS", 0.001)
+        private.press(done, "PDF")
+        await private.next_saying("too busy")
+    await at_rest()
+
+    private.press(done, "PDF")
+    assert (await private.chat.next_document()).file.data.startswith(b"%PDF")
