@@ -71,7 +71,7 @@ class ImageModel(Provider):
                         data = await asyncio.to_thread(checked, await heavy.read(file))
                         paintings.append(Painting(data, address.edit_state, address.revised_prompt, link.used.tokens))
                     except Fault as fault:
-                        last_fault = fault
+                        last_fault = Fault(self.service, fault.cause)  # without the traceback, which holds the picture
                 if not paintings:
                     raise last_fault
                 yield await in_shape(Result(paintings, link.used), link.cut_to)

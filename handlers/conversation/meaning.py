@@ -220,7 +220,7 @@ def _adds_to(running: Opening, replies_to: Opening) -> bool:
 def _sketch_named(said: Said, known: Known) -> int | None:
     is_in_view = known.is_fresh and not known.standing.asked
     sketches = said.replies_to_sketches or (known.sketches_in_view if is_in_view else 0)
-    number = None if said.attachment else number_in(said.words.text)
+    number = number_in(said.words.text) if sketches and not said.attachment else None
     return number if number and number <= sketches else None
 
 

@@ -9,7 +9,7 @@ from handlers.renders.sheets import sketches_in
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.messenger import Undeliverable
 from providers import heavy
-from storage.records import FIRST_RENDER, Draft, Kind, Purchase
+from storage.records import FIRST_RENDER, Draft, Kind, Purchase, Render
 
 POLL_SENT = "sent"
 
@@ -46,7 +46,7 @@ async def take(visit: PressVisit) -> None:
 
 async def vote(visit: PressVisit) -> None:
     (sheet, draft), facts = await visit.picture(), visit.store.facts
-    if len(sketches := await _sketches_on_the_sheet(visit)) < 2:
+    if len(sketches := await _sketches_on(visit, sheet)) < 2:
         raise Gone
     if not await facts.claim(fact := f"vote:{sheet.id}", visit.id):
         raise Notice(_("The vote on these sketches has already begun."))
@@ -61,13 +61,12 @@ async def vote(visit: PressVisit) -> None:
     await facts.set(fact, POLL_SENT)
 
 
-async def _sketches_on_the_sheet(visit: PressVisit) -> list[int]:
-    first = await visit.render()
-    return sketches_in(await visit.store.ledger.of_purchase(first.purchase_id)) if first.kind == Kind.SKETCH else []
+async def _sketches_on(visit: PressVisit, sheet: Render) -> list[int]:
+    return sketches_in(await visit.store.ledger.of_purchase(sheet.purchase_id)) if sheet.kind == Kind.SKETCH else []
 
 
 async def _picked(visit: PressVisit) -> tuple[Draft, int]:
-    if (sketch_id := visit.press.id + visit.press.number) not in await _sketches_on_the_sheet(visit):
+    sheet, draft = await visit.picture()
+    if (sketch_id := sheet.id + visit.press.number) not in await _sketches_on(visit, sheet):
         raise Gone
-    _sheet, draft = await visit.picture()
     return draft, sketch_id
