@@ -179,6 +179,7 @@ async def test_a_busy_groups_translations_all_arrive_across_a_restart(bot, group
     for number in range(12):
         telegram.person(200 + number, "Li").say(f"/draw@ink_sandbox_bot 第{number}只鹤", group)
     await until(lambda: len(models.chat.calls_as("translator")) == 12)
+    await asyncio.sleep(15 / bot.speed)  # until the rest wait for room, since a stop during a send may repeat its card
     await bot.stop()
     await asyncio.sleep(61 / bot.speed)  # a restart forgets what the group was sent in the last minute
     await bot.start()
