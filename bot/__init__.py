@@ -1,6 +1,4 @@
 """The process: command line, settings, wiring, intake, lanes and the painter."""
 
-import released  # noqa: F401
-
 # Here, not in the package metadata, because a Procfile host runs the checkout without installing it.
 __version__ = "2.0.0"

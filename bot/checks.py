@@ -16,7 +16,7 @@ from bot.sources import rejection
 from handlers.ui.ratios import RATIOS
 from prompts import messages
 from providers.faults import Cause, Fault, faults_of
-from providers.image_apis.base import Commission
+from providers.image_apis.base import ImageRequest
 from providers.images import ImageModel
 from providers.prices import plain_name
 from storage import schema
@@ -128,7 +128,7 @@ def _not_offered(prefix: str, names: list[str]) -> SetupError:
 
 async def _prove_routes(settings: Settings, model: ImageModel) -> None:
     if not await model.has_route():
-        raise _naming(settings, _NO_PAINTING.format(path=model.api.call(Commission("")).path))
+        raise _naming(settings, _NO_PAINTING.format(path=model.api.call(ImageRequest("")).path))
     if settings.abilities.references and not await model.has_route(for_edits=True):
         raise SetupError(_NO_EDITS)
 

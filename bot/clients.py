@@ -12,7 +12,8 @@ from telegram.request import HTTPXRequest
 from bot.settings import DEEPSEEK, PainterSettings, Settings, is_on_host
 from providers.chat import ChatModel
 from providers.endpoint import KEEP_ALIVE, WARM_SECONDS, Endpoint
-from providers.images import ImageModel, ImageOptions
+from providers.image_apis.base import ImageOptions
+from providers.images import ImageModel
 from providers.speech import SpeechModel
 from storage.records import Json
 

@@ -11,7 +11,7 @@ from handlers.renders import originals
 from handlers.ui.tasks import Tasks
 from prompts.painting import ENLARGE, FINISH, MATCH
 from providers.faults import Cause, Fault
-from providers.image_apis.base import Commission, Reference
+from providers.image_apis.base import ImageRequest, Reference
 from providers.image_replies import Link, Result
 from providers.images import ImageModel
 from providers.prices import Price
@@ -51,7 +51,7 @@ async def paint(store: Store, model: ImageModel, render: Render, on_painted: OnP
                 await _request(store, model, render, asked[1], on_painted)
 
 
-async def _commissions(store: Store, render: Render, draft: Draft, files: ExitStack) -> list[Commission]:
+async def _commissions(store: Store, render: Render, draft: Draft, files: ExitStack) -> list[ImageRequest]:
     """The one to send, and if that has an anchor, the same without it."""
 
     async def copies_of(*picture_ids: int) -> list[Reference]:
@@ -65,14 +65,14 @@ async def _commissions(store: Store, render: Render, draft: Draft, files: ExitSt
     references = await copies_of(*([render.source_id] if render.source_id else draft.picture_ids))
     leads = {Kind.FINISH: f"{FINISH}\n\n{draft.prompt}", Kind.LARGE: f"{ENLARGE}\n\n{draft.scene}"}
     prompt, is_large = leads.get(Kind(render.kind), draft.prompt), render.kind == Kind.LARGE
-    plain = Commission(prompt, draft.ratio, references, render.picture_count, render.quality, is_large)
+    plain = ImageRequest(prompt, draft.ratio, references, render.picture_count, render.quality, is_large)
     if anchor := await copies_of(render.anchor_id) if render.anchor_id else []:
         return [replace(plain, prompt=f"{MATCH}\n\n{prompt}", references=[*anchor, *references]), plain]
     return [plain]
 
 
 async def _request(
-    store: Store, model: ImageModel, render: Render, asked: Commission, on_painted: OnPainted | None
+    store: Store, model: ImageModel, render: Render, asked: ImageRequest, on_painted: OnPainted | None
 ) -> None:
     async with model.painting(asked) as result:
         if isinstance(result, Result):

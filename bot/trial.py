@@ -13,7 +13,7 @@ from bot.checks import exact_dollars, explained
 from bot.settings import Settings, SetupError
 from providers import pictures
 from providers.faults import Cause, Fault, Service
-from providers.image_apis.base import Commission
+from providers.image_apis.base import ImageRequest
 from providers.image_replies import Link, Result
 from providers.images import ImageModel
 from providers.prices import Price
@@ -52,7 +52,7 @@ async def paint_one(settings: Settings) -> str:
         [painting] = result.paintings
         file = Path(f"inkbot-{time.strftime('%Y%m%d-%H%M%S')}.{pictures.identify(painting.data).format}")
         file.write_bytes(painting.data)
-        await correct(painting.tokens, dollars := price.of(result.used, 1))
+        await correct(result.used.tokens, dollars := price.of(result.used, 1))
     return f"Painted {file}. The cost was {cost_in_words(dollars, is_exact=result.used.dollars is not None)}."
 
 
@@ -63,7 +63,7 @@ def cost_in_words(dollars: float | None, *, is_exact: bool = False) -> str:
 
 
 async def _paint(model: ImageModel) -> Result:
-    async with model.painting(Commission(PROMPT)) as result:
+    async with model.painting(ImageRequest(PROMPT)) as result:
         if not isinstance(result, Link):
             return result
     try:

@@ -1,3 +1,1 @@
 """What happens in a chat. Each floor imports only from those below it. Start reading at `routes`."""
-
-import released  # noqa: F401

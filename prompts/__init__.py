@@ -1,3 +1,1 @@
 """What is said to the models, and how their replies are read. No network, no store."""
-
-import released  # noqa: F401

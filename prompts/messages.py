@@ -6,7 +6,6 @@ What never changes comes first, because hosts cache equal leading text. People's
 import re
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from prompts import tags
@@ -16,37 +15,27 @@ from prompts.system import Role, instructions
 Messages = list[dict[str, str]]
 
 BACKLOG_LENGTH = 25_000
-RECAP_LENGTH = 4_000  # of the intent, and of the requests since, so that a turn's size is bounded
-
-
-@dataclass(frozen=True)
-class Recap:
-    """What a history comes to, in a size that does not grow with it."""
-
-    first_request: str = ""
-    intent: str = ""
-    requests_since: Sequence[str] = ()
-    prompt: str = ""
+SUMMARY_LENGTH = 4_000  # of the intent, and of the requests since, so that a turn's size is bounded
 
 
 def write_retouch(picture: str, previous_instruction: str, request: str) -> Messages:
     return call("retoucher", picture=picture, previous_instruction=previous_instruction, new_request=request)
 
 
-def rewrite_intent(recap: Recap) -> Messages:
-    requests = _numbered(recap.requests_since)
+def rewrite_intent(intent: str, requests_since: Sequence[str]) -> Messages:
+    requests = _numbered(requests_since)
     if len(requests) > 2 * BACKLOG_LENGTH:  # or a backlog too long for the model would fail for ever
         requests = f"{requests[:BACKLOG_LENGTH]}\n…\n{requests[-BACKLOG_LENGTH:]}"
-    return call("rewriter", intent=recap.intent[:RECAP_LENGTH], requests=requests)
+    return call("rewriter", intent=intent[:SUMMARY_LENGTH], requests=requests)
 
 
 def translate(prompt: str, language: str) -> Messages:
     return call("translator", language=language, prompt=prompt)
 
 
-def suggest_ideas(recap: Recap, language: str) -> Messages:
-    asked = "\n".join([recap.intent, *recap.requests_since]).strip()
-    return call("ideas", language=language, asked=asked[-RECAP_LENGTH:], prompt=recap.prompt)
+def suggest_ideas(intent: str, requests_since: Sequence[str], prompt: str, language: str) -> Messages:
+    asked = "\n".join([intent, *requests_since]).strip()
+    return call("ideas", language=language, asked=asked[-SUMMARY_LENGTH:], prompt=prompt)
 
 
 def suggest_covers(article: str, language: str, earlier: Sequence[str] = (), wishes: Sequence[str] = ()) -> Messages:
@@ -74,7 +63,7 @@ def plan_pages(
         cover=cover,
         references=references,
         plan=plan,
-        earlier_wishes=_numbered(wishes)[-RECAP_LENGTH:],
+        earlier_wishes=_numbered(wishes)[-SUMMARY_LENGTH:],
         new_request=request,
     )
 
@@ -89,8 +78,8 @@ def write_template(notes: Notes) -> Messages:
 
 def check_picture(requests: Sequence[str], language: str, jpeg: bytes) -> list[dict[str, Any]]:
     asked = _numbered(requests)
-    if len(asked) > 2 * RECAP_LENGTH:
-        asked = f"{asked[:RECAP_LENGTH]}\n…\n{asked[-RECAP_LENGTH:]}"
+    if len(asked) > 2 * SUMMARY_LENGTH:
+        asked = f"{asked[:SUMMARY_LENGTH]}\n…\n{asked[-SUMMARY_LENGTH:]}"
     system, user = call("checker", language=language, requests=asked)
     picture = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"}}
     return [system, {"role": "user", "content": [picture, {"type": "text", "text": user["content"]}]}]

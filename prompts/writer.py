@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from prompts.messages import RECAP_LENGTH, Messages, call
+from prompts.messages import SUMMARY_LENGTH, Messages, call
 from prompts.styles import Style
 
 HISTORY_LENGTH = 8_000
@@ -56,7 +56,7 @@ def write(situation: Situation) -> Messages:
         ),
         ratios=", ".join(situation.ratios),
         history=_numbered(situation.history),
-        intent=situation.intent[:RECAP_LENGTH],
+        intent=situation.intent[:SUMMARY_LENGTH],
         current_style=situation.style,
         current_ratio=situation.ratio,
         series=situation.series,

@@ -1,3 +1,1 @@
 """Calls to the outside (chat, images, speech, web pages) and how they fail."""
-
-import released  # noqa: F401

@@ -8,8 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from providers import documents, heavy
-from providers.documents import TooLarge as TooLarge
-from providers.documents import Unreadable as Unreadable
+from providers.extracting import TooLarge, Unreadable
 
 if TYPE_CHECKING:
     from aiohttp import AddrInfoType

@@ -29,16 +29,15 @@ _STREAMING = {"stream": True, "stream_options": {"include_usage": True}}
 @dataclass
 class Reply:
     text: str = ""
-    tokens: int = 0
     finish_reason: str = ""
     used: Used = field(default_factory=Used)  # as far as the host has said
 
-    def take(self, chunk: dict[str, Any], key: str = "\0") -> bool:
+    def take(self, chunk: dict[str, Any], key: str) -> bool:
         """True if the chunk held words. It may have no choices, or only reasoning. `key` is kept out of its error."""
         read = Chunk.model_validate(chunk)
         choice = read.choices[0] if read.choices else Choice()
         if read.usage:
-            self.used, self.tokens = read.used, read.used.tokens
+            self.used = read.used
         is_bare_error = "choices" not in chunk and ("message" in chunk or "msg" in chunk)
         raise_if_error(Service.CHAT, read.error or choice.error or (is_bare_error and chunk), key)
         self.finish_reason = (choice.finish_reason or self.finish_reason).lower()
@@ -54,7 +53,7 @@ class Reply:
         """What the host has counted, or else a guess."""
         return (
             self.used
-            if self.tokens
+            if self.used.tokens
             else replace(self.used, input_tokens=tokens_sent, output_tokens=guess_tokens(self.text))
         )
 
@@ -96,7 +95,7 @@ class ChatModel(Provider):
                 raise
         if reply.finish_reason not in _WHOLE:
             raise Fault(self.service, Cause.MODERATION if "filter" in reply.finish_reason else Cause.CUT_OFF)
-        return Reply(markup.answer_in(reply.text), reply.tokens, reply.finish_reason, reply.used)
+        return Reply(markup.answer_in(reply.text), reply.finish_reason, reply.used)
 
     async def _ask(self, fields: dict[str, Any], reply: Reply, on_text: Callable[[str], None] | None) -> None:
         self._open_calls += 1

@@ -1,13 +1,10 @@
 """Reads a document's text, within limits of time and memory that no file can talk its way past."""
 
 import asyncio
-import io
 from typing import IO
 
 from providers import extracting, heavy
-from providers.extracting import Locked as Locked
-from providers.extracting import TooLarge as TooLarge
-from providers.extracting import Unreadable as Unreadable
+from providers.extracting import Unreadable
 
 SHORT_TEXT_BYTES = 2**16  # plain text that is decoded at once, with no child process
 
@@ -20,9 +17,8 @@ class TooComplex(Unreadable):
     """It is within the limits on size, but takes too much memory to read."""
 
 
-async def read(document: bytes | IO[bytes], suffix: str) -> str:
+async def read(file: IO[bytes], suffix: str) -> str:
     """A suffix that has no reader of its own means plain text."""
-    file = io.BytesIO(document) if isinstance(document, bytes) else document
     try:
         if suffix in extracting.READERS or heavy.size_of(file) > SHORT_TEXT_BYTES:
             return await heavy.run(extracting.text_of, file, suffix)

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from providers import cutting, pictures
 from providers.faults import Cause, Fault, Service, faults_of
-from providers.image_apis.base import Commission, ImageApi, proportion
+from providers.image_apis.base import ImageApi, ImageRequest, proportion
 from providers.prices import Used
 from providers.shapes import Image
 
@@ -27,7 +27,6 @@ class Painting:
     data: bytes
     edit_state: str | None
     revised_prompt: str | None
-    tokens: int
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class ReplyReader:
         self._api, self._base, self._key = api, httpx2.URL(base_url), key
         self._host = self._base.netloc.decode()
 
-    def result_in(self, file: IO[bytes], asked: Commission, cut_to: str | None) -> Result | Link:
+    def result_in(self, file: IO[bytes], asked: ImageRequest, cut_to: str | None) -> Result | Link:
         """A picture that cannot be used is left out, unless that leaves none."""
         found, causes, used = self._pictures_in(file, asked)
         if paintings := [each for each in found if isinstance(each, Painting)]:
@@ -71,19 +70,19 @@ class ReplyReader:
         host, _tab, state = (stored or "").rpartition("\t")
         return state if state and host in ("", self._host) else None
 
-    def _pictures_in(self, file: IO[bytes], asked: Commission) -> tuple[list[Painting | Address], list[Cause], Used]:
+    def _pictures_in(self, file: IO[bytes], asked: ImageRequest) -> tuple[list[Painting | Address], list[Cause], Used]:
         """Gives causes, since a Fault's traceback would hold the refused picture in memory past its turn."""
         with faults_of(Service.IMAGE, self._key):
             images, used = self._api.result(json.loads(_as_ascii(file.read())))
         found, causes = [], []
         for image in images[: asked.count]:
             try:
-                found.append(self._picture_in(image, asked.prompt, used))
+                found.append(self._picture_in(image, asked.prompt))
             except Fault as fault:
                 causes.append(fault.cause)
         return found, causes, used
 
-    def _picture_in(self, image: Image, prompt: str, used: Used) -> Painting | Address:
+    def _picture_in(self, image: Image, prompt: str) -> Painting | Address:
         said, as_sent = (image.revised_prompt or "").strip(), f"{self._api.options.prompt_prefix} {prompt}".strip()
         revised = None if said in ("", prompt, as_sent) else said
         state = image.encrypted_edit_state and f"{self._host}\t{image.encrypted_edit_state}"
@@ -91,7 +90,7 @@ class ReplyReader:
             if not image.b64_json and image.url and not image.url.startswith("data:"):
                 return Address(url=str(self._reachable(image.url)), edit_state=state, revised_prompt=revised)
             image.b64_json, image.url = (image.b64_json or image.url or "").rpartition(",")[2], None
-            return Painting(checked(pybase64.b64decode(image.b64_json)), state, revised, used.tokens)
+            return Painting(checked(pybase64.b64decode(image.b64_json)), state, revised)
         except (ValueError, httpx2.InvalidURL):  # no base64, or no address
             raise Fault(Service.IMAGE, Cause.MALFORMED) from None
 

@@ -15,8 +15,7 @@ from openai import APIStatusError
 from providers import heavy, image_requests
 from providers.endpoint import Endpoint, Provider
 from providers.faults import Cause, Fault, Service, faults_of
-from providers.image_apis.base import Call, Commission, ImageApi, Reference
-from providers.image_apis.base import ImageOptions as ImageOptions
+from providers.image_apis.base import Call, ImageApi, ImageOptions, ImageRequest, Reference
 from providers.image_apis.compatible import Compatible
 from providers.image_replies import PICTURE_BYTES, REPLY_BYTES, Link, Painting, ReplyReader, Result, checked, in_shape
 
@@ -36,7 +35,7 @@ class ImageModel(Provider):
         self._replies = ReplyReader(self.api, endpoint.base_url, self._client.api_key)
 
     @asynccontextmanager
-    async def painting(self, asked: Commission) -> AsyncIterator[Result | Link]:
+    async def painting(self, asked: ImageRequest) -> AsyncIterator[Result | Link]:
         """Paints the prompt, or edits the references by it, and holds the result in its turn. Raises Fault."""
         prompt, ratio = f"{self.api.options.prompt_prefix} {asked.prompt}".strip(), self.api.can.nearest(asked.ratio)
         async with self._as_it_takes_them(asked.references) as taken:
@@ -69,7 +68,7 @@ class ImageModel(Provider):
                 for address, file in files:
                     try:
                         data = await asyncio.to_thread(checked, await heavy.read(file))
-                        paintings.append(Painting(data, address.edit_state, address.revised_prompt, link.used.tokens))
+                        paintings.append(Painting(data, address.edit_state, address.revised_prompt))
                     except Fault as fault:
                         last_fault = Fault(self.service, fault.cause)  # without the traceback, which holds the picture
                 if not paintings:
@@ -83,7 +82,7 @@ class ImageModel(Provider):
 
     async def has_route(self, *, for_edits: bool = False) -> bool:
         """Asks for no picture, which a route that is there refuses. Raises Fault if the key or the like is refused."""
-        call = self.api.call(Commission("", references=[Reference(io.BytesIO(), "png")] if for_edits else []))
+        call = self.api.call(ImageRequest("", references=[Reference(io.BytesIO(), "png")] if for_edits else []))
         empty = replace(call, body={name: value for name, value in call.body.items() if name == "model"})
         try:
             if self.api.paints_anything:

@@ -12,7 +12,7 @@ from providers.shapes import Transcript
 class SpeechModel(Provider):
     service = Service.SPEECH
 
-    async def hear(self, voice_note: bytes | IO[bytes]) -> tuple[str, Used]:
+    async def hear(self, voice_note: IO[bytes]) -> tuple[str, Used]:
         with faults_of(self.service, self._client.api_key):
             async with asyncio.timeout(self.endpoint.timeout):
                 reply = await self._client.audio.transcriptions.with_raw_response.create(

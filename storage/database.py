@@ -13,9 +13,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from storage import sqlite
 from storage.gate import Gate
-from storage.outages import OUTAGES as OUTAGES
-from storage.outages import RETRY_SECONDS as RETRY_SECONDS
-from storage.outages import is_outage
+from storage.outages import RETRY_SECONDS, is_outage
 from storage.writer import Writer
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,6 @@ _DRAFT = drafts.select().where(matching(drafts, "id", "chat_id"), unerased(draft
 
 @dataclass(frozen=True)
 class Lineage:
-    first_request: str
     intent: str  # the last good one, or nothing
     requests_since: list[str]
 
@@ -66,10 +65,9 @@ class Drafts(Shelf):
     async def lineage(self, db: Connection, draft: Draft) -> Lineage:
         """Reads back only as far as the last intent."""
         line = await _steps(db, _UP_TO_AN_INTENT, draft.id)
-        first_request = await db.scalar(sa.select(drafts.c.request).where(drafts.c.id == draft.root_id))
         intent = next((step.intent for step in line if step.intent), "")
         since = [step.request_in_context for step in line if step.request and not step.intent]
-        return Lineage(first_request or "", intent, since)
+        return Lineage(intent, since)
 
     @reads
     async def line(self, db: Connection, draft_id: int) -> list[Step]:

@@ -16,12 +16,11 @@ from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
 
 from storage.database import Connection, Database
-from storage.records import Kind, Render
+from storage.records import Render
 
 log = logging.getLogger(__name__)
 
 TASK = "inkbot.paint"
-LATER_TASK = "inkbot.render"  # which a painter of release 1 does not know, and so cannot paint as a plain picture
 CONNECT_SECONDS = 5  # a stop during an outage waits for this twice
 QueueError = ConnectorException
 UNMARKED = "03.04.00_50_post_add_retry_failed_job_procedure"  # the last of Procrastinate 3.10, which release 1 had
@@ -51,8 +50,7 @@ class PaintQueue:
             pass
 
     async def offer(self, render: Render) -> None:
-        task = TASK if render.kind == Kind.PICTURE and not render.anchor_id else LATER_TASK
-        job = self._app.configure_task(task, priority=-render.round, queueing_lock=str(render.id))
+        job = self._app.configure_task(TASK, priority=-render.round, queueing_lock=str(render.id))
         with suppress(AlreadyEnqueued):
             await job.defer_async(render_id=render.id)
 
@@ -64,7 +62,7 @@ class PaintQueue:
     async def work(self, paint: Callable[[int], Awaitable[None]], concurrency: int) -> None:
         """Runs until cancelled. That cancels the jobs under way, and so may a lost connection."""
 
-        @self._app.task(name=TASK, aliases=[LATER_TASK])
+        @self._app.task(name=TASK)
         async def job(render_id: int) -> None:
             await paint(render_id)
 

@@ -12,7 +12,7 @@ from storage.records import IDS_PER_SECOND, Card, Draft, Face, Json, Opening, Pa
 from storage.seats import Standing, await_words, set_standing, standing_of
 from storage.sql import add_if_new, at, changes, every, matching, unerased
 from storage.tables import cards, drafts, parts, seats, turns
-from storage.usage import count, count_request, today
+from storage.usage import count_request
 
 ALBUM_SECONDS = 60  # the longest that the photos of one album are apart
 UNFINISHED = (TurnState.OPEN, TurnState.CLOSED, TurnState.SHOWN, TurnState.CANCELLED)
@@ -121,9 +121,7 @@ class Turns(Shelf):
             await add_picture(db, picture)
 
     @writes
-    async def close(
-        self, db: Connection, turn: Turn, result: Draft | Json, tokens: int = 0, next_words: Opening | None = None
-    ) -> bool:
+    async def close(self, db: Connection, turn: Turn, result: Draft | Json, next_words: Opening | None = None) -> bool:
         """Stores the result and ends the joining. False if more words came first, or the turn was cancelled.
 
         An answer in words gives `next_words`, which hold unless the person has moved on meanwhile.
@@ -139,8 +137,6 @@ class Turns(Shelf):
             if (standing.turn_id, standing.draft_id) == (turn.id, turn.opening.parent_id):
                 await await_words(db, seat, next_words, draft_id=turn.stood_on)
         await _leave_seat(db, seat, turn, {"draft_id": turn.id} if is_draft else {})
-        if tokens:  # from a caller that keeps no charges
-            await count(db, today(), seat, chat_tokens=tokens)
         return True
 
     @records

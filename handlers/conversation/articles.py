@@ -14,7 +14,7 @@ from handlers.conversation import turns
 from handlers.conversation.limits import check_length, past_a_limit
 from handlers.conversation.purposes import Answer, ForPrompt
 from handlers.ui.catalogue import _
-from providers import articles, documents
+from providers import articles, extracting
 from storage.records import Attachment, Opening, Part, Turn
 
 REMARK_LENGTH = 200  # a title or a remark; with more, the message is itself the article
@@ -82,7 +82,7 @@ async def _behind(url: str, remark: str) -> Article | NoArticle:
         check_length(text)
     except Notice as too_long:
         return NoArticle(question=too_long.text)
-    except documents.Unreadable as error:
+    except extracting.Unreadable as error:
         cause = refusal.text if (refusal := past_a_limit(error)) else _("I could not read that link.")
         return NoArticle(question=cause + " " + _("Please paste the article's text."))
     return Article(text, remark)

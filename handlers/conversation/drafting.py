@@ -13,7 +13,7 @@ from handlers.ui import faces
 from handlers.ui.language import english_name
 from handlers.ui.ratios import DEFAULT_RATIO, RATIOS
 from prompts import messages, writer
-from prompts.messages import Messages, Recap
+from prompts.messages import Messages
 from prompts.styles import DEFAULT_STYLE, NO_STYLE
 from storage.drafts import Step
 from storage.records import PAINTED, Character, Draft, Opening
@@ -87,7 +87,7 @@ class Brief:
     async def messages(self, *, wants_prompt: bool = False) -> Messages:
         if self.retouches:
             amended = self.canvas.waiting_edit if self.canvas and not self.purpose.retouches else ""
-            return messages.write_retouch(self.retouches[: messages.RECAP_LENGTH], amended, self.request)
+            return messages.write_retouch(self.retouches[: messages.SUMMARY_LENGTH], amended, self.request)
         situation = writer.Situation(
             styles=self.job.app.styles,
             ratios=RATIOS,
@@ -196,11 +196,6 @@ def within_limit(app: App, picture_ids: Sequence[int]) -> list[int]:
     distinct = list(dict.fromkeys(picture_ids))
     require_references(app, len(distinct))
     return distinct
-
-
-async def recap_of(store: Store, draft: Draft) -> Recap:
-    lineage = await store.drafts.lineage(draft)
-    return Recap(lineage.first_request, lineage.intent, lineage.requests_since, draft.scene)
 
 
 async def _canvas_of(store: Store, draft: Draft, picture_id: int | None) -> Canvas | None:

@@ -21,7 +21,7 @@ from handlers.conversation.limits import (
 )
 from handlers.renders.abilities import require_references, require_room
 from handlers.ui.catalogue import _
-from providers import documents, heavy, pictures
+from providers import documents, extracting, heavy, pictures
 from providers.faults import Service
 from providers.prices import Used
 from storage.records import Attachment, Opening, Part, Picture, TurnState
@@ -98,9 +98,9 @@ async def _as_text(file: IO[bytes], file_name: str | None) -> str:
     suffix = suffix_of(file_name)
     try:
         text = await documents.read(file, suffix)
-    except documents.Locked:
+    except extracting.Locked:
         raise Notice(_("That file needs a password. Send a copy without one, or paste the text.")) from None
-    except documents.Unreadable as error:
+    except extracting.Unreadable as error:
         if refusal := past_a_limit(error, file_name):
             raise refusal from None
         if suffix in PACKED_SUFFIXES:

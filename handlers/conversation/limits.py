@@ -5,7 +5,7 @@ from pathlib import PurePath
 from handlers.context.notice import Notice
 from handlers.ui.catalogue import _
 from handlers.ui.text import megabytes
-from providers import child, documents
+from providers import child, documents, extracting
 from providers.articles import ARTICLE_BYTES
 from providers.extracting import UNPACKED_BYTES
 from providers.pictures import MOST_PIXELS
@@ -57,10 +57,10 @@ def too_complex() -> Notice:
     return Notice(_("That took over the limit of {size} of memory to read.").format(size=megabytes(child.MEMORY_BYTES)))
 
 
-def past_a_limit(error: documents.Unreadable, file_name: str | None = None) -> Notice | None:
+def past_a_limit(error: extracting.Unreadable, file_name: str | None = None) -> Notice | None:
     """None if something else kept the page or the document from being read."""
     match error:
-        case documents.TooLarge():
+        case extracting.TooLarge():
             return too_large(Attachment.FILE, file_name)
         case documents.TooSlow():
             return too_slow()

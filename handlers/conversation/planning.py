@@ -9,7 +9,7 @@ from handlers.ui.language import english_name
 from handlers.ui.plans import StoredPlan, plan_of
 from handlers.ui.text import clip
 from prompts import messages
-from prompts.messages import RECAP_LENGTH, Messages
+from prompts.messages import SUMMARY_LENGTH, Messages
 from prompts.replies import without_control_tags
 from prompts.structures import Plan, Replan
 from storage.records import Draft
@@ -46,7 +46,7 @@ async def _call(brief: Brief, text: str, request: str, anchor_id: int | None, ea
         text,
         english_name(job.language),
         style=job.app.styles[brief.style].description,
-        cover=cover.scene[:RECAP_LENGTH] if cover else "",
+        cover=cover.scene[:SUMMARY_LENGTH] if cover else "",
         references=", ".join(names.get(each, "a photo") for each in brief.picture_ids),
         plan=earlier.model_dump_json(exclude={"text"}) if earlier else "",
         wishes=[step.request for step in brief.line if step.request][1:],

@@ -7,7 +7,6 @@ from functools import partial
 
 from handlers.context import cards
 from handlers.context.job import Job
-from handlers.conversation.drafting import recap_of
 from handlers.ui import language
 from handlers.ui.catalogue import ENGLISH
 from handlers.ui.pacer import Rank
@@ -85,7 +84,8 @@ async def _translate(job: Job, draft: Draft, previewed_on: Sequence[Card] = ()) 
 
 
 async def _rewrite_intent(job: Job, draft: Draft) -> None:
-    call = messages.rewrite_intent(await recap_of(job.store, draft))
+    lineage = await job.store.drafts.lineage(draft)
+    call = messages.rewrite_intent(lineage.intent, lineage.requests_since)
     try:
         intent = tags.without_tags(await job.complete(call, purpose="intent"))
     except Fault as fault:

@@ -8,7 +8,6 @@ from handlers.context.notice import AlreadyDone, Gone
 from handlers.context.purpose import Purpose, outcome_of
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
-from handlers.conversation.drafting import recap_of
 from handlers.ui.buttons import Action, button, grid
 from handlers.ui.catalogue import _
 from handlers.ui.language import english_name
@@ -38,7 +37,8 @@ async def suggest(job: Job) -> None:
     async def think() -> Ideas:
         if not (draft := await job.store.drafts.get(job.seat.chat_id, draft_id)):
             raise Gone
-        call = messages.suggest_ideas(await recap_of(job.store, draft), english_name(job.language))
+        lineage = await job.store.drafts.lineage(draft)
+        call = messages.suggest_ideas(lineage.intent, lineage.requests_since, draft.scene, english_name(job.language))
         return await job.structure(Ideas, call)
 
     ideas = await job.once(think, Ideas)

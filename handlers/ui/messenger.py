@@ -29,8 +29,7 @@ from storage.chats import Chats
 
 log = logging.getLogger(__name__)
 Sent = TypeVar("Sent")
-Loader = Callable[[], Awaitable[bytes | str]]
-Photo = bytes | str | Loader  # its bytes or its file id, or a way to get one when its turn comes
+Photo = bytes | str  # its bytes or its file id
 
 SIGNAL_SECONDS = 4.5
 UPLOAD_TIMEOUTS: dict[str, Any] = {"write_timeout": 300, "read_timeout": 60}
@@ -80,9 +79,11 @@ class Messenger:
     ) -> Message:
         return await self._post(address, lambda to: self.send_now(to, content, reply_box), rank)
 
-    async def send_photo(self, address: Address, load: Photo, caption: Content, *, rank: Rank = Rank.ANSWER) -> Message:
+    async def send_photo(
+        self, address: Address, photo: Photo, caption: Content, *, rank: Rank = Rank.ANSWER
+    ) -> Message:
         async def call(to: Address) -> Message:
-            return await self.bot.send_photo(photo=await _loaded(load), **to.parameters, **_captioned(caption))
+            return await self.bot.send_photo(photo=photo, **to.parameters, **_captioned(caption))
 
         return await self._post(address, call, rank)
 
@@ -111,9 +112,9 @@ class Messenger:
         await self.deliver(address, call, Rank.CARD, len(photos))
         return sent
 
-    async def replace_photo(self, chat_id: int, message_id: int, load: Photo, caption: Content) -> None:
+    async def replace_photo(self, chat_id: int, message_id: int, photo: Photo, caption: Content) -> None:
         async def edit() -> None:
-            media = InputMediaPhoto(await _loaded(load), caption.html, "HTML")
+            media = InputMediaPhoto(photo, caption.html, "HTML")
             await self.bot.edit_message_media(media, chat_id, message_id, None, caption.keyboard, **UPLOAD_TIMEOUTS)
 
         await self._amend(chat_id, edit)
@@ -191,10 +192,6 @@ class Messenger:
 
         await self.deliver(address, keep_result, rank)
         return sent[0]
-
-
-async def _loaded(photo: Photo) -> bytes | str:
-    return await photo() if callable(photo) else photo
 
 
 async def _with_text(content: Content, call: Callable[..., Awaitable[Sent]]) -> Sent:

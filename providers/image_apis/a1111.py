@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from providers.endpoint import Headers
 from providers.faults import Cause, Fault, Service
-from providers.image_apis.base import ONE_MEGAPIXEL, Abilities, Call, Commission, Found, ImageApi, Inline
+from providers.image_apis.base import ONE_MEGAPIXEL, Abilities, Call, Found, ImageApi, ImageRequest, Inline
 from providers.prices import Used
 from providers.shapes import Image
 
@@ -32,7 +32,7 @@ class A1111(ImageApi):
         """Its key is the `user:password` of `--api-auth`."""
         return {"Authorization": f"Basic {b64encode(self.key.encode()).decode()}" if self.endpoint.key else omit}
 
-    def call(self, asked: Commission) -> Call:
+    def call(self, asked: ImageRequest) -> Call:
         edges = re.findall(r"\d+", self.options.sizes.get(asked.ratio) or "")
         fields: dict[str, Any] = dict(zip(("width", "height"), map(int, edges), strict=False))
         if references := asked.references:

@@ -68,8 +68,8 @@ class Reference:
 
 
 @dataclass(frozen=True)
-class Commission:
-    """What one request is to paint."""
+class ImageRequest:
+    """What one request to the image model is to paint."""
 
     prompt: str
     ratio: str = "1:1"
@@ -122,7 +122,7 @@ class ImageApi(ABC):
         return {}
 
     @abstractmethod
-    def call(self, asked: Commission) -> Call:
+    def call(self, asked: ImageRequest) -> Call:
         """The one request that paints this. It asks for nothing that the API cannot do."""
 
     def result(self, reply: Any) -> Found:

@@ -10,8 +10,8 @@ from providers.image_apis.base import (
     ONE_MEGAPIXEL,
     Abilities,
     Call,
-    Commission,
     ImageApi,
+    ImageRequest,
     Inline,
 )
 from providers.prices import is_gpt_image
@@ -30,12 +30,12 @@ class Compatible(ImageApi):
         """With any other model, many hosts pass over `n`."""
         return replace(cls.usually_can, pictures_per_request=10) if is_gpt_image(model) else cls.usually_can
 
-    def call(self, asked: Commission) -> Call:
+    def call(self, asked: ImageRequest) -> Call:
         state = asked.references[0].edit_state if asked.references else None
         body = self.endpoint.body(prompt=asked.prompt, **self._fields(asked), encrypted_edit_state=state)
         return Call("/images/edits" if asked.references else "/images/generations", body, asked.references)
 
-    def _fields(self, asked: Commission) -> dict[str, object]:
+    def _fields(self, asked: ImageRequest) -> dict[str, object]:
         return {
             self.options.size_field: self.options.sizes.get(asked.ratio),
             "quality": asked.rough_quality or self.options.quality,
@@ -48,14 +48,14 @@ class OpenAI(Compatible):
 
     usually_can = Abilities(pictures_per_request=10, has_qualities=True, most_pixels=8_294_400, longest_edge=3840)
 
-    def call(self, asked: Commission) -> Call:
+    def call(self, asked: ImageRequest) -> Call:
         call = super().call(asked)
         if not asked.references:
             return call
         images = [{"image_url": Inline(each)} for each in asked.references]
         return Call(call.path, self.endpoint.body(**call.body | {"images": images, "store": False}))
 
-    def _fields(self, asked: Commission) -> dict[str, object]:
+    def _fields(self, asked: ImageRequest) -> dict[str, object]:
         fields = super()._fields(asked)
         if asked.is_large and (size := self.can.largest(asked.ratio)):
             fields[self.options.size_field] = "{}x{}".format(*size)
@@ -74,7 +74,7 @@ class StableDiffusionCpp(Compatible):
     sizes = ONE_MEGAPIXEL
     is_billed = False
 
-    def call(self, asked: Commission) -> Call:
+    def call(self, asked: ImageRequest) -> Call:
         settings = {"seed": random.randrange(2**31)}
         if own := _SD_SETTINGS.search(asked.prompt):  # from IMAGE_PROMPT_PREFIX; the server reads only one
             with suppress(ValueError, TypeError):

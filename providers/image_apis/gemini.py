@@ -9,7 +9,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from providers.endpoint import Headers
 from providers.faults import Cause, Fault, Service, detail_of, raise_if_error
-from providers.image_apis.base import Abilities, Call, Commission, Found, ImageApi, Inline
+from providers.image_apis.base import Abilities, Call, Found, ImageApi, ImageRequest, Inline
 from providers.prices import plain_name
 from providers.shapes import Answer, Image
 
@@ -53,7 +53,7 @@ class Gemini(ImageApi):
     def headers(self) -> Headers:
         return {"Authorization": omit, "x-goog-api-key": self.key}
 
-    def call(self, asked: Commission) -> Call:
+    def call(self, asked: ImageRequest) -> Call:
         pictures = [
             {"inlineData": {"mimeType": each.mime_type, "data": Inline(each, as_url=False)}}
             for each in asked.references

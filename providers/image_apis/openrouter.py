@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from providers.image_apis.base import Abilities, Call, Commission, ImageApi, Inline
+from providers.image_apis.base import Abilities, Call, ImageApi, ImageRequest, Inline
 from providers.prices import is_gpt_image
 
 REQUEST_BYTES = 20_000_000  # a cautious figure: the limit is that of whichever company serves the model
@@ -36,7 +36,7 @@ class OpenRouter(ImageApi):
             else cls.usually_can
         )
 
-    def call(self, asked: Commission) -> Call:
+    def call(self, asked: ImageRequest) -> Call:
         pictures = [{"type": "image_url", "image_url": {"url": Inline(each)}} for each in asked.references]
         body = self.endpoint.body(
             prompt=asked.prompt,
@@ -54,4 +54,4 @@ class OpenRouter(ImageApi):
         models = {each.id: each.supported_parameters for each in _Listing.model_validate_json(listing).data}
         if (taken := models.get(self.endpoint.model)) is None:
             return []
-        return sorted(self.call(Commission("")).body.keys() - taken.keys() - _ALWAYS_TAKEN)
+        return sorted(self.call(ImageRequest("")).body.keys() - taken.keys() - _ALWAYS_TAKEN)

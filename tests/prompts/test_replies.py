@@ -4,10 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prompts.replies import clean, clean_so_far, without_control_tags
+from prompts.replies import without_control_tags, without_control_tags_so_far
+from providers import markup
 
 OPEN, CLOSE = "<sd_cpp_extra_args>", "</sd_cpp_extra_args>"
 tangles = st.lists(st.sampled_from([OPEN, CLOSE, OPEN.upper(), OPEN[:8], OPEN[8:], "<think>", "</think>", "{", "a"]))
+
+
+def clean(reply):
+    return without_control_tags(markup.answer_in(reply))
 
 
 @pytest.mark.parametrize(
@@ -40,4 +45,4 @@ def test_no_arrangement_of_tags_carries_one_through(text):
 )
 def test_wherever_a_stream_stops_it_shows_only_a_beginning_of_the_prompt(reply):
     for end in range(len(reply) + 1):
-        assert clean(reply).startswith(clean_so_far(reply[:end]))
+        assert clean(reply).startswith(without_control_tags_so_far(markup.answer_so_far(reply[:end])))

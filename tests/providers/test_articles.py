@@ -2,14 +2,16 @@
 
 import asyncio
 import gzip
+import io
 import socket
 
 import pytest
 from aiohttp import web
 from aiohttp.abc import AbstractResolver
 
-from providers import articles
-from providers.articles import TooLarge, Unreadable, is_public, read_file, read_link
+from providers import articles, documents
+from providers.articles import is_public, read_link
+from providers.extracting import TooLarge, Unreadable
 
 PRIVATE, PUBLIC = "127.0.0.1", "127.0.0.2"
 ENGLISH = "Caches trade freshness for speed — and that’s a “bet” on the past.\nMost of the time, the bet pays off."
@@ -35,6 +37,10 @@ ELSEWHERE = {
     "big5": "快取用新鮮度換取速度，這是對過去的一場賭博。",
 }
 TOO_LITTLE_CHINESE = ("english", "long english", "chinese at the end")  # to tell GB18030 by
+
+
+def read_file(data):
+    return documents.read(io.BytesIO(data), ".txt")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16-le", "utf-16-be", "gb18030"])
@@ -249,4 +255,4 @@ async def test_a_page_may_have_2_mb_once_unpacked(site, compressed):
 
 
 async def test_a_curly_apostrophe_saved_on_windows_is_read():
-    assert await articles.read_file("It’s a fine day. ".encode("cp1252") * 20) == ("It’s a fine day. " * 20).strip()
+    assert await read_file("It’s a fine day. ".encode("cp1252") * 20) == ("It’s a fine day. " * 20).strip()

@@ -8,9 +8,13 @@ import pypdf
 import pytest
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from providers import child, documents
+from providers import child, documents, extracting
 
 SENTENCE = "A cache is a promise."
+
+
+def read(data, suffix):
+    return documents.read(io.BytesIO(data), suffix)
 
 
 def pdf(text=SENTENCE, **passwords):
@@ -35,38 +39,38 @@ async def test_a_word_file_gives_its_paragraphs_and_tables_in_order():
     document.add_table(1, 1).cell(0, 0).text = "In a cell"
     document.add_paragraph("A cache is ").add_run("a promise.").bold = True
     document.save(file)
-    assert await documents.read(file.getvalue(), ".docx") == f"缓存\nIn a cell\n{SENTENCE}"
+    assert await read(file.getvalue(), ".docx") == f"缓存\nIn a cell\n{SENTENCE}"
 
 
 @pytest.mark.parametrize("passwords", [{}, {"user_password": "", "owner_password": "no printing"}])
 async def test_a_pdf_that_opens_without_a_password_is_read(passwords):
-    assert await documents.read(pdf(**passwords), ".pdf") == SENTENCE
+    assert await read(pdf(**passwords), ".pdf") == SENTENCE
 
 
 async def test_a_pdf_that_needs_a_password_says_so():
-    with pytest.raises(documents.Locked):
-        await documents.read(pdf(user_password="secret"), ".pdf")
+    with pytest.raises(extracting.Locked):
+        await read(pdf(user_password="secret"), ".pdf")
 
 
 async def test_a_scan_has_no_text():
-    assert await documents.read(pdf(""), ".pdf") == ""
+    assert await read(pdf(""), ".pdf") == ""
 
 
 @pytest.mark.parametrize("suffix", [".docx", ".pdf"])
 async def test_a_damaged_file_is_unreadable(suffix):
-    with pytest.raises(documents.Unreadable) as raised:
-        await documents.read(b"PK not really", suffix)
-    assert raised.type is documents.Unreadable
+    with pytest.raises(extracting.Unreadable) as raised:
+        await read(b"PK not really", suffix)
+    assert raised.type is extracting.Unreadable
 
 
 async def test_a_file_that_unpacks_past_the_limit_is_refused():
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("word/document.xml", bytes(51 * 2**20))
-    with pytest.raises(documents.TooLarge):
-        await documents.read(file.getvalue(), ".docx")
+    with pytest.raises(extracting.TooLarge):
+        await read(file.getvalue(), ".docx")
 
 
 async def test_a_reader_that_takes_too_long_is_stopped(monkeypatch):
     monkeypatch.setattr(child, "SECONDS", 0)
     with pytest.raises(documents.TooSlow):
-        await documents.read(pdf(), ".pdf")
+        await read(pdf(), ".pdf")

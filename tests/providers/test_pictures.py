@@ -24,14 +24,19 @@ def on_its_side():
 
 
 async def shrunk(data):
-    return Image.open(io.BytesIO(await pictures.shrink(data)))
+    return Image.open(io.BytesIO(pictures.as_jpeg(io.BytesIO(data), pictures.SHRUNK_EDGE)))
+
+
+async def as_reference(data):
+    async with pictures.reference_in(io.BytesIO(data)) as reference:
+        return reference
 
 
 @pytest.mark.parametrize("kind", ["png", "jpeg", "webp"])
 def test_a_picture_is_named_by_its_bytes(kind):
     data = picture(kind)
 
-    assert pictures.as_upload(data, "cat") == (f"cat.{kind}", data, f"image/{kind}")
+    assert pictures.identify(data).format == kind
     assert (pictures.identify(data).width, pictures.identify(data).height) == (60, 40)
 
 
@@ -64,7 +69,7 @@ async def test_a_shrunk_picture_is_upright_and_has_no_metadata():
 async def test_a_large_progressive_jpeg_is_not_decoded_but_keeps_only_its_orientation(monkeypatch):
     monkeypatch.setattr(pictures, "PROGRESSIVE_PIXELS", 1000)
     data = picture("JPEG", colour="red", progressive=True, exif=on_its_side(), xmp=b"<home/>")
-    sent = await pictures.as_reference(data)
+    sent = await as_reference(data)
     image = Image.open(io.BytesIO(sent))
 
     assert image.tobytes() == Image.open(io.BytesIO(data)).tobytes()
@@ -79,7 +84,7 @@ async def test_what_was_transparent_is_white():
 
 async def test_a_picture_that_is_cut_short_cannot_be_shrunk():
     with pytest.raises(ValueError, match="damaged"):
-        await pictures.shrink(picture("JPEG", (600, 400))[:-900])
+        await shrunk(picture("JPEG", (600, 400))[:-900])
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
@@ -116,7 +121,7 @@ def with_whereabouts(kind, **options):
 )
 async def test_a_reference_keeps_its_pixels_and_its_orientation_and_nothing_else(kind, options):
     data = with_whereabouts(kind, **options) + b"a video from home"
-    sent = await pictures.as_reference(data)
+    sent = await as_reference(data)
     image = Image.open(io.BytesIO(sent))
 
     assert image.tobytes() == Image.open(io.BytesIO(data)).tobytes()
@@ -127,7 +132,7 @@ async def test_a_reference_keeps_its_pixels_and_its_orientation_and_nothing_else
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
 async def test_a_reference_with_no_metadata_is_sent_as_it_is(kind):
-    assert await pictures.as_reference(picture(kind)) == picture(kind)
+    assert await as_reference(picture(kind)) == picture(kind)
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
@@ -136,4 +141,4 @@ async def test_a_reference_that_is_cut_off_is_refused(kind, share):
     whole = io.BytesIO()
     Image.effect_mandelbrot((200, 200), (-2, -1, 1, 1), 50).save(whole, kind)
     with pytest.raises(ValueError):
-        await pictures.as_reference(whole.getvalue()[: int(whole.tell() * share)])
+        await as_reference(whole.getvalue()[: int(whole.tell() * share)])

@@ -6,7 +6,7 @@ import base64
 import openai
 import pytest
 
-from prompts import messages, structures
+from prompts import messages, structures, writer
 from sandbox.loopback import picture_header
 from sandbox.models import Models, Reply
 
@@ -40,7 +40,7 @@ async def ask(client, said):
 
 
 async def test_a_stream_has_the_odd_chunks_of_a_real_one(models, chat):
-    chunks = await stream(chat, messages.write_prompt("Ink wash.", messages.Recap(), "a crane"))
+    chunks = await stream(chat, writer.write(writer.Situation(style="Ink wash.", request="a crane")))
 
     assert chunks[0].choices[0].delta.content is None
     assert chunks[-2].choices[0].finish_reason == "stop"
@@ -52,14 +52,15 @@ async def test_a_stream_has_the_odd_chunks_of_a_real_one(models, chat):
 async def test_the_stand_in_writer_keeps_peoples_words_in_a_bounded_prompt(chat):
     prompt = ""
     for wish in ["a crane", *(f"wish {number} " * 10 for number in range(12)), "snow"]:
-        prompt = await ask(chat, messages.write_prompt("Ink wash. Few strokes.", messages.Recap(prompt=prompt), wish))
+        situation = writer.Situation(style="Ink wash. Few strokes.", previous_prompt=prompt, request=wish)
+        prompt = await ask(chat, writer.write(situation))
 
     assert "a crane" in prompt and "snow" in prompt and prompt.endswith("Ink wash.")
     assert len(prompt) < 700
 
 
 async def test_the_stand_ins_give_the_shapes_that_the_bot_asks_for(chat):
-    ideas = await ask(chat, messages.suggest_ideas(messages.Recap(), "Simplified Chinese"))
+    ideas = await ask(chat, messages.suggest_ideas("", [], "", "Simplified Chinese"))
     assert "秋夜月下" in structures.parse(structures.Ideas, ideas).answers
     covers = await ask(chat, messages.suggest_covers("On queues", "English"))
     assert "On queues" in structures.parse(structures.Covers, covers).concepts[0].why

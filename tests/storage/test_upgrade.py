@@ -207,27 +207,6 @@ async def test_old_buttons_work_and_buy_only_what_was_not_bought(database, peopl
     assert "already" in await press("undeliverable", "Approve")
 
 
-async def test_a_painter_of_release_1_can_still_record_its_picture(database):
-    """These are the statements of that release, on its own columns."""
-
-    def tables_then(db):
-        found = sa.MetaData()
-        found.reflect(db)
-        return found.tables["renders"], found.tables["pictures"]
-
-    async with database.engine.connect() as db:
-        renders, pictures = await db.run_sync(tables_then)
-    await schema.migrate(database)
-    async with database.engine.begin() as db:
-        stored = renders.update().where(renders.c.state == "sent").values(state="stored", told=False, settled=False)
-        render = (await db.execute(stored.returning(renders))).one()
-        await db.execute(pictures.insert(), {"id": render.id, "chat_id": render.chat_id, "data": b"paid for"})
-
-    store = Store(database)
-    [picture_id] = (await store.ledger.get(render.chat_id, render.id)).picture_ids
-    assert (await store.pictures.get(picture_id)).data == b"paid for"
-
-
 async def test_a_painter_refuses_the_database_of_another_release(postgres_url, old_store, stage, tmp_path):
     await old_store(EVERY_KIND, postgres_url)
     for words in ("older Inkbot (schema 0001)", "newer Inkbot (schema 9999)"):

@@ -1,24 +1,19 @@
 """What releases have offered is frozen here. Add to these lists, and never change or remove an entry."""
 
-import importlib
 import inspect
 import re
 from pathlib import Path
 from pkgutil import resolve_name
-
-import pytest
 
 from bot.settings import Settings
 from handlers import routes
 from handlers.context.purpose import Purpose
 from handlers.ui.buttons import Action
 from providers.faults import Cause
-from released import moves
 from storage import inbox
 from storage.records import Attachment, Delay, Face, Kind, RenderState, TurnState
 
-NAMES_OF_RELEASE_1 = Path(__file__).with_name("names-of-release-1.txt").read_text().splitlines()
-PAGE = (Path(__file__).parents[2] / "docs/interface.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[1] / "docs/interface.md").read_text("utf-8")
 
 COMMANDS = """draw new cover exact approve cancel history gallery template templates use usage style ratio language
     export forget allow deny help start invite limit illustrate character characters"""
@@ -111,24 +106,12 @@ def check(line):
         signature.bind(*in_order, **{each.rstrip("="): None for each in given if each not in parameters[:star]})
 
 
-@pytest.mark.parametrize("package", ["bot", "handlers", "prompts", "providers", "storage"])
-def test_every_name_of_release_1_imports_and_takes_its_arguments(package):
-    lines = [line for line in NAMES_OF_RELEASE_1 if re.match(rf"{package}\b", line)]
-    assert lines
-    for line in lines:
-        check(line)
-
-
 def test_the_names_for_extending_take_their_arguments_and_are_those_on_the_page():
     for line in FOR_EXTENDING:
         check(line)
     rows = re.findall(r"(?m)^\| `([a-z]+\.[\w.]+)` \| (.*?) \|", PAGE)
     on_the_page = {f"{module}:{name}" for module, names in rows for name in re.findall(r"`([\w.]+)`", names)}
     assert on_the_page == {line.strip().partition("(")[0] for line in FOR_EXTENDING}
-
-
-def test_a_moved_module_is_the_same_module_at_both_paths():
-    assert all(importlib.import_module(old) is importlib.import_module(new) for old, new in moves.MODULES.items())
 
 
 def test_commands_and_settings_stay():
