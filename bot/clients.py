@@ -68,6 +68,7 @@ async def _time_socks_handshake(request: httpx.Request) -> None:
     """httpx would wait for ever on a SOCKS proxy that accepts and says nothing, as a tunnel that has died does.
 
     This hangs up rather than cancels, because a cancelled handshake never gives back its place in the pool.
+    It relies on the name of a step in httpcore's trace. Without it, the test of a silent SOCKS proxy fails.
     """
     watchdog: asyncio.Task[None] | None = None
 

@@ -1,7 +1,7 @@
 """An OpenAI-compatible host, and the client that talks to it."""
 
 import socket
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -48,6 +48,42 @@ class _Client(AsyncOpenAI):
         return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": self.user_agent}
 
 
+class _Bounding(httpx2.AsyncBaseTransport):
+    """The SDK would hold a reply, or an event, of any size."""
+
+    def __init__(self, transport: httpx2.AsyncBaseTransport, service: Service, spares_successes: bool) -> None:
+        self._transport, self._service, self._spares_successes = transport, service, spares_successes
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        response = await self._transport.handle_async_request(request)
+        if self._spares_successes and response.is_success:
+            return response
+        headers = response.headers.copy()
+        headers.pop("content-encoding", None)  # the body is counted once it is unpacked
+        return httpx2.Response(response.status_code, headers=headers, stream=_BoundedBody(response, self._service))
+
+    async def aclose(self) -> None:
+        await self._transport.aclose()
+
+
+class _BoundedBody(httpx2.AsyncByteStream):
+    def __init__(self, response: httpx2.Response, service: Service) -> None:
+        self._response, self._service = response, service
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        is_stream = self._response.is_success and "event-stream" in self._response.headers.get("content-type", "")
+        held = 0
+        async with aclosing(self._response.aiter_bytes()) as chunks:
+            async for chunk in chunks:
+                ends_an_event = is_stream and (b"\n\n" in chunk or b"\n\r\n" in chunk)
+                if (held := len(chunk) + (0 if ends_an_event else held)) > HELD_BYTES:
+                    raise Fault(self._service, Cause.TOO_LONG)
+                yield chunk
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
+
+
 class Provider:
     service: Service
     streams_its_replies = False  # to a file, under a limit of its own
@@ -58,7 +94,7 @@ class Provider:
         )
         self.endpoint = endpoint
         transport = httpx2.AsyncHTTPTransport(proxy=endpoint.proxy, limits=limits, socket_options=KEEP_ALIVE)
-        self._http = httpx2.AsyncClient(transport=transport, event_hooks={"response": [self._bound]})
+        self._http = httpx2.AsyncClient(transport=_Bounding(transport, self.service, self.streams_its_replies))
         self._client = _Client(
             api_key=endpoint.key or NO_KEY,
             admin_api_key="",  # or it is taken from the environment
@@ -85,20 +121,3 @@ class Provider:
         with faults_of(self.service, self._client.api_key):
             response = await self._client.post(path, cast_to=httpx2.Response, stream=True, options=options, **payload)
         return cast(httpx2.Response, response)
-
-    async def _bound(self, response: httpx2.Response) -> None:
-        """The SDK would hold a reply, or an event, of any size."""
-        unbounded = response.aiter_bytes
-        is_stream = response.is_success and "event-stream" in response.headers.get("content-type", "")
-
-        async def bounded(chunk_size: int | None = None) -> AsyncGenerator[bytes]:
-            held = 0
-            async with aclosing(unbounded(chunk_size)) as chunks:
-                async for chunk in chunks:
-                    ends_an_event = is_stream and (b"\n\n" in chunk or b"\n\r\n" in chunk)
-                    if (held := len(chunk) + (0 if ends_an_event else held)) > HELD_BYTES:
-                        raise Fault(self.service, Cause.TOO_LONG)
-                    yield chunk
-
-        if not (self.streams_its_replies and response.is_success):
-            response.aiter_bytes = bounded  # type: ignore[method-assign]

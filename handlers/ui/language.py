@@ -1,16 +1,20 @@
 """Which language a person reads. A language is a code such as `en`, `pt` or `zh_Hans`."""
 
+import io
 import re
 import unicodedata
 from collections import Counter
 from itertools import groupby
+from typing import IO
 
-from babel import Locale, UnknownLocaleError
+from babel import Locale, UnknownLocaleError, localedata
 
 from handlers.ui.catalogue import ENGLISH
+from providers import heavy
 from storage.chats import Chat
 
 SAMPLE_LENGTH = 2000
+SEARCH_SECONDS = 60  # it takes two at most, but a busy machine must still finish
 _NOT_PROSE = re.compile(r"https?://\S+|@\w+|```.*?```", re.DOTALL | re.ASCII)
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|«[^»]*»')
 _WORD = re.compile(r"[^\W_]+")
@@ -69,17 +73,12 @@ def of_code(code: str | None) -> str | None:
     return f"zh_{locale.script or 'Hans'}" if locale.language == "zh" else locale.language
 
 
-def of_name(name: str, known: list[str]) -> str | None:
+async def of_name(name: str, known: list[str]) -> str | None:
     """Reads a code, or a language's name in one of the known languages, in its own or in any other."""
-    import langcodes
-
-    names = {each.casefold(): code for known_one in known for code, each in Locale.parse(known_one).languages.items()}
-    if code := of_code(names.get(name.casefold(), name)):
-        return code
-    try:
-        return of_code(langcodes.find(re.sub("汉语|漢語", "中文", name)).to_tag())
-    except LookupError:
-        return None
+    name = re.sub("汉语|漢語", "中文", name)
+    found = next(filter(None, (_code_named(name, each) for each in known)), name)
+    typed = io.BytesIO(name.encode(errors="replace"))
+    return of_code(found) or of_code(await heavy.run(_code_named_anywhere, typed, seconds=SEARCH_SECONDS))
 
 
 def of_words(text: str, app_language: str, habit: str | None = None) -> str | None:
@@ -112,6 +111,21 @@ def english_name(language: str) -> str:
 
 def own_name(language: str) -> str:
     return Locale.parse(language).get_display_name() or language
+
+
+def _code_named(name: str, in_language: str) -> str | None:
+    names = Locale.parse(in_language).languages
+    return next((code for code, each in names.items() if each.casefold() == name.casefold()), None)
+
+
+def _code_named_anywhere(file: IO[bytes]) -> str | None:
+    """For `heavy.run`, since it reads the data of three hundred languages."""
+    name = file.read().decode()
+    for language in ["zh_Hant", *sorted(each for each in localedata.locale_identifiers() if "_" not in each)]:
+        if code := _code_named(name, language):
+            return code
+        localedata.clear_caches()
+    return None
 
 
 def _script_of(letter: str) -> str:

@@ -82,8 +82,13 @@ def test_a_habit_holds_until_the_words_show_another_language(words, habit, expec
         ("繁体中文", "zh_Hant"),
         ("汉语", "zh_Hans"),
         ("فارسی", "fa"),
+        ("Französisch", "fr"),
+        ("Русский", "ru"),
+        ("日本語", "ja"),
+        ("Español", "es"),
+        ("Deutsch", "de"),
         ("nonsense", None),
     ],
 )
-def test_a_language_is_known_by_its_english_chinese_or_own_name(name, expected):
-    assert language.of_name(name, ["en", "zh_Hans"]) == expected
+async def test_a_language_is_known_by_its_name_in_any_language(name, expected):
+    assert await language.of_name(name, ["en", "zh_Hans"]) == expected
