@@ -5,15 +5,15 @@ import json
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
+from typing import TypeVar
 
 from PIL import Image
 from telegram.error import InvalidToken, TelegramError
 
-from bot import clients
-from bot.presets import PRESETS, PRICED_ON
-from bot.settings import Settings, SetupError
-from bot.sources import rejection
-from handlers.ui.ratios import RATIOS
+from bot import bot_api, clients
+from bot.advice import exact_dollars, explained, naming, not_offered
+from bot.presets import PRICED_ON
+from bot.settings import Settings, SetupError, StudioSettings
 from prompts import messages
 from providers.faults import Cause, Fault, faults_of
 from providers.image_apis.base import ImageRequest
@@ -21,34 +21,24 @@ from providers.images import ImageModel
 from providers.prices import plain_name
 from storage import schema
 from storage.database import Database, StoreError
+from studio.ratios import RATIOS
 
-Check = Callable[[Settings], Awaitable[str]]
+AnySettings = TypeVar("AnySettings", bound=StudioSettings)
 
-_CURES = {
-    Cause.BAD_KEY: "{0}_API_KEY: the {2} host rejected it. Copy it again, and check that it is a key for {0}_BASE_URL.",
-    Cause.NO_BALANCE: "{0}_API_KEY: its account has no balance. Top it up.",
-    Cause.FORBIDDEN: "{0}_API_KEY: its account may not use {0}_MODEL. The organisation may need to be verified.",
-    Cause.NO_SUCH_MODEL: "{0}_MODEL: the host does not know it, or has retired it. Name one that it offers.",
-    Cause.REJECTED: "{0}_BASE_URL: the host refused the request. Check the address (often …/v1) and {0}_EXTRA_BODY.",
-    Cause.NO_ROUTE: "{0}_BASE_URL: the host has no such route. Check the address, which often ends in /v1.",
-    Cause.RATE_LIMIT: "{0}_API_KEY: its account is rate limited. Try again in a minute.",
-}
 _NO_PAINTING = (
     "IMAGE_BASE_URL: nothing paints at {path} under it. Give the address without that part, and check IMAGE_API."
 )
 _UNPRICED = " Its price is unknown, and PRICES can give it."
-_WANTS_A_KEY = "{0}_API_KEY: none is set, and the {2} host wants one, or a login as user:password."
 _NO_EDITS = "IMAGE_EDITS: the host paints, but has no route for edits. Set this to off."
 _REMOTE = " With PAINTERS=remote, the bot takes that from its own settings, so keep them the same as the painters'."
-_NO_ANSWER = "{0}_BASE_URL: no usable answer ({1}). Check the address, the server, and MODEL_PROXY if you need one."
 
 
 async def check_telegram(settings: Settings) -> str:
-    bot = clients.telegram(settings)
+    bot = bot_api.telegram(settings)
     try:
         await bot.initialize()
     except InvalidToken as error:
-        raise rejection(error) from None
+        raise bot_api.rejection(error) from None
     except (TelegramError, LookupError, TypeError, AttributeError) as error:  # the last three: some other site's JSON
         cure = "Check the address and the network, and TELEGRAM_PROXY if you need one."
         raise SetupError(f"TELEGRAM_API_URL: no usable answer ({type(error).__name__}). {cure}") from None
@@ -57,7 +47,7 @@ async def check_telegram(settings: Settings) -> str:
     return f"Telegram knows this bot as @{bot.username}."
 
 
-async def check_chat(settings: Settings) -> str:
+async def check_chat(settings: StudioSettings) -> str:
     """A reply of one word is the only proof of key, balance, model name and extra body together."""
     async with aclosing(clients.chat_model(settings)) as model:
         try:
@@ -65,13 +55,13 @@ async def check_chat(settings: Settings) -> str:
         except Fault as fault:
             if fault.cause == Cause.NO_SUCH_MODEL:
                 with suppress(Fault):
-                    raise _not_offered("CHAT", await model.model_names()) from None
+                    raise not_offered("CHAT", await model.model_names()) from None
             raise explained(settings, "CHAT", fault) from None
     price = settings.price_table[settings.chat_model]
     return f"The chat model {settings.chat_model} answers." + ("" if price.covers_tokens else _UNPRICED)
 
 
-async def check_vision(settings: Settings) -> str:
+async def check_vision(settings: StudioSettings) -> str:
     Image.new("RGB", (64, 64), "white").save(blank := io.BytesIO(), "JPEG")
     model = clients.vision_model(settings)
     assert model
@@ -86,8 +76,8 @@ async def check_vision(settings: Settings) -> str:
     return f"The vision model {settings.vision_model} looks at pictures."
 
 
-async def check_images(settings: Settings) -> str:
-    is_remote = settings.painters == "remote"
+async def check_images(settings: StudioSettings) -> str:
+    is_remote = isinstance(settings, Settings) and settings.painters == "remote"
     async with aclosing(clients.image_model(settings)) as model:
         try:
             names = await _listed_models(model)
@@ -118,22 +108,18 @@ async def _listed_models(model: ImageModel) -> list[str] | None:
             raise SetupError(f"IMAGE_EXTRA_BODY: that model does not take all that is sent. Leave it out with {nulls}.")
         names = model.api.model_names(listing)
     if names and plain_name(model.endpoint.model) not in map(plain_name, names):
-        raise _not_offered("IMAGE", [name for name in names if "image" in name.lower()] or names)
+        raise not_offered("IMAGE", [name for name in names if "image" in name.lower()] or names)
     return names
 
 
-def _not_offered(prefix: str, names: list[str]) -> SetupError:
-    return SetupError(f"{_CURES[Cause.NO_SUCH_MODEL].format(prefix)} It lists: {', '.join(names[:20])}")
-
-
-async def _prove_routes(settings: Settings, model: ImageModel) -> None:
+async def _prove_routes(settings: StudioSettings, model: ImageModel) -> None:
     if not await model.has_route():
-        raise _naming(settings, _NO_PAINTING.format(path=model.api.call(ImageRequest("")).path))
+        raise naming(settings, _NO_PAINTING.format(path=model.api.call(ImageRequest("")).path))
     if settings.abilities.references and not await model.has_route(for_edits=True):
         raise SetupError(_NO_EDITS)
 
 
-def _abilities(settings: Settings) -> str:
+def _abilities(settings: StudioSettings) -> str:
     can, price = settings.abilities, settings.price_table[settings.image_model].picture
     photos = {0: "no photos", 1: "one photo"}.get(can.references, f"up to {can.references} photos")
     cut = ", ".join(ratio for ratio in RATIOS if can.nearest(ratio) != ratio)
@@ -172,7 +158,7 @@ async def check_budget(settings: Settings) -> str:
     return f"{finding} PRICES lists {unused}, which no setting names." if unused else finding
 
 
-async def passes(check: Check, settings: Settings) -> bool:
+async def passes(check: Callable[[AnySettings], Awaitable[str]], settings: AnySettings) -> bool:
     """Runs the check and prints what it found."""
     try:
         print(f"✓ {await check(settings)}")
@@ -189,23 +175,3 @@ async def doctor(settings: Settings) -> None:
     results += [await passes(check, settings) for check in (check_images, check_budget, check_database)]
     if not all(results):
         raise SetupError("Mend what is marked ✗, in .env or in the environment, and run this again.")
-
-
-def exact_dollars(amount: float) -> str:
-    return f"${amount:.4f}".removesuffix("0").removesuffix("0")
-
-
-def explained(settings: Settings, prefix: str, fault: Fault) -> SetupError:
-    is_keyless = fault.cause == Cause.BAD_KEY and not getattr(settings, f"{prefix.lower()}_api_key")
-    words = _WANTS_A_KEY if is_keyless else _CURES.get(fault.cause, _NO_ANSWER)
-    cure = _naming(settings, words.format(prefix, fault.cause.replace("_", " "), prefix.lower()))
-    return SetupError(f"{cure} It said: {fault.detail}") if fault.detail else cure
-
-
-def _naming(settings: Settings, cure: str) -> SetupError:
-    """In terms of the settings that the operator has set."""
-    for given, instead in settings.instead.items():
-        cure = cure.replace(f"key for {given}", f"key for {PRESETS[settings.provider or ''].title}").replace(
-            given, instead
-        )
-    return SetupError(cure)

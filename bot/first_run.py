@@ -1,29 +1,35 @@
-"""At a terminal with no token set: asks for the token, a host and its key, checks each, and writes `.env`."""
+"""At a terminal with no settings: asks for what is missing, checks each answer, and writes the settings file."""
 
 import asyncio
 import os
 import re
 import unicodedata
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from getpass import getpass
+from pathlib import Path
+from typing import Any
 
 from dotenv import dotenv_values, set_key
 
 from bot import checks, trial
+from bot.advice import cost_in_words
 from bot.presets import PRESETS, Preset
-from bot.settings import DEEPSEEK, ENV_FILE, OPENAI, Settings, SetupError, StoreSettings, is_on_host
+from bot.settings import DEEPSEEK, ENV_FILE, OPENAI, Settings, SetupError, StudioSettings, is_on_host
 from bot.values import unquoted
+
+Load = Callable[..., StudioSettings]  # takes answers, which overrule what is set
 
 
 @dataclass(frozen=True)
 class Question:
     name: str
-    check: checks.Check
+    check: Callable[[Any], Awaitable[str]]
     advice: str
     host_setting: str = ""
     default_host: str = ""
 
-    def advice_for(self, settings: Settings) -> str:
+    def advice_for(self, settings: StudioSettings) -> str:
         host = getattr(settings, self.host_setting, None)
         if host and not is_on_host(host, self.default_host):
             return f"The key for {host}. If that server needs none, just press Enter."
@@ -59,37 +65,50 @@ _OWN_HOSTS = ("CHAT_API_KEY", "CHAT_BASE_URL", "IMAGE_API_KEY", "IMAGE_BASE_URL"
 
 
 def ask_for_settings() -> None:
-    """Does nothing if a token is set."""
-    StoreSettings.load()  # names a .env that cannot be read
-    found = {**dotenv_values(ENV_FILE, encoding="utf-8-sig"), **os.environ}
-    given = {name: text for name, value in found.items() if (text := unquoted(value or ""))}
-    if TOKEN.name.upper() in given:
+    """For the bot. It does nothing if a token is set."""
+    if TOKEN.name.upper() in _given_in(ENV_FILE):
         return
-    is_to_choose = not given.keys() & {"PROVIDER", *_OWN_HOSTS}
-    answers = {"provider": "openai"} if is_to_choose else {}
-    if is_to_choose:
-        given.pop("API_KEY", None)  # with no PROVIDER beside it, it may be another program's
-    keys = _keys_to_ask(answers.get("provider") or given.get("PROVIDER"), given)
-    answers |= {question.name: NOT_YET_ASKED for question in (TOKEN, *keys)}
-    Settings.load(**answers)  # names any other wrong setting before the first question
-    print("Welcome to Inkbot. A few answers and it runs. The token and keys stay hidden as you paste them.")
-    _ask(TOKEN, answers)
-    if is_to_choose:
-        answers = {TOKEN.name: answers[TOKEN.name], **_choose_hosts()}
-        if "provider" in answers and os.environ.get("API_KEY"):
-            raise SetupError("API_KEY: it is set in the environment, and would be sent to that host. Unset it first.")
-        keys = _keys_to_ask(answers.get("provider"), given | {name.upper(): value for name, value in answers.items()})
-        answers |= {question.name: NOT_YET_ASKED for question in keys}
-    for question in keys:
-        _ask(question, answers)
-    for name, answer in answers.items():  # only now, so that leaving halfway asks again next time
-        _save(name.upper(), answer)
-    print(f"\nSaved in {ENV_FILE}, which only you can read.")
+    answers = ask_for_keys(Settings.load, ENV_FILE, TOKEN)
     settings = Settings.load()
     is_checked = bool({"api_key", "image_api_key"} & answers.keys())
     if is_checked or asyncio.run(checks.passes(checks.check_images, settings)):
         _offer_a_picture(settings)
     print("Starting…")
+
+
+def ask_for_keys(load: Load, file: Path, *first: Question) -> dict[str, str]:
+    """Asks those questions, then for a host if none is set, and for each key that it needs. Gives what it saved."""
+    given = _given_in(file)
+    is_to_choose = not given.keys() & {"PROVIDER", *_OWN_HOSTS}
+    answers = {"provider": "openai"} if is_to_choose else {}
+    if is_to_choose:
+        given.pop("API_KEY", None)  # with no PROVIDER beside it, it may be another program's
+    keys = _keys_to_ask(answers.get("provider") or given.get("PROVIDER"), given)
+    answers |= {question.name: NOT_YET_ASKED for question in (*first, *keys)}
+    load(**answers)  # names any other wrong setting before the first question
+    print("Welcome to Inkbot. A few answers and it runs. What is secret stays hidden as you paste it.")
+    for question in first:
+        _ask(question, load, answers)
+    if is_to_choose:
+        answers = {question.name: answers[question.name] for question in first} | _choose_hosts()
+        if "provider" in answers and os.environ.get("API_KEY"):
+            raise SetupError("API_KEY: it is set in the environment, and would be sent to that host. Unset it first.")
+        keys = _keys_to_ask(answers.get("provider"), given | {name.upper(): value for name, value in answers.items()})
+        answers |= {question.name: NOT_YET_ASKED for question in keys}
+    for question in keys:
+        _ask(question, load, answers)
+    for name, answer in answers.items():  # only now, so that leaving halfway asks again next time
+        _save(file, name.upper(), answer)
+    print(f"\nSaved in {file}, which only you can read.")
+    return answers
+
+
+def _given_in(file: Path) -> dict[str, str]:
+    try:
+        found = {**dotenv_values(file, encoding="utf-8-sig"), **os.environ}
+    except (OSError, UnicodeDecodeError):  # loading the settings says why
+        found = dict(os.environ)
+    return {name: text for name, value in found.items() if (text := unquoted(value or ""))}
 
 
 def _choose_hosts() -> dict[str, str]:
@@ -122,23 +141,23 @@ def _keys_to_ask(provider: str | None, given: dict[str, str]) -> list[Question]:
 
 
 def _for_the_key_of(preset: Preset) -> Question:
-    async def check(settings: Settings) -> str:
+    async def check(settings: StudioSettings) -> str:
         by_key = {"CHAT_API_KEY": checks.check_chat, "IMAGE_API_KEY": checks.check_images}
         return "\n✓ ".join([await each(settings) for key, each in by_key.items() if key in settings.instead])
 
     return Question("api_key", check, f"Make a key for {preset.title} at {preset.keys_at}")
 
 
-def _ask(question: Question, answers: dict[str, str]) -> None:
-    print(f"\n{question.advice_for(Settings.load(**answers))}")
-    while not _is_accepted(question, answers):
+def _ask(question: Question, load: Load, answers: dict[str, str]) -> None:
+    print(f"\n{question.advice_for(load(**answers))}")
+    while not _is_accepted(question, load, answers):
         print("Try again, or press Ctrl-C to leave.")
 
 
-def _is_accepted(question: Question, answers: dict[str, str]) -> bool:
+def _is_accepted(question: Question, load: Load, answers: dict[str, str]) -> bool:
     answers[question.name] = unquoted(getpass(f"{question.name.upper()}: "))
     try:
-        settings = Settings.load(**answers)
+        settings = load(**answers)
     except SetupError as error:
         print(f"✗ {str(error).splitlines()[-1].strip()}")
         return False
@@ -146,7 +165,7 @@ def _is_accepted(question: Question, answers: dict[str, str]) -> bool:
 
 
 def _offer_a_picture(settings: Settings) -> None:
-    cost = trial.cost_in_words(trial.listed_price(settings).picture)
+    cost = cost_in_words(trial.listed_price(settings).picture)
     if input(f"Paint one picture now, the cheapest there is? The cost is {cost}. [y/N]: ").strip().lower() in (
         "y",
         "yes",
@@ -155,11 +174,12 @@ def _offer_a_picture(settings: Settings) -> None:
         asyncio.run(checks.passes(trial.paint_one, settings))
 
 
-def _save(name: str, value: str) -> None:
+def _save(file: Path, name: str, value: str) -> None:
     try:
-        ENV_FILE.touch(mode=0o600)
-        ENV_FILE.chmod(0o600)
-        set_key(ENV_FILE.resolve(), name, value, quote_mode="never")
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file.touch(mode=0o600)
+        file.chmod(0o600)
+        set_key(file.resolve(), name, value, quote_mode="never")
     except OSError as error:
-        raise SetupError(f".env cannot be written: {error.strerror}. Run this in a folder of your own.") from None
+        raise SetupError(f"{file} cannot be written: {error.strerror}. It must be in a folder of your own.") from None
     os.environ[name] = value  # an empty one there would otherwise win

@@ -1,18 +1,22 @@
-"""Takes updates in: commit first, and only then let Telegram forget them."""
+"""Takes updates in: commit first, and only then let Telegram forget them.
+
+One seat's messages are then handled in order, in its lane. Everything else runs side by side.
+"""
 
 import asyncio
 import logging
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from telegram import Update
 
-from bot.lanes import Arrival, Lanes
 from handlers.context.app import App
 from handlers.context.reading import seat_of, words_of
-from handlers.entry import dispatch, inline, screening
-from handlers.entry.flood import Sendings
+from handlers.entry.dispatch import Dispatcher
+from handlers.entry.inline import InlineQueries
+from handlers.entry.screening import FloodCap, Screening
 from storage.inbox import Entry
 from storage.records import Json, Seat
 
@@ -20,6 +24,15 @@ log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 8  # with a store that is down, before people are told
 UNCLAIMED_PHOTOS = 200
+BUSY_PEOPLE, BREATH_SECONDS = 50, 1.5
+
+
+@dataclass(frozen=True)
+class Arrival:
+    entry_id: int
+    seat: Seat
+    update: Update
+    is_past_the_cap: bool = False
 
 
 def has_id(raw: object) -> bool:
@@ -27,17 +40,19 @@ def has_id(raw: object) -> bool:
 
 
 class Intake:
-    def __init__(self, app: App) -> None:
-        self.taken = 0
-        self._app, self.lanes = app, Lanes(app)
-        self.gate, self._sendings = app.store.database.gate, Sendings(app)
+    def __init__(
+        self, app: App, screening: Screening, cap: FloodCap, dispatcher: Dispatcher, inline: InlineQueries
+    ) -> None:
+        self.taken, self.gate = 0, app.store.database.gate
+        self._app, self._screening, self._cap, self._dispatcher, self._inline = app, screening, cap, dispatcher, inline
+        self._lanes: dict[Seat, list[Arrival]] = {}
         self._unclaimed = deque[tuple[tuple[Seat, str], Json]](maxlen=UNCLAIMED_PHOTOS)
 
     async def replay(self) -> None:
         """Runs what the inbox still holds from before a restart."""
         for entry in await self._app.store.inbox.waiting():
             if arrival := self._parse(entry.update, entry.id):
-                self.lanes.add(arrival)
+                self._run(arrival)
             else:
                 await self._app.store.inbox.set_aside(entry.id)
 
@@ -45,8 +60,8 @@ class Intake:
         """When this returns, the updates are committed and may be acknowledged."""
         store, wanted = self._app.store, list[tuple[Entry, Arrival]]()
         for raw in filter(has_id, updates):
-            if "inline_query" in raw:  # one comes with every key, and is worthless seconds later, so none is stored
-                inline.take(self._app, raw["inline_query"])
+            if "inline_query" in raw:
+                self._inline.take(raw["inline_query"])
                 continue
             arrival = self._parse(raw, store.inbox.next_id())
             if arrival and await self._is_wanted(arrival):
@@ -64,17 +79,49 @@ class Intake:
         for entry, arrival in wanted:
             if entry.id in fresh:
                 self.taken += 1
-                self.lanes.add(arrival)
+                self._run(arrival)
+
+    async def breathe(self) -> None:
+        """In a crowd, lets those who came first get to the model before more are taken in. Strangers do not count."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(BREATH_SECONDS):
+                while len({seat.person_id for seat in self._lanes if self._app.permissions.admits(seat)}) > BUSY_PEOPLE:
+                    await asyncio.sleep(0.05)
+
+    def _run(self, arrival: Arrival) -> None:
+        if arrival.update.callback_query:  # a press waits for nothing
+            self._app.tasks.spawn(self._handle(arrival))
+        elif arrival.seat in self._lanes:
+            self._lanes[arrival.seat].append(arrival)
+        else:
+            self._lanes[arrival.seat] = [arrival]
+            self._app.tasks.spawn(self._drain(arrival.seat))
+
+    async def _drain(self, seat: Seat) -> None:
+        lane = self._lanes[seat]
+        try:
+            while lane:
+                await self._handle(lane.pop(0))
+        finally:
+            del self._lanes[seat]
+
+    async def _handle(self, arrival: Arrival) -> None:
+        store, entry_id, seat = self._app.store, arrival.entry_id, arrival.seat
+        if not store.chats.was_erased(seat.chat_id, entry_id):
+            is_done = await self._dispatcher.handle(
+                entry_id, seat, arrival.update, is_past_the_cap=arrival.is_past_the_cap
+            )
+            await (store.inbox.finish if is_done else store.inbox.set_aside)(entry_id)
 
     def _count(self, arrival: Arrival) -> Arrival | None:
         """Past the cap there is one notice and then silence. A press still gets its toast, and /cancel still works."""
         app, seat, update = self._app, arrival.seat, arrival.update
-        if self._sendings.admits(seat, update):
+        if self._cap.admits(seat, update):
             return arrival
         if update.message and words_of(update.message, app.username).command == "cancel":
-            return replace(arrival, is_past_the_cap=not self._sendings.is_first_past_the_cap(seat, "cancel"))
-        if update.callback_query or self._sendings.is_first_past_the_cap(seat):
-            app.tasks.spawn(dispatch.tell_of_cap(app, seat, update, self._sendings.cap))
+            return replace(arrival, is_past_the_cap=not self._cap.is_first_past_the_cap(seat, "cancel"))
+        if update.callback_query or self._cap.is_first_past_the_cap(seat):
+            app.tasks.spawn(self._dispatcher.tell_of_cap(seat, update, self._cap.cap))
         return None
 
     def _hold(self, arrival: Arrival, raw: Json) -> None:
@@ -104,14 +151,14 @@ class Intake:
 
     async def _is_wanted(self, arrival: Arrival) -> bool:
         try:
-            return await screening.is_for_the_bot(self._app, arrival.seat, arrival.update)
+            return await self._screening.is_for_the_bot(arrival.seat, arrival.update)
         except Exception:
             log.exception("Update %s could not be read and is skipped", arrival.update.update_id)
             return False
 
     def _tell_of_delay(self, wanted: list[tuple[Entry, Arrival]]) -> None:
         for _entry, arrival in wanted:
-            self._app.tasks.spawn(dispatch.tell_of_delay(self._app, arrival.seat, arrival.update))
+            self._app.tasks.spawn(self._dispatcher.tell_of_delay(arrival.seat, arrival.update))
 
 
 def _entered(arrival: Arrival, raw: Json) -> tuple[Entry, Arrival]:

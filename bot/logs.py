@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable
 
-OWN_PACKAGES = ("bot", "handlers", "providers", "storage")
+OWN_PACKAGES = ("bot", "handlers", "providers", "storage", "studio")
 SHORTEST_SECRET = 4  # blanking anything shorter would garble the log and give the secret away
 
 

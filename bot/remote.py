@@ -7,17 +7,15 @@ from collections.abc import Callable
 from contextlib import aclosing
 
 from bot import clients
-from bot.painting import LINK_SECONDS, Links, paint
 from bot.settings import PainterSettings
-from bot.stopping import rung, until_one_ends, wind_down
-from handlers.ui.tasks import Tasks
-from handlers.ui.window import Window
 from providers.faults import Cause
 from storage import schema
 from storage.database import Database, StoreError
 from storage.paint_queue import PaintQueue, QueueError
-from storage.records import Render, RenderState
+from storage.renders import Render, RenderState
 from storage.store import Store
+from studio.concurrency import Tasks, Window, rung, until_one_ends, wind_down
+from studio.painting import LINK_SECONDS, Painter
 
 log = logging.getLogger(__name__)
 
@@ -50,22 +48,23 @@ class RemotePainters:
             if render.state == RenderState.APPROVED and self._offered.admits(render.id):
                 await jobs.offer(render)
             elif render.state == RenderState.SENT and time.time() > self._deadline_of(render):
-                cause = Cause.DOWNLOAD_FAILED if render.link else Cause.TIMEOUT
+                cause = Cause.DOWNLOAD_FAILED if render.progress.link else Cause.TIMEOUT
                 await self._store.ledger.fail(render.id, cause, is_free=False)
                 await jobs.clear_stalled()
         return bool(unsettled)
 
     def _deadline_of(self, render: Render) -> float:
-        return (render.sent_at or 0) + self._timeout + (LINK_SECONDS if render.link else 0)
+        return (render.progress.sent_at or 0) + self._timeout + (LINK_SECONDS if render.progress.link else 0)
 
 
 async def work(settings: PainterSettings) -> None:
     async with aclosing(Database(settings.database_url)) as database, aclosing(clients.image_model(settings)) as model:
         store, renders, slots = Store(database), Tasks(), asyncio.Semaphore(settings.image_concurrency)
+        painter = Painter(store, model)
 
         async def paint_if_unclaimed(render_id: int) -> None:
             if render := await store.ledger.claim(render_id):
-                await paint(store, model, render)
+                await painter.paint(render)
 
         async def take(render_id: int) -> None:
             """The render is a task of its own, which keeps its slot, so that it outlives a queue that stops."""
@@ -79,9 +78,9 @@ async def work(settings: PainterSettings) -> None:
             while not (await _is_prepared(database) and await jobs.is_installed()):
                 log.info("Waiting for a bot with PAINTERS=remote to prepare the database")
                 await asyncio.sleep(1)
-            database.writer.signs_commits = True
+            database.committer.signs_commits = True
             log.info("Painting, %d at a time", settings.image_concurrency)
-            loops = jobs.work(take, settings.image_concurrency), Links(store, model).run()
+            loops = jobs.work(take, settings.image_concurrency), painter.keep_trying_links()
             working = renders.spawn(until_one_ends(*loops))  # in an outage it is slow to stop, which the grace covers
             try:
                 await asyncio.shield(working)

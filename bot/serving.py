@@ -6,31 +6,34 @@ import time
 from contextlib import AsyncExitStack, aclosing, suppress
 from typing import TYPE_CHECKING
 
-from bot import clients
-from bot.courier import Courier
+from bot import bot_api, clients
 from bot.intake import Intake
-from bot.local import LocalPainter
 from bot.settings import Settings
 from bot.sources import Polling, Webhook, until_answered, webhook_secret
-from bot.stopping import until_one_ends, wind_down
 from handlers import routes
-from handlers.context.app import App, Rules
-from handlers.context.job import Jobs
+from handlers.context.admins import Admins
+from handlers.context.app import App
+from handlers.context.permissions import Permissions
 from handlers.conversation import turns
-from handlers.conversation.downloads import Downloads
-from handlers.entry import links, menus
-from handlers.renders import checking
-from handlers.renders.originals import Photos
-from handlers.renders.queue import RenderQueue
+from handlers.delivery.courier import Courier
+from handlers.entry import menus
+from handlers.entry.dispatch import Dispatcher
+from handlers.entry.guard import Guard
+from handlers.entry.inline import InlineQueries
+from handlers.entry.screening import FloodCap, Screening
+from handlers.features import access
+from handlers.ui.answers import Answers
+from handlers.ui.catalogue import in_every_language
+from handlers.ui.downloads import Downloads
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
 from handlers.ui.pacer import Pacer, Rates
-from handlers.ui.tasks import Tasks
-from handlers.ui.window import Window
 from prompts.styles import Styles
 from storage.database import Database, StoreError
 from storage.lease import lease
 from storage.store import Store
+from studio.concurrency import Tasks, Window, until_one_ends, wind_down
+from studio.painting import LocalPainting, Painter
 
 if TYPE_CHECKING:
     from bot.remote import RemotePainters
@@ -54,11 +57,12 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
         watch_lease = await stack.enter_async_context(lease(database))
         if site:
             site.starting_since = time.monotonic()
-        bot = clients.telegram(settings)
+        bot = bot_api.telegram(settings)
         stack.push_async_callback(bot.shutdown)
         app = await until_one_ends(watch_lease(), _wire(settings, Store(database), bot, rates or Rates(), stack))
         assert app
-        courier, intake = Courier(app), Intake(app)
+        courier, cap = Courier(app), FloodCap(settings.requests_per_minute)
+        intake = Intake(app, Screening(app), cap, Dispatcher(app, Guard(app)), InlineQueries(app))
         painter = _painter(settings, app, courier, stack)
         url = settings.webhook_url
         source = Webhook(bot, intake, url, webhook_secret(settings)) if url else Polling(bot, intake)
@@ -67,10 +71,10 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
         speakers, may_speak = (rounds, courier.reports, app.tasks), True
         try:
             await turns.resume(app)
-            await checking.resume(app)
+            await courier.resume_checks()
             await intake.replay()
             if site:
-                site.app, site.source, site.starting_since = app, source, None
+                site.app, site.courier, site.source, site.starting_since = app, courier, source, None
             log.info("Serving as @%s", app.username)
             loops = source.run(), painter.run(), _tidy(app, settings), menus.keep_published(app), watch_lease()
             await until_one_ends(asyncio.shield(delivering), *loops)
@@ -85,21 +89,22 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
             await wind_down(last_work, settings.shutdown_grace, painter.renders, *speakers)
 
 
-async def _wire(settings: Settings, store: Store, bot: clients.Telegram, rates: Rates, stack: AsyncExitStack) -> App:
+async def _wire(settings: Settings, store: Store, bot: bot_api.Telegram, rates: Rates, stack: AsyncExitStack) -> App:
     await store.open()
     await until_answered(bot.initialize)
-    messenger, tasks, speech_model = Messenger(bot, Pacer(rates), store.chats), Tasks(), clients.speech_model(settings)
-    vision_model = clients.vision_model(settings)
+    messenger, tasks = Messenger(bot, Pacer(rates), store.chats), Tasks()
+    admins = Admins(settings.admin_ids.listed, store, messenger, tasks, settings.instead)
+    styles = Styles(settings.styles_dir, in_every_language)
     app = App(
-        store=store,
+        studio=await stack.enter_async_context(clients.studio(settings, store, styles, admins, tasks)),
         messenger=messenger,
         screen=Screen(messenger, tasks),
-        tasks=tasks,
-        chat_model=await stack.enter_async_context(aclosing(clients.chat_model(settings))),
-        speech_model=speech_model and await stack.enter_async_context(aclosing(speech_model)),
-        vision_model=vision_model and await stack.enter_async_context(aclosing(vision_model)),
-        styles=Styles(settings.styles_dir),
-        rules=Rules(
+        answers=Answers(messenger, tasks),
+        downloads=Downloads(bot, await stack.enter_async_context(bot_api.telegram_files(settings))),
+        admins=admins,
+        permissions=Permissions(
+            store,
+            admins,
             allowed_users=settings.allowed_users,
             allowed_chats=settings.allowed_chats,
             daily_pictures={
@@ -108,37 +113,26 @@ async def _wire(settings: Settings, store: Store, bot: clients.Telegram, rates: 
                 "total": settings.daily_pictures_total,
             },
             daily_requests=settings.daily_requests_per_user,
-            daily_budget=settings.daily_budget,
-            prices=settings.price_table,
-            image_model=settings.image_model,
-            can=settings.abilities,
-            sizes=settings.sizes,
-            rough_quality=settings.rough_quality,
-            settings_instead=settings.instead,
+            requests_this_minute=Window(settings.requests_per_minute, 60),
         ),
-        admins=set(settings.admin_ids.listed),
-        requests_this_minute=Window(settings.requests_per_minute, 60),
+        works=routes.WORKS,
     )
-    app.state(Downloads).client = await stack.enter_async_context(clients.telegram_files(settings))
-    app.state(Jobs).works = routes.WORKS
-    if link := await links.find_admins(app):
+    if link := await access.find_admins(app):
         print(
             f"\nThis bot has no admin yet. The first to open this link becomes its admin:\n\n    {link}\n", flush=True
         )
     return app
 
 
-def _painter(settings: Settings, app: App, courier: Courier, stack: AsyncExitStack) -> "LocalPainter | RemotePainters":
-    bell = app.state(RenderQueue).bell
+def _painter(settings: Settings, app: App, courier: Courier, stack: AsyncExitStack) -> "LocalPainting | RemotePainters":
     if settings.painters == "remote":
         from bot.remote import RemotePainters
 
-        return RemotePainters(app.store, settings.image_timeout, bell, courier.bell.set)
+        return RemotePainters(app.store, settings.image_timeout, app.studio.bell, courier.bell.set)
     model = clients.image_model(settings)
     stack.push_async_callback(model.aclose)
-    painter = LocalPainter(app.store, model, settings.image_concurrency, bell, courier.bell.set)
-    painter.on_painted = app.state(Photos).start_on
-    return painter
+    painter = Painter(app.store, model, on_painted=app.studio.small_copies.start_on)
+    return LocalPainting(app.store, painter, settings.image_concurrency, app.studio.bell, courier.bell.set)
 
 
 async def _tidy(app: App, settings: Settings) -> None:
@@ -146,9 +140,7 @@ async def _tidy(app: App, settings: Settings) -> None:
         app.messenger.pacer.forget_idle_chats()
         app.tasks.spawn(app.store.erasures.finish())
         await app.store.inbox.prune()
-        days = settings.keep_originals_days
-        while days is not None and await app.store.pictures.drop_older_than(days, at_most=1):
-            await app.store.erasures.give_space_back()
+        await app.store.drop_originals_older_than(settings.keep_originals_days)
         await asyncio.sleep(TIDY_SECONDS)
 
 

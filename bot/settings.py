@@ -39,10 +39,10 @@ from bot.values import (
     one_of,
     unquoted,
 )
-from handlers.ui.ratios import RATIOS
 from prompts.styles import Styles
 from providers.prices import FREE, Price, Prices, is_gpt_image
 from storage.database import parse_url
+from studio.ratios import RATIOS
 
 if TYPE_CHECKING:
     from providers.image_apis.base import Abilities, ImageApi
@@ -71,7 +71,6 @@ def _listed(names: Iterable[str]) -> str:
 
 class StoreSettings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_file=ENV_FILE,
         env_file_encoding="utf-8-sig",
         extra="ignore",
         enable_decoding=False,
@@ -90,22 +89,22 @@ class StoreSettings(BaseSettings):
     )
 
     @classmethod
-    def load(cls, **overrides: Any) -> Self:
+    def load(cls, file: Path = ENV_FILE, /, **overrides: Any) -> Self:
         """Raises SetupError, naming every wrong or missing setting."""
         try:
-            problems = {f".env, line {number}": _LINE_RULE for number in _unreadable_lines()}
-            settings = cls(**overrides)
+            problems = {f"{file}, line {number}": _LINE_RULE for number in _unreadable_lines(file)}
+            settings = cls(_env_file=file, **overrides)
         except ValidationError as error:
             problems |= {str(each["loc"][0]).upper(): _wording(each["type"], each["msg"]) for each in error.errors()}
         except UnicodeDecodeError:
-            raise SetupError(".env is not UTF-8 (it may be UTF-16): save it again with the encoding UTF-8") from None
+            raise SetupError(f"{file} is not UTF-8 (it may be UTF-16): save it again with the encoding UTF-8") from None
         except OSError as error:
-            raise SetupError(f".env cannot be read: {error.strerror}") from None
+            raise SetupError(f"{file} cannot be read: {error.strerror}") from None
         if problems.keys() & {"PROVIDER", "PROVIDER_URL", "API_KEY"}:  # what follows from them is no news
             problems = {name: each for name, each in problems.items() if not name.endswith(("_API_KEY", "_BASE_URL"))}
         if problems:
             listed = "".join(f"\n  {name}: {problem}" for name, problem in problems.items())
-            raise SetupError(f"Please mend these settings, in .env or in the environment:{listed}")
+            raise SetupError(f"Please mend these settings, in {file} or in the environment:{listed}")
         return settings
 
     @property
@@ -239,10 +238,7 @@ class PainterSettings(StoreSettings):
         return sizes
 
 
-class Settings(PainterSettings):
-    telegram_bot_token: Token = setting(..., "This is the token that @BotFather gave you for the bot.")
-    telegram_api_url: BaseUrl = setting(TELEGRAM, "The bot uses the Bot API server at this root address.")
-    telegram_proxy: Proxy | None = setting(None, "Telegram is called through this HTTP or SOCKS5 proxy.")
+class StudioSettings(PainterSettings):
     chat_base_url: BaseUrl = setting(DEEPSEEK, "Prompts are requested from this OpenAI-compatible chat endpoint.")
     chat_api_key: Key | None = setting(None, "This is the chat host's key. It is required only for DeepSeek.")
     chat_model: str = setting("deepseek-flash", "This model writes the prompts.")
@@ -266,15 +262,6 @@ class Settings(PainterSettings):
         "Sketches are painted at this quality, and four count as one picture. If unset, it is `low` for `gpt-image` "
         "models. With none, or if you set it empty, sketches are full pictures and count as four.",
     )
-    admin_ids: People = setting(
-        Ids(),
-        "These user ids are the bot's admins. While it has no admin, it prints a link at start-up, and the first "
-        "person to open that link becomes one.",
-    )
-    allowed_users: IdList = setting(Ids(), "The people with these ids may use the bot in private. `*` allows everyone.")
-    allowed_chats: IdList = setting(
-        Ids(), "Members of the groups with these ids may use the bot there. `*` allows every group."
-    )
     prices: PriceList | None = setting(
         None,
         "This JSON adds to the [table of prices](providers.md#money), as in "
@@ -283,40 +270,9 @@ class Settings(PainterSettings):
     daily_budget: Budget | None = setting(
         None, "The whole bot, admins too, may spend this many dollars in a day (UTC). Its models must have prices."
     )
-    daily_pictures_per_user: NonNegativeInt = setting(
-        20, "One person may buy this many pictures in a day (UTC). The bot's admins are exempt."
-    )
-    daily_pictures_per_chat: NonNegativeInt = setting(
-        50, "One chat, group or private, may buy this many pictures in a day (UTC). The bot's admins are exempt."
-    )
-    daily_pictures_total: NonNegativeInt = setting(
-        200, "The whole bot may buy this many pictures in a day (UTC). This limit applies to its admins too."
-    )
-    requests_per_minute: PositiveInt = setting(
-        30,
-        "One person may make this many requests in a minute. They may send three times as many messages and presses, "
-        "and at least 90.",
-    )
-    daily_requests_per_user: NonNegativeInt = setting(
-        500, "One person may make this many requests in a day (UTC). This caps what prompts and voice notes cost."
-    )
     styles_dir: Path | None = setting(None, "The style files in this folder are added to the built-in styles.")
     keep_originals_days: Annotated[float, Field(ge=0, le=36_500)] | None = setting(
         None, "Original pictures and reference photos are dropped after this many days. If unset, they are kept."
-    )
-    webhook_url: Url | None = setting(
-        None, "Telegram sends updates to this address, which must lead to `PORT`. If unset, the bot polls for them."
-    )
-    webhook_secret: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,256}$")] | None = setting(
-        None, "Telegram sends this secret with each webhook call. If unset, the bot derives one from its token."
-    )
-    port: Annotated[int, Field(ge=1, le=65535)] | None = setting(
-        None, "The bot serves `/healthz`, `/metrics` and the webhook on this port."
-    )
-    painters: Annotated[Literal["local", "remote"], BeforeValidator(str.lower)] = setting(
-        "local",
-        "With `local`, the bot calls the image model itself. With `remote`, it leaves that to `inkbot painter` "
-        "processes, which needs PostgreSQL.",
     )
 
     @property
@@ -362,6 +318,52 @@ class Settings(PainterSettings):
             raise ValueError("is not a folder")
         Styles(folder)
         return folder
+
+
+class Settings(StudioSettings):
+    telegram_bot_token: Token = setting(..., "This is the token that @BotFather gave you for the bot.")
+    telegram_api_url: BaseUrl = setting(TELEGRAM, "The bot uses the Bot API server at this root address.")
+    telegram_proxy: Proxy | None = setting(None, "Telegram is called through this HTTP or SOCKS5 proxy.")
+    admin_ids: People = setting(
+        Ids(),
+        "These user ids are the bot's admins. While it has no admin, it prints a link at start-up, and the first "
+        "person to open that link becomes one.",
+    )
+    allowed_users: IdList = setting(Ids(), "The people with these ids may use the bot in private. `*` allows everyone.")
+    allowed_chats: IdList = setting(
+        Ids(), "Members of the groups with these ids may use the bot there. `*` allows every group."
+    )
+    daily_pictures_per_user: NonNegativeInt = setting(
+        20, "One person may buy this many pictures in a day (UTC). The bot's admins are exempt."
+    )
+    daily_pictures_per_chat: NonNegativeInt = setting(
+        50, "One chat, group or private, may buy this many pictures in a day (UTC). The bot's admins are exempt."
+    )
+    daily_pictures_total: NonNegativeInt = setting(
+        200, "The whole bot may buy this many pictures in a day (UTC). This limit applies to its admins too."
+    )
+    requests_per_minute: PositiveInt = setting(
+        30,
+        "One person may make this many requests in a minute. They may send three times as many messages and presses, "
+        "and at least 90.",
+    )
+    daily_requests_per_user: NonNegativeInt = setting(
+        500, "One person may make this many requests in a day (UTC). This caps what prompts and voice notes cost."
+    )
+    webhook_url: Url | None = setting(
+        None, "Telegram sends updates to this address, which must lead to `PORT`. If unset, the bot polls for them."
+    )
+    webhook_secret: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,256}$")] | None = setting(
+        None, "Telegram sends this secret with each webhook call. If unset, the bot derives one from its token."
+    )
+    port: Annotated[int, Field(ge=1, le=65535)] | None = setting(
+        None, "The bot serves `/healthz`, `/metrics` and the webhook on this port."
+    )
+    painters: Annotated[Literal["local", "remote"], BeforeValidator(str.lower)] = setting(
+        "local",
+        "With `local`, the bot calls the image model itself. With `remote`, it leaves that to `inkbot painter` "
+        "processes, which needs PostgreSQL.",
+    )
 
     @field_validator("webhook_url")
     @classmethod
@@ -411,11 +413,11 @@ def _is_given(name: str, value: object) -> bool:
     return bool(value) or value == 0 or (value == "" and name in _EMPTY_MEANS_OFF)
 
 
-def _unreadable_lines() -> list[int]:
+def _unreadable_lines(path: Path) -> list[int]:
     """The library skips them, so a spending limit with a slip in it would give way to the default."""
-    if not ENV_FILE.is_file():
+    if not path.is_file():
         return []
-    with ENV_FILE.open(encoding="utf-8-sig") as file:
+    with path.open(encoding="utf-8-sig") as file:
         skipped = [each.original for each in parse_stream(file) if each.error or (each.key and each.value is None)]
     # An entry starts with the blank lines before it.
     return [start + text.removesuffix(text.lstrip()).count("\n") for text, start in skipped]

@@ -10,7 +10,7 @@ from functools import partial
 
 from telegram.error import BadRequest, Conflict, InvalidToken, RetryAfter, TelegramError
 
-from bot.clients import WANTED_UPDATES, Telegram
+from bot.bot_api import WANTED_UPDATES, Telegram, rejection
 from bot.intake import Intake, has_id
 from bot.settings import Settings, SetupError
 from handlers.ui.messenger import says
@@ -24,14 +24,6 @@ OVERDUE_SECONDS = 12  # from here /healthz fails
 DEAD_SECONDS = 20  # from here the connection is taken for dead
 LONGEST_BACKOFF = 8
 WEBHOOK_CHECK_SECONDS = 60
-
-
-def rejection(error: InvalidToken) -> SetupError:
-    """The library raises this for a 404 too, which a wrong address gets as well as a token of the wrong shape."""
-    if "not found" in f"{error} {error.__cause__}".lower():
-        cure = "Check the address, which ends before /bot, and that TELEGRAM_BOT_TOKEN is whole."
-        return SetupError(f"TELEGRAM_API_URL: it answers 404. {cure}")
-    return SetupError("TELEGRAM_BOT_TOKEN: Telegram rejected it. Copy it again from @BotFather.")
 
 
 def is_overdue(since: float | None) -> bool:
@@ -85,7 +77,7 @@ class Polling:
         # After a quiet week ids may start again from lower down, so an offset is used only until it has confirmed.
         self._offset = next((raw["update_id"] + 1 for raw in reversed(updates) if has_id(raw)), None)
         self._answered_at = time.monotonic()
-        await self.intake.lanes.breathe()
+        await self.intake.breathe()
 
     async def _fetch(self) -> list[Json]:
         if self._has_webhook:

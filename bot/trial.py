@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot import clients
-from bot.checks import exact_dollars, explained
+from bot.advice import cost_in_words, explained
 from bot.settings import Settings, SetupError
 from providers import pictures
 from providers.faults import Cause, Fault, Service
@@ -18,9 +18,8 @@ from providers.image_replies import Link, Result
 from providers.images import ImageModel
 from providers.prices import Price
 from storage import schema
-from storage.charges import Charges
+from storage.charges import Charge, Charges
 from storage.database import Database
-from storage.records import Charge
 from storage.usage import Spent, today
 
 PROMPT = "A crane standing in shallow water, in a few strokes of ink wash on bare rice paper."
@@ -54,12 +53,6 @@ async def paint_one(settings: Settings) -> str:
         file.write_bytes(painting.data)
         await correct(result.used.tokens, dollars := price.of(result.used, 1))
     return f"Painted {file}. The cost was {cost_in_words(dollars, is_exact=result.used.dollars is not None)}."
-
-
-def cost_in_words(dollars: float | None, *, is_exact: bool = False) -> str:
-    if not dollars:
-        return "unknown (PRICES can give it)" if dollars is None else "$0.00"
-    return exact_dollars(dollars) if is_exact else f"about {exact_dollars(dollars)}"
 
 
 async def _paint(model: ImageModel) -> Result:

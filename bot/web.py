@@ -13,10 +13,8 @@ from prometheus_client.registry import Collector
 
 from bot.settings import Settings, SetupError
 from bot.sources import Polling, Webhook, is_overdue, webhook_secret
-from handlers.context.admins import Health
 from handlers.context.app import App
-from handlers.context.job import running_jobs
-from handlers.renders.queue import RenderQueue
+from handlers.delivery.courier import Courier
 from storage.charges import Item
 from storage.database import Database
 from storage.usage import today
@@ -29,6 +27,7 @@ class Site(Collector):
 
     def __init__(self, settings: Settings, database: Database) -> None:
         self.app: App | None = None
+        self.courier: Courier | None = None
         self.source: Polling | Webhook | None = None
         self.starting_since: float | None = None  # from having the lease to having a source
         self._settings, self._database = settings, database
@@ -56,13 +55,13 @@ class Site(Collector):
 
     def collect(self) -> Iterator[Metric]:
         yield GaugeMetricFamily("inkbot_active", "1 while this process is the one that serves", bool(self.source))
-        if not self.app or not self.source:
+        if not self.app or not self.courier or not self.source:
             return
         yield CounterMetricFamily("inkbot_updates", "Updates committed to the inbox", self.source.intake.taken)
-        yield GaugeMetricFamily("inkbot_turns_running", "Turns being worked on", len(running_jobs(self.app)))
+        yield GaugeMetricFamily("inkbot_turns_running", "Turns being worked on", len(self.app.jobs))
         yield _by_outcome("inkbot_telegram_messages", "Sends and edits", self.app.messenger.pacer.outcomes)
-        yield _by_outcome("inkbot_renders", "Renders reported", self.app.state(RenderQueue).outcomes)
-        yield _by_outcome("inkbot_model_faults", "Failed model calls", self.app.state(Health).faults)
+        yield _by_outcome("inkbot_renders", "Renders reported", self.courier.outcomes)
+        yield _by_outcome("inkbot_model_faults", "Failed model calls", self.app.admins.faults)
         yield from self._money()
 
     def _money(self) -> Iterator[Metric]:

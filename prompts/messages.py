@@ -19,6 +19,7 @@ SUMMARY_LENGTH = 4_000  # of the intent, and of the requests since, so that a tu
 
 
 def write_retouch(picture: str, previous_instruction: str, request: str) -> Messages:
+    picture = picture[:SUMMARY_LENGTH]
     return call("retoucher", picture=picture, previous_instruction=previous_instruction, new_request=request)
 
 

@@ -1,14 +1,22 @@
 """Who was let in or out from a chat and on what terms, what they are called, and who was seen in which group."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 
-from storage.database import Connection, Database, Shelf, reads, writes
-from storage.records import Invitation
+from storage.database import Connection, Database, Queries, reads, writes
 from storage.sql import add_if_new, first, put
 from storage.tables import access, invitations, limits, members, names
 
 
-class Access(Shelf):
+@dataclass(frozen=True)
+class Invitation:
+    id: int
+    code: str
+    admin_id: int
+    pictures: int | None  # a day, in place of the default
+
+
+class Access(Queries):
     """Held in memory too, because the guard asks on every update."""
 
     def __init__(self, database: Database) -> None:

@@ -119,7 +119,7 @@ class AdvisoryLock:
             await asyncio.sleep(CHECK_SECONDS)
 
     async def _set_up(self, session: _Session) -> None:
-        for name, value in (_SETTINGS | {"application_name": f"inkbot {self._database.writer.name}"}).items():
+        for name, value in (_SETTINGS | {"application_name": f"inkbot {self._database.committer.name}"}).items():
             await session.ask("SELECT set_config(name, %s, false) FROM pg_settings WHERE name = %s", value, name)
 
     async def _stand_by(self, session: _Session, is_after_outage: bool) -> None:
@@ -134,10 +134,11 @@ class AdvisoryLock:
     async def _take_again(self, session: _Session) -> None:
         while await session.ask(_END_EARLIER_SESSIONS):  # the server may not know yet that they are dead
             await asyncio.sleep(CHECK_SECONDS)
-        writer = self._database.writer
+        committer = self._database.committer
         # One that came and went has made what this process holds in memory stale.
         if not await session.takes_the_lock() or (
-            writer.signs_commits and await session.ask("SELECT value FROM facts WHERE name = %s", HOLDER) != writer.name
+            committer.signs_commits
+            and await session.ask("SELECT value FROM facts WHERE name = %s", HOLDER) != committer.name
         ):
             raise StoreError("another Inkbot took the lock while this one was cut off from the database")
         log.info("The database is back, and the lock is held again")

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Shelf, reads, writes
+from storage.database import Connection, Queries, reads, writes
 from storage.records import Card
 from storage.sql import every, first, put
 from storage.tables import cards, drafts, seats
@@ -24,7 +24,7 @@ async def change_card(db: Connection, card: Card) -> None:
         await db.execute(seats.update().where(on_it).values(draft_id=card.draft_id))
 
 
-class Cards(Shelf):
+class Cards(Queries):
     @writes
     async def put(self, db: Connection, card: Card) -> None:
         await change_card(db, card)
@@ -38,6 +38,11 @@ class Cards(Shelf):
         """Newest first."""
         query = cards.select().where(cards.c.draft_id == draft_id)
         return await every(db, Card, query.order_by(cards.c.message_id.desc()))
+
+    async def message_of(self, draft_id: int, preferred: int | None = None) -> int | None:
+        """The message that shows the draft: this one if it does, or else the newest."""
+        showing = [card.message_id for card in await self.showing(draft_id)]
+        return preferred if preferred in showing else next(iter(showing), None)
 
     @reads
     async def showing_prompt_of(self, db: Connection, turn_id: int) -> list[Card]:

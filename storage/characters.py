@@ -1,14 +1,24 @@
 """A chat's saved characters."""
 
+from dataclasses import dataclass
+
 import sqlalchemy as sa
 
-from storage.database import Connection, Database, Shelf, reads, writes
-from storage.records import Character
+from storage.database import Connection, Database, Queries, reads, writes
 from storage.sql import every, put
 from storage.tables import characters
 
 
-class Characters(Shelf):
+@dataclass(frozen=True)
+class Character:
+    id: int
+    chat_id: int
+    person_id: int
+    name: str
+    picture_id: int
+
+
+class Characters(Queries):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self._chats_with_any: set[int] = set()  # so that most turns need no query

@@ -4,14 +4,28 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Shelf, reads, records, writes
-from storage.records import Charge
+from storage.database import Connection, Queries, reads, records, writes
 from storage.sql import add_if_new, every, matching, put
 from storage.tables import charges
 from storage.usage import UNPRICED, Spent, today
 
 _DOLLARS = sa.func.coalesce(sa.func.sum(charges.c.dollars), 0)
 _SPENT = sa.select(_DOLLARS).where(matching(charges, "day"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Charge:
+    """One call to a model. It holds none of people's words, and outlives /forget."""
+
+    id: str  # a render's is the render's own
+    day: str
+    person_id: int
+    chat_id: int
+    service: str
+    purpose: str
+    model: str
+    tokens: int = 0
+    dollars: float | None  # None if the price is unknown
 
 
 @dataclass(frozen=True)
@@ -22,7 +36,7 @@ class Item:
     unpriced: int  # calls
 
 
-class Charges(Shelf):
+class Charges(Queries):
     @writes
     async def open(self, db: Connection, expected: Charge, budget: float | None = None) -> None:
         """Raises Spent if nothing is left of the budget."""
@@ -41,6 +55,11 @@ class Charges(Shelf):
     @reads
     async def spent_today(self, db: Connection) -> float:
         return await _spent_today(db)
+
+    @reads
+    async def for_render(self, db: Connection, render_id: int) -> float | None:
+        dollars: float | None = await db.scalar(sa.select(charges.c.dollars).where(charges.c.id == str(render_id)))
+        return dollars
 
     @reads
     async def by_model(self, db: Connection, since: str) -> list[Item]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from storage import tables
-from storage.database import Connection, Database, Shelf, reads
+from storage.database import Connection, Database, Queries, reads
 from storage.inbox import FINISHED
 from storage.ledger import withdraw
-from storage.records import RenderState, Seat
+from storage.records import Seat
+from storage.renders import RenderState
 from storage.sql import every, put
 from storage.turns import UNFINISHED
 from storage.usage import COUNTS, count
@@ -35,7 +36,7 @@ class Chat:
     former_id: int | None = None  # the group that this supergroup was
 
 
-class Chats(Shelf):
+class Chats(Queries):
     """Held in memory too, because every update needs its chat's language."""
 
     def __init__(self, database: Database) -> None:
@@ -53,6 +54,9 @@ class Chats(Shelf):
     def ids_of(self, chat_id: int) -> list[int]:
         """Its own, and then the one that it had as a group."""
         return list(filter(None, [chat_id, self[chat_id].former_id]))
+
+    def language_in(self, chat_id: int, otherwise: str) -> str:
+        return self[chat_id].language or otherwise
 
     def was_erased(self, chat_id: int, entry_id: int) -> bool:
         """Whether an update that is still waiting in a lane came before its chat was erased."""

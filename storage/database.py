@@ -12,9 +12,9 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from storage import sqlite
+from storage.committer import Committer
 from storage.gate import Gate
 from storage.outages import RETRY_SECONDS, is_outage
-from storage.writer import Writer
 
 log = logging.getLogger(__name__)
 Connection = AsyncConnection
@@ -68,7 +68,7 @@ class Database:
             raise StoreError("PostgreSQL needs the postgres extra: pip install '.[postgres]'") from None
         if self.file:
             sa.event.listen(self.engine.sync_engine, "connect", sqlite.set_up)
-        self.gate, self.writer = Gate(), Writer(self.engine)
+        self.gate, self.committer = Gate(), Committer(self.engine)
         self._readers = asyncio.Semaphore(3)
         self._held_up = 0
 
@@ -89,17 +89,17 @@ class Database:
             if not is_urgent:
                 await self.gate.wait()
             # A repeat shares no commit, so that a picture which a full disk has no room for holds up nothing else.
-            result: Result = await self.writer.submit(work, is_urgent=is_urgent, is_alone=is_repeat)
+            result: Result = await self.committer.submit(work, is_urgent=is_urgent, is_alone=is_repeat)
             return result
 
         return await self._persist(attempt)
 
     async def on_the_file(self, work: Callable[[Path], Result]) -> Result:
-        """Runs work on the SQLite file itself, in a thread and in the writer's place."""
+        """Runs work on the SQLite file itself, in a thread and in the committer's place."""
 
         async def attempt(_is_repeat: bool) -> Result:
             assert self.file
-            async with self.writer.turn:
+            async with self.committer.turn:
                 return await asyncio.to_thread(work, self.file)
 
         return await self._persist(attempt)
@@ -112,7 +112,7 @@ class Database:
         return not self._held_up
 
     async def aclose(self) -> None:
-        await self.writer.finish()
+        await self.committer.finish()
         await self.engine.dispose()
 
     async def _persist(self, attempt: Callable[[bool], Awaitable[Result]]) -> Result:
@@ -134,36 +134,36 @@ class Database:
             self._held_up -= is_held_up
 
 
-class Shelf:
+class Queries:
     """The queries on one subject. Each is marked `@reads`, `@writes` or `@records`, and is done whole or not at all."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
 
 
-AnyShelf = TypeVar("AnyShelf", bound=Shelf)
-Query = Callable[Concatenate[AnyShelf, Connection, Arguments], Awaitable[Result]]
-Method = Callable[Concatenate[AnyShelf, Arguments], Coroutine[Any, Any, Result]]
+AnyQueries = TypeVar("AnyQueries", bound=Queries)
+Query = Callable[Concatenate[AnyQueries, Connection, Arguments], Awaitable[Result]]
+Method = Callable[Concatenate[AnyQueries, Arguments], Coroutine[Any, Any, Result]]
 
 
-def reads(query: Query[AnyShelf, Arguments, Result]) -> Method[AnyShelf, Arguments, Result]:
+def reads(query: Query[AnyQueries, Arguments, Result]) -> Method[AnyQueries, Arguments, Result]:
     @functools.wraps(query)
-    async def method(shelf: AnyShelf, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return await shelf.database.read(lambda db: query(shelf, db, *args, **kwargs))
+    async def method(queries: AnyQueries, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return await queries.database.read(lambda db: query(queries, db, *args, **kwargs))
 
     return method
 
 
 def writes(
-    query: Query[AnyShelf, Arguments, Result], *, is_urgent: bool = False
-) -> Method[AnyShelf, Arguments, Result]:
+    query: Query[AnyQueries, Arguments, Result], *, is_urgent: bool = False
+) -> Method[AnyQueries, Arguments, Result]:
     @functools.wraps(query)
-    async def method(shelf: AnyShelf, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return await shelf.database.write(lambda db: query(shelf, db, *args, **kwargs), is_urgent=is_urgent)
+    async def method(queries: AnyQueries, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return await queries.database.write(lambda db: query(queries, db, *args, **kwargs), is_urgent=is_urgent)
 
     return method
 
 
-def records(query: Query[AnyShelf, Arguments, Result]) -> Method[AnyShelf, Arguments, Result]:
+def records(query: Query[AnyQueries, Arguments, Result]) -> Method[AnyQueries, Arguments, Result]:
     """A write of what has already happened outside, such as a send. It goes first, and needs no lease."""
     return writes(query, is_urgent=True)

@@ -6,7 +6,7 @@ from functools import partial
 import sqlalchemy as sa
 
 from storage import space, tables
-from storage.database import Connection, Database, Shelf, reads, writes
+from storage.database import Connection, Database, Queries, reads, writes
 from storage.sql import changes
 from storage.tables import erasures
 
@@ -15,7 +15,7 @@ PAUSE_SECONDS, READER_SECONDS = 0.01, 1
 LAST_TRIES = 5
 
 
-class Erasures(Shelf):
+class Erasures(Queries):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self._one_at_a_time = asyncio.Lock()

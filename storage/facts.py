@@ -1,15 +1,19 @@
 """Small facts, such as who the first admin is, and what the admins have been told."""
 
+import time
+
 import sqlalchemy as sa
 
-from storage.database import Connection, Shelf, reads, writes
+from storage.database import Connection, Queries, reads, writes
+from storage.records import IDS_PER_SECOND, IDS_PER_UPDATE
 from storage.sql import add_if_new, put
 from storage.tables import facts
 
 HOLDER = "holder"  # the last process that opened the store
+LAST_ID = "last_id"
 
 
-class Facts(Shelf):
+class Facts(Queries):
     @reads
     async def get(self, db: Connection, name: str) -> str | None:
         value: str | None = await db.scalar(sa.select(facts.c.value).where(facts.c.name == name))
@@ -27,6 +31,15 @@ class Facts(Shelf):
     @writes
     async def set(self, db: Connection, name: str, value: str) -> None:
         await put(db, facts, {"name": name, "value": value})
+
+    @writes
+    async def next_id(self, db: Connection) -> int:
+        """Like `Inbox.next_id`, for processes that share a store."""
+        await add_if_new(db, facts, {"name": LAST_ID, "value": "0"})  # a write first, which locks the others out
+        last_id = int(await db.scalar(sa.select(facts.c.value).where(facts.c.name == LAST_ID)) or 0)
+        new_id = max(last_id + IDS_PER_UPDATE, int(time.time() * IDS_PER_SECOND))
+        await put(db, facts, {"name": LAST_ID, "value": str(new_id)})
+        return new_id
 
     @reads
     async def count_from(self, db: Connection, prefix: str, least_value: str) -> int:

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Shelf, reads
-from storage.records import Render, Seat
+from storage.database import Connection, Queries, reads
+from storage.records import Seat
+from storage.renders import Render
 from storage.sql import FINISHED, every, unerased
 from storage.tables import drafts, pictures, renders
 
@@ -18,7 +19,7 @@ FOUND = 200  # a search stops at so many
 _earlier, _plans = drafts.alias("earlier"), drafts.alias("plans")
 
 
-class Gallery(Shelf):
+class Gallery(Queries):
     @reads
     async def ids(self, db: Connection, seat: Seat, words: str = "") -> Sequence[int]:
         """The renders of the seat's chat and topic that can still be shown, oldest first."""
@@ -35,7 +36,7 @@ class Gallery(Shelf):
         """Those that Telegram has as photos, newest first."""
         own = (renders.c.chat_id == chat_id) & (renders.c.id < before) & unerased(renders)
         query = _matching_words(renders.select().where(own, FINISHED, renders.c.file_id.is_not(None)), words)
-        return await every(db, Render, query.order_by(renders.c.id.desc()).limit(how_many))
+        return await every(db, Render.from_row, query.order_by(renders.c.id.desc()).limit(how_many))
 
 
 def _matching_words(of_renders: Query, words: str) -> Query:
@@ -53,7 +54,7 @@ def _was_asked(last: sa.FromClause, word: str) -> sa.Exists:
         _earlier.c.chat_id == last.c.chat_id,
         _earlier.c.id.between(last.c.root_id, last.c.id),
         _earlier.c.root_id == last.c.root_id,
-        _holds(_earlier.c.request, word),
+        _holds(_earlier.c.text, word),
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Database, Shelf, reads, writes
+from storage.database import Connection, Database, Queries, reads, writes
 from storage.records import IDS_PER_SECOND, IDS_PER_UPDATE, Json
 from storage.sql import matching
 from storage.tables import drafts, erasures, inbox, parts, pictures, receipts, renders, templates
@@ -24,7 +24,7 @@ class Entry:
     update: Json
 
 
-class Inbox(Shelf):
+class Inbox(Queries):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self.last_id = 0

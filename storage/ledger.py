@@ -14,32 +14,19 @@ approved → sent → stored → delivered
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 import sqlalchemy as sa
 
 from storage import charges
-from storage.database import Connection, Shelf, reads, records, writes
-from storage.pictures import add_picture, copy_picture
-from storage.records import (
-    FIRST_RENDER,
-    IDS_PER_UPDATE,
-    UNSENT,
-    Charge,
-    Delay,
-    Draft,
-    Json,
-    Kind,
-    Order,
-    Original,
-    Picture,
-    Purchase,
-    Render,
-    RenderState,
-    Seat,
-)
-from storage.seats import select_draft, standing_of
-from storage.sql import UNSETTLED, add_if_new, at, every, first, matching, put, unerased
+from storage.charges import Charge
+from storage.database import Connection, Queries, reads, records, writes
+from storage.pictures import Picture, add_picture, copy_picture
+from storage.records import IDS_PER_UPDATE, Draft, Json, Seat
+from storage.renders import UNSENT, Delay, Delivery, Order, Progress, Purchase, Render, RenderState, SetPage
+from storage.seats import seat_row, select_draft
+from storage.sql import FINISHED, UNSETTLED, add_if_new, at, every, first, matching, put, unerased
 from storage.tables import drafts, purchases, renders
 from storage.usage import Quota, Spent, count, pictures_today, today
 
@@ -56,22 +43,16 @@ _OF_DRAFT = (
 )
 
 
-def once_for(draft_id: int, follows: int, repeats: int = 0) -> str:
-    """Presses that ask for the same next render share this key. `repeats` is how many have followed that one."""
-    return f"{draft_id}/{follows}" + (f"/{repeats}" if repeats else "")
-
-
-class Ledger(Shelf):
+class Ledger(Queries):
     @writes
     async def buy(
         self,
         db: Connection,
         purchase: Purchase,
         orders: Sequence[Order],
+        delivery: Delivery,
         *,
-        reply_to: int | None,
         quota: Quota,
-        buyer: str | None = None,
         budget: float | None = None,
         pages: Sequence[Draft] = (),
     ) -> list[Render]:
@@ -91,35 +72,26 @@ class Ledger(Shelf):
             Render(
                 id=key,
                 **vars(seat),
-                draft_id=order.draft_id,
-                picture_count=order.picture_count,
-                follows=order.follows,
-                price=order.price,
-                kind=order.kind,
-                source_id=order.source_id,
-                quality=order.quality,
-                set_id=order.set_id,
-                anchor_id=order.anchor_id,
-                state=RenderState.HELD if order.anchor_id in ids else RenderState.APPROVED,
                 purchase_id=purchase.id,
-                reply_to=reply_to,
                 day=day,
-                round=own_round,
-                buyer=buyer,
+                state=RenderState.HELD if order.anchor_id in ids else RenderState.APPROVED,
+                order=order,
+                progress=Progress(own_round),
+                delivery=delivery,
             )
             for own_round, (key, order) in enumerate(zip(ids, orders, strict=True), first_round)
         ]
         for page in pages:
-            await put(db, drafts, vars(page))
-        await charges.reserve(db, list(map(_charge_for, entered, orders)), budget)
-        await db.execute(renders.insert(), [vars(render) for render in entered])
+            await put(db, drafts, page.row)
+        await charges.reserve(db, list(map(_charge_for, entered)), budget)
+        await db.execute(renders.insert(), [render.row for render in entered])
         await count(db, day, seat, pictures=purchase.counts_as)
         await _select_if_their_own(db, purchase)
         return entered
 
     @writes
     async def take(
-        self, db: Connection, purchase: Purchase, picture_id: int, *, reply_to: int | None, buyer: str | None
+        self, db: Connection, purchase: Purchase, sketch: Render, picture_id: int, delivery: Delivery
     ) -> bool:
         """Makes a picture of its own of one that is paid for. False if this was done before."""
         if not await add_if_new(db, purchases, vars(purchase)):
@@ -128,15 +100,13 @@ class Ledger(Shelf):
             id=purchase.id,
             **vars(purchase.seat),
             purchase_id=purchase.id,
-            draft_id=purchase.draft_id,
-            follows=FIRST_RENDER,
-            reply_to=reply_to,
-            buyer=buyer,
             day=today(),
-            round=await _next_round(db, purchase.chat_id),
             state=RenderState.STORED,
+            order=Order(purchase.draft_id, model=sketch.order.model),
+            progress=Progress(await _next_round(db, purchase.chat_id)),
+            delivery=delivery,
         )
-        await db.execute(renders.insert(), vars(taken))
+        await db.execute(renders.insert(), taken.row)
         await copy_picture(db, picture_id, purchase.id)
         await _select_if_their_own(db, purchase)
         return True
@@ -168,7 +138,7 @@ class Ledger(Shelf):
         self,
         db: Connection,
         render_id: int,
-        originals: Sequence[Original],
+        originals: Sequence[Picture],
         revised: str | None,
         tokens: int,
         dollars: float | None = None,
@@ -183,9 +153,9 @@ class Ledger(Shelf):
         owed = {"state": RenderState.STORED, "revised_prompt": revised, "told": False, "settled": False}
         if not (render := await _move(db, render_id, _AWAITED, link=None, **owed)):
             return
-        for picture_id, original in zip(render.picture_ids, originals, strict=False):
-            await add_picture(db, Picture(picture_id, render.chat_id, **vars(original)))
-        if len(originals) < render.picture_count:
+        for original in originals[: render.order.picture_count]:
+            await add_picture(db, replace(original, chat_id=render.chat_id))  # its group may have moved meanwhile
+        if len(originals) < render.order.picture_count:
             await _move(db, render_id, [RenderState.STORED], picture_count=len(originals))
             await _give_back(db, render)
         await db.execute(renders.update().where(_held_for(render)).values(state=RenderState.APPROVED))
@@ -196,7 +166,7 @@ class Ledger(Shelf):
         render = await _move(db, render_id, [RenderState.SENT], state=state, cause=cause, detail=detail, link=None)
         if render and is_free:
             await _give_back(db, render)
-        if render and render.set_id:
+        if render and isinstance(render.kind, SetPage):
             await withdraw(db, _held_for(render))
         if is_free and (render or not await db.scalar(sa.select(renders.c.id).where(renders.c.id == render_id))):
             await charges.correct(db, render_id, dollars=0)  # also if the chat was erased meanwhile
@@ -210,7 +180,7 @@ class Ledger(Shelf):
     async def mark_all_told(self, db: Connection, together: Sequence[Render], shown_as: str, *, after: int) -> None:
         """For renders that one message has told of. Those with pictures become `shown_as`."""
         for render in together:
-            shown = {"file_id": render.file_id, "message_id": render.message_id, "to_check": render.to_check}
+            shown = {name: getattr(render.delivery, name) for name in ("file_id", "message_id", "to_check")}
             state = shown_as if render.state == RenderState.STORED else render.state
             await _move(db, render.id, [render.state], state=state, told=True, told_after=after, **shown)
 
@@ -223,39 +193,71 @@ class Ledger(Shelf):
     @reads
     async def get(self, db: Connection, chat_id: int, render_id: int) -> Render | None:
         query = renders.select().where(renders.c.id == render_id, renders.c.chat_id == chat_id, unerased(renders))
-        return await first(db, Render, query)
+        return await first(db, Render.from_row, query)
 
     @reads
     async def shown_in(self, db: Connection, chat_id: int, message_id: int) -> Render | None:
         is_that = (renders.c.chat_id == chat_id) & (renders.c.message_id == message_id)
-        return await first(db, Render, renders.select().where(is_that, unerased(renders)))
+        return await first(db, Render.from_row, renders.select().where(is_that, unerased(renders)))
 
     @reads
     async def unsettled(self, db: Connection) -> list[Render]:
         """Those that are waiting, being painted or not yet reported, in the queue's order."""
-        return await every(db, Render, renders.select().where(UNSETTLED).order_by(*_QUEUE_ORDER))
+        return await every(db, Render.from_row, renders.select().where(UNSETTLED).order_by(*_QUEUE_ORDER))
 
     @reads
-    async def of_draft(self, db: Connection, draft_id: int, *, with_sketches: bool = False) -> list[Render]:
-        found = await every(db, Render, _OF_DRAFT, {"draft_id": draft_id})
-        return [render for render in found if with_sketches or render.kind != Kind.SKETCH]
+    async def of_draft(self, db: Connection, draft_id: int) -> list[Render]:
+        """Those that were not withdrawn. A plan's are those of its pages."""
+        return await every(db, Render.from_row, _OF_DRAFT, {"draft_id": draft_id})
 
     @reads
-    async def of_purchase(self, db: Connection, purchase_id: int | None) -> list[Render]:
+    async def of_drafts(self, db: Connection, draft_ids: Sequence[int]) -> list[Render]:
+        query = renders.select().where(renders.c.draft_id.in_(draft_ids))
+        return await every(db, Render.from_row, query.order_by(renders.c.id))
+
+    @reads
+    async def of_purchase(self, db: Connection, purchase_id: int) -> list[Render]:
         query = renders.select().where(renders.c.purchase_id == purchase_id, unerased(renders))
-        return await every(db, Render, query.order_by(renders.c.id))
+        return await every(db, Render.from_row, query.order_by(renders.c.id))
 
     @reads
     async def place_in_queue(self, db: Connection, render: Render) -> int:
-        not_later = sa.tuple_(*_QUEUE_ORDER) <= (render.round, render.id)
+        not_later = sa.tuple_(*_QUEUE_ORDER) <= (render.progress.round, render.id)
         waiting = sa.select(sa.func.count()).where(UNSETTLED, renders.c.state == RenderState.APPROVED, not_later)
         return await db.scalar(waiting) or 1
+
+    @reads
+    async def painted_pages(self, db: Connection, plan_id: int) -> dict[int, Render]:
+        """By the number of the page. A Redo or an Again takes the place of the picture before it."""
+        latest = await _latest_pages(db, drafts.c.page_id.between(plan_id + 1, plan_id + IDS_PER_UPDATE - 1))
+        return {page_id - plan_id: render for page_id, render in sorted(latest.items())}
+
+    @reads
+    async def in_place_of(self, db: Connection, picture_id: int) -> int:
+        """The latest picture of the page that this one was painted for. Any other picture stays itself."""
+        page_id = await db.scalar(sa.select(drafts.c.page_id).join(renders).where(renders.c.id == picture_id))
+        latest = (await _latest_pages(db, drafts.c.page_id == page_id)).get(page_id) if page_id else None
+        return latest.id if latest else picture_id
+
+    @reads
+    async def unchecked(self, db: Connection) -> list[Render]:
+        return await every(db, Render.from_row, renders.select().where(renders.c.to_check > 0, unerased(renders)))
+
+    @writes
+    async def note_missed(self, db: Connection, render_id: int, missed: list[str]) -> None:
+        await db.execute(renders.update().where(renders.c.id == render_id).values(missed=missed))
+
+    @writes
+    async def end_check(self, db: Connection, render_id: int) -> None:
+        await db.execute(renders.update().where(renders.c.id == render_id).values(to_check=None))
 
 
 async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render]:
     """Cancels those of the renders that have not been sent, and gives their quota and their price back."""
     unsent = renders.update().where(UNSETTLED, which, renders.c.state.in_(UNSENT))
-    withdrawn = await every(db, Render, unsent.values(state=RenderState.CANCELLED, told=True).returning(renders))
+    withdrawn = await every(
+        db, Render.from_row, unsent.values(state=RenderState.CANCELLED, told=True).returning(renders)
+    )
     for render in withdrawn:
         await _give_back(db, render)
         await charges.correct(db, render.id, dollars=0)
@@ -265,6 +267,12 @@ async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render
     return withdrawn
 
 
+async def _latest_pages(db: Connection, which: sa.ColumnElement[bool]) -> dict[int, Render]:
+    query = sa.select(drafts.c.page_id, renders).join(drafts).where(which, FINISHED, unerased(renders))
+    rows: list[Json] = await every(db, dict, query.order_by(renders.c.id))
+    return {row.pop("page_id"): Render.from_row(**row) for row in rows}
+
+
 def _held_for(anchor: Render) -> sa.ColumnElement[bool]:
     return (renders.c.purchase_id == anchor.purchase_id) & (renders.c.state == RenderState.HELD)
 
@@ -272,20 +280,20 @@ def _held_for(anchor: Render) -> sa.ColumnElement[bool]:
 async def _select_if_their_own(db: Connection, purchase: Purchase) -> None:
     """A press that is handled late, as after a kill, does not take its person back from a newer draft."""
     author = await db.scalar(sa.select(drafts.c.person_id).where(drafts.c.id == purchase.draft_id))
-    if author == purchase.person_id and ((await standing_of(db, purchase.seat)).draft_id or 0) < purchase.id:
+    if author == purchase.person_id and ((await seat_row(db, purchase.seat)).draft_id or 0) < purchase.id:
         await select_draft(db, purchase.seat, purchase.draft_id)
 
 
-def _charge_for(render: Render, order: Order) -> Charge:
+def _charge_for(render: Render) -> Charge:
     return Charge(
         id=str(render.id),
         day=render.day,
         person_id=render.person_id,
         chat_id=render.chat_id,
         service="image",
-        purpose=order.kind,
-        model=order.model,
-        dollars=order.dollars,
+        purpose=render.kind.name,
+        model=render.order.model,
+        dollars=render.order.listed_dollars,
     )
 
 
@@ -302,7 +310,7 @@ async def _give_back(db: Connection, render: Render) -> None:
 
 async def _move(db: Connection, render_id: int, sources: Sequence[str], **values: object) -> Render | None:
     step = renders.update().where(renders.c.id == render_id, renders.c.state.in_(sources)).values(**values)
-    return await first(db, Render, step.returning(renders))
+    return await first(db, Render.from_row, step.returning(renders))
 
 
 async def _next_round(db: Connection, chat_id: int) -> int:

@@ -16,7 +16,7 @@ from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
 
 from storage.database import Connection, Database
-from storage.records import Render
+from storage.renders import Render
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class PaintQueue:
             pass
 
     async def offer(self, render: Render) -> None:
-        job = self._app.configure_task(TASK, priority=-render.round, queueing_lock=str(render.id))
+        job = self._app.configure_task(TASK, priority=-render.progress.round, queueing_lock=str(render.id))
         with suppress(AlreadyEnqueued):
             await job.defer_async(render_id=render.id)
 

@@ -2,18 +2,30 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from storage import space
-from storage.database import Connection, Shelf, reads, writes
-from storage.records import IDS_PER_SECOND, UNDER_WAY, Picture, Render
+from storage.database import Connection, Queries, reads, writes
+from storage.records import IDS_PER_SECOND, Draft
+from storage.renders import UNDER_WAY, Finish, Large, Render
 from storage.sql import UNSETTLED, add_if_new, every, first, unerased
 from storage.tables import characters, chats, drafts, pictures, renders
 
 USUAL_BYTES = 4 * 2**20  # of a picture, until a larger one has been seen
 AMPLE_BYTES = 2 * 2**30
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An original, under one of its render's `picture_ids`, or a reference photo, under its part's."""
+
+    id: int
+    chat_id: int
+    data: bytes
+    edit_state: str | None = None
 
 
 async def add_picture(db: Connection, picture: Picture) -> None:
@@ -27,7 +39,11 @@ async def copy_picture(db: Connection, picture_id: int, new_id: int) -> None:
     await db.execute(pictures.insert().from_select(list(pictures.c), copy.where(pictures.c.id == picture_id)))
 
 
-class Pictures(Shelf):
+class Pictures(Queries):
+    @writes
+    async def add(self, db: Connection, picture: Picture) -> None:
+        await add_picture(db, picture)
+
     @reads
     async def get(self, db: Connection, picture_id: int) -> Picture | None:
         return await first(db, Picture, pictures.select().where(pictures.c.id == picture_id, unerased(pictures)))
@@ -60,24 +76,14 @@ class Pictures(Shelf):
         sizes = [*[size or usual] * count, *[usual] * (await db.scalar(awaited) or 0)]
         return space.fits(file, sizes, await db.scalar(space.FREE_PAGE_BYTES) or 0)
 
-    @reads
-    async def renders_of(self, db: Connection, draft_ids: Sequence[int]) -> list[Render]:
-        return await every(db, Render, renders.select().where(renders.c.draft_id.in_(draft_ids)).order_by(renders.c.id))
-
     @writes
     async def drop_older_than(self, db: Connection, days: float, at_most: int) -> int:
         """Spares saved characters, a render's picture until it is delivered, and its references until painted."""
-        pending = sa.select(
-            renders.c.id,
-            renders.c.picture_count,
-            sa.func.coalesce(renders.c.source_id, renders.c.anchor_id),
-            drafts.c.picture_ids,
-        ).join(drafts)
-        needed = [
-            each
-            for first_id, count, source_id, references in await db.execute(pending.where(UNSETTLED))
-            for each in (*range(first_id, first_id + count), source_id or first_id, *references)
-        ]
+        its_drafts = drafts.select().where(drafts.c.id.in_(sa.select(renders.c.draft_id).where(UNSETTLED)))
+        needed = [each for draft in await every(db, Draft.from_row, its_drafts) for each in draft.references]
+        for render in await every(db, Render.from_row, renders.select().where(UNSETTLED)):
+            source_id = render.kind.source_id if isinstance(render.kind, Finish | Large) else render.order.anchor_id
+            needed += [*render.picture_ids, source_id or render.id]
         is_a_character = pictures.c.id.in_(sa.select(characters.c.picture_id))
         is_old = pictures.c.id < int((time.time() - days * 86_400) * IDS_PER_SECOND)
         old = sa.select(pictures.c.id).where(is_old, pictures.c.id.not_in(needed), ~is_a_character).limit(at_most)

@@ -1,9 +1,10 @@
-"""What the store hands out and takes in."""
+"""What the store holds of a conversation: requests, drafts, cards and turns. What was bought is in `renders`."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, Literal, Self, assert_never
 
 Json = dict[str, Any]
 IDS_PER_SECOND = 1_000_000  # an id is the microsecond in which its update arrived
@@ -12,6 +13,11 @@ IDS_PER_UPDATE = 32  # that id and the next ones, for the renders and pictures o
 
 def time_of(record_id: int) -> datetime:
     return datetime.fromtimestamp(record_id / IDS_PER_SECOND, UTC)
+
+
+def columns_of(record: type[Any], row: Json) -> Json:
+    """Takes the fields of that record out of a row that holds several."""
+    return {each.name: row.pop(each.name) for each in fields(record)}
 
 
 @dataclass(frozen=True)
@@ -39,46 +45,171 @@ class Seated:
         return Seat(self.chat_id, self.topic_id, self.person_id)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Draft(Seated):
-    turn_id: int  # the turn that wrote the prompt, which a change of ratio keeps
-    parent_id: int | None
-    root_id: int
-    depth: int  # how many requests the history holds
-    request: str  # empty after a change of style or ratio
-    heard: str | None = None
-    intent: str | None = None
-    prompt: str
-    translation: str | None = None
-    style: str
-    ratio: str
-    language: str
-    exact: bool = False
-    picture_ids: list[int] = field(default_factory=list)  # what Approve sends to the edits endpoint
-    retouches: str | None = None  # what the picture being retouched shows; the prompt is then an instruction
-    say: str | None = None  # the writer's words that head the card
-    offers: list[str] = field(default_factory=list)
-    exchange: str | None = None  # the talk that the request answers
-    left_id: int | None = None  # the draft that was left for this one, by going back or starting anew
-    enlarges: int | None = None  # the picture that Approve paints again at the largest size
-    plan: Json | None = None  # of a set; the draft of its page N has an id N more than its own
-    characters: list[str] = field(default_factory=list)  # the names of those among its references
-    anchor_id: int | None = None  # the picture that it is to match, if the host can be shown one
+class Attachment(StrEnum):
+    PHOTO = "photo"
+    VOICE = "voice"
+    FILE = "file"
+
+
+@dataclass(frozen=True)
+class Part:
+    """One message of a request. `content` is what its attachment was found to hold."""
+
+    id: int
+    text: str = ""
+    attachment: str | None = None
+    source: str | None = None  # Telegram's file id
+    content: str | None = None
+    file_name: str | None = None
+    album: str | None = None
+    link: str | None = None  # the first one that is hidden behind a word
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that a person asks for. It passes whole from a question to a turn, to a draft, and on to the next draft."""
+
+    text: str = ""
+    heard: str | None = None  # as much of the text as was spoken
+    exchange: str | None = None  # the talk that the text answers
+    wishes: tuple[str, ...] = ()  # what was said beside an article
+    photos: tuple[int, ...] = ()
+    characters: tuple[str, ...] = ()  # the names of the saved ones among its references
+    style: str = ""
+    ratio: str = ""
+    anchor_id: int | None = None  # the picture to match, if the host can be shown one
     article_id: int | None = None  # the turn that found cover concepts for an article
     page_id: int | None = None  # the draft of the page whose place its pictures take
 
-    def variant(self, new_id: int, seat: Seat, ratio: str) -> Self:
-        """A new draft with the same prompt, which adds nothing to the history."""
-        same = replace(self, id=new_id, **vars(seat), parent_id=self.id, left_id=None, enlarges=None, ratio=ratio)
-        return replace(same, request="", exchange=None, intent=None, say=None, offers=[])
+    @classmethod
+    def of(cls, parts: Sequence[Part]) -> Self:
+        text = "\n".join(filter(None, (words for part in parts for words in (part.text, part.content))))
+        heard = " ".join(part.content or "" for part in parts if part.attachment == Attachment.VOICE)
+        photos = tuple(part.id for part in parts if part.attachment == Attachment.PHOTO)
+        return cls(text, heard or None, photos=photos)
+
+    @property
+    def without_words(self) -> Self:
+        """What lasts from one draft to the next."""
+        return replace(self, text="", heard=None, exchange=None)
+
+    def then(self, later: "Request") -> Self:
+        """Words, wishes and photos add up. Of the rest, what comes later holds."""
+        added: Json = {
+            "text": "\n".join(filter(None, [self.text, later.text])),
+            "wishes": self.wishes + later.wishes,
+            "photos": tuple(dict.fromkeys(self.photos + later.photos)),
+        }
+        return replace(self, **{name: value for name, value in vars(later).items() if value} | added)
+
+
+# The subject of a draft is what approving it paints. Each `kind` is stored.
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A picture from the prompt and the request's photos."""
+
+    is_exact: bool = False  # the prompt is the person's own words
+    kind: Literal["prompt"] = "prompt"
+
+
+@dataclass(frozen=True)
+class Retouch:
+    """A change to a picture. The prompt is the instruction."""
+
+    picture_ids: tuple[int, ...]  # the picture, and then the photos that came with the instruction
+    shows: str
+    kind: Literal["retouch"] = "retouch"
+
+
+@dataclass(frozen=True)
+class Enlargement:
+    """A picture painted again, at the host's largest size."""
+
+    picture_id: int
+    of: Prompt | Retouch
+    kind: Literal["enlargement"] = "enlargement"
+
+
+@dataclass(frozen=True)
+class Page:
+    caption: str
+    prompt: str
+    after: str = ""  # a few words of the passage that it belongs to
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The pages of a set. The draft of page N has an id N more than the plan's."""
+
+    title: str
+    pages: tuple[Page, ...]
+    text: str = ""  # the article or the story
+    kind: Literal["plan"] = "plan"
+
+    @property
+    def by_number(self) -> dict[int, Page]:
+        return dict(enumerate(self.pages, 1))
+
+
+Subject = Prompt | Retouch | Enlargement | Plan
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft(Seated):
+    """One version of an idea. It never changes, apart from gaining its translation and intent."""
+
+    turn_id: int  # the turn that wrote the prompt, which a change of ratio keeps
+    parent_id: int | None
+    root_id: int
+    left_id: int | None = None  # the draft that was left for this one, by going back or starting anew
+    depth: int  # how many requests the history holds
+    request: Request  # with no text after a change of style or ratio
+    subject: Subject
+    prompt: str
+    language: str
+    translation: str | None = None
+    intent: str | None = None
+    say: str | None = None  # the words that head the card
+    offers: tuple[str, ...] = ()
+
+    @classmethod
+    def from_row(cls, **row: Any) -> Self:
+        request = Request(**columns_of(Request, row))
+        return cls(request=request, **row)
+
+    @property
+    def row(self) -> Json:
+        return {name: value for name, value in vars(self).items() if name != "request"} | vars(self.request)
 
     @property
     def undo_id(self) -> int | None:
         return self.left_id or self.parent_id
 
     @property
+    def usual_subject(self) -> Prompt | Retouch | Plan:
+        """At the usual size."""
+        return self.subject.of if isinstance(self.subject, Enlargement) else self.subject
+
+    @property
     def scene(self) -> str:
-        return f"{self.retouches}\nThen: {self.prompt}" if self.retouches else self.prompt
+        """All that its picture shows."""
+        subject = self.usual_subject
+        return f"{subject.shows}\nThen: {self.prompt}" if isinstance(subject, Retouch) else self.prompt
+
+    @property
+    def references(self) -> tuple[int, ...]:
+        """The pictures that the image model is shown, apart from an anchor."""
+        match self.subject:
+            case Prompt() | Plan():
+                return self.request.photos
+            case Retouch(picture_ids):
+                return picture_ids
+            case Enlargement(picture_id):
+                return (picture_id,)
+            case _:
+                assert_never(self.subject)
 
 
 class Face(StrEnum):
@@ -99,37 +230,77 @@ class Card:
     page: int = 0
 
 
+# The aim of an opening is how its words are to become a draft. Each `kind` is stored.
+
+
+@dataclass(frozen=True)
+class ToGoOn:
+    """The writer chooses between a whole prompt and a retouch."""
+
+    picture_id: int | None = None  # the one that was replied to
+    kind: Literal["go_on"] = "go_on"
+
+
+@dataclass(frozen=True)
+class ToRefine:
+    """No retouch is begun, though one that awaits approval is amended."""
+
+    kind: Literal["refine"] = "refine"
+
+
+@dataclass(frozen=True)
+class ToRetouch:
+    picture_id: int
+    kind: Literal["retouch"] = "retouch"
+
+
+@dataclass(frozen=True)
+class ToFollow:
+    """The words are the next scene of a series."""
+
+    scene: str  # the one before
+    kind: Literal["follow"] = "follow"
+
+
+@dataclass(frozen=True)
+class ToCopy:
+    """The words are the prompt."""
+
+    kind: Literal["copy"] = "copy"
+
+
+Aim = ToGoOn | ToRefine | ToRetouch | ToFollow | ToCopy
+
+
 @dataclass(frozen=True)
 class Opening:
     """What a person's next words are for. `kind` names the work, and `subject` is its purpose, as JSON."""
 
     kind: str = "prompt"
     parent_id: int | None = None
-    style: str | None = None
+    style: str | None = None  # a choice that overrules the parent's and the request's, as `ratio` does
     ratio: str | None = None
     subject: Json = field(default_factory=dict)
     aside: bool = False  # runs beside the person's drafting: nothing joins it
     card_id: int | None = None  # the message whose draft is the parent, whatever it shows when the words come
+    aim: Aim = field(default_factory=ToGoOn)
+    request: Request = field(default_factory=Request)  # what was asked before, and waits for these words
+    answer_id: int | None = None  # the turn whose answer in words came just before
 
+    @property
+    def is_for_a_prompt(self) -> bool:
+        return self.kind == Opening.kind
 
-class Attachment(StrEnum):
-    PHOTO = "photo"
-    VOICE = "voice"
-    FILE = "file"
+    @property
+    def is_question(self) -> bool:
+        """An answer in words leaves an opening too, but it asks for nothing."""
+        return self.answer_id is None
 
-
-@dataclass(frozen=True)
-class Part:
-    """One message of a request. `content` is what its attachment was found to hold."""
-
-    id: int
-    text: str = ""
-    attachment: str | None = None
-    source: str | None = None  # Telegram's file id
-    content: str | None = None
-    file_name: str | None = None
-    album: str | None = None
-    link: str | None = None  # the first one that is hidden behind a word
+    @property
+    def only_goes_on(self) -> bool:
+        """From its parent, with nothing that waits for the words."""
+        is_waiting = self.request.text or self.request.photos
+        return self.is_for_a_prompt and isinstance(self.aim, ToGoOn | ToRefine) and not is_waiting
 
 
 class TurnState(StrEnum):
@@ -164,176 +335,3 @@ class Turn(Seated):
     @property
     def awaits_more(self) -> bool:
         return self.state == TurnState.FAILED and self.is_joinable
-
-
-class RenderState(StrEnum):
-    HELD = "held"  # until its anchor is painted
-    APPROVED = "approved"
-    SENT = "sent"
-    STORED = "stored"
-    DELIVERED = "delivered"
-    UNDELIVERABLE = "undeliverable"
-    FAILED = "failed"
-    UNKNOWN = "unknown"
-    CANCELLED = "cancelled"
-
-
-class Kind(StrEnum):
-    """What a render paints."""
-
-    PICTURE = "picture"
-    SKETCH = "sketch"
-    FINISH = "finish"  # an edit of the sketch that is its source
-    LARGE = "large"  # an edit of the picture that is its source
-
-
-class Delay(StrEnum):
-    """Why a render is late, as its card says."""
-
-    NO_PAINTER = "no_painter"
-    LINK = "link"
-    OVER = "over"  # but a card may still be saying so
-
-
-UNSENT = (RenderState.HELD, RenderState.APPROVED)
-UNDER_WAY = (*UNSENT, RenderState.SENT)
-PAINTED = (RenderState.STORED, RenderState.DELIVERED, RenderState.UNDELIVERABLE)
-FRUITLESS = (RenderState.FAILED, RenderState.UNKNOWN)
-FIRST_RENDER = 0  # what Approve follows
-
-
-@dataclass(frozen=True, kw_only=True)
-class Purchase(Seated):
-    """What one approval bought. Its id is that of the approval's update."""
-
-    draft_id: int  # the draft that was approved
-    once: str | None  # no two purchases share this; one that is withdrawn gives it up
-    counts_as: int = 1  # pictures of the day's quota
-
-
-@dataclass(frozen=True)
-class Order:
-    """One request to the image model that a purchase asks for."""
-
-    draft_id: int
-    picture_count: int = 1
-    follows: int = FIRST_RENDER  # the render that this one repeats
-    kind: str = Kind.PICTURE
-    source_id: int | None = None  # the picture that it works from, in place of the draft's references
-    quality: str | None = None  # in place of the painter's own
-    set_id: int | None = None  # the draft of the plan that it is a page of
-    anchor_id: int | None = None  # a picture to match, which an earlier order of the purchase may have yet to paint
-    model: str = ""
-    dollars: float | None = None  # the listed price, which is reserved
-    price: Json | None = None  # its rates, so that every painter works out the cost as the bot would
-
-
-@dataclass(frozen=True, kw_only=True)
-class Render(Seated):
-    """An order on its way through the ledger."""
-
-    draft_id: int
-    follows: int
-    reply_to: int | None
-    day: str
-    round: int
-    state: str = RenderState.APPROVED
-    sent_at: float | None = None
-    cause: str | None = None
-    detail: str | None = None
-    revised_prompt: str | None = None
-    file_id: str | None = None
-    told: bool = False  # the picture or the failure notice has gone out
-    settled: bool = False  # and the card has been redrawn
-    purchase_id: int | None = None
-    picture_count: int = 1  # as many as were ordered, and once they are stored, as many as came
-    buyer: str | None = None  # the person's name, for a caption in a group
-    link: Json | None = None  # to a picture that is paid for and not yet fetched
-    delay: str | None = None
-    told_after: int | None = None  # the id of the last update that had arrived when it was told
-    price: Json | None = None
-    kind: str = Kind.PICTURE
-    source_id: int | None = None
-    quality: str | None = None
-    missed: list[str] | None = None  # what the check found, once it has looked
-    to_check: int | None = None  # the message that shows it, while the check is owed
-    set_id: int | None = None
-    anchor_id: int | None = None
-    message_id: int | None = None  # of a page in an album, which has no buttons to tell it by
-
-    @property
-    def card_draft_id(self) -> int:
-        """The draft on the card that shows how it stands."""
-        return self.set_id or self.draft_id
-
-    @property
-    def page(self) -> int:
-        """Its number in the set that it was bought with."""
-        return self.draft_id - self.card_draft_id
-
-    def was_told_before(self, update_id: int) -> bool:
-        """By the update's arrival, since a restart may handle it again much later."""
-        return self.told and (self.told_after or 0) < update_id
-
-    @property
-    def picture_ids(self) -> range:
-        return range(self.id, self.id + self.picture_count)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Charge:
-    """One call to a model. It holds none of people's words, and outlives /forget."""
-
-    id: str  # a render's is the render's own
-    day: str
-    person_id: int
-    chat_id: int
-    service: str
-    purpose: str
-    model: str
-    tokens: int = 0
-    dollars: float | None  # None if the price is unknown
-
-
-@dataclass(frozen=True)
-class Invitation:
-    id: int
-    code: str
-    admin_id: int
-    pictures: int | None  # a day, in place of the default
-
-
-@dataclass(frozen=True)
-class Original:
-    """A picture as the image model gave it."""
-
-    data: bytes
-    edit_state: str | None = None
-
-
-@dataclass(frozen=True)
-class Picture:
-    """An original, under one of its render's `picture_ids`, or a reference photo, under its part's."""
-
-    id: int
-    chat_id: int
-    data: bytes
-    edit_state: str | None = None
-
-
-@dataclass(frozen=True)
-class Template:
-    id: int
-    chat_id: int
-    person_id: int
-    name: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Character:
-    id: int
-    chat_id: int
-    person_id: int
-    name: str
-    picture_id: int

@@ -1,12 +1,12 @@
-"""Where each person stands: their current draft, and the question they were asked."""
+"""What each seat holds: its current draft, and the turn or the question that its next words are for."""
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Shelf, reads, writes
+from storage.database import Connection, Queries, reads, writes
 from storage.records import Opening, Seat, TurnState
 from storage.sql import at, matching, put
 from storage.tables import questions, seats, turns
@@ -18,7 +18,7 @@ _SEAT = seats.select().where(matching(seats, "chat_id", "topic_id", "person_id")
 
 
 @dataclass(frozen=True)
-class Standing:
+class SeatRow:
     draft_id: int | None = None
     turn_id: int | None = None
     asked: Opening | None = None
@@ -31,13 +31,13 @@ class Standing:
         return time.time() - self.active_at < SILENCE_SECONDS
 
 
-async def standing_of(db: Connection, seat: Seat) -> Standing:
+async def seat_row(db: Connection, seat: Seat) -> SeatRow:
     if row := (await db.execute(_SEAT, vars(seat))).first():
-        return Standing(row.draft_id, row.turn_id, row.asked and Opening(**row.asked), row.language, row.active_at)
-    return Standing()
+        return SeatRow(row.draft_id, row.turn_id, row.asked, row.language, row.active_at)
+    return SeatRow()
 
 
-async def set_standing(db: Connection, seat: Seat, **changes: object) -> None:
+async def change_seat(db: Connection, seat: Seat, **changes: object) -> None:
     await put(db, seats, vars(seat) | {"active_at": time.time()} | changes)
 
 
@@ -45,18 +45,18 @@ async def select_draft(db: Connection, seat: Seat, draft_id: int) -> None:
     """Makes the draft current. A turn still being written keeps its claim to come next."""
     still_open = sa.select(turns.c.id).join(seats, seats.c.turn_id == turns.c.id)
     turn_id = await db.scalar(still_open.where(at(seats, seat), turns.c.state == TurnState.OPEN))
-    await set_standing(db, seat, draft_id=draft_id, turn_id=turn_id, asked=None)
+    await change_seat(db, seat, draft_id=draft_id, turn_id=turn_id, asked=None)
 
 
 async def await_words(db: Connection, seat: Seat, opening: Opening, **changes: object) -> None:
-    await set_standing(db, seat, asked=asdict(opening), turn_id=None, **changes)
-    await put(db, questions, vars(seat) | {"message_id": _BEING_SENT, "opening": asdict(opening)})
+    await change_seat(db, seat, asked=opening, turn_id=None, **changes)
+    await put(db, questions, vars(seat) | {"message_id": _BEING_SENT, "opening": opening})
 
 
-class Seats(Shelf):
+class Seats(Queries):
     @reads
-    async def standing(self, db: Connection, seat: Seat) -> Standing:
-        return await standing_of(db, seat)
+    async def get(self, db: Connection, seat: Seat) -> SeatRow:
+        return await seat_row(db, seat)
 
     @writes
     async def select(self, db: Connection, seat: Seat, draft_id: int) -> None:
@@ -64,23 +64,23 @@ class Seats(Shelf):
 
     @writes
     async def clear(self, db: Connection, seat: Seat) -> None:
-        await set_standing(db, seat, draft_id=None, turn_id=None, asked=None)
+        await change_seat(db, seat, draft_id=None, turn_id=None, asked=None)
 
     @writes
     async def remember_language(self, db: Connection, seat: Seat, language: str) -> None:
-        await set_standing(db, seat, language=language, active_at=(await standing_of(db, seat)).active_at)
+        await change_seat(db, seat, language=language, active_at=(await seat_row(db, seat)).active_at)
 
     @writes
     async def expect(self, db: Connection, seat: Seat, opening: Opening, *, unless_moved_on: bool = False) -> None:
         """The person's next plain words are the answer to a question."""
-        if unless_moved_on and (await standing_of(db, seat)).turn_id:
+        if unless_moved_on and (await seat_row(db, seat)).turn_id:
             return
         await await_words(db, seat, opening)
 
     @writes
     async def add_question(self, db: Connection, seat: Seat, message_id: int, opening: Opening) -> None:
         await db.execute(questions.delete().where(at(questions, seat), questions.c.message_id == _BEING_SENT))
-        await put(db, questions, vars(seat) | {"message_id": message_id, "opening": asdict(opening)})
+        await put(db, questions, vars(seat) | {"message_id": message_id, "opening": opening})
 
     @reads
     async def question(self, db: Connection, seat: Seat, message_id: int) -> Opening | None:
@@ -89,8 +89,8 @@ class Seats(Shelf):
         unanswered = sa.exists().where(at(seats, seat), seats.c.asked.is_not(None))
         on_its_way = at(questions, seat) & (questions.c.message_id == _BEING_SENT) & unanswered
         query = sa.select(questions.c.opening).where(that | on_its_way).order_by(questions.c.message_id.desc())
-        opening = await db.scalar(query)
-        return Opening(**opening) if opening else None
+        opening: Opening | None = await db.scalar(query)
+        return opening
 
     @writes
     async def replace_questions(
@@ -99,13 +99,13 @@ class Seats(Shelf):
         """From now on, an answer to any of those questions begins a turn with this opening."""
         in_chat = questions.c.chat_id == chat_id
         for row in (await db.execute(questions.select().where(in_chat))).all():
-            if which(Seat(chat_id, row.topic_id, row.person_id), Opening(**row.opening)):
-                await put(db, questions, row._asdict() | {"opening": asdict(opening)})
+            if which(Seat(chat_id, row.topic_id, row.person_id), row.opening):
+                await put(db, questions, row._asdict() | {"opening": opening})
 
     @writes
     async def drop_questions(self, db: Connection, seat: Seat) -> bool:
         """True if one was awaiting its answer."""
-        standing = await standing_of(db, seat)
+        before = await seat_row(db, seat)
         await db.execute(questions.delete().where(at(questions, seat)))
         await db.execute(seats.update().where(at(seats, seat)).values(asked=None))
-        return standing.asked is not None
+        return before.asked is not None

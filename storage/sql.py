@@ -1,4 +1,4 @@
-"""Pieces of SQL that several shelves share."""
+"""Pieces of SQL that several subjects share."""
 
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -8,12 +8,13 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from storage.database import Connection
-from storage.records import PAINTED, Json, Kind, Seat
+from storage.records import Json, Seat
+from storage.renders import PAINTED, Sketches
 from storage.tables import erasures, renders
 
 Record = TypeVar("Record")
 UNSETTLED = renders.c.settled == sa.false()
-FINISHED = renders.c.state.in_(PAINTED) & (renders.c.kind != Kind.SKETCH)
+FINISHED = renders.c.state.in_(PAINTED) & (renders.c.kind != Sketches.name)
 
 
 def at(table: sa.Table, seat: Seat) -> sa.ColumnElement[bool]:

@@ -18,6 +18,7 @@ def set_up_script() -> str:
 
 def set_up(connection: AdaptedConnection, _record: object) -> None:
     connection.run_async(lambda driver: driver.executescript(set_up_script()))
+    # These replace two of aiosqlite's methods. Without them, the benchmark's crowd of 300 often misses its goal.
     driver = connection.driver_connection
     driver.cursor, driver.commit = partial(_LazyCursor, driver), partial(_commit_if_begun, driver)
 
@@ -31,7 +32,7 @@ async def _commit_if_begun(connection: aiosqlite.Connection) -> None:
 class _LazyCursor:
     """A cursor that is made along with its statement, and freed by being dropped.
 
-    That halves a statement's trips to the connection's thread, which in a crowd are what the one writer waits on.
+    That halves a statement's trips to the connection's thread, which in a crowd are what the committer waits on.
     """
 
     def __init__(self, connection: aiosqlite.Connection) -> None:

@@ -1,4 +1,4 @@
-"""The store: one shelf of queries for each subject."""
+"""The store: the queries on each subject."""
 
 from storage import schema
 from storage.access import Access
@@ -6,7 +6,6 @@ from storage.cards import Cards
 from storage.characters import Characters
 from storage.charges import Charges
 from storage.chats import Chats
-from storage.checks import Checks
 from storage.database import Database
 from storage.drafts import Drafts
 from storage.erasures import Erasures
@@ -14,7 +13,6 @@ from storage.facts import HOLDER, Facts
 from storage.gallery import Gallery
 from storage.inbox import Inbox
 from storage.ledger import Ledger
-from storage.pages import Pages
 from storage.pictures import Pictures
 from storage.seats import Seats
 from storage.templates import Templates
@@ -30,14 +28,12 @@ class Store:
         self.characters = Characters(database)
         self.charges = Charges(database)
         self.chats = Chats(database)
-        self.checks = Checks(database)
         self.drafts = Drafts(database)
         self.erasures = Erasures(database)
         self.facts = Facts(database)
         self.gallery = Gallery(database)
         self.inbox = Inbox(database)
         self.ledger = Ledger(database)
-        self.pages = Pages(database)
         self.pictures = Pictures(database)
         self.seats = Seats(database)
         self.templates = Templates(database)
@@ -48,9 +44,13 @@ class Store:
         """Call this while holding the lease."""
         await schema.migrate(self.database)
         if not self.database.file:
-            await self.facts.set(HOLDER, self.database.writer.name)
-            self.database.writer.signs_commits = True
+            await self.facts.set(HOLDER, self.database.committer.name)
+            self.database.committer.signs_commits = True
         await self.access.load()
         await self.characters.load()
         await self.chats.load()
         await self.inbox.load()
+
+    async def drop_originals_older_than(self, days: float | None) -> None:
+        while days is not None and await self.pictures.drop_older_than(days, at_most=1):
+            await self.erasures.give_space_back()

@@ -5,9 +5,14 @@ id is never used twice, even after rows are erased or copied to another database
 purchase count on from its id.
 """
 
+from typing import Any
+
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, LargeBinary, Table
 from sqlalchemy.engine import Dialect
+
+from storage.records import Opening, Subject
 
 metadata = sa.MetaData()
 
@@ -33,6 +38,23 @@ class Money(sa.TypeDecorator[float]):
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> float | None:
         return None if value is None else int(value) / 10**9
+
+
+class Typed(sa.TypeDecorator[Any]):
+    """JSON that is handed out as a value of this type."""
+
+    impl = JSON
+    cache_ok = True
+
+    def __init__(self, kind: Any) -> None:
+        super().__init__(none_as_null=True)
+        self.kind, self._adapter = kind, TypeAdapter(kind)
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return None if value is None else self._adapter.dump_python(value)
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return None if value is None else self._adapter.validate_python(value)
 
 
 def _id() -> Column[int]:
@@ -88,7 +110,8 @@ usage = Table(
     Column("day", Words, primary_key=True),
     _number("person_id", key=True),
     _number("chat_id", key=True),
-    *(_number(name) for name in ("pictures", "requests", "chat_tokens", "image_tokens")),
+    _number("pictures"),
+    _number("requests"),
 )
 charges = Table(
     "charges",
@@ -108,17 +131,19 @@ seats = Table(
     *_seat(key=True),
     Column("draft_id", BigInteger),
     Column("turn_id", BigInteger),  # the turn that more words would join
-    Column("asked", JSON(none_as_null=True)),  # the opening of a question that awaits its answer
+    Column("asked", Typed(Opening)),  # the opening of a question that awaits its answer
     Column("language", Words),
     Column("active_at", Double, nullable=False),
 )
-questions = Table("questions", metadata, _number("message_id", key=True), *_seat(key=True), Column("opening", JSON))
+questions = Table(
+    "questions", metadata, _number("message_id", key=True), *_seat(key=True), Column("opening", Typed(Opening))
+)
 turns = Table(
     "turns",
     metadata,
     _id(),
     *_seat(),
-    Column("opening", JSON, nullable=False),
+    Column("opening", Typed(Opening), nullable=False),
     Column("once", Words, unique=True),
     Column("name", Words, nullable=False),
     Column("language", Words, nullable=False),
@@ -155,25 +180,24 @@ drafts = Table(
     _number("turn_id", index=True),
     Column("parent_id", BigInteger),
     _number("root_id"),
+    Column("left_id", BigInteger),
     Column("depth", Integer, nullable=False),
-    Column("request", Words, nullable=False),
-    Column("heard", Words),
-    Column("intent", Words),
+    Column("subject", Typed(Subject), nullable=False, server_default='{"kind": "prompt"}'),
     Column("prompt", Words, nullable=False),
+    Column("language", Words, nullable=False),
     Column("translation", Words),
+    Column("intent", Words),
+    Column("say", Words),
+    Column("offers", Typed(tuple[str, ...]), nullable=False, server_default="[]"),
+    # Its request.
+    Column("text", Words, nullable=False),
+    Column("heard", Words),
+    Column("exchange", Words),
+    Column("wishes", Typed(tuple[str, ...]), nullable=False, server_default="[]"),
+    Column("photos", Typed(tuple[int, ...]), nullable=False),
+    Column("characters", Typed(tuple[str, ...]), nullable=False, server_default="[]"),
     Column("style", Words, nullable=False),
     Column("ratio", Words, nullable=False),
-    Column("language", Words, nullable=False),
-    Column("exact", Boolean, nullable=False),
-    Column("picture_ids", JSON, nullable=False),
-    Column("retouches", Words),
-    Column("say", Words),
-    Column("offers", JSON, nullable=False, server_default="[]"),
-    Column("exchange", Words),
-    Column("left_id", BigInteger),
-    Column("enlarges", BigInteger),
-    Column("plan", JSON(none_as_null=True)),
-    Column("characters", JSON, nullable=False, server_default="[]"),
     Column("anchor_id", BigInteger),
     Column("article_id", BigInteger),
     Column("page_id", BigInteger, index=True),
@@ -229,6 +253,7 @@ renders = Table(
     Column("told_after", BigInteger),
     Column("price", JSON(none_as_null=True)),
     Column("kind", Words, nullable=False, server_default="picture"),
+    Column("model", Words, nullable=False, server_default=""),
     Column("source_id", BigInteger),
     Column("quality", Words),
     Column("missed", JSON(none_as_null=True)),

@@ -1,15 +1,23 @@
 """A chat's saved prompt templates."""
 
 import itertools
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from storage.database import Connection, Shelf, reads, writes
-from storage.records import Template
+from storage.database import Connection, Queries, reads, writes
 from storage.sql import every
 from storage.tables import templates
 
 
-class Templates(Shelf):
+@dataclass(frozen=True)
+class Template:
+    id: int
+    chat_id: int
+    person_id: int
+    name: str
+    text: str
+
+
+class Templates(Queries):
     @reads
     async def of_chat(self, db: Connection, chat_id: int) -> list[Template]:
         return await _of_chat(db, chat_id)

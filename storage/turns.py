@@ -1,15 +1,15 @@
 """Turns: requests on their way to an answer."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import sqlalchemy as sa
 
 from storage.cards import change_card, put_card
-from storage.database import Connection, Shelf, reads, records, writes
-from storage.pictures import add_picture
-from storage.records import IDS_PER_SECOND, Card, Draft, Face, Json, Opening, Part, Picture, Seat, Turn, TurnState
-from storage.seats import Standing, await_words, set_standing, standing_of
+from storage.database import Connection, Queries, reads, records, writes
+from storage.pictures import Picture, add_picture
+from storage.records import IDS_PER_SECOND, Card, Draft, Face, Json, Opening, Part, Seat, Turn, TurnState
+from storage.seats import SeatRow, await_words, change_seat, seat_row
 from storage.sql import add_if_new, at, changes, every, matching, unerased
 from storage.tables import cards, drafts, parts, seats, turns
 from storage.usage import count_request
@@ -38,9 +38,9 @@ class TooLate(Exception):
     """The turn was closed or cancelled just before a message could join it."""
 
 
-class Turns(Shelf):
+class Turns(Queries):
     @writes
-    async def begin(self, db: Connection, turn: Turn, daily_limit: int, habit: str | None = None) -> Turn | None:
+    async def begin(self, db: Connection, turn: Turn, daily_limit: int | None, habit: str | None = None) -> Turn | None:
         """None if this was begun before: by the same update, under the same `once`, or on the same card.
 
         `habit` is the language that the person has been writing in.
@@ -52,22 +52,22 @@ class Turns(Shelf):
         return await _begin(db, turn, daily_limit, habit)
 
     @reads
-    async def at_seat(self, db: Connection, seat: Seat) -> tuple[Standing, Turn | None]:
-        """Where the person stands, and the turn that more words can still join."""
-        standing = await standing_of(db, seat)
-        return standing, await _load(db, standing.turn_id) if standing.turn_id else None
+    async def at_seat(self, db: Connection, seat: Seat) -> tuple[SeatRow, Turn | None]:
+        """The seat, and its turn that more words can still join."""
+        row = await seat_row(db, seat)
+        return row, await _load(db, row.turn_id) if row.turn_id else None
 
     @reads
     async def any_after(self, db: Connection, seat: Seat, row_id: int) -> bool:
         return bool(await db.scalar(sa.select(sa.exists().where(at(turns, seat), turns.c.id > row_id))))
 
     @writes
-    async def join(self, db: Connection, turn_id: int, seat: Seat, part: Part, daily_limit: int) -> Turn | None:
+    async def join(self, db: Connection, turn_id: int, seat: Seat, part: Part, daily_limit: int | None) -> Turn | None:
         """Adds a message to the seat's turn or to a failed one, and reopens it. None on a replay; raises TooLate."""
         if await db.scalar(_FIND_PART, {"id": part.id}):
             return None
         turn = await _load(db, turn_id)
-        if not turn or not (turn.awaits_more or (await standing_of(db, seat)).turn_id == turn_id):
+        if not turn or not (turn.awaits_more or (await seat_row(db, seat)).turn_id == turn_id):
             raise TooLate
         await count_request(db, seat, daily_limit)
         await db.execute(_ADD_PART, vars(part) | {"turn_id": turn.id})
@@ -77,7 +77,9 @@ class Turns(Shelf):
         return await _reopen(db, replace(turn, parts=(*turn.parts, part)), by=seat)
 
     @writes
-    async def retry(self, db: Connection, turn_id: int, presser: Seat, notice_id: int, daily_limit: int) -> Turn | None:
+    async def retry(
+        self, db: Connection, turn_id: int, presser: Seat, notice_id: int, daily_limit: int | None
+    ) -> Turn | None:
         turn = await _load(db, turn_id)
         if not turn or turn.state != TurnState.FAILED:
             return None
@@ -130,11 +132,11 @@ class Turns(Shelf):
         closed = {"state": TurnState.CLOSED, "outcome": None if is_draft else result, "idea_id": turn.idea_id}
         if not (seat := await _change(db, turn, TurnState.OPEN, closed)):
             return False
-        if is_draft:
-            await db.execute(_ADD_DRAFT, vars(result) | vars(seat))
+        if isinstance(result, Draft):
+            await db.execute(_ADD_DRAFT, result.row | vars(seat))
         if next_words:
-            standing = await standing_of(db, seat)
-            if (standing.turn_id, standing.draft_id) == (turn.id, turn.opening.parent_id):
+            row = await seat_row(db, seat)
+            if (row.turn_id, row.draft_id) == (turn.id, turn.opening.parent_id):
                 await await_words(db, seat, next_words, draft_id=turn.stood_on)
         await _leave_seat(db, seat, turn, {"draft_id": turn.id} if is_draft else {})
         return True
@@ -190,16 +192,13 @@ async def _load_all(db: Connection, which: sa.ColumnElement[bool]) -> list[Turn]
     loaded = []
     for row in (await db.execute(turns.select().where(which, unerased(turns)).order_by(turns.c.id))).mappings().all():
         its_parts = sa.select(*_PART_COLUMNS).where(parts.c.turn_id == row["id"]).order_by(parts.c.id)
-        decoded = {"opening": Opening(**row["opening"]), "parts": tuple(await every(db, Part, its_parts))}
-        loaded.append(Turn(**{**row, **decoded}))
+        loaded.append(Turn(**row, parts=tuple(await every(db, Part, its_parts))))
     return loaded
 
 
-async def _begin(db: Connection, turn: Turn, daily_limit: int, habit: str | None) -> Turn | None:
-    turn = replace(
-        turn, stood_on=(await standing_of(db, turn.seat)).draft_id if turn.may_talk else turn.opening.parent_id
-    )
-    row = {column.name: getattr(turn, column.name) for column in turns.c} | {"opening": asdict(turn.opening)}
+async def _begin(db: Connection, turn: Turn, daily_limit: int | None, habit: str | None) -> Turn | None:
+    turn = replace(turn, stood_on=(await seat_row(db, turn.seat)).draft_id if turn.may_talk else turn.opening.parent_id)
+    row = {column.name: getattr(turn, column.name) for column in turns.c}
     if not await add_if_new(db, turns, row):
         return None
     await count_request(db, turn.seat, daily_limit)
@@ -232,9 +231,9 @@ async def _reopen(db: Connection, turn: Turn, by: Seat) -> Turn:
 
 async def _take_seat(db: Connection, turn: Turn, habit: str | None = None) -> None:
     if not turn.opening.aside:
-        current = {"draft_id": turn.opening.parent_id} if turn.opening.kind == Opening.kind else {}
+        current = {"draft_id": turn.opening.parent_id} if turn.opening.is_for_a_prompt else {}
         spoken = {"language": habit} if habit else {}
-        await set_standing(db, turn.seat, turn_id=turn.id, asked=None, **current, **spoken)
+        await change_seat(db, turn.seat, turn_id=turn.id, asked=None, **current, **spoken)
 
 
 async def _leave_seat(db: Connection, seat: Seat, turn: Turn, changed: Json) -> None:

@@ -7,12 +7,12 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Shelf, reads
+from storage.database import Connection, Queries, reads
 from storage.records import Seat
 from storage.sql import matching, put
 from storage.tables import charges, usage
 
-COUNTS = ("pictures", "requests", "chat_tokens", "image_tokens")
+COUNTS = ("pictures", "requests")
 Scope = Literal["person", "chat", "total"]
 Quota = dict[Scope, int]
 
@@ -30,10 +30,10 @@ class Spent(Exception):
 @dataclass(frozen=True)
 class Tally:
     id: int
-    pictures: int
-    requests: int
-    chat_tokens: int
-    image_tokens: int
+    pictures: int = 0
+    requests: int = 0
+    chat_tokens: int = 0
+    image_tokens: int = 0
     dollars: float = 0
     unpriced: int = 0  # calls whose price is unknown
 
@@ -47,8 +47,9 @@ async def count(db: Connection, day: str, seat: Seat, **amounts: int) -> None:
     await put(db, usage, key | dict.fromkeys(COUNTS, 0) | amounts, add=True)
 
 
-async def count_request(db: Connection, seat: Seat, daily_limit: int) -> None:
-    if (await db.scalar(_REQUESTS_MADE, {"day": today(), "person_id": seat.person_id}) or 0) >= daily_limit:
+async def count_request(db: Connection, seat: Seat, daily_limit: int | None) -> None:
+    made = await db.scalar(_REQUESTS_MADE, {"day": today(), "person_id": seat.person_id}) or 0
+    if daily_limit is not None and made >= daily_limit:
         raise Spent("requests", daily_limit)
     await count(db, today(), seat, requests=1)
 
@@ -60,7 +61,7 @@ async def pictures_today(db: Connection, seat: Seat) -> Quota:
     return {"person": int(person or 0), "chat": int(chat or 0), "total": int(total or 0)}
 
 
-class Usage(Shelf):
+class Usage(Queries):
     @reads
     async def pictures_today(self, db: Connection, seat: Seat) -> Quota:
         return await pictures_today(db, seat)
@@ -73,7 +74,7 @@ class Usage(Shelf):
 
     @reads
     async def tallies(self, db: Connection, by: Literal["person_id", "chat_id"], since: str) -> list[Tally]:
-        """The heaviest users first. Tokens are in the charges, and were counted here until there were any."""
+        """The heaviest users first."""
 
         def total(column: sa.Column[int], *which: sa.ColumnElement[bool]) -> sa.Cast[int]:
             return sa.cast(sa.func.sum(column).filter(*which), sa.BigInteger)
@@ -86,7 +87,7 @@ class Usage(Shelf):
             "dollars": sa.func.sum(charges.c.dollars),
             "unpriced": UNPRICED,
         }
-        sums = defaultdict[int, Counter[str]](lambda: Counter(dict.fromkeys(COUNTS, 0)))
+        sums = defaultdict[int, Counter[str]](Counter)
         for table, columns in ((usage, counted), (charges, charged)):
             query = sa.select(table.c[by], *columns.values()).where(table.c.day >= since).group_by(table.c[by])
             for key, *amounts in await db.execute(query):

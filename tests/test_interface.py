@@ -4,6 +4,7 @@ import inspect
 import re
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import get_args
 
 from bot.settings import Settings
 from handlers import routes
@@ -11,7 +12,8 @@ from handlers.context.purpose import Purpose
 from handlers.ui.buttons import Action
 from providers.faults import Cause
 from storage import inbox
-from storage.records import Attachment, Delay, Face, Kind, RenderState, TurnState
+from storage.records import Aim, Attachment, Face, Subject, TurnState
+from storage.renders import KINDS, Delay, RenderState
 
 PAGE = (Path(__file__).parents[1] / "docs/interface.md").read_text("utf-8")
 
@@ -36,21 +38,19 @@ STORED_KINDS = {
     Face: "draft styles ratios writing",
     TurnState: "open failed closed shown done cancelled",
     RenderState: "held approved sent stored delivered undeliverable failed unknown cancelled",
-    Kind: "picture sketch finish large",
     Delay: "no_painter link over",
     Cause: """bad_key no_balance forbidden no_such_model moderation rejected rate_limit unreachable timeout server_error
         cut_off empty malformed too_large too_long download_failed interrupted own_mistake no_route no_edits""",
 }
 PURPOSES = {
-    "prompt": "exact series retouches photos refines picture answers failed anchor article",
-    "illustrate": "anchor article",
+    "illustrate": "",
     "book": "plan as_pdf",
     "character": "name picture",
     "ideas": "",
     "cover": "follows",
     "offer": "",
     "interview": "notes language began is_over",
-    "fill": "template values asked remarks photos",
+    "fill": "template values asked remarks",
     "export": "",
 }
 FOR_EXTENDING = """
@@ -127,6 +127,9 @@ def test_button_codes_stay_and_each_has_a_handler():
 def test_stored_kinds_stay():
     for kinds, values in STORED_KINDS.items():
         assert set(values.split()) == set(kinds)
+    assert set(KINDS) == {"picture", "page", "sketch", "finish", "large"}
+    assert {each.kind for each in get_args(Subject)} == {"prompt", "retouch", "enlargement", "plan"}
+    assert {each.kind for each in get_args(Aim)} == {"go_on", "refine", "retouch", "follow", "copy"}
     assert (inbox.WAITING, inbox.FINISHED, inbox.SET_ASIDE) == ("waiting", "finished", "set_aside")
     purposes = {each.kind: each for each in Purpose.__subclasses__()}
     for kind, fields in PURPOSES.items():

@@ -1,18 +1,21 @@
-"""What the bot's admins are told without asking: each thing once."""
+"""The bot's admins, and what they are told without asking: each thing once."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
-from handlers.context.app import App
 from handlers.context.people import language_of
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.causes import why_it_failed
-from handlers.ui.messenger import Address, Content, Undeliverable
+from handlers.ui.messenger import Address, Content, Messenger, Undeliverable
 from handlers.ui.pacer import Rank
-from handlers.ui.text import lines
+from handlers.ui.text import dollars, lines
 from providers.faults import Cause, Service
+from storage.store import Store
+from storage.usage import today
+from studio.concurrency import Tasks
+from studio.core import Owner
 
 _SETTING_AT_FAULT = {
     Cause.BAD_KEY: "{}_API_KEY",
@@ -23,65 +26,81 @@ _SETTING_AT_FAULT = {
 }
 
 
-class Roster:
-    def __init__(self) -> None:
+class Admins(Owner):
+    def __init__(
+        self, ids: Iterable[int], store: Store, messenger: Messenger, tasks: Tasks, settings_instead: Mapping[str, str]
+    ) -> None:
+        """`settings_instead` has the setting to mend in place of one that a preset gave."""
+        self.ids = set(ids)
         self.changed = asyncio.Event()  # set when someone becomes an admin
-
-
-class Health:
-    def __init__(self) -> None:
-        self.sound_services = set[Service]()
         self.faults = Counter[str]()
-        self.mended = set[str]()  # troubles whose end is already recorded
+        self._store, self._messenger, self._tasks, self._settings_instead = store, messenger, tasks, settings_instead
+        self._sound_services = set[Service]()
+        self._mended = set[str]()  # troubles whose end is already recorded
 
+    def note_fault(self, service: Service, cause: Cause) -> None:
+        """Tells of a fault that only an admin can mend, and not again until the service has worked."""
+        self.faults[f"{service}_{cause}"] += 1
+        if cause not in _SETTING_AT_FAULT:
+            return
+        # The speech model is on the image host, which may simply not transcribe.
+        setting = _SETTING_AT_FAULT[cause].format(service.upper())
+        setting = {"SPEECH_API_KEY": "IMAGE_API_KEY", "SPEECH_BASE_URL": "SPEECH_MODEL"}.get(setting, setting)
+        setting = self._settings_instead.get(setting, setting)
 
-def note_fault(app: App, service: Service, cause: Cause) -> None:
-    """Tells of a fault that only an admin can mend, and not again until the service has worked."""
-    app.state(Health).faults[f"{service}_{cause}"] += 1
-    if cause not in _SETTING_AT_FAULT:
-        return
-    # The speech model is on the image host, which may simply not transcribe.
-    setting = _SETTING_AT_FAULT[cause].format(service.upper())
-    setting = {"SPEECH_API_KEY": "IMAGE_API_KEY", "SPEECH_BASE_URL": "SPEECH_MODEL"}.get(setting, setting)
-    setting = app.rules.settings_instead.get(setting, setting)
+        def words() -> str:
+            advice = _("The setting is {setting}. To check it, run: inkbot doctor").format(setting=setting)
+            return lines(why_it_failed(service, cause), advice)
 
-    def content(_admin: int) -> Content:
-        advice = _("The setting is {setting}. To check it, run: inkbot doctor").format(setting=setting)
-        return Content(lines(why_it_failed(service, cause), advice))
+        self._sound_services.discard(service)
+        self._tasks.spawn(self._tell_once(f"fault:{service}:{cause}", words))
 
-    app.state(Health).sound_services.discard(service)
-    app.tasks.spawn(_tell_once(app, f"fault:{service}:{cause}", content))
+    def note_success(self, service: Service) -> None:
+        if service not in self._sound_services:
+            self._sound_services.add(service)
+            self._tasks.spawn(self._store.facts.retract(*(f"fault:{service}:{cause}" for cause in _SETTING_AT_FAULT)))
 
+    def note_disk(self, *, is_full: bool) -> None:
+        def words() -> str:
+            return _(
+                "⚠️ The bot's disk is nearly full, so it takes no pictures. Free some space, or set KEEP_ORIGINALS_DAYS."
+            )
 
-def note_success(app: App, service: Service) -> None:
-    if service not in app.state(Health).sound_services:
-        app.state(Health).sound_services.add(service)
-        app.tasks.spawn(app.store.facts.retract(*(f"fault:{service}:{cause}" for cause in _SETTING_AT_FAULT)))
+        if is_full:
+            self.note_trouble("disk", words)
+        else:
+            self.note_mended("disk")
 
+    def note_low_budget(self, spent: float, budget: float) -> None:
+        def words() -> str:
+            text = _(
+                "⚠️ {spent} of today's budget of {budget} is spent. "
+                "What no longer fits is refused until 00:00 UTC. /usage shows who spent it, and DAILY_BUDGET sets it."
+            )
+            return text.format(spent=dollars(spent), budget=dollars(budget))
 
-def note_trouble(app: App, trouble: str, words: Callable[[], str]) -> None:
-    """Tells of it, and not again until `note_mended`."""
-    app.state(Health).mended.discard(trouble)
-    app.tasks.spawn(_tell_once(app, f"fault:{trouble}", lambda _admin: Content(words())))
+        self.note_trouble(f"budget:{today()}:{budget}", words)
 
+    def note_trouble(self, trouble: str, words: Callable[[], str]) -> None:
+        """Tells of it, and not again until `note_mended`."""
+        self._mended.discard(trouble)
+        self._tasks.spawn(self._tell_once(f"fault:{trouble}", words))
 
-def note_mended(app: App, trouble: str) -> None:
-    if trouble not in app.state(Health).mended:
-        app.state(Health).mended.add(trouble)
-        app.tasks.spawn(app.store.facts.retract(f"fault:{trouble}"))
+    def note_mended(self, trouble: str) -> None:
+        if trouble not in self._mended:
+            self._mended.add(trouble)
+            self._tasks.spawn(self._store.facts.retract(f"fault:{trouble}"))
 
+    async def tell(self, fact: str, content: Callable[[int], Content], rank: Rank) -> None:
+        """Retracts the fact that they were told, if none could be."""
+        was_heard = False
+        for admin in sorted(self.ids):
+            with speaking(await language_of(self._store, admin)), suppress(Undeliverable):
+                await self._messenger.send(Address(admin), content(admin), rank=rank)
+                was_heard = True
+        if not was_heard:  # a bot cannot write to someone who has never opened its chat
+            await self._store.facts.retract(fact)
 
-async def _tell_once(app: App, fact: str, content: Callable[[int], Content]) -> None:
-    if app.admins and await app.store.facts.establish(fact):
-        await tell(app, fact, content, Rank.ANSWER)
-
-
-async def tell(app: App, fact: str, content: Callable[[int], Content], rank: Rank) -> None:
-    """Retracts the fact that they were told, if none could be."""
-    was_heard = False
-    for admin in sorted(app.admins):
-        with speaking(await language_of(app, admin)), suppress(Undeliverable):
-            await app.messenger.send(Address(admin), content(admin), rank=rank)
-            was_heard = True
-    if not was_heard:  # a bot cannot write to someone who has never opened its chat
-        await app.store.facts.retract(fact)
+    async def _tell_once(self, fact: str, words: Callable[[], str]) -> None:
+        if self.ids and await self._store.facts.establish(fact):
+            await self.tell(fact, lambda _admin: Content(words()), Rank.ANSWER)

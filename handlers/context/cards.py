@@ -5,78 +5,49 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
-from handlers.context.anchors import can_match
 from handlers.context.app import App
-from handlers.context.exchange import Exchange
-from handlers.context.job import Jobs, running_jobs
 from handlers.context.notice import Notice
+from handlers.context.responder import Responder
 from handlers.context.visit import PressVisit, Visit
-from handlers.ui import faces, progress
+from handlers.ui import card_layout
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.live import LiveMessage
-from handlers.ui.locks import Locks
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.pacer import Rank
-from handlers.ui.plans import plan_of
 from prompts import replies, tags
-from storage.records import (
-    FRUITLESS,
-    UNDER_WAY,
-    Card,
-    Draft,
-    Face,
-    Kind,
-    Opening,
-    Render,
-    RenderState,
-    TurnState,
-)
-
-
-class Holds(Locks):
-    """One press at a time acts on a card."""
-
-
-def stands_approved(renders: Sequence[Render]) -> bool:
-    """An approval lapses when the person has been told of a failure that cost nothing."""
-    return any(render.state != RenderState.FAILED or not render.told for render in renders)
+from storage.records import Card, Draft, Face, Opening, Plan, TurnState
+from storage.renders import FRUITLESS, UNDER_WAY, Render, RenderState, Sketches
+from studio import buying, sets
+from studio.conversation import as_shown_now
 
 
 async def content_of(app: App, draft: Draft, card: Card | None = None) -> Content:
-    everything = await app.store.ledger.of_draft(draft.id, with_sketches=True)
-    renders = [render for render in everything if render.kind != Kind.SKETCH]
-    sketching = [render for render in everything if render.kind == Kind.SKETCH and render.state in UNDER_WAY]
-    if draft.translation is None and (job := app.state(Jobs).running.get(draft.turn_id)):
+    renders, styles = await app.store.ledger.of_draft(draft.id), app.studio.styles
+    paintings = buying.paintings_among(renders)
+    sketching = [each for each in renders if isinstance(each.kind, Sketches) and each.state in UNDER_WAY]
+    if draft.translation is None and (job := app.jobs.get(draft.turn_id)):
         so_far = replies.without_control_tags_so_far(job.translation_so_far)
         draft = replace(draft, translation=tags.without_tags(so_far) or None)
-    with speaking(app.language_of(draft)):
-        status = await _status(app, draft, sketching[:1] or renders, is_recorded=bool(card))
-        text = faces.card_text(draft, app.styles[draft.style], status, can_match=await can_match(app, draft))
-        is_approved, count = stands_approved(renders), app.rules.sketches_count_as
-        return Content(
-            text, faces.card_keyboard(draft, card, app.styles, is_approved=is_approved, sketches_count_as=count)
-        )
+    with speaking(app.studio.language_of(draft)):
+        status = await _status(app, draft, sketching[:1] or paintings, is_recorded=bool(card))
+        text = card_layout.text(draft, styles, status, can_match=await sets.can_match(app.studio, draft))
+        is_approved, count = buying.stands_approved(paintings), app.rules.sketches_count_as
+        return Content(text, card_layout.buttons(draft, card, styles, is_approved=is_approved, sketches_count_as=count))
 
 
-async def send(exchange: Exchange, draft: Draft) -> None:
+async def send(responder: Responder, draft: Draft) -> None:
     """Shows the draft on a new card."""
-    exchange.before_answering()
-    await send_what_does_not_fit(exchange, draft)
-    message = exchange.app.screen.message(exchange.address, None)
-    await message.show(partial(content_of, exchange.app, draft), rank=Rank.CARD)
+    responder.before_answering()
+    await send_what_does_not_fit(responder, draft)
+    message = responder.app.screen.message(responder.address, None)
+    await message.show(partial(content_of, responder.app, draft), rank=Rank.CARD)
     assert message.message_id
-    await exchange.store.cards.put(Card(message.address.chat_id, message.message_id, draft.id))
+    await responder.store.cards.put(Card(message.address.chat_id, message.message_id, draft.id))
 
 
-async def send_what_does_not_fit(exchange: Exchange, draft: Draft) -> None:
-    if faces.needs_a_file(draft):
-        await exchange.say_in_a_file(draft.prompt, "prompt.txt", Rank.CARD)
-
-
-async def put(app: App, card: Card) -> None:
-    """Makes a message show this draft and face."""
-    await app.store.cards.put(card)
-    await redraw(app, card)
+async def send_what_does_not_fit(responder: Responder, draft: Draft) -> None:
+    if card_layout.needs_a_file(draft):
+        await responder.say_in_a_file(draft.prompt, "prompt.txt", Rank.CARD)
 
 
 async def redraw(app: App, card: Card, rank: Rank = Rank.CARD) -> None:
@@ -91,7 +62,7 @@ def redraw_when_there_is_room(app: App, card: Card) -> None:
 @asynccontextmanager
 async def holding(app: App, draft: Draft, message_id: int | None) -> AsyncIterator[Card | None]:
     """Holds a card still while it is acted on, and refuses if it no longer shows this draft."""
-    async with app.state(Holds).of(draft.chat_id, message_id):
+    async with app.card_locks.of(draft.chat_id, message_id):
         card = await app.store.cards.get(draft.chat_id, message_id) if message_id else None
         is_just_rewritten = card and card.face == Face.WRITING and draft.parent_id == card.draft_id
         if card and not is_just_rewritten:
@@ -110,41 +81,47 @@ async def pressed(visit: PressVisit) -> AsyncIterator[Draft]:
         yield draft
 
 
-async def id_of_card(app: App, draft_id: int, preferred: int | None = None) -> int | None:
-    """The message that shows the draft: this one if it does, or else the newest."""
-    showing = [card.message_id for card in await app.store.cards.showing(draft_id)]
-    return preferred if preferred in showing else next(iter(showing), None)
-
-
 async def behind(visit: PressVisit) -> Opening:
     """What Refine or Ideas goes on from. Away from its card, such a button names that card as its choice."""
     draft, named = await visit.draft(), None if visit.is_from_former_chat else visit.press.number
-    card_id = named or await id_of_card(visit.app, draft.id, visit.pressed_id)
-    return await as_shown_now(visit.app, draft.chat_id, Opening(parent_id=draft.id, card_id=card_id))
+    card_id = named or await visit.store.cards.message_of(draft.id, visit.pressed_id)
+    return await as_shown_now(visit.store, draft.chat_id, Opening(parent_id=draft.id, card_id=card_id))
 
 
-async def as_shown_now(app: App, chat_id: int, opening: Opening) -> Opening:
-    card = await app.store.cards.get(chat_id, opening.card_id) if opening.card_id else None
-    return replace(opening, parent_id=card.draft_id) if card else opening
+async def card_to_buy_from(visit: Visit, draft: Draft, preferred: int | None = None) -> int | None:
+    """For an approval that is not a press on the card. A draft that no card shows is shown instead of bought."""
+    card_id = await visit.store.cards.message_of(draft.id, preferred)
+    if not card_id and not await _is_on_an_unrecorded_card(visit, draft):
+        await send(visit, draft)
+        raise Notice(_("No card showed this draft any more, so here it is. Press Approve to have it painted."))
+    return card_id
+
+
+async def _is_on_an_unrecorded_card(visit: Visit, draft: Draft) -> bool:
+    """One that went out a moment ago, or that stayed behind when its group became a supergroup."""
+    job = visit.app.jobs.get(draft.id)
+    if job and job.turn.state == TurnState.CLOSED and job.message.message_id:
+        return True
+    turn = await visit.store.turns.get(draft.chat_id, draft.turn_id)
+    return bool(visit.chat.former_id and turn and not turn.message_id)
 
 
 async def _status(app: App, draft: Draft, renders: Sequence[Render], *, is_recorded: bool) -> str | None:
     """A group has no edit to spare for progress, and a card that a kill leaves unrecorded is never drawn again."""
     if not renders:
         return None
-    if is_recorded and (delay := next(filter(None, map(progress.delay, renders)), None)):
+    if is_recorded and (delay := next(filter(None, map(card_layout.delay, renders)), None)):
         return delay
     shows_progress = draft.seat.is_private and (is_recorded or all(each.state not in UNDER_WAY for each in renders))
-    if not shows_progress and renders[-1].kind == Kind.SKETCH:
+    if not shows_progress and isinstance(renders[-1].kind, Sketches):
         return None
-    has_failed = all(render.state in FRUITLESS for render in renders)
-    if not shows_progress and not has_failed:
-        if draft.plan:
-            return _("✓ Approved. The pictures come as a reply.")
-        return _("✓ Approved. The picture comes as a reply.")
+    pages = len(draft.subject.pages) if isinstance(draft.subject, Plan) else 0
+    if not shows_progress and not all(render.state in FRUITLESS for render in renders):
+        return (
+            _("✓ Approved. The pictures come as a reply.") if pages else _("✓ Approved. The picture comes as a reply.")
+        )
     waiting = next((render for render in renders if render.state == RenderState.APPROVED), None)
-    place = await app.store.ledger.place_in_queue(waiting) if waiting else 0
-    return progress.status(renders, place, len(plan_of(draft).pages) if draft.plan else 0)
+    return card_layout.progress(renders, await app.store.ledger.place_in_queue(waiting) if waiting else 0, pages)
 
 
 def _message(app: App, card: Card) -> LiveMessage:
@@ -157,23 +134,3 @@ async def _as_it_stands(app: App, earlier: Card) -> Content | None:
         return None
     draft = await app.store.drafts.get(card.chat_id, card.draft_id)
     return await content_of(app, draft, card) if draft else None
-
-
-async def card_to_buy_from(visit: Visit, draft: Draft, preferred: int | None = None) -> int | None:
-    """For an approval that is not a press on the card. A draft that no card shows is shown instead of bought."""
-    card_id = await id_of_card(visit.app, draft.id, preferred)
-    if not card_id and not await _is_on_an_unrecorded_card(visit, draft):
-        await send(visit, draft)
-        raise Notice(_("No card showed this draft any more, so here it is. Press Approve to have it painted."))
-    return card_id
-
-
-async def _is_on_an_unrecorded_card(visit: Visit, draft: Draft) -> bool:
-    """One that went out a moment ago, or that stayed behind when its group became a supergroup."""
-    if any(
-        job.turn.id == draft.id and job.turn.state == TurnState.CLOSED and job.message.message_id
-        for job in running_jobs(visit.app)
-    ):
-        return True
-    turn = await visit.store.turns.get(draft.chat_id, draft.turn_id)
-    return bool(visit.chat.former_id and turn and not turn.message_id)

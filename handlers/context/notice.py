@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from handlers.ui.catalogue import _
+from handlers.ui.causes import why_it_is_refused
 from handlers.ui.messenger import Undeliverable
+from studio.refusals import Reason, Refused
 
 
 class Notice(Exception):
@@ -17,7 +19,7 @@ class Gone(Notice):
     """A button names something that was erased, or that belongs to another chat."""
 
     def __init__(self) -> None:
-        super().__init__(_("That is no longer available here. Start afresh with /draw."))
+        super().__init__(why_it_is_refused(Refused(Reason.GONE)))
 
 
 class AlreadyDone(Notice):
@@ -29,6 +31,14 @@ class TooFast(Notice):
     def __init__(self, limit: int) -> None:
         text = _("That is over the limit of {limit} requests a minute. Wait a minute, then send it again.")
         super().__init__(text.format(limit=limit))
+
+
+@contextmanager
+def refusals_as_notices() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refused:
+        raise Notice(why_it_is_refused(refused)) from None
 
 
 @contextmanager

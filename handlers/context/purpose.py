@@ -1,7 +1,6 @@
 """What a turn is for, and what came of it. Both are typed here and stored as JSON."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -24,10 +23,6 @@ class Purpose(BaseModel):
 
     def opening(self, parent_id: int | None = None, *, style: str | None = None, ratio: str | None = None) -> Opening:
         return Opening(self.kind, parent_id, style, ratio, self.model_dump(exclude_defaults=True), self.is_aside)
-
-    def added_to(self, opening: Opening) -> Opening:
-        """That opening, of whatever kind, with the fields that are given here."""
-        return replace(opening, subject=opening.subject | self.model_dump(exclude_defaults=True))
 
 
 def outcome_of(turn: Turn, *shapes: type[Outcome]) -> Outcome | None:

@@ -23,7 +23,7 @@ async def may_change(visit: Visit, author_id: int) -> bool:
 async def runs_the_chat(visit: Visit) -> bool:
     seat = visit.seat
     # The chat and the person are one in a private chat, and for an anonymous admin.
-    if seat.person_id == seat.chat_id or seat.person_id in visit.app.admins:
+    if seat.person_id == seat.chat_id or seat.person_id in visit.app.admins.ids:
         return True
     if seat.person_id < 0:
         return False

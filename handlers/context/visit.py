@@ -9,9 +9,7 @@ from typing import TypeVar
 from telegram import CallbackQuery, InlineKeyboardMarkup, Message, MessageEntity, Update
 from telegram.error import TelegramError
 
-from handlers.context.answers import Answers
 from handlers.context.app import App
-from handlers.context.exchange import Exchange
 from handlers.context.notice import Gone, Notice
 from handlers.context.reading import (
     age_of,
@@ -23,18 +21,23 @@ from handlers.context.reading import (
     sender_of,
     words_of,
 )
-from handlers.ui import language
+from handlers.context.responder import Responder
 from handlers.ui.buttons import Action, Press
-from handlers.ui.catalogue import ENGLISH, _, speak
+from handlers.ui.catalogue import _, speak
 from handlers.ui.messenger import Address, Content
-from handlers.ui.text import TOAST_LENGTH, clip
-from storage.records import Draft, Render, Seat, Seated, Turn
+from handlers.ui.text import TOAST_LENGTH
+from storage.records import Draft, Seat, Seated, Turn
+from storage.renders import Delivery, Render, Sketches
+from studio import language
+from studio.buying import Approval
+from studio.language import ENGLISH
+from studio.words import clip
 
 Choice = TypeVar("Choice")
 Record = TypeVar("Record", bound=Seated)
 
 
-class Visit(Exchange):
+class Visit(Responder):
     def __init__(self, app: App, entry_id: int, seat: Seat, update: Update, reply_to: int | None) -> None:
         sender, user = sender_of(update), update.effective_user
         present_id = app.store.chats.present_id(seat.chat_id)
@@ -51,20 +54,29 @@ class Visit(Exchange):
 
     async def choose_language(self, words: str = "", *, is_spoken: bool = False) -> None:
         """A voice note is heard only later, so it starts from the app's language and not from the person's habit."""
-        earlier = (await self.store.seats.standing(self.seat)).language
+        earlier = (await self.store.seats.get(self.seat)).language
         self.habit = language.of_person(words, earlier, self._app_language)
-        self.language = language.of_chat(self.chat, self._app_language if is_spoken else self.habit)
+        self.language = self.store.chats.language_in(self.seat.chat_id, self._app_language if is_spoken else self.habit)
         speak(self.language)
 
     async def say(self, text: str, keyboard: InlineKeyboardMarkup | None = None) -> None:
         self.before_answering()
-        await self.app.state(Answers).give(self.app, self.seat, self.address, Content(text, keyboard))
+        await self.app.answers.give(self.seat, self.address, Content(text, keyboard))
 
     async def refuse(self, text: str) -> None:
         await self.say(text)
 
     def acknowledge(self, text: str) -> None:
         """A toast for a press. A message needs none: its answer is on the way."""
+
+    async def approval(self, reply_to: int | None) -> Approval:
+        """This visit as a yes to buying. The picture comes as a reply to that message."""
+        if not await self.app.permissions.may_buy(self.seat):  # a press says who it is
+            raise Notice(_("In this group I need to know who is buying. Please press Approve on the card."))
+        return Approval(self.id, self.seat, self.app.permissions.quota_of(self.seat), Delivery(reply_to, self.name))
+
+    def confirm(self, bought: Sequence[Render]) -> None:
+        self.acknowledge(_("Sketching…") if isinstance(bought[0].kind, Sketches) else _("Approved. Painting…"))
 
 
 class MessageVisit(Visit):
@@ -91,7 +103,7 @@ class MessageVisit(Visit):
 
     async def draft_in_view(self) -> Draft:
         """The draft of the card, the picture or the set that this replies to, or else the current one."""
-        draft_id = await self._draft_replied_to() or (await self.store.seats.standing(self.seat)).draft_id
+        draft_id = await self._draft_replied_to() or (await self.store.seats.get(self.seat)).draft_id
         if draft := draft_id and await self.store.drafts.get(self.seat.chat_id, draft_id):
             return draft
         raise Notice(_("There is no draft yet. Describe a picture first, for example: /draw a crane on a pine"))
@@ -151,11 +163,6 @@ class PressVisit(Visit):
     async def draft(self, draft_id: int | None = None) -> Draft:
         """The draft that the button names, if it belongs to this chat."""
         return self._own(await self.store.drafts.get(self.seat.chat_id, draft_id or self.press.id))
-
-    async def plan(self) -> Draft:
-        if not (draft := await self.draft()).plan:
-            raise Gone
-        return draft
 
     async def render(self) -> Render:
         return self._own(await self.store.ledger.get(self.seat.chat_id, self.press.id))

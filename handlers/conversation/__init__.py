@@ -1,1 +1,1 @@
-"""What a message means, and the life of a turn: joining, gathering, drafting and retrying."""
+"""From a message to a turn, and from a turn to its card."""

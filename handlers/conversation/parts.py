@@ -1,26 +1,26 @@
-"""Turns a message into a part of a request, refusing at once what is past a limit."""
+"""Turns a message into a part of a request, refusing at once what is past a limit, and later fetches its file."""
 
+import asyncio
 from dataclasses import replace
 
 from telegram import ExternalReplyInfo, Message
 
+from handlers.context.job import Job
+from handlers.context.notice import Notice, refusals_as_notices
 from handlers.context.reading import draft_shown_by, hidden_link, replied_to, words_of
 from handlers.context.visit import MessageVisit
-from handlers.conversation.limits import (
-    PACKED_SUFFIXES,
-    TEXT_SUFFIXES,
-    VOICE_SECONDS,
-    byte_limit,
-    check_length,
-    suffix_of,
-    too_large,
-    unusable,
-    voice_is_off,
-)
+from handlers.ui.catalogue import _
+from handlers.ui.downloads import OutOfReach
 from handlers.ui.pacer import seconds_of
-from storage.records import Attachment, Part
+from storage.records import Attachment, Opening, Part, Request, TurnState
+from studio import attachments
+from studio.attachments import PACKED_SUFFIXES, TEXT_SUFFIXES, suffix_of
+from studio.refusals import Refused
 
 Carrier = Message | ExternalReplyInfo
+
+STRAGGLER_SECONDS = 0.8
+SPLIT_LENGTH = 2000  # apps cut a long paste into pieces longer than this
 
 
 def attachment_of(message: Carrier) -> Attachment | None:
@@ -48,6 +48,7 @@ def material_of(carrier: Carrier) -> Attachment | None:
     return Attachment.PHOTO if is_still else attachment_of(carrier)
 
 
+@refusals_as_notices()
 def part_of(visit: MessageVisit, *, with_quoted: bool = False) -> Part:
     """`with_quoted` also takes in the message that this one replies to. A passage that was picked always comes."""
     message, quoted = visit.message, visit.quoted if with_quoted else None
@@ -55,7 +56,7 @@ def part_of(visit: MessageVisit, *, with_quoted: bool = False) -> Part:
     if quote and not with_quoted and visit.text:
         quote = f"“{quote}”"
     text = "\n\n".join(filter(None, [quote, visit.text]))
-    check_length(text)
+    attachments.check_length(text)
     part = Part(
         visit.id,
         text,
@@ -80,12 +81,56 @@ def parts_with_quoted(visit: MessageVisit) -> list[Part]:
     return parts
 
 
+async def gather(job: Job) -> None:
+    """Puts the turn's request together, fetching and reading each attachment that has not been."""
+    last = job.turn.parts[-1]
+    if job.turn.state == TurnState.OPEN and (last.attachment == Attachment.PHOTO or len(last.text) > SPLIT_LENGTH):
+        await asyncio.sleep(STRAGGLER_SECONDS)  # the rest of an album or of a paste is probably on its way
+    try:
+        parts = [
+            await _read(job, each) if each.attachment and each.content is None else each for each in job.turn.parts
+        ]
+        job.turn, job.request = replace(job.turn, parts=tuple(parts)), Request.of(parts)
+        attachments.check_length(job.request.text)
+    except Refused:
+        # What is sent in place of a refused article or answer is meant for the same thing.
+        has_a_purpose = replace(job.opening, parent_id=None, card_id=None) != Opening()
+        if has_a_purpose and (await job.store.seats.get(job.seat)).turn_id == job.turn.id:
+            await job.store.seats.expect(job.seat, job.opening)
+        raise
+
+
+def unusable() -> Notice:
+    return Notice(_("I can work from words, a photo, a voice note, a link, or a .txt, .md, .html, .docx or .pdf file."))
+
+
+@refusals_as_notices()
 def _with_file(visit: MessageVisit, part: Part, carrier: Carrier, attachment: Attachment) -> Part:
-    if attachment == Attachment.VOICE and not visit.app.speech_model:
-        raise voice_is_off()
     file = carrier.voice or carrier.document or carrier.sticker or (carrier.photo or ())[-1]
     name = carrier.document.file_name if carrier.document else None
-    seconds = seconds_of(carrier.voice.duration) if carrier.voice else 0
-    if (file.file_size or 0) > byte_limit(attachment, name) or seconds > VOICE_SECONDS:
-        raise too_large(attachment, name)
-    return replace(part, attachment=attachment, source=file.file_id, file_name=name)
+    part = replace(part, attachment=attachment, source=file.file_id, file_name=name)
+    attachments.check(
+        visit.studio, part, file.file_size or 0, seconds_of(carrier.voice.duration) if carrier.voice else 0
+    )
+    return part
+
+
+async def _read(job: Job, part: Part) -> Part:
+    if part.attachment == Attachment.PHOTO:
+        job.app.rules.require_references(1)
+    limit, past_it = attachments.limit_of(part.attachment, part.file_name)
+    try:
+        file = await job.app.downloads.fetch(part.source or "", limit, Refused(past_it))
+    except OutOfReach:
+        job.app.admins.note_trouble("files", _advice_on_files)
+        raise
+    job.app.admins.note_mended("files")
+    with file:
+        return await attachments.read(job, part, file)
+
+
+def _advice_on_files() -> str:
+    return _(
+        "⚠️ I cannot get photos, files or voice notes from the server in TELEGRAM_API_URL. "
+        "Run it with --local, and let me read its folder under the same path."
+    )

@@ -6,26 +6,26 @@ A handler only records the turn, and so never waits for a model. The work runs a
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from telegram.error import TelegramError
 
-from handlers.context import admins, cards
+from handlers.context import cards
 from handlers.context.app import App
-from handlers.context.job import Job, Jobs, Overtaken
-from handlers.context.notice import AlreadyDone, Notice, TooFast
+from handlers.context.job import Job
+from handlers.context.notice import AlreadyDone, Notice, TooFast, refusals_as_notices
 from handlers.context.visit import PressVisit, Visit
-from handlers.conversation.gathering import SPLIT_LENGTH, gather
+from handlers.conversation.parts import SPLIT_LENGTH, gather
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _
-from handlers.ui.causes import why_it_failed, why_it_is_refused
+from handlers.ui.causes import why_it_failed, why_it_is_spent
 from handlers.ui.messenger import Content, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import lines
 from providers import heavy
-from providers.faults import Cause, Fault, Remark, Service
+from providers.faults import Fault, Remark
 from storage.records import Card, Face, Opening, Part, Turn, TurnState
 from storage.usage import Spent
+from studio.jobs import Overtaken, spares_the_words
 
 log = logging.getLogger(__name__)
 
@@ -45,36 +45,41 @@ async def begin(
     `language` is that of the card that was pressed, which keeps it whoever presses.
     """
     parts = [part] if isinstance(part, Part) else part or [Part(visit.id)]
-    turn = replace(
-        new_turn(visit, opening, *parts),
+    turn = Turn(
+        id=visit.id,
+        **vars(visit.seat),
+        opening=opening,
         once=once,
-        message_id=on_card,
-        may_talk=may_talk,
+        name=visit.name,
         language=language or visit.language,
+        reply_to=visit.reply_to,
+        message_id=on_card,
+        parts=tuple(parts),
+        may_talk=may_talk,
     )
-    if not (begun := await visit.store.turns.begin(turn, admit_request(visit), visit.habit)):
+    if not (begun := await visit.store.turns.begin(turn, _admit_request(visit), visit.habit)):
         if isinstance(visit, PressVisit):
             raise AlreadyDone
         return
-    start(visit.app, begun)
+    _start(visit.app, begun)
     await _stop(visit.app, [each.id for each in begun.parts if each.id != begun.id])  # the turn that its album began
 
 
 async def join(visit: Visit, turn_id: int, part: Part) -> None:
     """Adds words to the person's open turn, and starts its work again. Raises TooLate."""
-    if job := visit.app.state(Jobs).running.get(turn_id):  # an album or a split paste is one request
+    if job := visit.app.jobs.get(turn_id):  # an album or a split paste is one request
         last = job.turn.parts[-1]
         visit.is_counted |= len(last.text) > SPLIT_LENGTH or (part.album is not None and part.album == last.album)
-    if joined := await visit.store.turns.join(turn_id, visit.seat, part, admit_request(visit)):
-        start(visit.app, joined)
+    if joined := await visit.store.turns.join(turn_id, visit.seat, part, _admit_request(visit)):
+        _start(visit.app, joined)
 
 
 async def retry(visit: PressVisit) -> None:
-    turn = await visit.store.turns.retry((await visit.turn()).id, visit.seat, visit.message_id, admit_request(visit))
+    turn = await visit.store.turns.retry((await visit.turn()).id, visit.seat, visit.message_id, _admit_request(visit))
     if not turn:
         raise AlreadyDone
     visit.acknowledge(_("Trying again…"))
-    start(visit.app, turn)
+    _start(visit.app, turn)
 
 
 async def cancel(visit: Visit) -> bool:
@@ -89,47 +94,34 @@ async def resume(app: App) -> None:
         if turn.state == TurnState.CANCELLED:
             app.tasks.spawn(_clear_away(Job(app, turn, None)))
         else:
-            start(app, turn)
+            _start(app, turn)
 
 
-def start(app: App, turn: Turn) -> None:
+def _start(app: App, turn: Turn) -> None:
     """Runs the turn's work from the beginning, in place of any job that was running on fewer of its words."""
-    running = app.state(Jobs).running
-    earlier = running.get(turn.id)
+    earlier = app.jobs.get(turn.id)
     if earlier and earlier.turn.revision > turn.revision:
         return
     if earlier:
         earlier.stop()
-    running[turn.id] = job = Job(app, turn, earlier.message if earlier else None)
+    app.jobs[turn.id] = job = Job(app, turn, earlier.message if earlier else None)
     task = app.tasks.spawn(_run(job))
     task.add_done_callback(lambda _task: _retire(job))
     job.stop = task.cancel
 
 
-def new_turn(visit: Visit, opening: Opening, *parts: Part) -> Turn:
-    return Turn(
-        id=visit.id,
-        **vars(visit.seat),
-        opening=opening,
-        name=visit.name,
-        language=visit.language,
-        reply_to=visit.reply_to,
-        parts=parts,
-    )
-
-
-def admit_request(visit: Visit) -> int:
+def _admit_request(visit: Visit) -> int:
     """Applies the cap for the minute. Returns the cap for the day, which the store applies."""
-    window = visit.app.requests_this_minute
+    window = visit.app.permissions.requests_this_minute
     if not visit.is_counted and not window.admits(visit.seat.person_id, visit.age):
         raise TooFast(window.limit)
     visit.is_counted = True
-    return visit.app.rules.daily_requests
+    return visit.app.permissions.daily_requests
 
 
 async def _stop(app: App, turn_ids: Sequence[int]) -> None:
     for turn_id in turn_ids:
-        if job := app.state(Jobs).running.get(turn_id):
+        if job := app.jobs.get(turn_id):
             job.stop()
         app.tasks.spawn(_clear_away(job) if job else app.store.turns.drop_cancelled(turn_id))
 
@@ -142,19 +134,18 @@ async def _clear_away(job: Job) -> None:
 
 def _retire(job: Job) -> None:
     job.stop = lambda: None  # the task and the job would otherwise keep each other in memory
-    running = job.app.state(Jobs).running
-    if running.get(job.turn.id) is job:
-        del running[job.turn.id]
+    if job.app.jobs.get(job.turn.id) is job:
+        del job.app.jobs[job.turn.id]
 
 
 async def _run(job: Job) -> None:
-    app, work = job.app, job.app.state(Jobs).works[job.opening.kind]
+    app, work = job.app, job.app.works[job.opening.kind]
     job.speak(job.language)
     heavy.owner.set(job.seat.person_id)
     try:
-        with job.waiting:
+        with job.typing, refusals_as_notices():
             job.show_typing()
-            job.request = await gather(job)
+            await gather(job)
             job.speak_as(job.request.text)
             if job.request.heard and not job.chat.language:
                 await job.store.seats.remember_language(job.seat, job.language)
@@ -166,15 +157,13 @@ async def _run(job: Job) -> None:
     except Notice as notice:
         await _report(job, Content(notice.text))
     except Spent as spent:
-        await _fail(job, why_it_is_refused(spent))
+        await _fail(job, why_it_is_spent(spent))
         return
     except Fault as fault:
         log.warning("A turn failed: %s", fault)
-        admins.note_fault(app, fault.service, fault.cause)
-        # Words that were themselves the trouble must not be carried into the person's next try.
-        is_passing = fault.service == Service.CHAT and fault.cause not in (Cause.MODERATION, Cause.REJECTED)
+        app.admins.note_fault(fault.service, fault.cause)
         cause = why_it_failed(fault.service, fault.cause, fault.detail, is_a_guess=isinstance(fault, Remark))
-        await _fail(job, cause, joinable=is_passing and work.joins_after_failure)
+        await _fail(job, cause, joinable=spares_the_words(fault) and work.joins_after_failure)
         return
     except TelegramError as error:
         log.warning("A file could not be fetched: %s", error)

@@ -11,24 +11,24 @@ from telegram import (
 )
 from telegram.error import TelegramError
 
-from handlers.context.admins import Roster
 from handlers.context.app import App
 from handlers.context.roles import Who
 from handlers.routes import COMMANDS
-from handlers.ui.catalogue import CATALOGUES, ENGLISH, _, speaking
+from handlers.ui.catalogue import CATALOGUES, _, speaking
+from studio.language import ENGLISH
 
 log = logging.getLogger(__name__)
 
 
 async def keep_published(app: App) -> None:
     while True:
-        app.state(Roster).changed.clear()
+        app.admins.changed.clear()
         await _publish(app, BotCommandScopeAllPrivateChats(), Who.ANYONE_ALLOWED, Who.CHAT_ADMINS)
         await _publish(app, BotCommandScopeAllGroupChats(), Who.ANYONE_ALLOWED)
         await _publish(app, BotCommandScopeAllChatAdministrators(), Who.ANYONE_ALLOWED, Who.CHAT_ADMINS)
-        for admin in sorted(app.admins):
+        for admin in sorted(app.admins.ids):
             await _publish(app, BotCommandScopeChat(admin), *Who)
-        await app.state(Roster).changed.wait()
+        await app.admins.changed.wait()
 
 
 async def _publish(app: App, scope: BotCommandScope, *audiences: Who) -> None:

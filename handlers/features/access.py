@@ -1,6 +1,8 @@
-"""/allow and /deny, and the same two buttons on the news of a stranger."""
+"""Letting people in: /allow, /deny, /invite, /limit, and the /start links of an invitation and of the first admin."""
 
 import re
+import secrets
+import unicodedata
 from contextlib import suppress
 
 from handlers.context.app import App
@@ -8,8 +10,17 @@ from handlers.context.notice import Notice
 from handlers.context.people import ID_PATTERN, called, language_of
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.ui.buttons import Action
-from handlers.ui.catalogue import _, speaking
+from handlers.ui.catalogue import _, ngettext, speaking
 from handlers.ui.messenger import Address, Content, Undeliverable
+from handlers.ui.text import lines, paragraphs
+from storage.access import Invitation
+from storage.records import IDS_PER_SECOND
+
+DAYS_OPEN = 7  # for an invitation
+MOST_PICTURES = 1_000_000
+PREFIX = "invite-"
+FIRST_ADMIN, CLAIM_CODE = "first_admin", "claim_code"
+_NUMBER = r"[0-9]{1,18}"
 
 
 async def allow_or_deny(visit: MessageVisit) -> None:
@@ -23,18 +34,116 @@ async def allow_or_deny(visit: MessageVisit) -> None:
     await visit.say(await _decide(visit.app, target, allowed=visit.words.command == "allow"))
 
 
-async def answer_knock(visit: PressVisit) -> None:
+async def answer_a_stranger(visit: PressVisit) -> None:
     visit.require_own_chat()
     target, allowed = visit.press.number, visit.press.action == Action.ALLOW
     await visit.rewrite(await _decide(visit.app, target, allowed=allowed))
     if allowed:
-        with speaking(await language_of(visit.app, target)), suppress(Undeliverable):
+        with speaking(await language_of(visit.store, target)), suppress(Undeliverable):
             await visit.app.messenger.send(Address(target), Content(_("You have been let in. Try /draw or /help.")))
 
 
 async def _decide(app: App, target: int, *, allowed: bool) -> str:
-    if target in app.admins and not allowed:
+    if target in app.admins.ids and not allowed:
         raise Notice(_("That is one of the bot's admins, who are always let in."))
     await app.store.access.decide(app.store.chats.present_id(target), allowed=allowed)
     verdict = _("{who} may now use the bot.") if allowed else _("{who} may not use the bot. To undo: /allow {id}")
-    return verdict.format(who=called(app, target), id=target)
+    return verdict.format(who=called(app.store, target), id=target)
+
+
+async def invite(visit: MessageVisit) -> None:
+    if not (typed := _match(f"({_NUMBER})?", visit)):
+        raise Notice(_("Send /invite alone, or with the number of pictures a day, as in /invite 5."))
+    code = PREFIX + secrets.token_hex(12)
+    made = await visit.store.access.invite(Invitation(visit.id, code, visit.seat.person_id, _pictures(typed[1])))
+    terms = _("This link lets in the first person who opens it, within {days} days.").format(days=DAYS_OPEN)
+    link = f"https://t.me/{visit.app.username}?start={made.code}"
+    await visit.say(paragraphs(lines(terms, _their_limit(visit.app, made.pictures)), link))
+
+
+async def limit(visit: MessageVisit) -> None:
+    if not (typed := _match(rf"({ID_PATTERN})(?:[\s,]+({_NUMBER}))?", visit)):
+        raise Notice(
+            _(
+                "Give an id and the pictures a day, as in /limit 12345 5. "
+                "The id alone returns to the default. /usage shows ids."
+            )
+        )
+    store, pictures = visit.store, _pictures(typed[2])
+    target = store.chats.present_id(int(typed[1]))
+    if pictures is None:
+        for each in store.chats.ids_of(target):
+            await store.access.drop_limit(each)
+        text = _("{who} has the default limit again.")
+    else:
+        await store.access.set_limit(target, pictures)
+        text = ngettext("{who} may buy {count} picture a day.", "{who} may buy {count} pictures a day.", pictures)
+    await visit.say(text.format(who=called(store, target), count=pictures))
+
+
+def _match(pattern: str, visit: MessageVisit) -> re.Match[str] | None:
+    """A Chinese keyboard types full-width digits."""
+    return re.fullmatch(pattern, unicodedata.normalize("NFKC", visit.text).strip())
+
+
+def _pictures(typed: str | None) -> int | None:
+    if typed and int(typed) > MOST_PICTURES:
+        raise Notice(_("That is over the limit of {count} pictures a day.").format(count=f"{MOST_PICTURES:,}"))
+    return int(typed) if typed else None
+
+
+def _their_limit(app: App, pictures: int | None) -> str:
+    count = app.permissions.daily_pictures["person"] if pictures is None else pictures
+    text = ngettext("They may buy {count} picture a day.", "They may buy {count} pictures a day.", count)
+    return text.format(count=count)
+
+
+async def find_admins(app: App) -> str | None:
+    """Adds the admin who came by link. While there is no admin at all, returns that link."""
+    if claimed := await app.store.facts.get(FIRST_ADMIN):
+        app.admins.ids.add(int(claimed))
+    if app.admins.ids:
+        return None
+    # The code is stored, so that a link opened while the bot was down still works.
+    await app.store.facts.establish(CLAIM_CODE, secrets.token_urlsafe(18))
+    return f"https://t.me/{app.username}?start={await app.store.facts.get(CLAIM_CODE)}"
+
+
+async def open_link(visit: MessageVisit) -> str:
+    """Lets the person in, if this is the first admin's link or an invitation. Returns why not, for one that is used."""
+    if visit.words.command != "start" or not visit.seat.is_private:
+        return ""
+    if not visit.app.admins.ids:
+        await _claim(visit)
+    return "" if visit.app.permissions.admits(visit.seat) else await _accept(visit)
+
+
+async def _claim(visit: MessageVisit) -> None:
+    code, person_id = await visit.store.facts.get(CLAIM_CODE), visit.seat.person_id
+    is_right = code and secrets.compare_digest(code.encode(), visit.text.encode())
+    if is_right and await visit.store.facts.establish(FIRST_ADMIN, str(person_id)):
+        visit.app.admins.ids.add(person_id)
+        visit.app.admins.changed.set()
+        await visit.say(
+            _(
+                "You are now this bot's admin. /invite lets a friend in. "
+                "When others write to it, I will ask you whether to let them in."
+            )
+        )
+
+
+async def _accept(visit: MessageVisit) -> str:
+    app, person_id = visit.app, visit.seat.person_id
+    if not visit.text.startswith(PREFIX) or person_id in app.store.access.decisions:  # a link does not undo /deny
+        return ""
+    made_since = visit.id - DAYS_OPEN * 86_400 * IDS_PER_SECOND
+    if not (invitation := await app.store.access.accept(visit.text, person_id, made_since=made_since)):
+        return _("That invitation has been used, or has run out.")
+    app.tasks.spawn(_tell_of_arrival(app, invitation, visit.name, person_id))
+    return ""
+
+
+async def _tell_of_arrival(app: App, invitation: Invitation, name: str, person_id: int) -> None:
+    with speaking(await language_of(app.store, invitation.admin_id)), suppress(Undeliverable):
+        text = _("{name} (id {id}) has come in by your invitation.").format(name=name, id=person_id)
+        await app.messenger.send(Address(invitation.admin_id), Content(text))

@@ -7,12 +7,13 @@ from handlers.context.roles import may_change
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns
 from handlers.conversation.parts import part_of
-from handlers.renders.abilities import require_kept, require_references
 from handlers.ui.buttons import Action, button, grid, page_of
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
-from handlers.ui.text import clip, lines, paragraphs
-from storage.records import Attachment, Character, Part
+from handlers.ui.text import lines, paragraphs
+from storage.characters import Character
+from storage.records import Attachment, Part
+from studio.words import clip
 
 LIMIT, NAME_LENGTH = 50, 40
 
@@ -25,7 +26,7 @@ class ForCharacter(Purpose):
 
 
 async def character(visit: MessageVisit) -> None:
-    require_references(visit.app, 1)
+    visit.app.rules.require_references(1)
     name, picture = " ".join(visit.text.split()).strip("\"'“”「」"), await visit.picture_replied_to()
     part = Part(visit.id) if picture else part_of(visit, with_quoted=True)
     if not any(map(str.isalnum, name)) or not (picture or part.attachment == Attachment.PHOTO):
@@ -38,13 +39,13 @@ async def character(visit: MessageVisit) -> None:
     elif len(saved) >= LIMIT:
         raise _no_room()
     if picture:
-        await require_kept(visit.app, picture.id)
+        await visit.studio.require_kept(picture.id)
     await turns.begin(visit, ForCharacter(name=name, picture=picture.id if picture else None).opening(), part)
 
 
 async def save(job: Job) -> None:
     purpose, seat = ForCharacter.of(job.opening), job.seat
-    picture_id = purpose.picture or job.request.picture_ids[0]
+    picture_id = purpose.picture or job.request.photos[0]
     if not await job.store.characters.save(
         Character(job.turn.id, seat.chat_id, seat.person_id, purpose.name, picture_id), LIMIT
     ):

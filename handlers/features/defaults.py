@@ -6,12 +6,13 @@ from telegram import InlineKeyboardMarkup
 
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import MessageVisit, PressVisit, Visit
-from handlers.ui import faces, language
+from handlers.ui import card_layout
 from handlers.ui.buttons import Action, button, grid, page_of, ticked
-from handlers.ui.catalogue import CATALOGUES, ENGLISH, N_, _, in_every_language, speak
-from handlers.ui.ratios import DEFAULT_RATIO, RATIOS, as_ratio
-from handlers.ui.styles import STYLE_LENGTH, as_style
-from prompts.styles import DEFAULT_STYLE
+from handlers.ui.catalogue import CATALOGUES, N_, _, in_every_language, speak
+from prompts.styles import DEFAULT_STYLE, STYLE_LENGTH
+from studio import language
+from studio.language import ENGLISH
+from studio.ratios import DEFAULT_RATIO, RATIOS, as_ratio
 
 AUTO = "auto"
 
@@ -22,7 +23,7 @@ async def style(visit: MessageVisit) -> None:
         return
     if len(visit.text) > STYLE_LENGTH:
         raise Notice(_("That is over the limit of {count} characters for a style.").format(count=f"{STYLE_LENGTH:,}"))
-    await visit.say(await _set_style(visit, as_style(visit.app.styles, visit.text)))
+    await visit.say(await _set_style(visit, visit.studio.styles.named(visit.text)))
 
 
 async def more_styles(visit: PressVisit) -> None:
@@ -32,7 +33,7 @@ async def more_styles(visit: PressVisit) -> None:
 
 async def pick_style(visit: PressVisit) -> None:
     visit.require_own_chat()
-    if visit.press.choice not in visit.app.styles:
+    if visit.press.choice not in visit.studio.styles:
         raise Gone
     await visit.rewrite(await _set_style(visit, visit.press.choice))
 
@@ -41,7 +42,7 @@ async def ratio(visit: MessageVisit) -> None:
     if visit.text:
         await visit.say(await _set_ratio(visit, as_ratio(visit.text)))
         return
-    choices = faces.ratio_buttons(visit.chat.ratio or DEFAULT_RATIO, Action.DEFAULT_RATIO, visit.seat.chat_id)
+    choices = card_layout.ratio_buttons(visit.chat.ratio or DEFAULT_RATIO, Action.DEFAULT_RATIO, visit.seat.chat_id)
     text = _("Which shape for new pictures? 1.91:1 suits link previews, and 2.35:1 article banners.")
     await visit.say(text, grid(choices, across=4))
 
@@ -69,7 +70,9 @@ async def pick_language(visit: PressVisit) -> None:
 
 def _style_menu(visit: Visit, page: int) -> tuple[str, InlineKeyboardMarkup]:
     chat_id = visit.seat.chat_id
-    choices = faces.style_buttons(visit.app.styles, visit.chat.style or DEFAULT_STYLE, Action.DEFAULT_STYLE, chat_id)
+    choices = card_layout.style_buttons(
+        visit.studio.styles, visit.chat.style or DEFAULT_STYLE, Action.DEFAULT_STYLE, chat_id
+    )
     text = _("Which style for new pictures? Or put it in your own words: /style soft pencil on grey paper")
     return text, grid(page_of(choices, page, Action.DEFAULT_STYLES, chat_id), across=3)
 
@@ -77,7 +80,7 @@ def _style_menu(visit: Visit, page: int) -> tuple[str, InlineKeyboardMarkup]:
 async def _set_style(visit: Visit, choice: str) -> str:
     await visit.store.chats.save(replace(visit.chat, style=choice))
     text = _("The style for new pictures is now: {style}. Start one with /new.")
-    return text.format(style=_(visit.app.styles[choice].name))
+    return text.format(style=_(visit.studio.styles[choice].name))
 
 
 async def _set_ratio(visit: Visit, choice: str) -> str:

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import MessageVisit, PressVisit, Visit
-from handlers.conversation.limits import check_length
-from handlers.renders.delivery import as_photo
 from handlers.ui.buttons import Action, button
 from handlers.ui.catalogue import _
-from handlers.ui.messenger import Content, Undeliverable
-from handlers.ui.picture_faces import picture_keyboard
-from handlers.ui.text import clip, command, italic, lines
-from storage.records import Render, time_of
+from handlers.ui.messenger import Content, Photo, Undeliverable
+from handlers.ui.picture_buttons import picture_keyboard
+from handlers.ui.text import command, italic, lines
+from storage.records import time_of
+from storage.renders import Render
+from studio.attachments import check_length
+from studio.words import clip
 
 SEARCH_LENGTH = 100
 
@@ -25,7 +26,7 @@ async def gallery(visit: MessageVisit) -> None:
         raise Notice(_("There are no pictures here yet. Start one with /draw."))
     caption = await _caption(visit, render, ids, words)
     try:
-        await visit.app.messenger.send_photo(visit.address, await as_photo(visit.app, render), caption)
+        await visit.app.messenger.send_photo(visit.address, await _as_photo(visit, render), caption)
     except Undeliverable:
         raise Notice(_("Telegram did not let me send a photo here.")) from None
 
@@ -37,9 +38,13 @@ async def show_page(visit: PressVisit) -> None:
         raise Gone
     caption = await _caption(visit, render, ids, words)
     visit.before_answering()
-    await visit.app.messenger.replace_photo(
-        render.chat_id, visit.message_id, await as_photo(visit.app, render), caption
-    )
+    await visit.app.messenger.replace_photo(render.chat_id, visit.message_id, await _as_photo(visit, render), caption)
+
+
+async def _as_photo(visit: Visit, render: Render) -> Photo:
+    if photo := render.delivery.file_id or await visit.studio.small_copies.of(render.id):
+        return photo
+    raise Undeliverable("the picture is erased, or cannot be made into a photo")
 
 
 async def _caption(visit: Visit, render: Render, ids: Sequence[int], words: str) -> Content:

@@ -1,7 +1,6 @@
 """/start and /help."""
 
 from handlers.context.visit import MessageVisit
-from handlers.renders.quotas import pictures_left
 from handlers.ui.catalogue import _
 from handlers.ui.text import bold, command, italic, lines, paragraphs
 
@@ -13,7 +12,7 @@ async def start(visit: MessageVisit) -> None:
         talking = _("I write the prompt on a card. Anyone can reply to it to talk to me:")
     examples = _("“Add some reeds”, “make it vertical”, “what is gongbi?”, “I liked the first one better”.")
     promise = _("Talking uses none of your pictures. Nothing is painted until you approve it.")
-    left = await pictures_left(visit.app, visit.seat)
+    left = await visit.app.pictures_left(visit.seat)
     more = _("/help shows the rest: covers, sets and picture books.")
     await visit.say(paragraphs(_how_to_begin(visit), lines(talking, italic(examples)), lines(promise, left), more))
 
@@ -27,7 +26,7 @@ async def guide(visit: MessageVisit) -> None:
         _("Sketches gives four to pick from."),
         retouching if can.edits else None,
         _("Send a photo to paint from it.") if can.references and is_private else None,
-        _("A voice note works like text.") if visit.app.speech_model and is_private else None,
+        _("A voice note works like text.") if visit.studio.speech_model and is_private else None,
     )
     commands = lines(
         _("/new: start afresh"),
@@ -37,7 +36,7 @@ async def guide(visit: MessageVisit) -> None:
         _("/template: reuse a prompt"),
         _("/gallery: find a picture"),
         _("/usage: what is left today"),
-        _("/invite: let someone in") if is_private and visit.seat.person_id in visit.app.admins else None,
+        _("/invite: let someone in") if is_private and visit.seat.person_id in visit.app.admins.ids else None,
         _("Defaults: /style /ratio /language"),
         _("Your data: /export /forget"),
     )

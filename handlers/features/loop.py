@@ -1,43 +1,53 @@
 """The loop: describe a picture, refine it, approve it.
 
-The prompt is written in `conversation.writing`. What follows an approval is in `bot.painting` and `renders.delivery`.
+The prompt is written in `studio.writing`. An approval goes on in `studio.buying`.
 """
 
 from dataclasses import replace
+from typing import assert_never
 
 from handlers.context import cards
-from handlers.context.job import running_jobs
+from handlers.context.job import Job
 from handlers.context.notice import Notice
+from handlers.context.purpose import Purpose
 from handlers.context.reading import button_on
-from handlers.context.visit import MessageVisit, PressVisit, Visit
-from handlers.conversation import turns
-from handlers.conversation.hearing import understand
-from handlers.conversation.limits import unusable
-from handlers.conversation.meaning import (
-    Begins,
-    Commands,
-    Joins,
-    NamesASketch,
-    NeedsRetry,
-    OnlyAgrees,
-    UnfinishedShare,
-    Unusable,
-)
-from handlers.conversation.parts import part_of, parts_with_quoted
-from handlers.conversation.purposes import ForPrompt
-from handlers.renders import sets, spending
-from handlers.renders.abilities import require_kept
+from handlers.context.visit import MessageVisit, PressVisit
+from handlers.conversation import drafts, meaning, turns
+from handlers.conversation.parts import part_of, parts_with_quoted, unusable
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
-from storage.records import FIRST_RENDER, Card, Draft, Opening
+from handlers.ui.picture_buttons import SHARED_ID
+from storage.records import Card, Opening, Request, ToCopy, ToRefine
+from storage.renders import RenderState
 from storage.turns import TooLate
+from studio import buying, talk
+from studio.conversation import (
+    Begin,
+    Join,
+    OfferCover,
+    PointToApprove,
+    PointToRetry,
+    PointToSketch,
+    StartAfresh,
+    Unusable,
+)
+
+
+class ForOffer(Purpose):
+    """A link or a document that came with no command."""
+
+    kind = "offer"
+    is_aside = True
 
 
 async def draw(visit: MessageVisit) -> None:
     """/draw and /new start a new idea. As a reply to someone's message, that message is the request."""
-    photos = await _picture_replied_to(visit)
-    parts, opening = [part_of(visit)] if photos else parts_with_quoted(visit), ForPrompt(photos=photos).opening()
+    opening = Opening()
+    if visit.words.command == "draw" and (picture := await visit.picture_replied_to()):
+        await visit.studio.require_kept(picture.id)
+        opening = Opening(request=Request(photos=(picture.id,)))
+    parts = [part_of(visit)] if opening.request.photos else parts_with_quoted(visit)
     if parts[0].text or parts[0].attachment:
         await turns.begin(visit, opening, parts)
     else:
@@ -45,35 +55,48 @@ async def draw(visit: MessageVisit) -> None:
         await visit.ask(_("What shall I draw?"), opening, _("A fisherman on a winter river"))
 
 
+async def exact(visit: MessageVisit) -> None:
+    opening, part = Opening(aim=ToCopy()), part_of(visit, with_quoted=not visit.text)
+    if part.text or part.attachment:
+        await turns.begin(visit, opening, part)
+    else:
+        await visit.ask(_("Send the prompt, and I will use it word for word."), opening)
+
+
 async def describe(visit: MessageVisit) -> None:
     """Any message that is no command. It answers a question, refines a card, or goes on from the current draft."""
-    match await understand(visit):
-        case Begins(opening, with_material):
-            parts = parts_with_quoted(visit) if with_material else part_of(visit)
-            await turns.begin(visit, opening, parts, may_talk=True)
-        case Joins(turn_id):
+    if SHARED_ID.fullmatch(visit.text):  # what Share put in the box, sent in place of the picture that it offered
+        raise Notice(_("To share it, press Share again, and tap the picture that appears above the box."))
+    match step := await meaning.next_step(visit):
+        case Begin(opening, with_file):
+            await turns.begin(visit, opening, parts_with_quoted(visit) if with_file else part_of(visit), may_talk=True)
+        case Join(turn_id):
             try:
                 await turns.join(visit, turn_id, part_of(visit))
             except TooLate:
                 await describe(visit)
-        case Commands("draw"):
+        case StartAfresh():
             await draw(visit)
-        case OnlyAgrees():
+        case OfferCover():
+            await turns.begin(visit, ForOffer().opening(), part_of(visit), may_talk=True)
+        case PointToApprove():
             await _point_to_approve(visit)
-        case NamesASketch(number):
+        case PointToSketch(number):
             raise Notice(_("To have sketch {number}, press its button under the sheet.").format(number=number))
-        case UnfinishedShare():
-            raise Notice(_("To share it, press Share again, and tap the picture that appears above the box."))
-        case NeedsRetry():
+        case PointToRetry():
             raise Notice(_("To try that again, press Retry on that message."))
         case Unusable():
             raise unusable()
+        case _:
+            assert_never(step)
+
+
+async def offer_a_cover(job: Job) -> None:
+    await drafts.answer(job, await talk.offer_a_cover(job, _("Shall I find cover ideas for this, or illustrate it?")))
 
 
 async def ask_for_change(visit: PressVisit) -> None:
-    source = await cards.behind(visit)
-    opening = replace(ForPrompt(refines=True).opening(source.parent_id), card_id=source.card_id)
-    await visit.ask(_("What should change?"), opening, _("Add a full moon"))
+    await visit.ask(_("What should change?"), replace(await cards.behind(visit), aim=ToRefine()), _("Add a full moon"))
 
 
 async def approve(visit: PressVisit) -> None:
@@ -82,11 +105,11 @@ async def approve(visit: PressVisit) -> None:
     async with cards.holding(visit.app, draft, visit.pressed_id) as card:
         if visit.pressed_id and not card:  # it was sent just before a kill
             await visit.store.cards.put(Card(draft.chat_id, visit.pressed_id, draft.id))
-        await _buy(visit, draft, visit.pressed_id)
+        visit.confirm(await buying.approve(visit.studio, await visit.approval(visit.pressed_id), draft))
 
 
 async def approve_command(visit: MessageVisit) -> None:
-    if not visit.answered_draft_id and any(job.is_awaited_by(visit.seat) for job in running_jobs(visit.app)):
+    if not visit.answered_draft_id and any(job.is_awaited_by(visit.seat) for job in visit.app.jobs.values()):
         raise Notice(_("The prompt is still being written. Approve it when its card is ready."))
     draft = await visit.draft_in_view()
     if visit.answered and button_on(visit.answered, Action.APPROVE):
@@ -94,29 +117,46 @@ async def approve_command(visit: MessageVisit) -> None:
     else:
         card_id = await cards.card_to_buy_from(visit, draft)
     async with cards.holding(visit.app, draft, card_id):
-        await _buy(visit, draft, card_id or visit.reply_to)
+        await buying.approve(visit.studio, await visit.approval(card_id or visit.reply_to), draft)
 
 
-async def _buy(visit: Visit, draft: Draft, reply_to: int | None) -> None:
-    if draft.plan:
-        await sets.approve(visit, draft, reply_to)
-    else:
-        await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=reply_to)
+async def cancel(visit: MessageVisit) -> None:
+    withdrawn = await buying.withdraw(visit.studio, visit.seat, before=visit.id)
+    was_asked = await visit.store.seats.drop_questions(visit.seat)
+    was_writing = await turns.cancel(visit)
+    was_answering = visit.app.answers.drop_backlog(visit.seat)
+    unsettled, report = await visit.store.ledger.unsettled(), []
+    begun = {render.purchase_id for render in unsettled if render.state != RenderState.CANCELLED}
+    if goes_on := any(render.purchase_id in begun for render in withdrawn):
+        report.append(_("The pictures that had not been begun are withdrawn, and cost nothing. The rest will come."))
+    elif withdrawn:
+        report.append(_("The picture is withdrawn, and cost nothing. You can approve it again."))
+    elif was_asked or was_writing or was_answering:
+        report.append(_("Cancelled."))
+    if not goes_on and any(render.seat == visit.seat and render.state == RenderState.SENT for render in unsettled):
+        report.append(_("A picture that is already being painted cannot be called back."))
+    if withdrawn or was_asked or was_writing or not visit.is_past_the_cap:
+        await visit.say("\n".join(report) or _("There is nothing to cancel."))
 
 
-async def _picture_replied_to(visit: MessageVisit) -> list[int]:
-    if visit.words.command != "draw" or not (picture := await visit.picture_replied_to()):
-        return []
-    await require_kept(visit.app, picture.id)
-    return [picture.id]
+async def history(visit: MessageVisit) -> None:
+    draft = await visit.draft_in_view()
+    requests, (intent, _since) = await visit.store.drafts.history(draft.id), await visit.store.drafts.summary(draft.id)
+    sections = {
+        _("Requests"): "\n".join(f"{number}. {request}" for number, request in enumerate(requests, 1)),
+        _("Intent"): intent,
+        _("Prompt"): draft.prompt,
+    }
+    text = "\n\n".join(f"▸ {title}\n{body}" for title, body in sections.items() if body)
+    await visit.say_at_length(text, "history.txt")
 
 
 async def _point_to_approve(visit: MessageVisit) -> None:
     draft = await visit.draft_in_view()
-    if cards.stands_approved(await visit.store.ledger.of_draft(draft.id)):
+    if await buying.is_approved(visit.studio, draft):
         text = _("Good. Tell me if anything should change, or describe another picture.")
     else:
         text = _("Good. Press Approve on this card when you want it painted, or tell me what to change.")
-    card_id = await cards.id_of_card(visit.app, draft.id, visit.answered.message_id if visit.answered else None)
+    card_id = await visit.store.cards.message_of(draft.id, visit.answered.message_id if visit.answered else None)
     sent = await visit.app.messenger.send(replace(visit.address, reply_to=card_id or visit.reply_to), Content(text))
     await visit.store.seats.add_question(visit.seat, sent.message_id, Opening(parent_id=draft.id, card_id=card_id))

@@ -1,77 +1,130 @@
-"""Working from a finished picture: Again, Retouch, Fix, Next in series and File."""
+"""The buttons under a finished picture, and those that More swaps them for."""
 
 from handlers.context import cards
 from handlers.context.notice import Gone, sending_a_file
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
-from handlers.conversation.drafting import photos_to_keep
-from handlers.conversation.purposes import ForPrompt
-from handlers.renders import delivery, spending
-from handlers.renders.abilities import require_edits, require_kept
-from handlers.ui.catalogue import _, speaking
+from handlers.delivery import sending
+from handlers.ui.buttons import Action, Button, button, grid, keyboard
+from handlers.ui.catalogue import _, speak, speaking
 from handlers.ui.messenger import Content
-from storage.records import UNDER_WAY, Draft, Kind, Opening, Part, Render, RenderState
+from handlers.ui.picture_buttons import IN_THE_GALLERY, back_to_the_front, picture_keyboard
+from storage.records import Draft, Part
+from storage.renders import UNDER_WAY, Finish, Large, Render, RenderState, Sketches
+from studio import buying, drafting, originals
+from studio.ratios import RATIOS
 
 
 async def again(visit: PressVisit) -> None:
     """Again on a picture, and Retry on a render that failed."""
-    render = await visit.render()
+    render, draft = await visit.picture()
     if render.state in (*UNDER_WAY, RenderState.CANCELLED):
         raise Gone
-    draft = await visit.draft(render.draft_id)
-    if render.kind == Kind.SKETCH:
-        spending.require_the_count_it_shows(visit)
+    if isinstance(render.kind, Sketches):
+        buying.require_the_sketch_count(visit.studio, visit.press.number)
     # A failure that cost nothing reopens the card, which may show another draft by now.
-    is_approval = render.kind in (Kind.PICTURE, Kind.LARGE)
-    is_reopened = is_approval and not cards.stands_approved(await visit.store.ledger.of_draft(draft.id))
-    card_id = await cards.card_to_buy_from(visit, draft, render.reply_to) if is_reopened else None
+    is_reopened = not isinstance(render.kind, Sketches | Finish) and not await buying.is_approved(visit.studio, draft)
+    card_id = await cards.card_to_buy_from(visit, draft, render.delivery.reply_to) if is_reopened else None
     async with cards.holding(visit.app, draft, card_id):
-        await spending.buy(
-            visit,
-            draft,
-            follows=render.purchase_id or render.id,
-            reply_to=card_id or render.reply_to or visit.pressed_id,
-            kind=render.kind,
-            source_id=render.source_id,
-        )
+        approval = await visit.approval(card_id or render.delivery.reply_to or visit.pressed_id)
+        visit.confirm(await buying.repeat(visit.studio, approval, draft, render))
 
 
 async def retouch(visit: PressVisit) -> None:
-    opening = await _for_a_retouch(visit, *await visit.picture())
+    opening = await drafting.to_retouch(visit.studio, await visit.render())
     await visit.ask(_("What should I retouch? The rest stays as it is."), opening, _("Make the moon red"))
 
 
 async def fix(visit: PressVisit) -> None:
     """A retouch of what the check found."""
     render, draft = await visit.picture()
-    if not render.missed:
+    if not (findings := "; ".join(render.delivery.missed or ())):
         raise Gone
-    opening = await _for_a_retouch(visit, render, draft)
-    with speaking(visit.app.language_of(draft)):
-        request = _("Correct this mistake, which says what is there and then what I asked for: {findings}").format(
-            findings="; ".join(render.missed)
-        )
-    await turns.begin(visit, opening, Part(visit.id, request), once=f"fix:{render.id}", language=draft.language)
+    opening = await drafting.to_retouch(visit.studio, render)
+    with speaking(visit.studio.language_of(draft)):
+        request = _("Correct this mistake, which says what is there and then what I asked for: {findings}")
+    part = Part(visit.id, request.format(findings=findings))
+    await turns.begin(visit, opening, part, once=f"fix:{render.id}", language=draft.language)
 
 
 async def next_in_series(visit: PressVisit) -> None:
     render, draft = await visit.picture()
-    photos = photos_to_keep(visit.app, await visit.store.drafts.line(draft.id))
-    photos = photos if await visit.store.pictures.are_kept(photos) else []
-    purpose = ForPrompt(series=draft.scene, photos=photos, anchor=draft.anchor_id or render.id)
     question = _("What is the next scene? The characters, style and shape stay the same.")
-    await visit.ask(question, purpose.opening(style=draft.style, ratio=draft.ratio), _("At the market"))
+    await visit.ask(question, await drafting.to_follow(visit.studio, draft, render.id), _("At the market"))
 
 
 async def send_file(visit: PressVisit) -> None:
     render = await visit.render()
-    await require_kept(visit.app, render.id)
+    await visit.studio.require_kept(render.id)
     visit.before_answering()
     with sending_a_file():
-        await delivery.send_original(visit.app, visit.under_pressed, render, Content())
+        await sending.send_original(visit.app, visit.under_pressed, render, Content())
 
 
-async def _for_a_retouch(visit: PressVisit, render: Render, draft: Draft) -> Opening:
-    require_edits(visit.app)
-    await require_kept(visit.app, render.id)
-    return ForPrompt(retouches=draft.scene, photos=[render.id]).opening(draft.id)
+async def show_more(visit: PressVisit) -> None:
+    render, draft = await _picture_in_its_language(visit)
+    where, rest = IN_THE_GALLERY if _is_in_the_gallery(visit) else "", list[Button]()
+    if not isinstance(render.kind, Large) and visit.app.rules.times_larger(draft.request.ratio):
+        rest += [button(_("🔍 Large"), Action.LARGE, render.id)]
+    rest += [button(_("✂️ Crop"), Action.CROPS, render.id, where)]
+    if draft.request.article_id:
+        rest += [button(_("📚 Illustrate"), Action.ILLUSTRATE_COVER, render.id)]
+    if render.seat.is_private and render.delivery.file_id and visit.app.messenger.bot.supports_inline_queries:
+        rest += [Button(_("↗️ Share"), switch_inline_query=f"#{render.id}")]
+    await _swap_buttons(visit, render, rest, across=2)
+
+
+async def show_the_front(visit: PressVisit) -> None:
+    render, _draft = await _picture_in_its_language(visit)
+    await visit.replace_buttons(picture_keyboard(render, can_edit=visit.app.rules.can.edits))
+
+
+async def enlarge(visit: PressVisit) -> None:
+    """Gives a card, whose Approve paints the picture again at the host's largest size."""
+    render, draft = await _picture_in_its_language(visit)
+    width, height = visit.app.rules.can.largest(draft.request.ratio) or (0, 0)
+    warning = _(
+        "Approve paints this picture again at about {size} pixels, and sends it as a file. "
+        "Small details may move. It uses one of your pictures, and costs the bot's owner more than usual."
+    ).format(size=f"{width} × {height}")
+    async with visit.app.card_locks.of(render.chat_id, visit.pressed_id):
+        large = await drafting.enlarge(visit.studio, draft, render.id, visit.id, visit.seat, say=warning)
+        await visit.store.seats.select(visit.seat, large.id)
+        await cards.send(visit, large)
+
+
+async def list_crops(visit: PressVisit) -> None:
+    render, draft = await _picture_in_its_language(visit)
+    await visit.studio.require_kept(render.id)
+    where = f"{IN_THE_GALLERY} " if _is_in_the_gallery(visit) else ""
+    shapes = [button(each, Action.CROP, render.id, where + each) for each in RATIOS if each != draft.request.ratio]
+    await _swap_buttons(visit, render, shapes, across=3)
+
+
+async def crop(visit: PressVisit) -> None:
+    render, ratio = await visit.render(), visit.press.choice.rpartition(" ")[2]
+    if ratio not in RATIOS:
+        raise Gone
+    await visit.studio.require_kept(render.id)
+    visit.before_answering()
+    async with visit.app.messenger.room_for_a_file(render.chat_id):
+        cut = await originals.crop_of(visit.store, render.id, ratio)
+        name = f"inkbot-{render.id}-{ratio.replace(':', 'x')}.{cut.format}"
+        with cut.file, sending_a_file():
+            await visit.app.messenger.send_document(visit.under_pressed, name, cut.file, Content())
+    await show_more(visit)
+
+
+async def _swap_buttons(visit: PressVisit, render: Render, buttons: list[Button], across: int) -> None:
+    back = back_to_the_front(render, is_in_the_gallery=_is_in_the_gallery(visit))
+    await visit.replace_buttons(keyboard(*grid(buttons, across).inline_keyboard, [back]))
+
+
+def _is_in_the_gallery(visit: PressVisit) -> bool:
+    return visit.press.choice.partition(" ")[0] == str(IN_THE_GALLERY)
+
+
+async def _picture_in_its_language(visit: PressVisit) -> tuple[Render, Draft]:
+    render, draft = await visit.picture()
+    speak(visit.studio.language_of(draft))
+    return render, draft

@@ -7,13 +7,12 @@ from handlers.context import cards
 from handlers.context.notice import AlreadyDone, Gone
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
-from handlers.conversation.drafting import photos_behind
-from handlers.conversation.purposes import ForPrompt
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
 from handlers.ui.pacer import Rank
-from handlers.ui.ratios import RATIOS
-from storage.records import Card, Draft, Face, Opening, Part
+from storage.records import Card, Draft, Face, Opening, Part, Request
+from studio import buying, drafting
+from studio.ratios import RATIOS
 
 _FACES = {Action.STYLES: Face.STYLES, Action.RATIOS: Face.RATIOS, Action.BACK: Face.DRAFT}
 
@@ -26,9 +25,9 @@ async def flip_card(visit: PressVisit) -> None:
 
 async def pick_style(visit: PressVisit) -> None:
     async with cards.pressed(visit) as draft:
-        if (style := visit.press.choice) not in visit.app.styles:
+        if (style := visit.press.choice) not in visit.studio.styles:
             raise Gone
-        if style == draft.style:
+        if style == draft.request.style:
             await _show(visit, draft)
         else:
             await _rewrite(visit, draft, style, _("Rewriting in that style…"))
@@ -37,19 +36,17 @@ async def pick_style(visit: PressVisit) -> None:
 async def repaint(visit: PressVisit) -> None:
     """Turns a retouch into a whole prompt."""
     async with cards.pressed(visit) as draft:
-        await _rewrite(visit, draft, draft.style, _("Writing the whole prompt…"))
+        await _rewrite(visit, draft, draft.request.style, _("Writing the whole prompt…"))
 
 
 async def pick_ratio(visit: PressVisit) -> None:
     async with cards.pressed(visit) as draft:
         if (ratio := visit.press.choice) not in RATIOS:
             raise Gone
-        if ratio == draft.ratio:
+        if ratio == draft.request.ratio:
             await _show(visit, draft)
             return
-        variant = draft.variant(visit.id, visit.seat, ratio)
-        await visit.store.drafts.add_variant(variant)
-        await _move_on(visit, draft, variant)
+        await _move_on(visit, draft, await drafting.reshape(visit.studio, draft, visit.id, visit.seat, ratio))
 
 
 async def undo(visit: PressVisit) -> None:
@@ -60,14 +57,9 @@ async def undo(visit: PressVisit) -> None:
 
 
 async def new_picture(visit: PressVisit) -> None:
-    draft = await visit.draft()
-    line = await visit.store.drafts.line(draft.id)
-    last = max(place for place, step in enumerate(line) if step.request)
-    older_photos = photos_behind(line[:last])
-    opening = ForPrompt(photos=[each for each in photos_behind(line) if each not in older_photos]).opening()
-    await turns.begin(
-        visit, opening, Part(visit.id, line[last].request), once=f"new:{draft.id}", language=draft.language
-    )
+    last = await drafting.last_request(visit.studio, draft := await visit.draft())
+    opening = Opening(request=Request(photos=last.photos))
+    await turns.begin(visit, opening, Part(visit.id, last.text), once=f"new:{draft.id}", language=draft.language)
 
 
 async def _rewrite(visit: PressVisit, draft: Draft, style: str, toast: str) -> None:
@@ -89,7 +81,7 @@ async def _move_on(visit: PressVisit, shown: Draft, draft: Draft) -> None:
 
 async def _keeps_its_draft(visit: PressVisit, draft: Draft) -> bool:
     """Such a card closes its list after a pick, which is how a second tap on the same choice is known."""
-    if not cards.stands_approved(await visit.store.ledger.of_draft(draft.id)):
+    if not await buying.is_approved(visit.studio, draft):
         return False
     card = await visit.store.cards.get(draft.chat_id, visit.message_id)
     if card and card.face == Face.DRAFT and visit.press.choice:
@@ -100,9 +92,9 @@ async def _keeps_its_draft(visit: PressVisit, draft: Draft) -> bool:
 async def _show(visit: PressVisit, draft: Draft, face: Face = Face.DRAFT, page: int = 0) -> None:
     card = Card(visit.seat.chat_id, visit.message_id, draft.id, face, page % 1000)
     visit.before_answering()
+    await visit.store.cards.put(card)
     if visit.press.action in _FACES and visit.app.messenger.pacer.would_wait(card.chat_id):
         # Opening a list yields to a group's cards, and must not hold this one's Approve meanwhile.
-        await visit.store.cards.put(card)
         visit.app.tasks.spawn(cards.redraw(visit.app, card, Rank.ANSWER))
     else:
-        await cards.put(visit.app, card)
+        await cards.redraw(visit.app, card)

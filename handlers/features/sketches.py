@@ -3,45 +3,32 @@
 from handlers.context import cards
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import PressVisit
-from handlers.renders import abilities, queue, spending
-from handlers.renders.abilities import require_kept
-from handlers.renders.sheets import sketches_in
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.messenger import Undeliverable
-from providers import heavy
-from storage.records import FIRST_RENDER, Draft, Kind, Purchase, Render
+from storage.renders import Render
+from studio import buying
 
 POLL_SENT = "sent"
 
 
 async def buy_sketches(visit: PressVisit) -> None:
     """On a card, or under an answer that offers them."""
-    draft = await visit.draft()
-    if draft.retouches or draft.enlarges:
-        raise Notice(_("This changes a picture that is already painted, so there is nothing to sketch."))
-    spending.require_the_count_it_shows(visit)
+    buying.require_sketchable(draft := await visit.draft())
+    buying.require_the_sketch_count(visit.studio, visit.press.number)
     card_id = visit.pressed_id if visit.is_on_a_card else await cards.card_to_buy_from(visit, draft)
     async with cards.holding(visit.app, draft, card_id):
-        await spending.buy(visit, draft, follows=FIRST_RENDER, reply_to=card_id, kind=Kind.SKETCH)
+        visit.confirm(await buying.sketch(visit.studio, await visit.approval(card_id), draft))
 
 
 async def finish(visit: PressVisit) -> None:
-    draft, sketch_id = await _picked(visit)
-    await spending.buy(
-        visit, draft, follows=FIRST_RENDER, reply_to=visit.pressed_id, kind=Kind.FINISH, source_id=sketch_id
-    )
+    sheet, draft = await visit.picture()
+    sketch_id = await _picked_on(visit, sheet)
+    visit.confirm(await buying.finish(visit.studio, await visit.approval(visit.pressed_id), draft, sketch_id))
 
 
 async def take(visit: PressVisit) -> None:
-    """Delivers a sketch that was painted in full as a picture of its own."""
-    draft, sketch_id = await _picked(visit)
-    await require_kept(visit.app, sketch_id)
-    await abilities.require_room(visit.app, size := await visit.store.pictures.size_of(sketch_id))
-    purchase = Purchase(id=visit.id, **vars(visit.seat), draft_id=draft.id, once=f"take/{sketch_id}", counts_as=0)
-    async with heavy.turn(size):
-        if not await visit.store.ledger.take(purchase, sketch_id, reply_to=visit.pressed_id, buyer=visit.name):
-            raise Notice(_("That one is already taken. /gallery has it."))
-    visit.app.state(queue.RenderQueue).bell.set()
+    sketch_id = await _picked_on(visit, sheet := await visit.render())
+    await buying.take(visit.studio, await visit.approval(visit.pressed_id), sheet, sketch_id)
 
 
 async def vote(visit: PressVisit) -> None:
@@ -51,7 +38,7 @@ async def vote(visit: PressVisit) -> None:
     if not await facts.claim(fact := f"vote:{sheet.id}", visit.id):
         raise Notice(_("The vote on these sketches has already begun."))
     visit.before_answering()
-    with speaking(visit.app.language_of(draft)):
+    with speaking(visit.studio.language_of(draft)):
         question = _("Which sketch do you like best? Anyone can then press its button on the sheet.")
     try:
         await visit.app.messenger.send_poll(visit.under_pressed, question, [str(n + 1) for n in range(len(sketches))])
@@ -62,11 +49,10 @@ async def vote(visit: PressVisit) -> None:
 
 
 async def _sketches_on(visit: PressVisit, sheet: Render) -> list[int]:
-    return sketches_in(await visit.store.ledger.of_purchase(sheet.purchase_id)) if sheet.kind == Kind.SKETCH else []
+    return buying.sketches_among(await visit.store.ledger.of_purchase(sheet.purchase_id))
 
 
-async def _picked(visit: PressVisit) -> tuple[Draft, int]:
-    sheet, draft = await visit.picture()
+async def _picked_on(visit: PressVisit, sheet: Render) -> int:
     if (sketch_id := sheet.id + visit.press.number) not in await _sketches_on(visit, sheet):
         raise Gone
-    return draft, sketch_id
+    return sketch_id

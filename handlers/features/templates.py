@@ -1,28 +1,49 @@
-"""/templates and /use: listing, deleting and filling in a chat's saved templates."""
+"""Templates: the interview that writes one, and listing, deleting and filling in those of a chat.
+
+Each answer is a turn, and each question carries all that is known so far. So both survive a restart.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from pydantic import Field
-
 from handlers.context.job import Job
 from handlers.context.notice import Gone, Notice
 from handlers.context.purpose import Purpose
+from handlers.context.responder import Responder
 from handlers.context.roles import may_change
-from handlers.context.template_cards import SHOWN_LENGTH, present
 from handlers.context.visit import MessageVisit, PressVisit, Visit
-from handlers.conversation import turns, writing
-from handlers.conversation.limits import check_length
-from handlers.conversation.meaning import says_quit
+from handlers.conversation import drafts, turns
 from handlers.conversation.parts import part_of
 from handlers.ui.buttons import Action, button, grid, keyboard, page_of
-from handlers.ui.catalogue import _
+from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
-from handlers.ui.text import clip, paragraphs
+from handlers.ui.text import bold, command, copyable, lines, paragraphs
+from prompts.structures import Notes, WrittenTemplate
 from prompts.templates import fill, split_values, variables_of
-from storage.records import Template
+from storage.records import Opening, Seat
+from storage.templates import Template
+from studio import interviews
+from studio.attachments import check_length
+from studio.interviews import Unfinished
+from studio.words import clip, says_quit
 
+LIMIT = 100
+SHOWN_LENGTH = 3800
 CONFIRMED = "yes"
+_QUESTIONS = {
+    "goal": N_("Goal: what should the prompt do?"),
+    "variables": N_("Variables: what changes from one use to the next?"),
+    "constraints": N_("Constraints: any limits, or things to avoid?"),
+    "requirements": N_("Requirements: what must the result have?"),
+}
+
+
+class ForInterview(Purpose):
+    kind = "interview"
+    notes: Notes | None = None  # none until a question has been asked
+    language: str | None = None
+    began: int | None = None  # the id that tells this interview's questions from another's
+    is_over: bool = False
 
 
 class ForFilling(Purpose):
@@ -31,7 +52,58 @@ class ForFilling(Purpose):
     values: dict[str, str]
     asked: str | None = None  # the variable that the next words are for
     remarks: str = ""
-    photos: list[int] = Field(default=[])  # as in ForPrompt
+
+
+async def template(visit: MessageVisit) -> None:
+    if len(await visit.store.templates.of_chat(visit.seat.chat_id)) >= LIMIT:
+        raise _no_room()
+    if visit.text:
+        await turns.begin(visit, ForInterview(began=visit.id).opening(), part_of(visit))
+    else:
+        await visit.ask(_question(Notes.blank()), ForInterview(notes=Notes.blank(), began=visit.id).opening())
+
+
+async def take_answer(job: Job) -> None:
+    purpose = ForInterview.of(job.opening)
+    if purpose.is_over:
+        raise Notice(_("That interview is over. /templates shows what is saved, and /template begins another."))
+    if says_quit(job.turn.parts[-1].text or job.request.heard or ""):
+        await _end_interview(job)
+        raise Notice(_("You have left the interview. Nothing was saved."))
+    if interviews.says_none(job.request.text):
+        job.speak(purpose.language)
+    outcome = await job.once(lambda: interviews.advance(job, purpose.notes), Unfinished, WrittenTemplate)
+    if isinstance(outcome, Unfinished):
+        so_far = ForInterview(notes=outcome.notes, language=outcome.language, began=purpose.began)
+        await job.ask(_question(outcome.notes), so_far.opening())
+        return
+    await _end_interview(job)
+    written = Template(job.turn.id, job.seat.chat_id, job.seat.person_id, outcome.name, outcome.template)
+    if saved := await job.store.templates.save(written, LIMIT):
+        shown = await _present(job, saved)
+        await job.show(Content(paragraphs(_("✓ Saved."), shown.text), shown.keyboard))
+    else:  # the last room went during the interview
+        await job.show(Content(paragraphs(await _ready_to_copy(job, written), _no_room().text)))
+
+
+def _question(notes: Notes) -> str:
+    return paragraphs(
+        _("To write the template, I need to know:"),
+        lines(*(f"• {_(_QUESTIONS[part])}" for part in notes.missing)),
+        _("Answer in one message or several. “None” is an answer too, and “quit” leaves."),
+    )
+
+
+async def _end_interview(job: Job) -> None:
+    """Its questions stay in the chat, where a reply to one must not take the interview up again."""
+    began = ForInterview.of(job.opening).began
+
+    def is_its_own(seat: Seat, opening: Opening) -> bool:
+        is_same = opening.kind == ForInterview.kind and ForInterview.of(opening).began == began
+        return is_same and (began is not None or seat == job.seat)
+
+    over = replace(ForInterview(is_over=True).opening(), aside=True)
+    await job.store.seats.replace_questions(job.seat.chat_id, is_its_own, over)
 
 
 async def list_templates(visit: MessageVisit) -> None:
@@ -46,7 +118,7 @@ async def show_page(visit: PressVisit) -> None:
 
 
 async def open_template(visit: PressVisit) -> None:
-    shown = await present(visit, await _pressed(visit))
+    shown = await _present(visit, await _pressed(visit))
     await visit.rewrite(shown.text, shown.keyboard)
 
 
@@ -98,13 +170,13 @@ async def fill_in(job: Job) -> None:
         remarks += f"\n{job.request.text}"
     job.speak_as(template)
     if missing := _missing(template, values):
-        photos = [*purpose.photos, *job.request.picture_ids]
-        opening = ForFilling(template=template, values=values, asked=missing, remarks=remarks, photos=photos).opening()
+        opening = ForFilling(template=template, values=values, asked=missing, remarks=remarks).opening()
+        opening = replace(opening, request=job.opening.request.then(job.request.without_words))
         await job.ask(_("What goes in {variable}?").format(variable=f"{{{clip(missing, 100)}}}"), opening)
         return
-    job.request.text = fill(template, values) + remarks
+    job.request = replace(job.request, text=fill(template, values) + remarks)
     check_length(job.request.text)
-    await writing.write(job)
+    await drafts.write(job)
 
 
 def _missing(template: str, values: Mapping[str, str]) -> str | None:
@@ -126,3 +198,24 @@ async def _pressed(visit: PressVisit) -> Template:
         if template.id == visit.press.id:
             return template
     raise Gone
+
+
+def _no_room() -> Notice:
+    text = _("This chat has reached the limit of {count} templates. Delete one from /templates to save another.")
+    return Notice(text.format(count=LIMIT))
+
+
+async def _ready_to_copy(responder: Responder, template: Template) -> str:
+    if len(template.text) > SHOWN_LENGTH:
+        await responder.send_file("template.txt", template.text.encode())
+    return copyable(clip(template.text, SHOWN_LENGTH))
+
+
+async def _present(responder: Responder, template: Template) -> Content:
+    text = paragraphs(bold(template.name), await _ready_to_copy(responder, template), command(f"/use {template.name}"))
+    actions = [
+        button(_("Use"), Action.USE_TEMPLATE, template.id),
+        button(_("Delete"), Action.DELETE_TEMPLATE, template.id),
+        button(_("All templates"), Action.TEMPLATES, template.chat_id),
+    ]
+    return Content(text, keyboard(actions))

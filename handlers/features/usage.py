@@ -1,15 +1,15 @@
 """/usage."""
 
+from dataclasses import astuple
 from datetime import UTC, datetime, timedelta
 
 from handlers.context.app import App
 from handlers.context.people import called
 from handlers.context.visit import MessageVisit
-from handlers.renders.quotas import limit_of_chat, pictures_left
 from handlers.ui.catalogue import _, ngettext
 from handlers.ui.causes import when_the_day_ends
 from handlers.ui.text import dollars
-from storage.usage import COUNTS, Tally, today
+from storage.usage import Tally, today
 
 REPORT_DAYS = 30
 
@@ -17,19 +17,19 @@ REPORT_DAYS = 30
 async def usage(visit: MessageVisit) -> None:
     app, seat = visit.app, visit.seat
     used = await app.store.usage.pictures_today(seat)
-    report = [await pictures_left(app, seat), _("Used by you today: {count}").format(count=used["person"])]
+    report = [await app.pictures_left(seat), _("Used by you today: {count}").format(count=used["person"])]
     if not seat.is_private:
-        limit = limit_of_chat(app, seat.chat_id)
+        limit = app.permissions.limit_of_chat(seat.chat_id)
         report += [_("Used in this chat today: {count} of {limit}").format(count=used["chat"], limit=limit)]
     report += [when_the_day_ends()]
-    if seat.is_private and seat.person_id in app.admins:
+    if seat.is_private and seat.person_id in app.admins.ids:
         report += await _bill(app)
     await visit.say_at_length("\n".join(report), "usage.txt")
 
 
 async def _bill(app: App) -> list[str]:
     start = (datetime.now(UTC).date() - timedelta(days=REPORT_DAYS - 1)).isoformat()
-    pictures, budget = app.rules.daily_pictures["total"], app.rules.daily_budget
+    pictures, budget = app.permissions.daily_pictures["total"], app.rules.daily_budget
     title = _("Today (limit: {limit} pictures)") if budget is None else _("Today (limit: {limit} pictures, {budget})")
     bill = await _totals(app, title.format(limit=pictures, budget=dollars(budget or 0)), today())
     bill += await _totals(app, _("Last {days} days").format(days=REPORT_DAYS), start)
@@ -46,16 +46,16 @@ async def _bill(app: App) -> list[str]:
 
 async def _totals(app: App, title: str, since: str) -> list[str]:
     people, chats = await app.store.usage.tallies("person_id", since), await app.store.usage.tallies("chat_id", since)
-    total = Tally(0, *(sum(getattr(tally, name) for tally in people) for name in (*COUNTS, "dollars", "unpriced")))
+    total = Tally(0, *map(sum, zip(*(astuple(tally)[1:] for tally in people), strict=True)))
     # An anonymous admin is a person with the group's id, whom the group's line already holds.
     groups = {tally.id: tally for tally in chats if tally.id < 0}
     alone = [tally for tally in people if tally.id not in groups]
     return [
         f"\n📊 {title}",
         _entry(_("Total"), total),
-        *(_entry(called(app, each.id) if each.id else "inkbot doctor", each) for each in alone),
+        *(_entry(called(app.store, each.id) if each.id else "inkbot doctor", each) for each in alone),
         *([_("Of all that, in groups:")] if groups else []),
-        *(_entry(called(app, each.id), each) for each in groups.values()),
+        *(_entry(called(app.store, each.id), each) for each in groups.values()),
     ]
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from babel.messages import mofile, pofile
 
-ENGLISH = "en"
+from studio.language import ENGLISH
+
 LOCALES = Path(__file__).with_name("locales")
 CATALOGUES = sorted(path.stem for path in LOCALES.glob("*.po"))
 

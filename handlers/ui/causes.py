@@ -2,13 +2,18 @@
 
 from datetime import UTC, datetime
 
-from handlers.ui.catalogue import N_, _
+from handlers.ui.catalogue import N_, _, ngettext
 from handlers.ui.text import italic, lines, megabytes
+from providers import child
+from providers.articles import ARTICLE_BYTES
 from providers.chat import REPLY_LENGTH
+from providers.extracting import UNPACKED_BYTES
 from providers.faults import Cause, Service
 from providers.image_replies import PICTURE_BYTES
 from providers.pictures import MOST_PIXELS
 from storage.usage import Spent
+from studio.attachments import FILE_BYTES, VOICE_SECONDS
+from studio.refusals import Reason, Refused
 
 _SERVICES = {
     Service.CHAT: N_("The chat model"),
@@ -46,6 +51,78 @@ _LIMITS = {
     "requests": N_("You have reached your daily limit of requests ({limit})."),
     "budget": N_("This bot has too little left of today's budget."),
 }
+_REASONS = {
+    Reason.GONE: N_("That is no longer available here. Start afresh with /draw."),
+    Reason.NO_WORDS: N_("There are no words in that to paint from."),
+    Reason.DISK_FULL: N_(
+        "⚠️ My disk has no room for a picture, so nothing was bought or kept. The bot's admin has been told."
+    ),
+    Reason.CANNOT_EDIT: N_(
+        "This bot's image model cannot retouch a picture. Refine paints it afresh with your change."
+    ),
+    Reason.TAKES_NO_PHOTOS: N_(
+        "This bot's image model cannot work from a photo. Please describe the picture in words."
+    ),
+    Reason.NO_LARGER_SIZE: N_("This bot's image model has no larger size. File sends the original."),
+    Reason.PICTURE_NOT_KEPT: N_("The original of this picture is no longer kept."),
+    Reason.REFERENCE_NOT_KEPT: N_(
+        "The picture that this draft works from is no longer kept. Send it again as a photo."
+    ),
+    Reason.SET_NOT_KEPT: N_("The originals of these pictures are no longer kept."),
+    Reason.TOO_LARGE_TO_CROP: N_("That picture is too large for me to crop. File sends the original."),
+    Reason.TOO_BUSY_FOR_A_BOOK: N_("I am too busy to make the book just now. Press PDF again in a minute."),
+    Reason.ALREADY_APPROVED: N_("That was already approved, and is bought only once."),
+    Reason.ALREADY_SKETCHED: N_("This card has had its sketches. For four more, press Again under the sheet."),
+    Reason.ALREADY_TAKEN: N_("That one is already taken. /gallery has it."),
+    Reason.ON_ITS_WAY: N_("The last one is already on its way."),
+    Reason.PAGES_ON_THEIR_WAY: N_("Those pictures are already on their way."),
+    Reason.EVERY_PAGE_PAINTED: N_("Every page is painted. Redo changes one."),
+    Reason.SET_OVER_THE_QUOTA: N_(
+        "This set needs {count} pictures, which is over the daily limit, so none was bought. {pictures_left}."
+    ),
+    Reason.NOTHING_TO_SKETCH: N_("This changes a picture that is already painted, so there is nothing to sketch."),
+    Reason.SKETCHES_COUNT_AS_MORE: N_(
+        "Sketches now use {count} of your pictures, so nothing was bought. A new card's button will say so."
+    ),
+    Reason.TEXT_TOO_LONG: N_("That is over the limit of {count} characters. Please send a shorter text."),
+    Reason.TEXT_FILE_TOO_LARGE: N_("That is over the limit of {size} for a text file or a page."),
+    Reason.DOCUMENT_TOO_LARGE: N_(
+        "That is over the limit of {size} for a .docx or .pdf, or of {unpacked} once it is unpacked."
+    ),
+    Reason.PHOTO_TOO_LARGE: N_("That photo is over the limit of {size} or {millions} megapixels."),
+    Reason.VOICE_TOO_LARGE: N_("That voice note is over the limit of {minutes} minutes or {size}."),
+    Reason.VOICE_IS_OFF: N_("Voice notes are turned off on this bot. Please type instead."),
+    Reason.TOO_SLOW_TO_READ: N_("That took over the limit of {seconds} seconds to read."),
+    Reason.TOO_COMPLEX_TO_READ: N_("That took over the limit of {size} of memory to read."),
+    Reason.NOT_A_PICTURE: N_("I cannot read that picture. Send it as a photo, or as a PNG, JPEG or WebP file."),
+    Reason.NOT_TEXT: N_("That file is not text that I can read. Save it as UTF-8, or paste the text."),
+    Reason.LOCKED: N_("That file needs a password. Send a copy without one, or paste the text."),
+    Reason.DAMAGED: N_("That file is damaged, or is not what its name says. Please paste the text."),
+    Reason.SCANNED: N_("That file has no text in it, and I cannot read a scan. Please paste the text."),
+    Reason.EMPTY_FILE: N_("That file is empty."),
+    Reason.UNREADABLE_LINK: N_("I could not read that link."),
+    Reason.NO_ARTICLE: N_("Send me the article: paste it, forward it, or send a link or a document."),
+}
+_SIZES = {Reason.TEXT_FILE_TOO_LARGE: ARTICLE_BYTES, Reason.TOO_COMPLEX_TO_READ: child.MEMORY_BYTES}
+
+
+def why_it_is_refused(refused: Refused) -> str:
+    count = refused.figures.get("count", 0)
+    if refused.reason == Reason.TOO_MANY_PHOTOS:
+        return ngettext(
+            "That is over the limit of {count} reference photo for one picture.",
+            "That is over the limit of {count} reference photos for one picture.",
+            count,
+        ).format(count=count)
+    return _(_REASONS[refused.reason]).format(
+        count=f"{count:,}",
+        pictures_left=pictures_left(refused.figures.get("left", 0)),
+        size=megabytes(_SIZES.get(refused.reason, FILE_BYTES)),
+        unpacked=megabytes(UNPACKED_BYTES),
+        millions=MOST_PIXELS // 10**6,
+        minutes=VOICE_SECONDS // 60,
+        seconds=child.SECONDS,
+    )
 
 
 def why_it_failed(service: Service, cause: Cause, detail: str | None = None, *, is_a_guess: bool = False) -> str:
@@ -56,8 +133,12 @@ def why_it_failed(service: Service, cause: Cause, detail: str | None = None, *, 
     return lines("⚠️ " + _(_CAUSES[cause]).format(model=_(_SERVICES[service]), **limits), shown and italic(shown))
 
 
-def why_it_is_refused(spent: Spent) -> str:
+def why_it_is_spent(spent: Spent) -> str:
     return f"{_(_LIMITS[spent.scope]).format(limit=spent.limit)} {when_the_day_ends()}"
+
+
+def pictures_left(count: int) -> str:
+    return ngettext("{count} picture left today", "{count} pictures left today", count).format(count=count)
 
 
 def when_the_day_ends() -> str:

@@ -11,7 +11,7 @@ from telegram.error import BadRequest, TelegramError
 
 from handlers.ui.messenger import Address, Content, Messenger, Undeliverable, says
 from handlers.ui.pacer import Rank
-from handlers.ui.tasks import Tasks
+from studio.concurrency import Tasks
 
 log = logging.getLogger(__name__)
 Drawing = Content | Callable[[], Awaitable[Content | None]]  # None leaves the message as it is

@@ -4,8 +4,8 @@ import asyncio
 import html
 import logging
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -26,12 +26,14 @@ from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, Tele
 
 from handlers.ui.pacer import Pacer, Rank
 from storage.chats import Chats
+from studio.concurrency import Locks
 
 log = logging.getLogger(__name__)
 Sent = TypeVar("Sent")
 Photo = bytes | str  # its bytes or its file id
 
 SIGNAL_SECONDS = 4.5
+UPLOADS_AT_ONCE = 32
 UPLOAD_TIMEOUTS: dict[str, Any] = {"write_timeout": 300, "read_timeout": 60}
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
@@ -73,6 +75,17 @@ def says(error: Exception, *phrases: str) -> bool:
 class Messenger:
     def __init__(self, bot: Bot, pacer: Pacer, chats: Chats) -> None:
         self.bot, self.pacer, self._chats = bot, pacer, chats
+        self._upload_lines, self._photo_slots = Locks(), asyncio.Semaphore(UPLOADS_AT_ONCE)
+
+    @asynccontextmanager
+    async def room_for_photos(self, chat_id: int) -> AsyncIterator[None]:
+        """For making and sending them. What waits for Telegram is in memory, so a chat has one send ready at a time."""
+        async with self._upload_lines.of(chat_id, "photo"), self._photo_slots:
+            yield
+
+    def room_for_a_file(self, chat_id: int, rank: Rank = Rank.ANSWER) -> asyncio.Lock:
+        """Likewise, on disk."""
+        return self._upload_lines.of(chat_id, rank)
 
     async def send(
         self, address: Address, content: Content, reply_box: ForceReply | None = None, *, rank: Rank = Rank.ANSWER

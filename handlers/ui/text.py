@@ -44,10 +44,6 @@ def dollars(amount: float) -> str:
     return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
 
 
-def clip(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
 def split(text: str, length: int = MESSAGE_LENGTH) -> list[str]:
     """Cuts plain text into pieces that fit, at a line or word break if one is near. None is blank."""
     pieces = []

@@ -2,12 +2,13 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 DEFAULT_STYLE, NO_STYLE = "ink-wash", "none"
+STYLE_LENGTH = 2000  # of one in a person's own words
 KEY_BYTES = 30  # a key travels in a button's 64 bytes
 
 
@@ -21,8 +22,11 @@ class Style(BaseModel):
 
 
 class Styles:
-    def __init__(self, extra_folder: Path | None = None) -> None:
+    def __init__(
+        self, extra_folder: Path | None = None, translations: Callable[[str], Iterable[str]] = lambda _name: ()
+    ) -> None:
         """Raises ValueError, naming the file, if one is not a style."""
+        self._translations = translations
         folders = filter(None, [Path(__file__).parent, extra_folder])
         found = {path.stem: _read(path) for folder in folders for path in folder.glob("[!.]*.toml")}
         self._by_key = dict(sorted(found.items(), key=lambda item: (item[1].order, item[0])))
@@ -36,6 +40,17 @@ class Styles:
     def __getitem__(self, choice: str) -> Style:
         """The style with this key. Any other text is a style in a person's own words."""
         return self._by_key.get(choice) or Style(key=choice, name=choice, description=choice)
+
+    def named(self, typed: str) -> str:
+        """The key of the style with that name, in any language. Other words are a style of their own."""
+        for each in self:
+            if _letters(typed) in map(_letters, [each.key, each.name, *self._translations(each.name)]):
+                return each.key
+        return typed
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold()).replace("color", "colour")
 
 
 def _read(path: Path) -> Style:

@@ -5,8 +5,8 @@ import zipfile
 import pypdf
 import pytest
 
-from handlers.ui.language import of_code
 from providers import books
+from studio.language import of_code
 
 
 @pytest.mark.parametrize(

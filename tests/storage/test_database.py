@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 import sqlalchemy as sa
 
-from storage import writer
+from storage import committer
 from storage.database import Database
 from storage.tables import facts
 
@@ -39,7 +39,7 @@ async def test_writes_that_wait_together_share_a_commit_and_one_that_fails_takes
 
 
 async def test_a_record_is_committed_ahead_of_waiting_writes_and_without_the_lease(database_url, monkeypatch):
-    monkeypatch.setattr(writer, "SHARING_SECONDS", 3600)
+    monkeypatch.setattr(committer, "SHARING_SECONDS", 3600)
     order = []
 
     async def note(_db, name):

@@ -10,8 +10,9 @@ import pytest
 
 from storage import ledger, usage
 from storage.database import Database
-from storage.ledger import once_for
-from storage.records import FIRST_RENDER, IDS_PER_UPDATE, Draft, Order, Original, Purchase, RenderState, Seat
+from storage.pictures import Picture
+from storage.records import IDS_PER_UPDATE, Draft, Prompt, Request, Seat
+from storage.renders import FIRST_RENDER, Delivery, Order, Purchase, RenderState
 from storage.store import Store
 from storage.usage import Spent
 
@@ -19,7 +20,6 @@ SEATS = [Seat(1, 0, 1), Seat(2, 0, 2), Seat(-9, 0, 1), Seat(-9, 0, 2), Seat(-9, 
 QUOTA = {"person": 6, "chat": 8, "total": 14}
 COST_NOTHING = (RenderState.FAILED, RenderState.CANCELLED)
 keys = itertools.count(1, IDS_PER_UPDATE)
-PICTURE = Original(b"a picture")
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ async def store(database_url):
 
 async def new_draft(store, seat):
     key = next(keys)
-    words = {"request": "a crane", "prompt": "A crane.", "style": "none", "ratio": "1:1", "language": "en"}
+    words = {"request": Request("a crane"), "subject": Prompt(), "prompt": "A crane.", "language": "en"}
     await store.drafts.add_variant(
         Draft(id=key, **vars(seat), turn_id=key, parent_id=None, root_id=key, depth=1, **words)
     )
@@ -41,13 +41,17 @@ async def new_draft(store, seat):
 
 async def approve(store, seat, draft_id=None, follows=FIRST_RENDER, quota=None):
     draft_id = draft_id or await new_draft(store, seat)
-    bought = await buy(store, seat, [Order(draft_id, follows=follows)], once_for(draft_id, follows), quota=quota)
+    bought = await buy(store, seat, [Order(draft_id, follows=follows)], f"{draft_id}/{follows}", quota=quota)
     return bought[0] if bought else None
 
 
 async def buy(store, seat, orders, once, counts_as=1, quota=None):
     purchase = Purchase(id=next(keys), **vars(seat), draft_id=orders[0].draft_id, once=once, counts_as=counts_as)
-    return await store.ledger.buy(purchase, orders, reply_to=None, quota=quota or {})
+    return await store.ledger.buy(purchase, orders, Delivery(), quota=quota or {})
+
+
+async def keep(store, render_id, count=1):
+    await store.ledger.keep(render_id, [Picture(render_id + n, 0, bytes([n])) for n in range(count)], None, 10)
 
 
 async def used_by(store, seat):
@@ -80,13 +84,13 @@ async def test_whatever_happens_at_once_quota_equals_what_may_have_been_billed(s
         *[claim] * 2,
         lambda: store.ledger.cancel(chance.choice(SEATS), before=2**62),
         lambda: store.ledger.fail(any_id(), "a cause", is_free=chance.random() < 0.7),
-        lambda: store.ledger.keep(any_id(), [PICTURE], None, 10),
+        lambda: keep(store, any_id()),
     ]
     for _ in range(12):
         await asyncio.gather(*(operation() for operation in chance.choices(operations, k=10)))
         renders = await store.ledger.unsettled()
         billable = [render for render in renders if render.state not in COST_NOTHING]
-        standing = [(each.draft_id, each.follows) for each in renders if each.state != RenderState.CANCELLED]
+        standing = [(each.draft_id, each.order.follows) for each in renders if each.state != RenderState.CANCELLED]
         unsent = (RenderState.APPROVED, RenderState.CANCELLED)
 
         assert len(renders) == len(approved)
@@ -146,12 +150,12 @@ async def test_a_picture_that_comes_after_it_was_given_up_is_still_owed(store):
     render = await store.ledger.claim()
     await store.ledger.fail(render.id, "timeout", is_free=False)
     [unknown] = await store.ledger.unsettled()
-    await store.ledger.keep(render.id, [PICTURE], None, 0)
+    await keep(store, render.id)
     await store.ledger.mark_all_told([unknown], unknown.state, after=0)
     await store.ledger.settle(render.id)
 
     [owed] = await store.ledger.unsettled()
-    assert (owed.state, owed.told) == (RenderState.STORED, False)
+    assert (owed.state, owed.delivery.told) == (RenderState.STORED, False)
 
 
 async def test_a_purchase_of_several_renders_is_bought_whole_or_not_at_all_and_once(store):
@@ -171,7 +175,7 @@ async def test_retry_of_one_render_of_a_purchase_buys_that_one_alone(store):
     seat = SEATS[0]
     await buy(store, seat, [Order(await new_draft(store, seat)) for _ in range(2)], "book", counts_as=2)
     came, missing = await store.ledger.claim(), await store.ledger.claim()
-    await store.ledger.keep(came.id, [PICTURE], None, 0)
+    await keep(store, came.id)
     await store.ledger.fail(missing.id, "moderation", is_free=True)
     assert await used_by(store, seat) == 1
 
@@ -206,7 +210,7 @@ async def test_a_render_keeps_each_picture_that_came_up_to_its_order(store, came
     first, second = await buy(store, seat, [Order(draft_id, picture_count=4), Order(draft_id)], "five", counts_as=5)
     for render, count in ((first, came), (second, 1)):
         await store.ledger.claim(render.id)
-        await store.ledger.keep(render.id, [Original(bytes([number])) for number in range(count)], None, 0)
+        await keep(store, render.id, count)
 
     stored = await store.ledger.get(seat.chat_id, first.id)
     assert [(await store.pictures.get(each)).data[0] for each in stored.picture_ids] == list(range(kept))
@@ -233,7 +237,9 @@ async def test_the_renders_of_a_purchase_take_their_turns_with_other_chats(store
 async def test_a_purchase_cannot_reach_the_ids_of_the_next_update(store):
     assert store.inbox.next_id() + IDS_PER_UPDATE <= store.inbox.next_id()
     with pytest.raises(ValueError, match="pictures"):
-        await buy(store, SEATS[0], [Order(await new_draft(store, SEATS[0]), IDS_PER_UPDATE + 1)], "too many")
+        await buy(
+            store, SEATS[0], [Order(await new_draft(store, SEATS[0]), picture_count=IDS_PER_UPDATE + 1)], "too many"
+        )
 
 
 async def test_a_press_that_is_handled_late_leaves_a_newer_draft_current(store):
@@ -241,5 +247,5 @@ async def test_a_press_that_is_handled_late_leaves_a_newer_draft_current(store):
     older, pressed_at, newer = await new_draft(store, seat), next(keys), await new_draft(store, seat)
     await store.seats.select(seat, newer)
     late = Purchase(id=pressed_at, **vars(seat), draft_id=older, once="late")
-    assert await store.ledger.buy(late, [Order(older)], reply_to=None, quota={})
-    assert (await store.seats.standing(seat)).draft_id == newer
+    assert await store.ledger.buy(late, [Order(older)], Delivery(), quota={})
+    assert (await store.seats.get(seat)).draft_id == newer

@@ -13,8 +13,7 @@ import pytest
 from storage import copying, space
 from storage.database import Database, StoreError
 from storage.lease import lease
-from storage.pictures import add_picture
-from storage.records import Picture
+from storage.pictures import Picture, add_picture
 from storage.store import Store
 
 MEGABYTE = 2**20

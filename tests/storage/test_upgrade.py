@@ -4,23 +4,13 @@ Release 1 wrote the database while it talked with the sandbox, and was stopped w
 named for what was stored there. The JSON file holds what those chats showed, with each text cut short.
 """
 
-import asyncio
 import json
-import re
-import signal
-import sys
 from contextlib import aclosing
-from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
 
 from sandbox.process import CHECKOUT
-from sandbox.telegram.messages import Message, Version
-from storage import copying, schema
 from storage.database import Database
-from storage.records import Attachment, Face, RenderState, TurnState
-from storage.store import Store
 
 EVERY_KIND = "schema-0001-every-kind.db"
 CHATS = json.loads((CHECKOUT / "tests/fixtures/schema-0001-every-kind.json").read_text("utf-8"))
@@ -35,28 +25,9 @@ async def database(database_url, old_store):
         yield database
 
 
-async def contents(database):
-    def read(db):
-        found = sa.MetaData()
-        found.reflect(db)
-        ordered = {name: table.select().order_by(*table.primary_key) for name, table in found.tables.items()}
-        return {name: [dict(row) for row in db.execute(query).mappings()] for name, query in ordered.items()}
-
-    async with database.engine.connect() as db:
-        return await db.run_sync(read)
-
-
 @pytest.fixture
-def people(telegram, admin):
-    """By the name of their chat, which is as it was."""
-    found = {name: admin if name == "Ada" else telegram.person(chat["id"], name) for name, chat in CHATS.items()}
-    for name, person in found.items():
-        for shown in CHATS[name]["messages"]:
-            keyboard = [[{"text": label, "callback_data": data}] for label, data in shown.get("buttons", {}).items()]
-            version = Version(shown.get("text", ""), keyboard=keyboard)
-            person.chat.post(Message(person.chat, telegram.bot, [version]))
-    telegram.updates.next_id = 800_001
-    return found
+def people(old_chats):
+    return old_chats(CHATS)
 
 
 async def next_new(person, button):
@@ -65,78 +36,6 @@ async def next_new(person, button):
     while (message := await person.chat.next_with(button)).now.button(button)["callback_data"] in old:
         pass
     return message
-
-
-async def test_the_fixture_holds_a_row_of_every_kind(database):
-    rows = await contents(database)
-
-    def kinds(table, column):
-        return {row[column] for row in rows[table]}
-
-    assert all(rows[table] for table in rows.keys() - {"erasures", "members", "receipts"})  # which came later
-    assert kinds("renders", "state") == set(RenderState) - {RenderState.HELD}  # which release 1 did not have
-    assert kinds("turns", "state") == set(TurnState) - {TurnState.CANCELLED}
-    assert kinds("cards", "face") == set(Face)
-    assert kinds("parts", "attachment") == {None, *Attachment}
-    assert kinds("inbox", "state") == {"waiting", "finished", "set_aside"}
-    assert {name.partition(":")[0] for name in kinds("facts", "name")} == {
-        "first_admin",
-        "claim_code",
-        "knock",
-        "fault",
-    }
-    assert {row["opening"]["kind"] for row in rows["turns"]} == {
-        "prompt",
-        "ideas",
-        "cover",
-        "interview",
-        "fill",
-        "export",
-    }
-
-
-async def test_every_value_is_kept_and_no_statement_touches_the_pictures(database):
-    before, statements = await contents(database), []
-    sa.event.listen(database.engine.sync_engine, "before_cursor_execute", lambda *event: statements.append(event[2]))
-    await schema.migrate(database)
-    assert statements
-    assert not [
-        statement
-        for statement in statements
-        if re.search(r'(TABLE|FROM|INTO|UPDATE|JOIN|ON) "?pictures|VACUUM', statement)
-    ]
-
-    after = await contents(database)
-    for name in before.keys() - {"alembic_version"}:
-        assert [{column: row[column] for column in before[name][0]} for row in after[name]] == before[name]
-    assert [purchase["id"] for purchase in after["purchases"]] == [each["purchase_id"] for each in after["renders"]]
-    assert sum(each["counts_as"] for each in after["purchases"]) == sum(each["pictures"] for each in after["usage"])
-
-
-@pytest.mark.slow
-async def test_a_migration_that_is_killed_at_any_step_loses_nothing(database, database_url):
-    before = await contents(database)
-    killer = await asyncio.create_subprocess_exec(
-        *(sys.executable, Path(__file__).with_name("kill_migrations.py"), database_url),
-        env={"PYTHONPATH": str(CHECKOUT)},
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-    )
-    kills = 0
-    while (ending := int(await killer.stdout.readline())) == -signal.SIGKILL:
-        assert await contents(database) == before
-        kills += 1
-        killer.stdin.write(b"go on\n")
-    assert (ending, await killer.wait()) == (0, 0)
-    assert kills >= 10
-    assert (await contents(database))["pictures"] == before["pictures"]
-    assert await schema.is_current(database)
-
-
-async def test_a_backup_made_before_the_upgrade_keeps_the_old_schema(database):
-    await copying.back_up(database, Path("saved.db"))
-    async with aclosing(Database("sqlite:///saved.db")) as saved:
-        assert await contents(saved) == await contents(database)
 
 
 async def test_unfinished_work_goes_on(database, people, idle_bot, models):
@@ -216,14 +115,3 @@ async def test_a_painter_refuses_the_database_of_another_release(postgres_url, o
         async with aclosing(Database(postgres_url)) as database:
             await database.write(lambda db: db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'"))
     assert not stage.models.images.calls
-
-
-async def test_release_1s_counts_stay_in_the_totals_at_an_unknown_price(database):
-    counted = (await contents(database))["usage"]
-    store = Store(database)
-    await store.open()
-
-    tallies = await store.usage.tallies("person_id", "")
-    for name in ("pictures", "requests", "chat_tokens", "image_tokens"):
-        assert sum(getattr(each, name) for each in tallies) == sum(row[name] for row in counted) > 0
-    assert all(each.unpriced and each.id in store.access.names for each in tallies if each.pictures)

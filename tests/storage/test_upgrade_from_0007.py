@@ -1,7 +1,8 @@
 """From schema 0007, on both databases. Never make the fixtures again.
 
-The database holds Ann's picture, a character, a sheet of sketches, a set, a card and a limit of her own. The JSON file
-holds what her chat showed, with each text cut short.
+The small database holds Ann's picture, a character, a sheet of sketches, a set, a card and a limit of her own. The
+other was stopped with work under way, and each chat in it is named for what was stored there. The JSON files hold what
+the chats showed, with each text cut short.
 """
 
 import json
@@ -13,9 +14,10 @@ from sandbox.process import CHECKOUT
 from sandbox.telegram.messages import Message, Version
 
 SHOWN = json.loads((CHECKOUT / "tests/fixtures/schema-0007.json").read_text("utf-8"))
+CHATS = json.loads((CHECKOUT / "tests/fixtures/schema-0007-every-kind.json").read_text("utf-8"))
+pytestmark = pytest.mark.new_database
 
 
-@pytest.mark.new_database
 async def test_what_it_stored_is_still_used(old_store, database_url, idle_bot, telegram, ann, models):
     await old_store("schema-0007.db", database_url)
     for shown in SHOWN:
@@ -35,3 +37,79 @@ async def test_what_it_stored_is_still_used(old_store, database_url, idle_bot, t
     assert (await ann.chat.next_document()).file.data.startswith(b"%PDF")
     left, used, *_clock = re.findall(r"\d+", (await ann.chat.answer_to(ann.say("/usage"))).text)
     assert int(left) + int(used) == 30
+
+
+@pytest.fixture
+async def people(old_store, old_chats, database_url, idle_bot):
+    """Each has seen the cards that the old release showed."""
+    await old_store("schema-0007-every-kind.db", database_url)
+    found = old_chats(CHATS)
+    for chat in (person.chat for person in found.values()):
+        for _old in [message for message in chat.messages if message.now.button("Approve")]:
+            await chat.next_with("Approve")
+    await idle_bot.start(ALLOWED_USERS="*", IMAGE_API="openai")
+    return found
+
+
+@pytest.fixture
+async def at_rest(people):
+    await people["set under way"].chat.next_with("Retry")
+    await people["sketches queued"].chat.next_with("Paint 4")
+    await people["planning for a cover"].chat.next_with("Approve")
+
+
+def press(person, button):
+    return person.press(next(each for each in person.chat.messages[::-1] if each.now.button(button)), button)
+
+
+async def test_unfinished_work_goes_on(people, models):
+    assert "2 of 3" in (await people["set under way"].chat.next_with("Retry 1")).text
+    await people["sketches queued"].chat.next_with("Paint 4")
+    assert sorted(len(call.uploads) for call in models.images.calls) == [0, 1]  # the sketches, and the last page
+
+    plan = await people["planning for a cover"].chat.next_with("Approve")
+    [call] = models.chat.calls_as("planner")
+    assert "A river carries" in call.parts["text"] and call.parts["cover"]
+    people["planning for a cover"].press(plan, "Approve")
+    await people["planning for a cover"].chat.next_with("PDF")
+    assert all(len(call.uploads) == 1 for call in models.images.calls[2:])
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "shown", "uploads"),
+    [
+        ("asked to retouch", "a red fin", "Change only this: a red fin", 1),
+        ("asked for scene", "at the market", "earlier picture of a goose", 1),
+        ("asked to refine", "on a cliff", "a pine; on a cliff", 0),
+        ("asked for exact", "A red circle", "Exact words", 0),
+        ("asked about photo", "as a scholar", "reference photo", 1),
+        ("answered after a failure", "at night", "a moth", 0),
+    ],
+)
+async def test_open_questions_take_their_answers(people, at_rest, models, name, answer, shown, uploads):
+    people[name].say(answer)
+    card = await people[name].chat.next_with("Approve")
+    assert shown in card.text
+    people[name].press(card, "Approve")
+    await people[name].chat.next_picture()
+    assert len(models.images.calls[-1].uploads) == uploads
+
+
+async def test_each_kind_of_card_still_buys_what_it_shows(people, at_rest, models):
+    press(people["exact"], "Approve")
+    await people["exact"].chat.next_picture()
+    assert models.images.calls[-1].prompt == "A blue square"
+
+    press(people["large"], "Approve")
+    await people["large"].chat.next_document()
+    large = models.images.calls[-1]
+    assert large.body["size"] == "3840x2160" and "a heron" in large.prompt and "an orange beak" in large.prompt
+
+    press(people["set painted"], "Files")
+    assert await people["set painted"].chat.next_document()
+
+
+async def test_a_retouch_of_a_retouch_still_knows_every_photo(people, at_rest, models):
+    person = people["retouched twice"]
+    press(person, "Repaint")
+    assert "📷 2" in (await person.chat.next_saying("Ink wash")).text

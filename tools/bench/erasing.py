@@ -10,8 +10,7 @@ from sandbox.loopback import MEGABYTE
 from sandbox.stage import Stage
 from sandbox.waiting import until
 from storage.database import Database
-from storage.pictures import add_picture
-from storage.records import Picture
+from storage.pictures import Picture, add_picture
 from storage.store import Store
 from tools.bench.heavy_input import watched
 from tools.bench.rig import Figure, running

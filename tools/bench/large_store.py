@@ -4,7 +4,6 @@ import asyncio
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import asdict
 from pathlib import Path
 from statistics import median
 
@@ -12,8 +11,9 @@ from sandbox.stage import Stage
 from sandbox.telegram.people import Person
 from storage import tables
 from storage.database import Database
-from storage.records import Card, Draft, Json, Opening, Purchase, Render, RenderState, Seat, TurnState
-from storage.seats import set_standing
+from storage.records import Card, Draft, Json, Opening, Prompt, Request, Seat, TurnState
+from storage.renders import Delivery, Order, Progress, Purchase, Render, RenderState
+from storage.seats import change_seat
 from storage.store import Store
 from tools.bench.rig import Figure, ready_at, running
 
@@ -74,31 +74,33 @@ async def _fill(url: str, people: list[int], drafts: int) -> None:
             parent_id=number - 1 if depth else None,
             root_id=number - depth,
             depth=depth + 1,
-            request="a heron",
+            request=Request("a heron", style="ink-wash", ratio="16:9"),
+            subject=Prompt(),
             intent="a heron in the reeds",
             prompt="brush " * 80,
-            style="ink-wash",
-            ratio="16:9",
             language="en",
         )
         render = Render(
-            id=number, **vars(seat), draft_id=number, follows=0, reply_to=None, day="2026-01-01", round=number
+            id=number,
+            **vars(seat),
+            purchase_id=number,
+            day="2026-01-01",
+            state=RenderState.DELIVERED,
+            order=Order(number),
+            progress=Progress(number, sent_at=1),
+            delivery=Delivery(told=True, settled=True, file_id=str(number)),
         )
-        turn = {"opening": asdict(Opening()), "name": "", "language": "en", "state": TurnState.DONE, "revision": 0}
+        turn = {"opening": Opening(), "name": "", "language": "en", "state": TurnState.DONE, "revision": 0}
         rows["turns"].append({"id": number, **vars(seat), **turn})
-        rows["parts"].append({"id": number, "turn_id": number, "text": draft.request})
-        rows["drafts"].append(vars(draft))
+        rows["parts"].append({"id": number, "turn_id": number, "text": draft.request.text})
+        rows["drafts"].append(draft.row)
         rows["cards"].append(vars(Card(seat.chat_id, 1000 + number, number)))
         rows["purchases"].append(vars(Purchase(id=number, **vars(seat), draft_id=number, once=str(number))))
-        rows["renders"].append(
-            vars(render)
-            | {"purchase_id": number, "state": RenderState.DELIVERED, "sent_at": 1, "told": True, "settled": True}
-            | {"file_id": str(number)}
-        )
+        rows["renders"].append(render.row)
     async with aclosing(Database(url)) as database:
         await Store(database).open()
         async with database.engine.begin() as db:
             for name, of_table in rows.items():
                 await db.execute(tables.metadata.tables[name].insert(), of_table)
             for seat, draft_id in latest.items():
-                await set_standing(db, seat, draft_id=draft_id)
+                await change_seat(db, seat, draft_id=draft_id)

@@ -102,7 +102,7 @@ class World:
         ordered = books.purchases.total() + len(
             await self._values("SELECT id FROM renders WHERE set_id > 0 AND state != 'cancelled'")
         )
-        drafted = re.findall(r"r\d+x", " ".join(await self._values("SELECT request FROM drafts WHERE page_id IS NULL")))
+        drafted = re.findall(r"r\d+x", " ".join(await self._values("SELECT text FROM drafts WHERE page_id IS NULL")))
         assert sorted(drafted) == sorted(books.marks), "one draft for each request"
         states = Counter(await self._values("SELECT state FROM renders WHERE state != 'cancelled'"))
         assert states.total() == sum(await self._values("SELECT pictures FROM usage")) == ordered

@@ -11,9 +11,9 @@ from itertools import count
 
 import pytest
 
-from handlers.ui.ratios import RATIOS
 from prompts.painting import FINISH, MATCH
 from sandbox.models import Reply
+from studio.ratios import RATIOS
 
 STEPS = 45
 WISHES = [
@@ -142,8 +142,8 @@ async def check_that_nothing_vanished(mix, store):
             assert f"retry:{turn.id}:" in pressable, mark
         elif draft := await store.drafts.get(mix.chat.id, turn.id):
             assert any(version.marked("pre") == [draft.prompt] and version.keyboard for version in versions), mark
-            assert mark in draft.request or draft.say, mark
-            assert part.attachment != "photo" or part.id in draft.picture_ids, mark
+            assert mark in draft.request.text or draft.say, mark
+            assert part.attachment != "photo" or part.id in draft.references, mark
         else:
             answer = turn.outcome.get("say") or turn.outcome["concepts"][0]["why"]
             assert any(answer in version.text for version in versions), mark

@@ -3,7 +3,7 @@
 import pytest
 from telegram.error import RetryAfter
 
-from handlers.entry.flood import LEAST_CAP
+from handlers.entry.screening import LEAST_CAP
 from sandbox.waiting import until
 
 NOTICE = "messages and presses a minute"

@@ -4,7 +4,6 @@ import zipfile
 
 import pytest
 
-from handlers.features import export
 from sandbox.models import Reply
 from sandbox.waiting import until
 
@@ -48,7 +47,7 @@ async def test_the_export_holds_nothing_of_another_chat(private, in_group):
 
 
 async def test_a_large_export_comes_as_several_zips_each_under_the_limit(private, models, photo, monkeypatch):
-    monkeypatch.setattr("handlers.renders.archives.ARCHIVE_BYTES", 25_000)
+    monkeypatch.setattr("studio.files.ARCHIVE_BYTES", 25_000)
     originals = [photo(kind="PNG") + os.urandom(10_000) for _ in range(5)]
     models.images.script(*(Reply(picture=original) for original in originals))
     picture = await private.picture("a crane")
@@ -64,8 +63,8 @@ async def test_a_large_export_comes_as_several_zips_each_under_the_limit(private
 
 
 async def test_many_articles_are_spread_over_zips_too(private, monkeypatch):
-    monkeypatch.setattr("handlers.renders.archives.ARCHIVE_BYTES", 2500)
-    monkeypatch.setattr(export, "TEXTS_PER_FILE", 1)
+    monkeypatch.setattr("studio.files.ARCHIVE_BYTES", 2500)
+    monkeypatch.setattr("studio.files.TEXTS_PER_FILE", 1)
     for letter in "ab":
         private.say(f"/cover {letter * 1500}")
         await private.next_with("3. ")

@@ -109,7 +109,7 @@ async def test_letters_that_the_font_lacks_are_named(private, painted):
 
 
 async def test_files_too_large_for_one_zip_come_in_parts(private, painted, models, monkeypatch, at_rest):
-    monkeypatch.setattr("handlers.renders.archives.ARCHIVE_BYTES", 1000)
+    monkeypatch.setattr("studio.files.ARCHIVE_BYTES", 1000)
     private.press(await painted(private), "Files")
     await at_rest()
     parts = [each.file.data for each in private.chat.bot_messages if each.file and each.file.kind == "document"]

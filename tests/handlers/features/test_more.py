@@ -5,11 +5,11 @@ import io
 import pytest
 from PIL import Image
 
-from handlers.ui.ratios import RATIOS
 from providers.image_apis import APIS
 from providers.image_apis.base import proportion
 from sandbox.models import Reply
 from sandbox.waiting import until
+from studio.ratios import RATIOS
 
 PRICES = '{"gpt-image-2.6-flare": {"picture": 0.1}, "deepseek-flash": {"input": 0, "output": 0}}'
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from handlers.features import sharing
+from handlers.entry import inline
 from sandbox.waiting import until
 
 
@@ -60,7 +60,7 @@ async def test_inline_offers_only_ones_own_from_the_private_chat(bot, ann, ben, 
 
 
 async def test_more_results_follow_from_an_offset(bot, ann, paint, at_rest, monkeypatch):
-    monkeypatch.setattr(sharing, "RESULTS", 1)
+    monkeypatch.setattr(inline, "RESULTS", 1)
     older, _newer = await paint(ann, "a zebra"), await paint(ann, "/new a tiger")
     await at_rest()
     assert offered(await ann.search("", (await ann.search("")).text("next_offset"))) == [older.file.id]

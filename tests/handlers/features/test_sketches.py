@@ -10,7 +10,7 @@ from PIL import Image
 from sandbox.models import Reply
 from sandbox.models.painter import swatch
 from sandbox.waiting import until
-from storage.records import Original
+from storage.pictures import Picture
 
 IN_FULL = {"IMAGE_MODEL": "brush"}  # one picture a request, and no cheap quality
 CELLS = [(0.3, 0.3), (0.8, 0.3), (0.3, 0.8), (0.8, 0.8)]
@@ -298,9 +298,8 @@ async def test_a_sketch_that_comes_late_leaves_the_others_their_numbers(bot, pri
     models.images.script(Reply.error(500))
     first = await sheet_for(private)
     await at_rest()
-    await apps[-1].store.ledger.keep(
-        int(first.now.button("Again")["callback_data"].split(":")[1]), [Original(swatch(9))], None, 0
-    )
+    late_id = int(first.now.button("Again")["callback_data"].split(":")[1])
+    await apps[-1].store.ledger.keep(late_id, [Picture(late_id, private.chat.id, swatch(9))], None, 0)
     second = await private.chat.next_picture()
     assert all(first.now.button(f"Take {n}") == second.now.button(f"Take {n}") for n in (1, 2, 3))
     assert shows(second, 3, swatch(9))

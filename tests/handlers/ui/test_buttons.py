@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handlers.ui.buttons import Action, Press, button, page_of
-from handlers.ui.ratios import RATIOS
+from studio.ratios import RATIOS
 
 BIG_INTEGER = range(-(2**63), 2**63)
 ids = st.integers(-(10**17), 10**17)

@@ -3,12 +3,13 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handlers.ui import faces
+from handlers.ui import card_layout
 from handlers.ui.messenger import Content
-from handlers.ui.text import MESSAGE_LENGTH, bold, clip, copyable, italic, lines, paragraphs, split
+from handlers.ui.text import MESSAGE_LENGTH, bold, copyable, italic, lines, paragraphs, split
 from prompts.styles import Styles
 from sandbox.telegram.markup import parse_html
-from storage.records import Draft
+from storage.records import Draft, Prompt, Request
+from studio.words import clip
 
 PIECES = ["<", ">", "&", "&amp;", "</pre>", "<b>", '"', "'", "{}", "{0}", "%s", "_", " ", "\n", "。", "鹤", "🎨", "a"]
 STYLES = Styles(None)
@@ -59,13 +60,11 @@ def test_a_card_always_fits_one_message(text, prompt, translation, heard):
     ids = dict.fromkeys(["id", "chat_id", "topic_id", "person_id", "turn_id", "parent_id", "root_id", "depth"], 1)
     draft = Draft(
         **ids,
-        request=text,
+        request=Request(text, of_length(heard), style="ink-wash", ratio="2.35:1"),
+        subject=Prompt(),
         prompt=of_length(prompt),
         translation=of_length(translation),
-        heard=of_length(heard),
-        style="ink-wash",
-        ratio="2.35:1",
         language="en",
     )
-    card = faces.card_text(draft, STYLES[draft.style], "⏳ Number 1000 in the queue · /cancel")
+    card = card_layout.text(draft, STYLES, "⏳ Number 1000 in the queue · /cancel")
     assert len(as_telegram_shows(card)) <= MESSAGE_LENGTH

@@ -1,0 +1,104 @@
+"""The work of a prompt's turn: shows what the studio writes. A card gets its buttons the moment its prompt is whole."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import assert_never
+
+from handlers.context import cards
+from handlers.context.job import Job
+from handlers.ui import card_layout
+from handlers.ui.buttons import Action, button, grid
+from handlers.ui.catalogue import _
+from handlers.ui.messenger import Content
+from handlers.ui.pacer import Rank
+from handlers.ui.text import MESSAGE_LENGTH
+from prompts.tags import Tagged
+from storage.records import Card, Draft, TurnState
+from studio import writing
+from studio.talk import Talk
+from studio.words import clip
+from studio.writing import NeedsWords, Wording
+
+HOLD_SECONDS = 8  # the longest that a busy group's card waits for its translation
+
+
+async def write(job: Job) -> None:
+    wording = Wording(
+        card_layout.translated_labels(),
+        cannot_retouch=_("I cannot retouch, so this paints the picture afresh."),
+        repaints_the_set=_("Approving this paints every page anew. To change just one, press Redo under the album."),
+    )
+    match result := await writing.write(job, wording, partial(_preview, job) if job.seat.is_private else None):
+        case Draft():
+            await present(job, result)
+        case Talk():
+            await answer(job, result)
+        case NeedsWords(next_words):
+            await job.ask(_("What shall I make of this photo?"), next_words, _("My cat as a scholar"))
+        case _:
+            assert_never(result)
+
+
+async def answer(job: Job, talk: Talk) -> None:
+    given = talk.answer
+    offers = card_layout.article_buttons(job.turn.id, given.offers)
+    if "ideas" in given.offers and given.draft_id:
+        offers.append(button(_("💡 Ideas"), Action.IDEAS, given.draft_id, talk.next_words.card_id or ""))
+    if "sketches" in given.offers and given.draft_id:
+        offers.append(card_layout.sketches_button(given.draft_id, job.app.rules.sketches_count_as))
+    text = clip(given.say, MESSAGE_LENGTH) or _("This button will help:")
+    await job.show_as_question(Content(text, grid(offers, across=2) if offers else None), talk.next_words)
+
+
+async def present(job: Job, draft: Draft) -> None:
+    """Sends the card, and then adds the translation and the intent. Either of those may fail."""
+    is_foreign, wants_an_intent = writing.wants_a_translation(draft), writing.wants_an_intent(draft)
+    # A busy group has no edit to spare, so there the translation comes with the card if it can.
+    is_busy = not job.seat.is_private and job.app.messenger.pacer.is_busy(job.seat.chat_id)
+    early = asyncio.create_task(_translate(job, draft)) if is_foreign and not job.seat.is_private else None
+    try:
+        if job.turn.state == TurnState.CLOSED:
+            if early and is_busy:
+                await asyncio.wait([early], timeout=HOLD_SECONDS)
+            await _show_card(job, draft, is_done=not (is_foreign or wants_an_intent))
+        job.before_answering()
+        async with asyncio.TaskGroup() as extras:
+            if is_foreign:
+                extras.create_task(_add_translation(job, draft, early))
+            if wants_an_intent:
+                extras.create_task(writing.rewrite_intent(job, draft))
+    finally:
+        if early:
+            early.cancel()
+
+
+def _preview(job: Job, read: Callable[[], Tagged]) -> None:
+    async def drawing() -> Content | None:
+        so_far = read()
+        return card_layout.preview(so_far.prompt, so_far.say) if so_far.prompt or so_far.say else None
+
+    job.message.preview(drawing)
+
+
+async def _show_card(job: Job, draft: Draft, *, is_done: bool) -> None:
+    await cards.send_what_does_not_fit(job, draft)
+    await job.show(partial(cards.content_of, job.app, draft), Rank.CARD)
+    assert job.message.message_id
+    await job.mark_shown(Card(job.message.address.chat_id, job.message.message_id, draft.id), is_done=is_done)
+
+
+async def _add_translation(job: Job, draft: Draft, under_way: asyncio.Task[None] | None) -> None:
+    """The turn is not done until the cards show it, so a restart still owes it."""
+    await (under_way or _translate(job, draft, await job.store.cards.showing_prompt_of(draft.turn_id)))
+    for card in await job.store.cards.showing_prompt_of(draft.turn_id):
+        await cards.redraw(job.app, card)
+
+
+async def _translate(job: Job, draft: Draft, previewed_on: Sequence[Card] = ()) -> None:
+    def preview(so_far: str) -> None:
+        job.translation_so_far = so_far
+        for card in previewed_on:
+            cards.redraw_when_there_is_room(job.app, card)
+
+    job.translation_so_far = await writing.translate(job, draft, preview if previewed_on else None)

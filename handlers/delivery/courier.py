@@ -1,0 +1,129 @@
+"""Watches the ledger: shows each render's progress, and reports each purchase once all its renders have an outcome."""
+
+import asyncio
+import logging
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from handlers.context import cards
+from handlers.context.app import App
+from handlers.delivery import sending
+from handlers.ui.catalogue import _, speak
+from providers.faults import Service
+from storage.renders import PAINTED, UNDER_WAY, Delay, Render, RenderState, SetPage
+from studio.charging import watch_budget
+from studio.concurrency import Tasks, rung
+
+log = logging.getLogger(__name__)
+
+PROGRESS_SECONDS = 5
+RETRY_SECONDS = 30
+STALL_SECONDS = 60
+
+
+class Courier:
+    def __init__(self, app: App) -> None:
+        self.bell, self.reports, self.outcomes = asyncio.Event(), Tasks(), Counter[str]()
+        self._app, self._ledger = app, app.store.ledger
+        self._reporting: set[int] = set()
+        # By render.
+        self._progress: dict[int, object] = {}  # what its card was last asked to show
+        self._delays: dict[int, str | None] = {}
+        self._unattended_since: dict[int, float] = {}
+
+    async def resume_checks(self) -> None:
+        for render in await self._ledger.unchecked():
+            self._app.tasks.spawn(sending.add_findings(self._app, render))
+
+    async def run(self) -> None:
+        while True:
+            await rung(self.bell, or_after=1)
+            await self.make_round()
+
+    async def make_round(self) -> None:
+        # Taken first: a report that ends during the read must not be started again from that stale read.
+        being_reported = set(self._reporting)
+        unsettled = await self._ledger.unsettled()
+        if not self._app.store.database.gate.is_open:  # another process may be about to deliver the same
+            return
+        purchases = defaultdict[int, list[Render]](list)
+        for render in unsettled:
+            purchases[render.purchase_id].append(render)
+        for key, together in purchases.items():
+            if not any(each.state in UNDER_WAY for each in together) and key not in being_reported | self._reporting:
+                self._reporting.add(key)
+                self.reports.spawn(self._try_to_report(key, together))
+        await self._show_progress([render for render in unsettled if render.state in UNDER_WAY])
+        await self._notice_stalls(unsettled)
+
+    async def _try_to_report(self, purchase_id: int, together: list[Render]) -> None:
+        try:
+            await self._report(together)
+        except Exception:
+            log.exception("Purchase %s could not be reported; trying again soon", purchase_id)
+            await asyncio.sleep(RETRY_SECONDS)
+        finally:
+            self._reporting.discard(purchase_id)
+
+    async def _report(self, together: Sequence[Render]) -> None:
+        """A step is marked once it is done, so a kill repeats at most one."""
+        app, first = self._app, together[0]
+        if not (draft := await app.store.drafts.get(first.chat_id, first.card_draft_id)):
+            return
+        speak(app.studio.language_of(draft))
+        for render in (each for each in together if not each.delivery.told):
+            if render.state != RenderState.STORED:
+                app.admins.note_fault(Service.IMAGE, sending.cause_of(render))
+            elif render.progress.sent_at:
+                app.admins.note_success(Service.IMAGE)
+        await sending.tell_of(app, draft, together)
+        if first.seat.is_private or any(each.state not in PAINTED or each.progress.delay for each in together):
+            await self._redraw_cards(first)
+        await watch_budget(app.studio)
+        await self._ledger.settle(*(render.id for render in together))
+        self.outcomes.update("painted" if render.state in PAINTED else render.state for render in together)
+
+    async def _show_progress(self, renders: list[Render]) -> None:
+        earlier, self._progress, place = self._progress, {}, 0
+        delays, self._delays = self._delays, {render.id: render.progress.delay for render in renders}
+        for render in renders:
+            place += render.state == RenderState.APPROVED
+            stage = (time.time() - sent_at) // PROGRESS_SECONDS if (sent_at := render.progress.sent_at) else -place
+            # Not each time that a page is done: those edits would use up the room that its album is about to need.
+            self._progress[render.id] = stage if render.seat.is_private else "approved"
+            if delays.get(render.id) != render.progress.delay:  # this is owed, where progress only goes into spare room
+                self._app.tasks.spawn(self._redraw_cards(render))
+            elif earlier.get(render.id) != self._progress[render.id]:
+                for card in await self._app.store.cards.showing(render.card_draft_id):
+                    cards.redraw_when_there_is_room(self._app, card)
+
+    async def _redraw_cards(self, render: Render) -> None:
+        for card in await self._app.store.cards.showing(render.card_draft_id):
+            await cards.redraw(self._app, card)
+
+    async def _notice_stalls(self, unsettled: Sequence[Render]) -> None:
+        """Renders that wait while nothing is being painted, as when no painter runs."""
+        waiting, now = [render for render in unsettled if render.state == RenderState.APPROVED], time.monotonic()
+        is_painting = any(map(_shows_a_painter, unsettled))
+        since = {} if is_painting else {render.id: self._unattended_since.get(render.id, now) for render in waiting}
+        self._unattended_since = since
+        if is_painting:
+            self._app.admins.note_mended("painters")
+        for render in waiting:
+            is_marked = render.progress.delay == Delay.NO_PAINTER
+            if not is_marked and now - since.get(render.id, now) >= STALL_SECONDS:
+                self._app.admins.note_trouble("painters", _advice_on_painters)
+                await self._ledger.note_delay(render, Delay.NO_PAINTER)
+            elif is_marked and is_painting:
+                await self._ledger.note_delay(render, Delay.OVER)
+
+
+def _shows_a_painter(render: Render) -> bool:
+    """A page that is painted stays untold for as long as the rest of its set waits."""
+    is_latest_news = render.state == RenderState.SENT or not isinstance(render.kind, SetPage)
+    return bool(render.progress.sent_at and not render.progress.link and not render.delivery.told and is_latest_news)
+
+
+def _advice_on_painters() -> str:
+    return _("⚠️ A picture has waited a minute, and no painter has taken it. To start one, run: inkbot painter")

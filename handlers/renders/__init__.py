@@ -1,1 +1,0 @@
-"""Buying pictures, showing their progress, and delivering them."""

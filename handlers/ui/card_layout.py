@@ -1,0 +1,179 @@
+"""What a card looks like."""
+
+import re
+import time
+from collections.abc import Sequence
+from typing import assert_never
+
+from telegram import InlineKeyboardMarkup
+
+from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of, ticked
+from handlers.ui.catalogue import N_, _
+from handlers.ui.messenger import Content
+from handlers.ui.text import bold, copyable, italic, lines, paragraphs
+from prompts.styles import Style, Styles
+from storage.records import Card, Draft, Enlargement, Face, Plan, Prompt, Retouch
+from storage.renders import PAINTED, UNDER_WAY, UNSENT, Delay, Render, RenderState, Sketches
+from studio.ratios import RATIOS
+from studio.words import clip
+
+PROMPT_LENGTH = 3000  # a longer prompt comes as a file, and the card shows how it begins
+EXCERPT_LENGTH = 1200
+BODY_LENGTH = 3800  # the rest of a message is for the card's own short lines
+HEARD_LENGTH = 500
+SAY_LENGTH = 400
+_SPOKEN_OF = (
+    *("✅ Approve", "✏️ Refine", "🎨 Style", "💡 Ideas", "↩️ Undo", "📰 Cover", N_("Sketches"), "📚 Illustrate"),
+    *("🖌 Retouch", N_("Again"), "Next in series", "📎 File", "⋯ More", "🔍 Large", "✂️ Crop"),
+)
+
+
+def preview(prompt_so_far: str, say: str = "") -> Content:
+    if not prompt_so_far:
+        return Content(clip(f"{say} …", BODY_LENGTH))
+    return Content(paragraphs(clip(say, SAY_LENGTH), copyable(clip(f"{prompt_so_far} …", PROMPT_LENGTH))))
+
+
+def text(draft: Draft, styles: Styles, status: str | None, *, can_match: bool = True) -> str:
+    """`can_match` is whether the image model will be shown the picture that this one is to match."""
+    words_alone = _("These pictures can share only their words, so they may not match closely.")
+    summary = lines(italic(" · ".join(_summary(draft, styles))), None if can_match else italic(words_alone), status)
+    if isinstance(plan := draft.subject, Plan):
+        pages = lines(*(f"{number}. {page.caption}" for number, page in plan.by_number.items()))
+        return paragraphs(bold(plan.title), pages, draft.say, summary)
+    fits, shown = not needs_a_file(draft), draft.scene if isinstance(draft.subject, Enlargement) else draft.prompt
+    prompt = clip(shown, PROMPT_LENGTH if fits else EXCERPT_LENGTH)
+    heard, say = clip(draft.request.heard or "", HEARD_LENGTH), clip(draft.say or "", SAY_LENGTH)
+    return paragraphs(
+        heard and f"🎤 {heard}",
+        say,
+        clip(draft.translation or "", max(1, BODY_LENGTH - len(prompt) - len(heard) - len(say))),
+        italic(_("The translation failed; the prompt is not affected.")) if draft.translation == "" else None,
+        lines(
+            copyable(prompt),
+            None if fits else italic(_("The whole prompt is in the file or messages next to this card.")),
+        ),
+        summary,
+    )
+
+
+def needs_a_file(draft: Draft) -> bool:
+    return len(draft.prompt) > PROMPT_LENGTH and not isinstance(draft.subject, Plan)
+
+
+def buttons(
+    draft: Draft, card: Card | None, styles: Styles, *, is_approved: bool, sketches_count_as: int
+) -> InlineKeyboardMarkup:
+    back, request = button(_("‹ Back"), Action.BACK, draft.id), draft.request
+    if card and card.face == Face.STYLES:
+        choices = style_buttons(styles, request.style, Action.STYLE, draft.id)
+        return grid([*page_of(choices, card.page, Action.STYLES, draft.id), back], across=3)
+    if card and card.face == Face.RATIOS:
+        return grid([*ratio_buttons(request.ratio, Action.RATIO, draft.id), back], across=4)
+
+    def offer(label: str, action: Action, condition: object = True) -> list[Button]:
+        return [button(label, action, draft.id)] if condition else []
+
+    approve, refine = offer(_("✅ Approve"), Action.APPROVE), offer(_("✏️ Refine"), Action.REFINE)
+    style, ratio = offer(_("🎨 Style"), Action.STYLES), offer(request.ratio, Action.RATIOS)
+    undo, new = (
+        offer(_("↩️ Undo"), Action.UNDO, draft.undo_id),
+        offer(_("New picture"), Action.NEW_PICTURE, draft.depth > 1),
+    )
+    cover = article_buttons(draft.turn_id, draft.offers)
+    if is_approved:
+        return keyboard(refine + style + ratio)
+    match draft.subject:
+        case Prompt():
+            rest = offer(_("💡 Ideas"), Action.IDEAS) + undo + (cover or new)
+            sketches = sketches_button(draft.id, sketches_count_as)
+            return keyboard([*approve, sketches], refine + style + ratio + rest[:-3], rest[-3:])
+        case Retouch():
+            return keyboard(approve + refine, offer(_("Repaint"), Action.REPAINT) + ratio, undo + cover)
+        case Enlargement():
+            return keyboard(approve + refine)
+        case Plan(pages=pages):
+            approve = offer(_("✅ Approve {count} pictures").format(count=len(pages)), Action.APPROVE)
+            return keyboard(approve, refine + style + ratio, offer(_("📝 Prompts"), Action.PROMPTS) + undo + new)
+        case _:
+            assert_never(draft.subject)
+
+
+def progress(renders: Sequence[Render], place_in_queue: int, pages: int) -> str:
+    """Where a draft's latest render stands."""
+    latest = renders[-1]
+    if pages and any(render.state in (RenderState.SENT, *PAINTED) for render in renders):
+        done = len({render.draft_id for render in renders if render.state in PAINTED})
+        if not any(render.state in UNDER_WAY for render in renders):
+            in_part = _("{done} of {count} pictures are painted.").format(done=done, count=pages)
+            return _("✓ Painted") if done == pages else in_part
+        return _("🖌 Painting… {done} of {count} done · /cancel").format(done=done, count=pages)
+    if latest.state in UNSENT:
+        return _("⏳ Number {place} in the queue · /cancel").format(place=place_in_queue)
+    if latest.state == RenderState.SENT:
+        doing = _("🖌 Sketching…") if isinstance(latest.kind, Sketches) else _("🖌 Painting…")
+        seconds = int(time.time() - (latest.progress.sent_at or 0))
+        return doing + " " + _("{seconds} s").format(seconds=seconds) if seconds else doing
+    if any(render.state in PAINTED for render in renders):
+        return _("✓ Painted")
+    if all(render.state == RenderState.FAILED for render in renders):
+        return _("No picture came, and it cost nothing. You can approve it again.")
+    return _("No picture came; see below.")
+
+
+def delay(render: Render) -> str | None:
+    if (render.state, render.progress.delay) == (RenderState.APPROVED, Delay.NO_PAINTER):
+        return _("⏳ Still waiting: nothing is being painted just now. The bot's admin has been told. /cancel")
+    if (render.state, render.progress.delay) == (RenderState.SENT, Delay.LINK):
+        return _("⏳ The picture is painted, but its link does not answer yet. I will keep trying for an hour.")
+    return None
+
+
+def sketches_button(draft_id: int, counts_as: int) -> Button:
+    """It carries the count that it shows, so that it never buys more than it says."""
+    return button(_("Sketches (uses {count})").format(count=counts_as), Action.SKETCHES, draft_id, counts_as)
+
+
+def article_buttons(turn_id: int, offers: Sequence[str]) -> list[Button]:
+    cover = [button(_("📰 Cover"), Action.COVER, turn_id)] if "cover" in offers else []
+    return [*cover, button(_("📚 Illustrate"), Action.ILLUSTRATE, turn_id)] if cover or "illustrate" in offers else []
+
+
+def style_buttons(styles: Styles, chosen: str, action: Action, target: int) -> list[Button]:
+    return [button(ticked(_style_name(style), style.key == chosen), action, target, style.key) for style in styles]
+
+
+def ratio_buttons(chosen: str, action: Action, target: int) -> list[Button]:
+    return [button(ticked(ratio, ratio == chosen), action, target, ratio) for ratio in RATIOS]
+
+
+def translated_labels() -> dict[str, str]:
+    """What the buttons that the writer may speak of say in the present language, by their English names."""
+    return {_words_of(label): _words_of(_(label)) for label in _SPOKEN_OF if _(label) != label}
+
+
+def _words_of(label: str) -> str:
+    return re.sub(r"^\W+", "", label)
+
+
+def _style_name(style: Style) -> str:
+    return clip(" ".join(_(style.name).split()), 24)
+
+
+def _summary(draft: Draft, styles: Styles) -> list[str]:
+    request, style = draft.request, styles[draft.request.style]
+    names = [f"👤 {clip(', '.join(request.characters), 120)}"] if request.characters else []
+    page = [_("for its page in the set")] if request.page_id else []
+    others = len(request.photos) - len(request.characters)
+    after_the_manner = [request.ratio, *([f"📷 {others}"] if others > 0 else []), *names, *page]
+    match draft.subject:
+        case Prompt(is_exact=True):
+            return [_("Exact words"), *after_the_manner]
+        case Prompt() | Plan():
+            return [_style_name(style) if style.description else _("No style"), *after_the_manner]
+        case Retouch():
+            return [_("A retouch"), request.ratio, *names, *page]
+        case Enlargement():
+            return [_("Large"), request.ratio]
+        case _:
+            assert_never(draft.subject)

@@ -1,0 +1,257 @@
+"""Buying pictures: each approval becomes priced orders in the ledger, once, and within the quota and the budget."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import assert_never
+
+from providers import heavy
+from providers.prices import Price
+from storage.records import Draft, Enlargement, Plan, Prompt, Retouch, Seat
+from storage.renders import (
+    FIRST_RENDER,
+    PAINTED,
+    Delivery,
+    Finish,
+    Kind,
+    Large,
+    Order,
+    Purchase,
+    Render,
+    RenderState,
+    SetPage,
+    Single,
+    Sketches,
+)
+from storage.usage import Quota, Spent
+from studio import sets
+from studio.charging import watch_budget
+from studio.core import SKETCHES, Studio
+from studio.refusals import Reason, Refused
+
+LARGE_ROOM = 4  # ordinary pictures' worth of disk
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A person's yes, which is the only thing that buys. What it buys takes its id, so a replay buys nothing."""
+
+    id: int
+    seat: Seat
+    quota: Quota = field(default_factory=dict)
+    delivery: Delivery = field(default_factory=Delivery)
+
+
+async def approve(studio: Studio, approval: Approval, draft: Draft) -> list[Render]:
+    """Buys exactly what the draft shows. Raises Refused or Spent, as all that buys does."""
+    match draft.subject:
+        case Prompt() | Retouch():
+            return await _buy(studio, approval, draft, Single())
+        case Enlargement(picture_id):
+            return await _buy(studio, approval, draft, Large(picture_id))
+        case Plan():
+            if await is_approved(studio, draft):
+                raise Refused(Reason.ALREADY_APPROVED)
+            return await buy_missing_pages(studio, approval, draft)
+        case _:
+            assert_never(draft.subject)
+
+
+async def sketch(studio: Studio, approval: Approval, draft: Draft) -> list[Render]:
+    return await _buy(studio, approval, draft, Sketches())
+
+
+async def finish(studio: Studio, approval: Approval, draft: Draft, sketch_id: int) -> list[Render]:
+    return await _buy(studio, approval, draft, Finish(sketch_id))
+
+
+async def repeat(studio: Studio, approval: Approval, draft: Draft, render: Render) -> list[Render]:
+    """Again on a picture or a sheet, and Retry on one that failed."""
+    return await _buy(studio, approval, draft, _as_asked_for(render.kind), follows=render.purchase_id)
+
+
+async def take(studio: Studio, approval: Approval, sheet: Render, sketch_id: int) -> None:
+    """Makes a picture of its own of a sketch that was painted in full, for nothing."""
+    await studio.require_kept(sketch_id)
+    await studio.require_room(size := await studio.store.pictures.size_of(sketch_id))
+    purchase = _purchase(approval, sheet.draft_id, f"take/{sketch_id}", counts_as=0)
+    async with heavy.turn(size):
+        if not await studio.store.ledger.take(purchase, sheet, sketch_id, approval.delivery):
+            raise Refused(Reason.ALREADY_TAKEN)
+    studio.bell.set()
+
+
+async def buy_missing_pages(
+    studio: Studio, approval: Approval, draft: Draft, at_most: int | None = None
+) -> list[Render]:
+    """The first is painted first, and the rest match it."""
+    ledger, pages = studio.store.ledger, sets.plan_of(draft).by_number
+    renders = await ledger.of_draft(draft.id)
+    if not all(render.was_told_before(approval.id) for render in renders):
+        raise Refused(Reason.PAGES_ON_THEIR_WAY)
+    painted = await ledger.painted_pages(draft.id)
+    if not (missing := [number for number in pages if number not in painted][:at_most]):
+        raise Refused(Reason.EVERY_PAGE_PAINTED)
+    await _require_its_references(studio, draft)
+    anchor_id, can_be_shown = await _anchor_for_pages(studio, draft, renders, first_id=approval.id)
+    drafts = [sets.page_draft(draft, number, pages[number], anchor_id) for number in missing]
+    orders = [
+        _order(studio, page, SetPage(draft.id, anchor_id if can_be_shown and anchor_id != render_id else None))
+        for render_id, page in enumerate(drafts, approval.id)
+    ]
+    once = f"{draft.id}/pages/{len(renders)}"  # the same for Approve and for every Retry, until one of them has bought
+    try:
+        return await _pay(studio, approval, _purchase(approval, draft.id, once, len(missing)), orders, drafts)
+    except Spent as spent:
+        if spent.scope == "budget" or len(missing) == 1:
+            raise
+        left = await pictures_left(studio, approval.seat, approval.quota)
+        raise Refused(Reason.SET_OVER_THE_QUOTA, count=len(missing), left=left) from None
+
+
+async def withdraw(studio: Studio, seat: Seat, before: int) -> list[Render]:
+    """Cancels what the seat bought before that id and has not been sent, at no cost."""
+    withdrawn = await studio.store.ledger.cancel(seat, before)
+    studio.bell.set()
+    return withdrawn
+
+
+def require_sketchable(draft: Draft) -> None:
+    if not isinstance(draft.subject, Prompt):
+        raise Refused(Reason.NOTHING_TO_SKETCH)
+
+
+def require_the_sketch_count(studio: Studio, shown: int) -> None:
+    """A button that buys sketches may be older than the settings, and never buys more than it says."""
+    if (count := studio.rules.sketches_count_as) > shown:
+        raise Refused(Reason.SKETCHES_COUNT_AS_MORE, count=count)
+
+
+async def is_approved(studio: Studio, draft: Draft) -> bool:
+    return stands_approved(paintings_among(await studio.store.ledger.of_draft(draft.id)))
+
+
+def paintings_among(renders: Sequence[Render]) -> list[Render]:
+    return [render for render in renders if not isinstance(render.kind, Sketches)]
+
+
+def sketches_among(renders: Sequence[Render]) -> list[int]:
+    """The ids of the pictures. One that came late is last, so that the others keep their numbers."""
+    came = [each for each in renders if each.state in PAINTED and isinstance(each.kind, Sketches)]
+    came.sort(key=lambda each: (not each.delivery.told, each.delivery.told_after or 0, each.id))
+    return [picture_id for render in came for picture_id in render.picture_ids]
+
+
+def stands_approved(renders: Sequence[Render]) -> bool:
+    """An approval lapses when the person has been told of a failure that cost nothing."""
+    return any(render.state != RenderState.FAILED or not render.delivery.told for render in renders)
+
+
+async def pictures_left(studio: Studio, seat: Seat, quota: Quota) -> int:
+    used = await studio.store.usage.pictures_today(seat)
+    left = min(limit - used[scope] for scope, limit in quota.items())
+    if (budget := studio.rules.daily_budget) is not None and (price := studio.rules.picture_price.picture):
+        left = min(left, int(round((budget - await studio.store.charges.spent_today()) / price, 6)))
+    return max(0, left)
+
+
+async def _buy(
+    studio: Studio, approval: Approval, draft: Draft, kind: Kind, follows: int = FIRST_RENDER
+) -> list[Render]:
+    """`follows` is the purchase to make again."""
+    await _require_its_references(studio, draft, kind.source_id if isinstance(kind, Finish | Large) else None)
+    renders = await studio.store.ledger.of_draft(draft.id)
+    if kind == Single() and follows == FIRST_RENDER and stands_approved(paintings_among(renders)):  # as by a sketch
+        raise Refused(Reason.ALREADY_APPROVED)
+    follows, once = _place_after([each for each in renders if _as_asked_for(each.kind) == kind], follows, approval.id)
+    if follows == FIRST_RENDER and kind != Single():
+        once += f"/{kind.name}/{kind.source_id if isinstance(kind, Finish | Large) else ''}"
+    orders, counts_as = await _orders_for(studio, draft, kind)
+    purchase = _purchase(approval, draft.id, f"{draft.id}/{once}", counts_as)
+    return await _pay(studio, approval, purchase, [replace(order, follows=follows) for order in orders])
+
+
+async def _orders_for(studio: Studio, draft: Draft, kind: Kind) -> tuple[list[Order], int]:
+    """The requests that this host needs, and how many pictures of the day's quota they count as."""
+    rules, price = studio.rules, studio.rules.picture_price
+    match kind:
+        case Single() | SetPage():
+            return [_order(studio, draft, replace(kind, anchor_id=await sets.anchor_of(studio, draft)))], 1
+        case Sketches():
+            each = SKETCHES if rules.can.pictures_per_request >= SKETCHES else 1
+            sketches = Sketches(rules.sketch_quality, await sets.anchor_of(studio, draft))
+            order = _order(studio, draft, sketches, price.for_sketches if rules.sketch_quality else price)
+            return [replace(order, picture_count=each)] * (SKETCHES // each), rules.sketches_count_as
+        case Finish():
+            return [_order(studio, draft, kind)], 1
+        case Large():
+            if not (times := rules.times_larger(draft.request.ratio)):
+                raise Refused(Reason.NO_LARGER_SIZE)
+            return [_order(studio, draft, kind, price.for_pixels(times))], 1
+        case _:
+            assert_never(kind)
+
+
+async def _pay(
+    studio: Studio, approval: Approval, purchase: Purchase, orders: Sequence[Order], pages: Sequence[Draft] = ()
+) -> list[Render]:
+    """The only way to buy."""
+    kind, count = orders[0].kind, sum(order.picture_count for order in orders)
+    await studio.require_room(count=count * (LARGE_ROOM if isinstance(kind, Large) else 1))
+    renders = await studio.store.ledger.buy(
+        purchase, orders, approval.delivery, quota=approval.quota, budget=studio.rules.daily_budget, pages=pages
+    )
+    if not renders:
+        raise Refused(Reason.ALREADY_SKETCHED if isinstance(kind, Sketches) else Reason.ALREADY_APPROVED)
+    studio.bell.set()
+    studio.tasks.spawn(watch_budget(studio))
+    return renders
+
+
+def _purchase(approval: Approval, draft_id: int, once: str, counts_as: int) -> Purchase:
+    return Purchase(id=approval.id, **vars(approval.seat), draft_id=draft_id, once=once, counts_as=counts_as)
+
+
+def _order(studio: Studio, draft: Draft, kind: Kind, price: Price | None = None) -> Order:
+    rates = (price or studio.rules.picture_price).model_dump(exclude_none=True)
+    return Order(draft.id, kind, model=studio.rules.image_model, price=rates)
+
+
+def _as_asked_for(kind: Kind) -> Kind:
+    """Without what was worked out when it was bought."""
+    if isinstance(kind, Finish | Large):
+        return kind
+    return Sketches() if isinstance(kind, Sketches) else Single()
+
+
+def _place_after(alike: Sequence[Render], follows: int, approval_id: int) -> tuple[int, str]:
+    """Which purchase the new one follows, and a key that all approvals of the same next one share."""
+    if follows == FIRST_RENDER:
+        # After a failure that cost nothing, Approve asks for the same render as Retry.
+        if alike and not stands_approved(alike) and alike[-1].was_told_before(approval_id):
+            follows = alike[-1].purchase_id
+    elif any(render.purchase_id == follows and render.state in PAINTED for render in alike):
+        repeats = [render for render in alike if render.order.follows == follows]
+        if not all(render.was_told_before(approval_id) for render in repeats):
+            raise Refused(Reason.ON_ITS_WAY)
+        if repeats:
+            return follows, f"{follows}/{len(repeats)}"
+    return follows, str(follows)
+
+
+async def _anchor_for_pages(studio: Studio, draft: Draft, renders: Sequence[Render], first_id: int) -> tuple[int, bool]:
+    """The cover, else the first page that was painted, else the first that is bought now. And if it can be shown."""
+    earliest = next((render.id for render in renders if render.state in PAINTED), first_id)
+    anchor_id = await sets.anchor_of(studio, draft) or await studio.store.ledger.in_place_of(earliest)
+    is_there = anchor_id == first_id or await studio.store.pictures.are_kept([anchor_id])
+    return anchor_id, is_there and sets.has_room_for_an_anchor(studio, draft)
+
+
+async def _require_its_references(studio: Studio, draft: Draft, source_id: int | None = None) -> None:
+    if source_id or isinstance(draft.subject, Retouch):
+        studio.rules.require_edits()
+    if source_id:
+        await studio.require_kept(source_id)
+    elif draft.references:
+        studio.rules.require_references(len(draft.references))
+        if not await studio.store.pictures.are_kept(draft.references):
+            raise Refused(Reason.REFERENCE_NOT_KEPT)

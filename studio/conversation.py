@@ -1,0 +1,192 @@
+"""What a person's next words mean. `next_step` decides it, with no I/O, from their state and their message."""
+
+from dataclasses import dataclass, replace
+from typing import assert_never
+
+from storage.records import Attachment, Opening, Seat, ToFollow, ToGoOn, ToRetouch, Turn, TurnState
+from storage.store import Store
+from studio.words import number_in, plain
+
+ASSENT = {"ok", "okay", "yes", "sure", "👍", "👌", "好", "好的", "好啊", "好吧", "行", "可以", "嗯", "确认"}
+
+
+@dataclass(frozen=True)
+class AtDraft:
+    draft_id: int | None = None  # none at first, and after a long silence
+
+
+@dataclass(frozen=True)
+class Working:
+    turn: Turn  # which more words can still join
+
+
+@dataclass(frozen=True)
+class Asked:
+    opening: Opening
+
+
+@dataclass(frozen=True)
+class Answered:
+    opening: Opening
+
+
+State = AtDraft | Working | Asked | Answered
+
+
+@dataclass(frozen=True)
+class ToFailure:
+    turn: Turn  # whose notice still offers Retry
+
+
+@dataclass(frozen=True)
+class ToFile:
+    attachment: Attachment
+    is_waiting: bool = False  # it is one of the photos that the open question holds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    text: str = ""
+    attachment: Attachment | None = None
+    album: str | None = None
+    is_link: bool = False  # and nothing more
+    is_forwarded: bool = False
+    says_approve: bool = False  # as the button does
+    points_at_something: bool = False  # it only calls the bot, or calls it under someone's message
+    replies_to: Opening | ToFailure | ToFile | None = None  # a card, a picture, a question or an answer is an opening
+    sketches: int = 0  # how many the person is looking at
+
+
+@dataclass(frozen=True)
+class Begin:
+    opening: Opening
+    with_file: bool = False  # the one that the message replies to
+
+
+@dataclass(frozen=True)
+class Join:
+    turn_id: int
+
+
+@dataclass(frozen=True)
+class StartAfresh:
+    pass
+
+
+@dataclass(frozen=True)
+class OfferCover:
+    pass
+
+
+@dataclass(frozen=True)
+class PointToApprove:
+    """The words only agree, and words never buy."""
+
+
+@dataclass(frozen=True)
+class PointToSketch:
+    number: int
+
+
+@dataclass(frozen=True)
+class PointToRetry:
+    """Words cannot mend that failure, such as a cover's."""
+
+
+@dataclass(frozen=True)
+class Unusable:
+    pass
+
+
+Step = Begin | Join | StartAfresh | OfferCover | PointToApprove | PointToSketch | PointToRetry | Unusable
+
+
+async def state_of(store: Store, seat: Seat) -> State:
+    """A question waits however long the silence, but in a group only a reply answers it."""
+    row, turn = await store.turns.at_seat(seat)
+    asked = row.asked and await as_shown_now(store, seat.chat_id, row.asked)
+    if asked and asked.is_question and seat.is_private:
+        return Asked(asked)
+    if not row.is_fresh:
+        return AtDraft()
+    if turn:
+        return Working(turn)
+    return Answered(asked) if asked and not asked.is_question else AtDraft(row.draft_id)
+
+
+async def as_shown_now(store: Store, chat_id: int, opening: Opening) -> Opening:
+    """A card can change between a question about it and the answer."""
+    card = await store.cards.get(chat_id, opening.card_id) if opening.card_id else None
+    return replace(opening, parent_id=card.draft_id) if card else opening
+
+
+def next_step(state: State, message: Message) -> Step:
+    """The first match wins. A reply goes where it points, and anything else goes on from the state."""
+    target = message.replies_to
+    if isinstance(state, Working) and message.album and message.album in (each.album for each in state.turn.parts):
+        return Join(state.turn.id)
+    if _only_agrees(state, message):
+        return PointToApprove()
+    if message.sketches and not message.attachment and 0 < (number := number_in(message.text) or 0) <= message.sketches:
+        return PointToSketch(number)
+    if message.points_at_something and not isinstance(target, Opening | ToFailure):
+        return StartAfresh()
+    if not message.text and not message.attachment:
+        return Unusable()
+    match target:
+        case ToFailure(turn) if turn.awaits_more:
+            return Join(turn.id)
+        case ToFailure(turn):
+            return _reply(state, turn.opening) if turn.opening.is_for_a_prompt else PointToRetry()
+        case Opening():
+            return _reply(state, target)
+        case ToFile(attachment, is_waiting=False):
+            was_asked_for = isinstance(state, Asked) and attachment == Attachment.FILE and state.opening
+            return Begin(was_asked_for or Opening(), with_file=True)
+        case _:
+            return _go_on(state, message)
+
+
+def _reply(state: State, opening: Opening) -> Step:
+    if isinstance(state, Working) and _adds_to(state.turn.opening, opening):
+        return Join(state.turn.id)
+    return Begin(opening)
+
+
+def _go_on(state: State, message: Message) -> Step:
+    if not isinstance(state, Asked) and (message.is_link or message.attachment == Attachment.FILE):
+        return OfferCover()
+    is_photo, new_idea = message.attachment == Attachment.PHOTO, Begin(Opening())
+    match state:
+        case Asked(question):
+            return new_idea if is_photo and not _photo_answers(message, question) else Begin(question)
+        case Working(turn):
+            return new_idea if is_photo and turn.state == TurnState.FAILED else Join(turn.id)
+        case Answered(opening):
+            return new_idea if is_photo else Begin(opening)
+        case AtDraft(draft_id):
+            return new_idea if is_photo else Begin(Opening(parent_id=draft_id))
+        case _:
+            assert_never(state)
+
+
+def _photo_answers(message: Message, question: Opening) -> bool:
+    """Only if it merely comes with a forwarded post, or adds to photos that await their words."""
+    if message.text:
+        return message.is_forwarded and not question.is_for_a_prompt
+    return bool(question.request.photos) and not isinstance(question.aim, ToRetouch | ToFollow)
+
+
+def _adds_to(running: Opening, reply: Opening) -> bool:
+    is_same_draft = running.is_for_a_prompt and reply.parent_id and running.parent_id == reply.parent_id
+    is_another_picture = isinstance(reply.aim, ToGoOn) and reply.aim.picture_id and reply.aim != running.aim
+    return running == reply or bool(is_same_draft and reply.only_goes_on and not is_another_picture)
+
+
+def _only_agrees(state: State, message: Message) -> bool:
+    target = message.replies_to
+    if message.attachment or isinstance(target, ToFailure):
+        return False
+    follows = target if isinstance(target, Opening) else state.opening if isinstance(state, Asked | Answered) else None
+    is_about_a_card = not follows or (follows.is_for_a_prompt and follows.is_question)
+    return message.says_approve or (is_about_a_card and plain(message.text) in ASSENT)

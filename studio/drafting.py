@@ -1,0 +1,215 @@
+"""How one draft follows from another: what it inherits, what it may retouch, and the versions that need no model."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self, assert_never
+
+from prompts.styles import DEFAULT_STYLE, NO_STYLE
+from storage.drafts import Ancestor
+from storage.records import (
+    Draft,
+    Enlargement,
+    Opening,
+    Plan,
+    Prompt,
+    Request,
+    Retouch,
+    Seat,
+    Subject,
+    ToCopy,
+    ToFollow,
+    ToGoOn,
+    ToRefine,
+    ToRetouch,
+)
+from storage.renders import PAINTED, Render, Sketches
+from studio.core import Studio
+from studio.jobs import StudioJob
+from studio.ratios import DEFAULT_RATIO
+from studio.refusals import Reason, Refused
+
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Korean joins its particles to a name
+
+
+@dataclass(frozen=True)
+class NextDraft:
+    """All of a draft that is settled before the model writes its prompt."""
+
+    job: StudioJob
+    request: Request
+    brought: Request  # as much of that as was not inherited
+    subject: Prompt | Retouch = field(default_factory=Prompt)
+    parent: Draft | None = None
+    line: Sequence[Ancestor] = ()  # from the idea's first draft to the parent
+    left_id: int | None = None
+    retouchable: Retouch | None = None  # what a retouch would work on
+    names: Mapping[int, str] = field(default_factory=dict)  # of the characters among its references
+
+    @property
+    def references(self) -> tuple[int, ...]:
+        return self.subject.picture_ids if isinstance(self.subject, Retouch) else self.request.photos
+
+    @property
+    def waiting_edit(self) -> str:
+        """The instruction of a retouch that is not yet painted."""
+        return self.parent.prompt if self.parent and self.retouchable == self.parent.subject else ""
+
+    def as_retouch(self, picture: Retouch) -> Self:
+        picture_ids = tuple(dict.fromkeys(picture.picture_ids + self.brought.photos))
+        self.job.studio.rules.require_references(len(picture_ids))
+        return replace(self, subject=replace(picture, picture_ids=picture_ids))
+
+    def as_new_idea(self, brought: Request) -> "NextDraft":
+        """Of the idea that it leaves, it keeps the style and the shape."""
+        request = Request(style=self.request.style, ratio=self.request.ratio).then(brought)
+        return NextDraft(self.job, request, brought, left_id=self.parent.id if self.parent else None)
+
+    async def with_characters(self) -> Self:
+        """Adds those that the request names to its references, as far as the host has room."""
+        job, subject = self.job, self.subject
+        saved = await job.store.characters.of_chat(*job.store.chats.ids_of(job.seat.chat_id))
+        named = [each.picture_id for each in saved if _names(self.request.text, each.name)]
+        references = tuple(dict.fromkeys([*self.references, *named]))[: job.studio.rules.can.references]
+        among = [each for picture_id in references for each in saved if each.picture_id == picture_id]
+        request = self.request.then(Request(photos=references[len(self.references) :]))
+        return replace(
+            self,
+            request=replace(request, characters=tuple(each.name for each in among)),
+            subject=replace(subject, picture_ids=references) if isinstance(subject, Retouch) else subject,
+            names={each.picture_id: each.name for each in among},
+        )
+
+    def written(self, prompt: str, subject: Subject | None = None) -> Draft:
+        job, parent = self.job, self.parent
+        return Draft(
+            id=job.turn.id,
+            **vars(job.seat),
+            turn_id=job.turn.id,
+            parent_id=parent.id if parent else None,
+            root_id=parent.root_id if parent else job.turn.id,
+            left_id=self.left_id,
+            depth=(parent.depth if parent else 0) + bool(self.request.text),
+            request=replace(self.request, heard=job.request.heard),
+            subject=subject or self.subject,
+            prompt=prompt,
+            language=job.language,
+        )
+
+
+async def next_draft(job: StudioJob) -> NextDraft:
+    """The one that the job's opening aims at."""
+    following = await going_on_from(job, job.opening.parent_id)
+    match aim := job.opening.aim:
+        case ToRetouch(picture_id):
+            job.studio.rules.require_edits()
+            picture = Retouch((picture_id,), following.parent.scene if following.parent else "")
+            return replace(following, retouchable=None).as_retouch(picture)
+        case ToRefine() if following.retouchable and following.waiting_edit:
+            return following.as_retouch(following.retouchable)
+        case ToRefine():
+            return replace(following, retouchable=None)
+        case ToCopy():
+            return replace(following, request=replace(following.request, style=NO_STYLE), subject=Prompt(is_exact=True))
+        case ToGoOn() | ToFollow():
+            return following if following.request.text else replace(following, retouchable=None)
+        case _:
+            assert_never(aim)
+
+
+async def going_on_from(job: StudioJob, parent_id: int | None) -> NextDraft:
+    """A whole prompt. Its request is the chat's defaults, then the parent's, and then what the turn brings."""
+    studio, opening, chat = job.studio, job.opening, job.store.chats[job.seat.chat_id]
+    parent = await studio.draft(job.seat.chat_id, parent_id) if parent_id else None
+    defaults = Request(style=chat.style or DEFAULT_STYLE, ratio=chat.ratio or DEFAULT_RATIO)
+    brought = job.waiting.then(job.latest).then(Request(style=opening.style or "", ratio=opening.ratio or ""))
+    request = (lasting_request(studio, parent) if parent else defaults).then(brought)
+    if not isinstance(opening.aim, ToRetouch):  # which sends none of the photos that it inherits
+        studio.rules.require_references(len(request.photos))
+    if not parent:
+        return NextDraft(job, request, brought)
+    replied_to = opening.aim.picture_id if isinstance(opening.aim, ToGoOn) else None
+    line, retouchable = await job.store.drafts.line(parent.id), await _retouchable(studio, parent, replied_to)
+    return NextDraft(job, request, brought, parent=parent, line=line, retouchable=retouchable)
+
+
+def lasting_request(studio: Studio, draft: Draft) -> Request:
+    """What goes on from a draft. The host may have changed since, to one that takes fewer photos."""
+    return replace(draft.request.without_words, photos=draft.request.photos[: studio.rules.can.references])
+
+
+def variant(draft: Draft, new_id: int, seat: Seat, ratio: str) -> Draft:
+    """A version with the same prompt, which adds nothing to the history."""
+    request = replace(draft.request, text="", exchange=None, ratio=ratio)
+    child = replace(draft, id=new_id, **vars(seat), parent_id=draft.id, left_id=None, subject=draft.usual_subject)
+    return replace(child, request=request, intent=None, say=None, offers=())
+
+
+async def reshape(studio: Studio, draft: Draft, new_id: int, seat: Seat, ratio: str) -> Draft:
+    await studio.store.drafts.add_variant(reshaped := variant(draft, new_id, seat, ratio))
+    return reshaped
+
+
+async def enlarge(studio: Studio, draft: Draft, picture_id: int, new_id: int, seat: Seat, say: str) -> Draft:
+    """A picture has only one such draft, so two taps cannot lead to two purchases."""
+    if isinstance(painted := draft.usual_subject, Plan):
+        raise Refused(Reason.GONE)
+    if not studio.rules.times_larger(draft.request.ratio):
+        raise Refused(Reason.NO_LARGER_SIZE)
+    await studio.require_kept(picture_id)
+    subject = Enlargement(picture_id, painted)
+    if made := next((each for each in await studio.store.drafts.children_of(draft) if each.subject == subject), None):
+        return made
+    large = replace(variant(draft, new_id, seat, draft.request.ratio), subject=subject, say=say)
+    if isinstance(painted, Retouch):  # its translation is of the last change alone
+        large = replace(large, translation=None)
+    await studio.store.drafts.add_variant(large)
+    return large
+
+
+async def to_retouch(studio: Studio, picture: Render) -> Opening:
+    studio.rules.require_edits()
+    await studio.require_kept(picture.id)
+    return Opening(parent_id=picture.draft_id, aim=ToRetouch(picture.id))
+
+
+async def to_follow(studio: Studio, draft: Draft, picture_id: int) -> Opening:
+    """For the next scene of a series, which matches the series' first picture."""
+    request = await matching_request(studio, draft, draft.request.anchor_id or picture_id)
+    return Opening(aim=ToFollow(draft.scene), request=request)
+
+
+async def matching_request(studio: Studio, draft: Draft, anchor_id: int) -> Request:
+    """The draft's, for a new idea whose pictures are to match that one."""
+    request = replace(lasting_request(studio, draft), anchor_id=anchor_id, page_id=None)
+    return request if await studio.store.pictures.are_kept(request.photos) else replace(request, photos=())
+
+
+async def last_request(studio: Studio, draft: Draft) -> Request:
+    """Its words, and the photos that came with them or since."""
+    last = [each for each in await studio.store.drafts.line(draft.id) if each.text][-1]
+    before = (await studio.draft(draft.chat_id, last.id)).parent_id
+    older = (await studio.draft(draft.chat_id, before)).request.photos if before else ()
+    return Request(last.text, photos=tuple(each for each in draft.request.photos if each not in older))
+
+
+async def _retouchable(studio: Studio, draft: Draft, picture_id: int | None) -> Retouch | None:
+    """The picture that was replied to, else the draft's latest, else the one that the draft itself works on."""
+    if not studio.rules.can.edits:
+        return None
+    renders = await studio.store.ledger.of_draft(draft.id)
+    painted = [each.id for each in renders if each.state in PAINTED and not isinstance(each.kind, Sketches)]
+    if not painted and isinstance(draft.subject, Enlargement):
+        painted = [draft.subject.picture_id]
+    if not painted:
+        return draft.subject if isinstance(draft.subject, Retouch) else None
+    picture_ids = (picture_id if picture_id and picture_id in painted else painted[-1],)
+    return Retouch(picture_ids, draft.scene) if await studio.store.pictures.are_kept(picture_ids) else None
+
+
+def _names(request: str, name: str) -> bool:
+    """As a whole word in any case, and anywhere in a script that has no spaces."""
+    before, after = (
+        f"[^\\W{_UNSPACED}]" if re.match(rf"[^\W{_UNSPACED}]", edge) else "(?!)" for edge in (name[0], name[-1])
+    )
+    return bool(re.search(rf"(?<!{before}){re.escape(name.casefold())}(?!{after})", request.casefold()))

@@ -1,0 +1,185 @@
+"""The files that people take away: a set as a book or as a post, and all of a chat's data."""
+
+import asyncio
+import json
+import shutil
+import tempfile
+import time
+import zipfile
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO
+
+from providers import books, heavy, posts
+from providers.image_apis.base import Reference, proportion
+from storage.records import Draft, Plan, time_of
+from storage.renders import Render, Sketches
+from storage.store import Store
+from studio import originals, sets
+from studio.core import Studio
+from studio.refusals import Reason, Refused
+from studio.words import as_file_name
+
+Files = AsyncIterator[tuple[str, IO[bytes]]]
+HandOver = Callable[[Path, int], Awaitable[None]]  # is given each zip in turn, with its number
+
+ARCHIVE_BYTES = 48_000_000  # Telegram takes 50 MB
+ENTRY_OVERHEAD = 300  # of a file's headers in a zip
+TEXTS_PER_FILE = 100  # drafts or articles; even the longest then fit one archive
+COVER = 0  # its number among the pages
+
+
+@dataclass(frozen=True)
+class PaintedSet:
+    draft: Draft
+    plan: Plan
+    picture_ids: dict[int, int]  # by number, of those that are kept
+
+    @property
+    def name(self) -> str:
+        return as_file_name(self.plan.title)
+
+    @property
+    def absent(self) -> list[int]:
+        return [number for number in self.plan.by_number if number not in self.picture_ids]
+
+    def figure(self, number: int, kind: str) -> posts.Figure:
+        if page := self.plan.by_number.get(number):
+            return posts.Figure(f"page-{number:02}.{kind}", page.caption, page.after)
+        return posts.Figure(f"cover.{kind}", self.plan.title)
+
+
+async def painted_set(store: Store, draft: Draft) -> PaintedSet:
+    painted = {number: each.id for number, each in (await store.ledger.painted_pages(draft.id)).items()}
+    wanted = painted | ({COVER: draft.request.anchor_id} if draft.request.anchor_id else {})
+    kept = {number: each for number, each in sorted(wanted.items()) if await store.pictures.are_kept([each])}
+    if not kept:
+        raise Refused(Reason.SET_NOT_KEPT)
+    return PaintedSet(draft, sets.plan_of(draft), kept)
+
+
+async def book_of(studio: Studio, painted: PaintedSet) -> tuple[IO[bytes], str]:
+    """A PDF for the caller to close, and the letters that its font lacks. Its pictures are small copies."""
+    draft, plan = painted.draft, painted.plan
+    words = {"title": plan.title, "captions": [page.caption for page in plan.pages]}
+    manner = {"language": draft.language, "proportion": proportion(draft.request.ratio)}
+    with tempfile.TemporaryFile(prefix="inkbot-") as source:
+        with zipfile.ZipFile(source, "w") as parts:
+            parts.writestr(books.CONTENTS, json.dumps(words | manner))
+            for number, picture_id in painted.picture_ids.items():
+                if copy := await studio.small_copies.of(picture_id, books.PICTURE_EDGE):
+                    await asyncio.to_thread(parts.writestr, str(number), copy)
+        try:
+            pdf, lacking = await heavy.run(books.book_of, source, seconds=books.SECONDS)
+        except (TimeoutError, MemoryError):
+            raise Refused(Reason.TOO_BUSY_FOR_A_BOOK) from None
+    return await heavy.set_aside(pdf), lacking
+
+
+async def pack_post(studio: Studio, painted: PaintedSet, hand_over: HandOver) -> None:
+    """The originals, and the text as Markdown with the pictures in their places."""
+
+    async def files() -> Files:
+        with ExitStack() as stack:
+            figures, copies = {}, {}
+            for number, picture_id in painted.picture_ids.items():
+                if copy := await _original_that_fits(studio, picture_id):
+                    figures[number] = figure = painted.figure(number, copy.format)
+                    copies[figure.file_name] = stack.enter_context(copy.file)
+            cover = figures.pop(COVER, None)
+            index = posts.illustrated(painted.plan.text, list(figures.values()), cover)
+            yield "index.md", await heavy.set_aside(index.encode(errors="replace"))
+            for name, file in copies.items():
+                yield name, file
+
+    await _pack(files(), hand_over)
+
+
+async def pack_chat(store: Store, chat_id: int, hand_over: HandOver) -> None:
+    """Its words and original pictures, in files that need no Inkbot to read."""
+
+    async def files() -> Files:
+        async for name, text in _texts_of(store, chat_id):
+            yield name, await heavy.set_aside(text.encode(errors="replace"))
+        for picture_id in await store.pictures.ids_in(chat_id):
+            if original := await originals.copy_of(store, picture_id):
+                yield f"pictures/{picture_id}.{original.format}", original.file
+
+    await _pack(files(), hand_over)
+
+
+async def _original_that_fits(studio: Studio, picture_id: int) -> Reference | None:
+    is_too_large = await studio.store.pictures.size_of(picture_id) >= ARCHIVE_BYTES
+    if is_too_large and (smaller := await studio.small_copies.of(picture_id)):
+        return Reference(await heavy.set_aside(smaller), "jpeg")
+    return await originals.copy_of(studio.store, picture_id)
+
+
+async def _texts_of(store: Store, chat_id: int) -> AsyncIterator[tuple[str, str]]:
+    settings = vars(store.chats[chat_id]) | {
+        "templates": [vars(each) for each in await store.templates.of_chat(chat_id)],
+        "characters": [vars(each) for each in await store.characters.of_chat(*store.chats.ids_of(chat_id))],
+    }
+    yield "chat.json", json.dumps(settings, ensure_ascii=False, indent=2)
+    after, number = 0, 1
+    while drafts := await store.drafts.page(chat_id, after, TEXTS_PER_FILE):
+        renders = await store.ledger.of_drafts([draft.id for draft in drafts])
+        yield f"drafts-{number:04}.txt", "\n\n".join(_described(draft, renders) for draft in drafts)
+        after, number = drafts[-1].id, number + 1
+    after, number = 0, 1
+    while parts := await store.turns.parts_without_a_draft(chat_id, after, TEXTS_PER_FILE):
+        words = (text for part in parts for text in (part.text, part.content) if text)
+        yield f"other-requests-{number:04}.txt", "\n\n".join(words)
+        after, number = parts[-1].id, number + 1
+
+
+def _described(draft: Draft, renders: Sequence[Render]) -> str:
+    own, request = [render for render in renders if render.draft_id == draft.id], draft.request
+    fields = [
+        ("Person", draft.person_id),
+        ("Topic", draft.topic_id),
+        ("Refines draft", draft.parent_id),
+        ("Request", request.text),
+        ("Wishes", "; ".join(request.wishes)),
+        ("Follows", request.exchange),
+        ("Intent", draft.intent),
+        ("Remark", draft.say),
+        ("Prompt", draft.prompt),
+        ("Translation", draft.translation),
+        ("Plan", isinstance(draft.subject, Plan) and json.dumps(asdict(draft.subject), ensure_ascii=False, indent=2)),
+        ("Matches", request.anchor_id and f"pictures/{request.anchor_id}"),
+        ("Style", request.style),
+        ("Ratio", request.ratio),
+        *(("Works from", f"pictures/{picture_id}") for picture_id in draft.references),
+        *(
+            ("Sketch" if isinstance(render.kind, Sketches) else "Render", f"pictures/{each} ({render.state})")
+            for render in own
+            for each in render.picture_ids
+        ),
+        *(("The check found", "; ".join(render.delivery.missed or ())) for render in own),
+        *(("Revised prompt", render.outcome.revised_prompt) for render in own),
+    ]
+    heading = f"== Draft {draft.id}, {time_of(draft.id):%Y-%m-%d %H:%M} UTC =="
+    return "\n".join([heading, *(f"{label}: {value}" for label, value in fields if value)])
+
+
+async def _pack(files: Files, hand_over: HandOver) -> None:
+    """Closes each file. It holds one file and one zip at a time, both on disk."""
+    with tempfile.TemporaryDirectory(prefix="inkbot-") as folder:
+        path, number, size = Path(folder) / "files.zip", 1, 0
+        async for name, file in files:
+            with file:
+                if size and size + heavy.size_of(file) + ENTRY_OVERHEAD > ARCHIVE_BYTES:
+                    await hand_over(path, number)
+                    path.unlink()
+                    number, size = number + 1, 0
+                size = await asyncio.to_thread(_append, path, name, file)
+        await hand_over(path, number)
+
+
+def _append(path: Path, name: str, file: IO[bytes]) -> int:
+    with zipfile.ZipFile(path, "a") as archive, archive.open(zipfile.ZipInfo(name, time.localtime()[:6]), "w") as entry:
+        shutil.copyfileobj(file, entry)
+    return path.stat().st_size

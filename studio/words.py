@@ -1,0 +1,37 @@
+"""Small things to do with people's words."""
+
+import re
+import unicodedata
+
+NAME_LENGTH = 50  # of a file's, so that it fits 255 bytes in any script
+_QUIT = {"q", "quit", "退出"}
+_NUMBERS = ("1|1st|one|first|一", "2|2nd|two|second|二", "3|3rd|three|third|三", "4|4th|four|fourth|四")
+_CHOOSING = r"(?:i like |i want |i prefer |paint |我?就?(?:要|选|喜欢|画))?"
+_BEFORE_A_NUMBER = rf"(?:{_CHOOSING}(?:the |number |sketch |no\.? ?|#|第 ?))?"
+_AFTER_A_NUMBER = r"(?: one| ?[个号张])?(?:,? please|吧|不错)?"
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def plain(words: str) -> str:
+    """A short answer, as it is compared with the words that have a meaning of their own."""
+    return words.casefold().strip(' .!~。！～"“”✅')
+
+
+def says_quit(words: str) -> bool:
+    return plain(words) in _QUIT
+
+
+def number_in(words: str) -> int | None:
+    """Of words that only pick from a short list, such as "2" or "the second one"."""
+    typed = unicodedata.normalize("NFKC", words).casefold().strip(" .!)。")
+    picks = (rf"{_BEFORE_A_NUMBER}(?:{names}){_AFTER_A_NUMBER}" for names in _NUMBERS)
+    return next((number for number, pick in enumerate(picks, 1) if re.fullmatch(pick, typed)), None)
+
+
+def as_file_name(words: str) -> str:
+    """With no suffix. Marks count as letters, since Hindi and Thai write their vowels with them."""
+    letters = "".join(each if unicodedata.category(each)[0] in "LNM" else " " for each in words)
+    return "-".join(letters.split())[:NAME_LENGTH].rstrip("-") or "inkbot"
