@@ -1,156 +1,75 @@
-"""The `inkbot` command. Each subcommand imports only what it needs, so that `--help` is quick."""
+"""The `inkbot` command line. It imports nothing else of Inkbot until it has a command to run, so `--help` is quick."""
 
 import argparse
-import asyncio
-import gc
-import logging
-import signal
+import os
 import sys
-from collections.abc import Coroutine
-from contextlib import aclosing, suppress
 from pathlib import Path
-from typing import Any, TypeVar
 
-import uvloop
-
-from bot import __version__, logs
-from bot.settings import PainterSettings, Settings, SetupError, StoreSettings
-from providers import heavy
-from storage import copying
-from storage.database import Database, StoreError
-
-log = logging.getLogger(__name__)
-AnySettings = TypeVar("AnySettings", bound=StoreSettings)
+from bot import __version__
 
 
 def main() -> None:
-    arguments = _parser().parse_args()
     try:
-        arguments.command(arguments)
-    except SetupError as error:
-        sys.exit(str(error))
-    except StoreError as error:
-        log.critical("DATABASE_URL: %s", error)
-        sys.exit(1)
+        arguments = _parser().parse_args()
+        from bot import commands
+
+        commands.run(arguments)
     except (KeyboardInterrupt, EOFError):
         sys.exit("\nStopped.")
-    except Exception:
-        log.critical("Inkbot failed", exc_info=True)  # through the log, which blanks secrets
-        sys.exit(1)
 
 
 def _parser() -> argparse.ArgumentParser:
     about = "Runs Inkbot, a Telegram bot that makes illustrations. Settings come from the environment and from .env."
     parser = argparse.ArgumentParser(prog="inkbot", description=about)
     parser.add_argument("--version", action="version", version=f"inkbot {__version__}")
-    parser.set_defaults(command=_run)
-    commands = parser.add_subparsers(title="other commands", metavar="COMMAND")
+    commands = parser.add_subparsers(title="other commands", metavar="COMMAND", dest="command")
+    _add_draw(commands.add_parser("draw", help="paint one picture from this terminal, with no Telegram"))
+    save = commands.add_parser("save", help="write a picture that draw paid for and could not save")
+    save.add_argument("number", metavar="NUMBER", type=int, help="the number that draw gave")
+    _add_output(save)
     doctor = commands.add_parser("doctor", help="check the set-up without buying a picture")
     doctor.add_argument("--paint", action="store_true", help="then buy the cheapest picture, and save it here")
-    doctor.set_defaults(command=_doctor)
-    commands.add_parser("painter", help="paint for a bot that has PAINTERS=remote").set_defaults(command=_painter)
+    commands.add_parser("painter", help="paint for a bot that has PAINTERS=remote")
     backup = commands.add_parser("backup", help="save the whole store as a SQLite file, also while the bot runs")
     backup.add_argument("file", metavar="FILE", type=Path)
-    backup.set_defaults(command=_backup)
-    copy = commands.add_parser("copy-db", help="copy the whole store into an empty database")
-    copy.add_argument("url", metavar="URL")
-    copy.set_defaults(command=_copy_db)
-    compact = commands.add_parser(
-        "compact", help="shrink a SQLite file and let it shrink from now on; stop the bot first"
+    commands.add_parser("copy-db", help="copy the whole store into an empty database").add_argument(
+        "url", metavar="URL"
     )
-    compact.set_defaults(command=_compact)
+    commands.add_parser("compact", help="shrink a SQLite file and let it shrink from now on; stop the bot first")
     return parser
 
 
-def _run(_arguments: argparse.Namespace) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the loop runs, there is nothing to wind down
-    if sys.stdin and sys.stdin.isatty():
-        from bot.first_run import ask_for_settings
-
-        ask_for_settings()
-    settings = _load(Settings)
-    from bot.serving import serve
-
-    gc.freeze()  # or each full collection walks every imported module, and stalls all chats meanwhile
-    _until_stopped(serve(settings))
-
-
-def _doctor(arguments: argparse.Namespace) -> None:
-    from bot import checks, trial
-
-    asyncio.run(checks.doctor(settings := _load(Settings)))
-    if arguments.paint and not asyncio.run(checks.passes(trial.paint_one, settings)):
-        sys.exit(1)
-
-
-def _painter(_arguments: argparse.Namespace) -> None:
-    settings = _load(PainterSettings)
-    if Database(settings.database_url).file:
-        raise SetupError("DATABASE_URL: a painter needs the address of the bot's PostgreSQL database")
-    from bot.remote import work
-
-    _until_stopped(work(settings))
+def _add_draw(draw: argparse.ArgumentParser) -> None:
+    draw.description = (
+        "Writes a prompt from your words, lets you refine it, and paints it when you say y. Settings come from the "
+        "environment and from inkbot/.env in your configuration folder, never from a .env in this folder."
+    )
+    draw.add_argument("words", metavar="WORDS", nargs="+", type=_text, help="the picture, in any language")
+    draw.add_argument("--style", type=_text, default="", help="a style's name, such as ukiyo-e, or your own words")
+    draw.add_argument("--ratio", default="", help="the shape, such as 1:1 or 9:16; 16:9 unless you say")
+    draw.add_argument(
+        "--reference",
+        metavar="FILE",
+        type=_path,
+        action="append",
+        default=[],
+        help="a photo to work from; give it again for more",
+    )
+    _add_output(draw)
+    draw.add_argument("--env-file", metavar="FILE", type=_path, help="read the settings from this file instead")
+    draw.add_argument("--yes", action="store_true", help="buy the picture without asking")
+    draw.add_argument("--json", action="store_true", help="print the path, the prompt and the dollars as JSON")
 
 
-def _backup(arguments: argparse.Namespace) -> None:
-    async def back_up() -> None:
-        async with aclosing(Database(_load(StoreSettings).database_url)) as source:
-            await copying.back_up(source, arguments.file)
-
-    _with_own_words(back_up(), "No backup was made")
-    print(f"Saved {arguments.file}. To run from it, set DATABASE_URL={copying.url_of(arguments.file)}")
+def _add_output(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--output", metavar="FILE", type=_path, help="a new file; else one here, named after the words"
+    )
 
 
-def _copy_db(arguments: argparse.Namespace) -> None:
-    async def copy() -> None:
-        async with (
-            aclosing(Database(_load(StoreSettings).database_url)) as old,
-            aclosing(Database(arguments.url)) as new,
-        ):
-            print(
-                f"Copied {await copying.copy(old, new)} rows. Stop any bot on the old database, then set DATABASE_URL."
-            )
-
-    _with_own_words(copy(), "Nothing was copied")
+def _text(typed: str) -> str:
+    return typed.encode(errors="replace").decode().strip()
 
 
-def _compact(_arguments: argparse.Namespace) -> None:
-    async def compact() -> None:
-        async with aclosing(Database(_load(StoreSettings).database_url)) as database:
-            if not database.file:
-                print("There is nothing to do: PostgreSQL reuses its free space by itself.")
-                return
-            await copying.compact(database)
-            size = database.file.stat().st_size / 2**20
-            print(f"{database.file.name} now takes {size:,.1f} MB, and shrinks by itself when data is erased.")
-
-    _with_own_words(compact(), "Nothing was compacted")
-
-
-def _with_own_words(work: Coroutine[Any, Any, None], failure: str) -> None:
-    """Says what became of the work. With two databases, the one at fault may not be DATABASE_URL's."""
-    try:
-        asyncio.run(work)
-    except StoreError as error:
-        raise SetupError(f"{failure}: {error}") from None
-
-
-def _load(kind: type[AnySettings]) -> AnySettings:
-    settings = kind.load()
-    logs.set_up(settings.log_level, settings.secrets)
-    return settings
-
-
-def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
-    """A signal cancels the work, which then winds down. A second signal cuts that short."""
-
-    async def stoppable() -> None:
-        task = asyncio.create_task(work)
-        for each in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(each, task.cancel)
-        with suppress(asyncio.CancelledError):
-            await task
-
-    sys.setswitchinterval(0.001)  # SQLite's threads and the converter would wait 5 ms for a busy loop at each step
-    heavy.return_freed_memory()
-    uvloop.run(stoppable())
+def _path(typed: str) -> Path:
+    return Path(os.path.expanduser(typed))  # noqa: PTH111 - the shell leaves the ~ in --output=~/a.png

@@ -13,7 +13,8 @@ _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
     [
         __name__,
-        "bot.cli",
+        "bot.commands",
+        "bot.terminal.draw",
         "bot.serving",
         "bot.checks",
         "bot.remote",

@@ -1,4 +1,6 @@
+import re
 import signal
+import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -6,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from bot import cli, logs
+from sandbox.process import CHECKOUT
 from sandbox.waiting import until
 
 
@@ -115,3 +118,11 @@ async def test_a_stop_leaves_the_queue_for_the_next_start(idle_bot, approved, an
 
     await idle_bot.start()
     assert (await ann.chat.next_picture()).reply_to is waiting
+
+
+@pytest.mark.parametrize("arguments", [["--version"], ["--help"], ["draw", "--help"]])
+def test_help_and_the_version_do_not_load_the_bot(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "bot", *arguments]
+    loaded = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=True).stderr
+    assert "bot.cli" in loaded
+    assert not re.search(r"pydantic|sqlalchemy|telegram|openai", loaded)

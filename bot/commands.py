@@ -1,0 +1,167 @@
+"""What each subcommand of `inkbot` does. Each imports only what it needs."""
+
+import argparse
+import asyncio
+import gc
+import locale
+import logging
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import aclosing, suppress
+from typing import Any, TypeVar
+
+import uvloop
+
+from bot import logs
+from bot.settings import PainterSettings, Settings, SetupError, StoreSettings
+from providers import heavy
+from storage import copying
+from storage.database import Database, StoreError
+
+log = logging.getLogger(__name__)
+AnySettings = TypeVar("AnySettings", bound=StoreSettings)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    others = {
+        "draw": _draw,
+        "save": _save,
+        "doctor": _doctor,
+        "painter": _painter,
+        "backup": _backup,
+        "copy-db": _copy_db,
+        "compact": _compact,
+    }
+    try:
+        others.get(arguments.command, _serve)(arguments)
+    except SetupError as error:
+        sys.exit(str(error))
+    except StoreError as error:
+        log.critical("DATABASE_URL: %s", error)
+        sys.exit(1)
+    except EOFError:  # at a question
+        raise
+    except Exception:
+        log.critical("Inkbot failed", exc_info=True)  # through the log, which blanks secrets
+        sys.exit(1)
+
+
+def _serve(_arguments: argparse.Namespace) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the loop runs, there is nothing to wind down
+    if sys.stdin and sys.stdin.isatty():
+        from bot.first_run import ask_for_settings
+
+        ask_for_settings()
+    settings = _load(Settings)
+    from bot.serving import serve
+
+    gc.freeze()  # or each full collection walks every imported module, and stalls all chats meanwhile
+    _until_stopped(serve(settings))
+
+
+def _draw(arguments: argparse.Namespace) -> None:
+    from bot.terminal import draw
+    from bot.terminal.settings import load_settings
+    from studio import language
+
+    options = draw.Options(
+        words=" ".join(arguments.words).strip(),
+        style=arguments.style,
+        ratio=arguments.ratio,
+        references=arguments.reference,
+        output=arguments.output,
+        yes=arguments.yes,
+        as_json=arguments.json,
+    )
+    options.check()
+    settings = load_settings(arguments.env_file)
+    logs.set_up(settings.log_level if settings.log_level != "INFO" else "WARNING", settings.secrets)
+    asyncio.run(draw.draw(settings, options, language.of_code(locale.getlocale()[0]) or language.ENGLISH))
+
+
+def _save(arguments: argparse.Namespace) -> None:
+    from bot.terminal.saving import save_again
+
+    asyncio.run(save_again(arguments.number, arguments.output))
+
+
+def _doctor(arguments: argparse.Namespace) -> None:
+    from bot import checks, trial
+
+    asyncio.run(checks.doctor(settings := _load(Settings)))
+    if arguments.paint and not asyncio.run(checks.passes(trial.paint_one, settings)):
+        sys.exit(1)
+
+
+def _painter(_arguments: argparse.Namespace) -> None:
+    settings = _load(PainterSettings)
+    if Database(settings.database_url).file:
+        raise SetupError("DATABASE_URL: a painter needs the address of the bot's PostgreSQL database")
+    from bot.remote import work
+
+    _until_stopped(work(settings))
+
+
+def _backup(arguments: argparse.Namespace) -> None:
+    async def back_up() -> None:
+        async with aclosing(Database(_load(StoreSettings).database_url)) as source:
+            await copying.back_up(source, arguments.file)
+
+    _with_own_words(back_up(), "No backup was made")
+    print(f"Saved {arguments.file}. To run from it, set DATABASE_URL={copying.url_of(arguments.file)}")
+
+
+def _copy_db(arguments: argparse.Namespace) -> None:
+    async def copy() -> None:
+        async with (
+            aclosing(Database(_load(StoreSettings).database_url)) as old,
+            aclosing(Database(arguments.url)) as new,
+        ):
+            print(
+                f"Copied {await copying.copy(old, new)} rows. Stop any bot on the old database, then set DATABASE_URL."
+            )
+
+    _with_own_words(copy(), "Nothing was copied")
+
+
+def _compact(_arguments: argparse.Namespace) -> None:
+    async def compact() -> None:
+        async with aclosing(Database(_load(StoreSettings).database_url)) as database:
+            if not database.file:
+                print("There is nothing to do: PostgreSQL reuses its free space by itself.")
+                return
+            await copying.compact(database)
+            size = database.file.stat().st_size / 2**20
+            print(f"{database.file.name} now takes {size:,.1f} MB, and shrinks by itself when data is erased.")
+
+    _with_own_words(compact(), "Nothing was compacted")
+
+
+def _with_own_words(work: Coroutine[Any, Any, None], failure: str) -> None:
+    """Says what became of the work. With two databases, the one at fault may not be DATABASE_URL's."""
+    try:
+        asyncio.run(work)
+    except StoreError as error:
+        raise SetupError(f"{failure}: {error}") from None
+
+
+def _load(kind: type[AnySettings]) -> AnySettings:
+    settings = kind.load()
+    logs.set_up(settings.log_level, settings.secrets)
+    return settings
+
+
+def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
+    """A signal cancels the work, which then winds down. A second signal cuts that short."""
+
+    async def stoppable() -> None:
+        task = asyncio.create_task(work)
+        for each in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(each, task.cancel)
+        with suppress(asyncio.CancelledError):
+            await task
+
+    sys.setswitchinterval(0.001)  # SQLite's threads and the converter would wait 5 ms for a busy loop at each step
+    heavy.return_freed_memory()
+    uvloop.run(stoppable())

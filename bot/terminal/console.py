@@ -1,0 +1,63 @@
+"""What a person at the terminal sees and types. All of it is on standard error, which leaves the other for scripts."""
+
+import re
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from prompts.tags import Tagged
+from studio.writing import Preview
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # with which a model's words could drive the terminal
+_console = Console(stderr=True, highlight=False)
+
+
+def is_attended() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def show(words: str, style: str = "") -> None:
+    _console.print(_as_text(words, style), soft_wrap=True)
+
+
+def ask(question: str) -> str:
+    """Holds up the whole process, so nothing may be under way. The end of input is an empty answer."""
+    show(question, "bold")
+    # The event loop's own handler would wait for a line before it heeded Ctrl-C.
+    loops_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        if sys.stdout.isatty():
+            import readline  # noqa: F401 - it gives `input` the arrow keys, but writes to standard output
+
+            return input("> ").strip()
+        _console.print("> ", end="")
+        return input().strip()
+    except EOFError:
+        return ""
+    finally:
+        signal.signal(signal.SIGINT, loops_handler)
+
+
+@contextmanager
+def streaming() -> Iterator[Preview]:
+    """Shows a reply while it is written, and takes it away at the end."""
+    with Live(Text("Writing…", "dim"), console=_console, transient=True, redirect_stdout=False) as live:
+
+        def preview(read: Callable[[], Tagged]) -> None:
+            so_far = read()
+            live.update(_as_text("\n\n".join(filter(None, [so_far.say, so_far.prompt]))))
+
+        yield preview
+
+
+def waiting(words: str) -> AbstractContextManager[object]:
+    return _console.status(words)
+
+
+def _as_text(words: str, style: str = "") -> Text:
+    return Text(_CONTROL.sub("", words.encode(errors="replace").decode()), style)

@@ -1,0 +1,252 @@
+"""`inkbot draw`: the chat's loop at a terminal. Words refine the prompt, and only a yes buys the picture."""
+
+import asyncio
+import json
+import logging
+import time
+import unicodedata
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot import advice, clients
+from bot.settings import SetupError, StudioSettings
+from bot.terminal import console, runs, saving
+from bot.terminal.runs import Run
+from prompts.styles import STYLE_LENGTH, Styles
+from providers import child, heavy
+from providers.faults import Cause, Fault, Service
+from providers.pictures import MOST_PIXELS
+from storage.pictures import Picture
+from storage.records import Attachment, Draft, Opening, Part, Request, Turn, TurnState
+from storage.renders import Render, RenderState
+from storage.usage import Spent
+from studio import attachments, buying, conversation, language, writing
+from studio.attachments import FILE_BYTES
+from studio.concurrency import Tasks
+from studio.conversation import Begin, Join, Message
+from studio.core import Owner, Studio
+from studio.jobs import StudioJob, spares_the_words
+from studio.painting import LINK_WAIT_SECONDS, Painter
+from studio.ratios import RATIOS, as_ratio
+from studio.refusals import Reason, Refused
+from studio.talk import Talk
+from studio.words import plain, says_quit
+
+LINK_SECONDS = 60  # then the person is given the address, where a chat would try for an hour
+YES, NO = ("y", "yes"), ("n", "no")
+_WORDING = writing.Wording(buttons={"Approve": "y"})
+_REASONS = {
+    Reason.DISK_FULL: "the disk of the terminal's store has no room for a picture",
+    Reason.TEXT_TOO_LONG: "the words are over the limit of {count:,} characters",
+    Reason.TAKES_NO_PHOTOS: "this image model cannot work from a photo",
+    Reason.TOO_MANY_PHOTOS: "this image model takes at most {count}",
+    Reason.PHOTO_TOO_LARGE: f"it is over the limit of {FILE_BYTES >> 20} MB or {MOST_PIXELS // 10**6} megapixels",
+    Reason.TOO_SLOW_TO_READ: f"it took over the limit of {child.SECONDS} seconds to read",
+    Reason.TOO_COMPLEX_TO_READ: f"it took over the limit of {child.MEMORY_BYTES >> 20} MB of memory to read",
+    Reason.NOT_A_PICTURE: "it is not a whole PNG, JPEG or WebP picture",
+    Reason.REFERENCE_NOT_KEPT: "a reference is no longer kept, because of KEEP_ORIGINALS_DAYS",
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    words: str
+    style: str
+    ratio: str
+    references: Sequence[Path]
+    output: Path | None
+    yes: bool
+    as_json: bool
+
+    def check(self) -> None:
+        """All that needs no settings."""
+        if not self.words:
+            raise SetupError('Describe the picture, as in: inkbot draw "a fisherman on a winter river"')
+        if self.ratio and as_ratio(self.ratio) not in RATIOS:
+            raise SetupError(f"--ratio {self.ratio}: it must be one of {', '.join(RATIOS)}.")
+        if len(self.style) > STYLE_LENGTH:
+            raise SetupError(f"--style: it is over the limit of {STYLE_LENGTH:,} characters.")
+        for path in self.references:
+            if not path.is_file():
+                raise SetupError(f"--reference {path}: there is no such file.")
+        saving.require_a_place(self.output)
+
+
+async def draw(settings: StudioSettings, options: Options, own_language: str) -> None:
+    logging.getLogger("studio").setLevel(logging.ERROR)  # what it would warn of is said here in better words
+    styles, tasks = Styles(settings.styles_dir), Tasks()
+    async with runs.own_run() as run, clients.studio(settings, run.store, styles, Owner(), tasks) as studio:
+        try:
+            await run.store.drop_originals_older_than(settings.keep_originals_days)
+            await _Drawing(settings, studio, run, options, own_language).run()
+        except (Fault, Refused, Spent) as trouble:
+            raise SetupError(f"{_in_words(trouble, settings)} No picture was bought.") from None
+        finally:
+            await tasks.finished()  # the last charges
+
+
+@dataclass
+class _Drawing:
+    settings: StudioSettings
+    studio: Studio
+    own: Run
+    options: Options
+    own_language: str  # the system's
+    habit: str | None = None  # what the person has been writing in
+    latest: tuple[StudioJob, Draft] | None = None
+
+    async def run(self) -> None:
+        options = self.options
+        attachments.check_length(options.words)
+        request = Request(
+            photos=await self._keep_references(),
+            style=options.style and self.studio.styles.named(options.style),
+            ratio=as_ratio(options.ratio),
+        )
+        await self._write(await self._begin(Opening(request=request), options.words, may_talk=False))
+        if options.yes or await self._is_approved():
+            assert self.latest
+            await self._paint(self.latest[1])
+
+    async def _keep_references(self) -> tuple[int, ...]:
+        ids, at_fault = [], "--reference"
+        try:
+            self.studio.rules.require_references(len(self.options.references))
+            for path in self.options.references:
+                at_fault, part = f"--reference {path}", Part(await self.own.new_id(), attachment=Attachment.PHOTO)
+                with path.open("rb") as file:
+                    attachments.check(self.studio, part, heavy.size_of(file))
+                    async with attachments.as_reference(self.studio, file) as data:
+                        await self.own.store.pictures.add(Picture(part.id, runs.OWNER, data))
+                ids.append(part.id)
+        except Refused as refused:
+            raise SetupError(f"{at_fault}: {_REASONS[refused.reason].format(**refused.figures)}.") from None
+        except OSError as error:
+            raise SetupError(f"{at_fault}: it cannot be read: {error.strerror}.") from None
+        return tuple(ids)
+
+    async def _is_approved(self) -> bool:
+        cost = advice.cost_in_words(self.studio.rules.picture_price.picture)
+        if not console.is_attended():
+            raise SetupError(
+                f"No picture was bought, since there is no terminal to ask. To paint it, add --yes. The cost is {cost}."
+            )
+        while True:
+            await self.studio.tasks.finished()
+            words = console.ask(
+                f"Paint it? The cost is {cost}. Type y to paint, say what to change, or press Enter to leave."
+            )
+            if (typed := plain(unicodedata.normalize("NFKC", words))) in YES:
+                return True
+            if not words or typed in NO or says_quit(words):
+                console.show("No picture was bought.")
+                return False
+            try:
+                await self._refine(words)
+            except (Fault, Refused, Spent) as trouble:
+                console.show(f"{_in_words(trouble, self.settings)} The prompt is as it was.", "red")
+
+    async def _refine(self, words: str) -> None:
+        store, seat = self.own.store, self.own.seat
+        attachments.check_length(words)
+        match conversation.next_step(await conversation.state_of(store, seat), Message(text=words)):
+            case Begin(opening):
+                await self._write(await self._begin(opening, words, may_talk=True))
+            case Join(turn_id):
+                await self._write(await store.turns.join(turn_id, seat, Part(await self.own.new_id(), words), None))
+            case _:
+                console.show("Good. Only y buys the picture.")
+
+    async def _begin(self, opening: Opening, words: str, *, may_talk: bool) -> Turn | None:
+        turn_id, self.habit = await self.own.new_id(), language.of_person(words, self.habit, self.own_language)
+        turn = Turn(
+            id=turn_id,
+            **vars(self.own.seat),
+            opening=opening,
+            name="",
+            language=self.habit,
+            parts=(Part(turn_id, words),),
+            may_talk=may_talk,
+        )
+        return await self.own.store.turns.begin(turn, None)
+
+    async def _write(self, turn: Turn | None) -> None:
+        assert turn  # only a replay gives none
+        job = StudioJob(self.studio, turn)
+        try:
+            with console.streaming() as preview:
+                if self.latest and writing.wants_an_intent(self.latest[1]):  # only now is it known to be of use
+                    await writing.rewrite_intent(*self.latest)
+                result = await writing.write(job, _WORDING, preview)
+        except (Fault, Spent) as trouble:
+            is_joinable = isinstance(trouble, Fault) and spares_the_words(trouble)
+            await job.store.turns.end(job.turn, TurnState.FAILED, joinable=is_joinable)
+            raise
+        if isinstance(result, Draft):
+            self.latest = job, result
+            await self._show(job, result)
+        elif isinstance(result, Talk):
+            console.show(result.answer.say or "That is offered only in a chat with the bot.")
+        await job.store.turns.end(job.turn, TurnState.DONE)
+
+    async def _show(self, job: StudioJob, draft: Draft) -> None:
+        request = draft.request
+        console.show("\n\n".join(filter(None, [draft.say, draft.prompt])))
+        if writing.wants_a_translation(draft) and not self.options.yes:
+            with console.waiting("Translating…"):
+                translation = await writing.translate(job, draft)
+            console.show(f"\n{translation or 'The translation failed; the prompt is not affected.'}")
+        photos = [f"references: {len(request.photos)}"] if request.photos else []
+        console.show("\n" + " · ".join([self.studio.styles[request.style].name, request.ratio, *photos]), "dim")
+
+    async def _paint(self, draft: Draft) -> None:
+        saving.require_a_place(self.options.output)  # again, since refining takes time
+        [render] = await buying.approve(self.studio, buying.Approval(await self.own.new_id(), self.own.seat), draft)
+        with console.waiting("Painting…"):
+            render = await self._outcome_of(render)
+        if render.progress.link:
+            raise SetupError("The picture's link did not answer for a minute.")
+        if render.state != RenderState.STORED:
+            await self.own.settle(render)
+            fault = Fault(Service.IMAGE, Cause(render.outcome.cause or Cause.INTERRUPTED), render.outcome.detail or "")
+            cost = "It cost nothing." if render.state == RenderState.FAILED else "It may have been billed."
+            raise SetupError(f"{advice.on_a_fault(self.settings, fault)} {cost}")
+        try:
+            path = await saving.save(self.own.store, render, self.options.output)
+        except OSError as error:
+            await self.own.settle(render)
+            raise SetupError(
+                f"The picture is painted, but could not be written: {error.strerror}. {runs.how_to_save(render)}"
+            ) from None
+        await self.own.settle(render, was_saved=True)
+        dollars = await self.own.store.charges.for_render(render.id)
+        console.show(f"Saved. The cost was {advice.cost_in_words(dollars)}.", "dim")
+        report = {"path": str(path), "prompt": draft.prompt, "dollars": dollars}
+        print(json.dumps(report) if self.options.as_json else path)
+
+    async def _outcome_of(self, bought: Render) -> Render:
+        store = self.own.store
+        async with aclosing(clients.image_model(self.settings)) as model:
+            painter = Painter(store, model)
+            if claimed := await store.ledger.claim(bought.id):
+                await painter.paint(claimed)
+            gives_up_at = time.monotonic() + LINK_SECONDS
+            while True:
+                render = await store.ledger.get(runs.OWNER, bought.id) or bought
+                if not render.progress.link or time.monotonic() > gives_up_at:
+                    return render
+                await asyncio.sleep(LINK_WAIT_SECONDS)
+                await painter.try_link(render, render.progress.link)
+
+
+def _in_words(trouble: Fault | Refused | Spent, settings: StudioSettings) -> str:
+    match trouble:
+        case Fault():
+            return advice.on_a_fault(settings, trouble)
+        case Spent():
+            return "DAILY_BUDGET: too little is left of it today."
+        case Refused():
+            words = _REASONS[trouble.reason].format(**trouble.figures)
+            return f"{words[0].upper()}{words[1:]}."

@@ -1,0 +1,97 @@
+"""The terminal's own store, which several runs may share. Each run has a seat in it, and tends only its own renders."""
+
+import fcntl
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+from typing import IO
+
+import platformdirs
+
+from bot.settings import SetupError
+from bot.terminal import console
+from providers.faults import Cause
+from providers.image_replies import Link
+from storage import copying
+from storage.database import Database, StoreError, explained
+from storage.records import Seat
+from storage.renders import UNSENT, Render, RenderState
+from storage.store import Store
+
+OWNER = 1  # the id of the one chat and the one person. A run's id is its topic
+_OPENING = 0  # the byte of the lock file that is held while the store is prepared
+
+
+def database_url() -> str:
+    return copying.url_of(platformdirs.user_data_path("inkbot") / "terminal.db")
+
+
+@dataclass(frozen=True)
+class Run:
+    store: Store
+    seat: Seat
+
+    async def new_id(self) -> int:
+        return await self.store.facts.next_id()
+
+    async def settle(self, render: Render, *, was_saved: bool = False) -> None:
+        """Records that the person has been told how it ended."""
+        state = RenderState.DELIVERED if was_saved else RenderState.UNDELIVERABLE
+        await self.store.ledger.mark_all_told([render], state, after=render.id)
+        await self.store.ledger.settle(render.id)
+
+
+@asynccontextmanager
+async def own_run() -> AsyncIterator[Run]:
+    """A run locks the byte of the lock file that has its id. The system lets go of that however the run ends."""
+    async with aclosing(Database(database_url())) as database:
+        store, file = Store(database), database.file
+        assert file
+        try:
+            with explained():
+                file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                locks = file.with_suffix(".lock").open("ab")
+            fcntl.lockf(locks, fcntl.LOCK_EX, 1, _OPENING)
+            await store.open()
+        except StoreError as error:
+            raise SetupError(f"{file}: {error}") from None
+        with locks:
+            fcntl.lockf(locks, fcntl.LOCK_UN, 1, _OPENING)
+            run = Run(store, Seat(OWNER, await store.facts.next_id(), OWNER))
+            fcntl.lockf(locks, fcntl.LOCK_EX, 1, run.seat.topic_id)
+            for seat in {render.seat for render in await store.ledger.unsettled()}:
+                if _has_ended(seat, locks):
+                    await _wind_up(Run(store, seat), "An earlier run")
+            try:
+                yield run
+            finally:
+                await _wind_up(run, "This run")
+
+
+def how_to_save(render: Render) -> str:
+    return f"To get it at no cost, run: inkbot save {render.id}"
+
+
+def _has_ended(seat: Seat, locks: IO[bytes]) -> bool:
+    try:
+        fcntl.lockf(locks, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, seat.topic_id)  # and keeps it, so no other winds it up too
+    except OSError:
+        return False
+    return True
+
+
+async def _wind_up(run: Run, which: str) -> None:
+    """Withdraws what the run had not sent, and tells of what it had."""
+    ledger = run.store.ledger
+    for render in (each for each in await ledger.unsettled() if each.seat == run.seat):
+        if render.state in UNSENT:
+            await ledger.cancel(run.seat, before=render.purchase_id + 1)
+        elif link := render.progress.link:
+            addresses = " ".join(each.url for each in Link(**link["painting"]).addresses)
+            console.show(f"{which} paid for a picture and could not fetch it. It may still be at: {addresses}")
+        elif render.state in (RenderState.SENT, RenderState.UNKNOWN):
+            console.show(f"{which} was stopped while its picture was being painted. That may have been billed.")
+        elif render.state == RenderState.STORED:
+            console.show(f"{which} paid for a picture and did not save it. {how_to_save(render)}")
+        await ledger.fail(render.id, Cause.INTERRUPTED, is_free=False)  # if it was sent
+        await run.settle(await ledger.get(OWNER, render.id) or render)

@@ -1,0 +1,349 @@
+"""`inkbot draw`, as a person at a terminal and a script run it."""
+
+import asyncio
+import io
+import json
+import os
+import pty
+import re
+import signal
+import sqlite3
+import stat
+import sys
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from dotenv import dotenv_values
+from PIL import Image
+
+from bot import cli, logs
+from bot.terminal import console
+from sandbox.models import Reply
+from sandbox.process import CHECKOUT
+from sandbox.waiting import until
+
+SETTINGS, STORE = Path("home/.config/inkbot/.env"), Path("home/.local/share/inkbot/terminal.db")
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def environment(stage, tmp_path):
+    models = {name: value for name, value in stage.environment.items() if not name.startswith("TELEGRAM")}
+    return models | {"HOME": str(tmp_path / "home")}
+
+
+@pytest.fixture
+def inkbot(monkeypatch, environment, capsys):
+    """Runs the command in this process. With `typing`, someone is there to answer its questions."""
+    monkeypatch.setattr(logs, "set_up", lambda *_: None)  # or it would take the log away from pytest
+
+    def main():
+        try:
+            cli.main()
+        except SystemExit as ended:
+            print(ended.code, file=sys.stderr)
+            return 1
+        return 0
+
+    async def run(*arguments, typing=None, **settings):
+        def ask(question):
+            console.show(question)
+            answer = typing.pop(0)
+            return answer() if callable(answer) else answer
+
+        monkeypatch.setattr(os, "environ", environment | settings)
+        monkeypatch.setattr(sys, "argv", ["inkbot", *arguments])
+        monkeypatch.setattr(console, "is_attended", lambda: typing is not None)
+        monkeypatch.setattr(console, "ask", ask)
+        ran = Ran(await asyncio.to_thread(main), *capsys.readouterr())
+        assert not typing and "Traceback" not in ran.err
+        return ran
+
+    return run
+
+
+class Terminal:
+    """A real process, with standard input and error on a real terminal."""
+
+    def __init__(self, process, screen):
+        self.process, self.screen, self.shown, self._seen = process, screen, "", 0
+
+    def read(self):
+        with suppress(OSError):
+            self.shown += os.read(self.screen, 65536).decode(errors="replace")
+        return self.shown
+
+    async def shows(self, words):
+        await until(lambda: words in self.read()[self._seen :], words, timeout=60)
+        self._seen = self.shown.index(words, self._seen) + len(words)
+
+    async def answer(self, question, line):
+        await self.shows(question)
+        os.write(self.screen, f"{line}\n".encode())
+
+    async def ended(self):
+        await until(lambda: self.read() and self.process.returncode is not None, "the end", timeout=60)
+        assert "Traceback" not in self.read()
+        return Ran(self.process.returncode, (await self.process.stdout.read()).decode(), self.shown)
+
+
+@pytest.fixture
+async def terminal(environment):
+    opened = []
+
+    async def start(*arguments, **settings):
+        ours, theirs = pty.openpty()
+        os.set_blocking(ours, False)
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "bot", "draw", *arguments),
+            env=environment | {"PYTHONPATH": str(CHECKOUT), "TERM": "xterm"} | settings,
+            stdin=theirs,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=theirs,
+            start_new_session=True,
+        )
+        os.close(theirs)
+        opened.append(Terminal(process, ours))
+        return opened[-1]
+
+    yield start
+    for each in opened:
+        with suppress(ProcessLookupError):
+            each.process.kill()
+        await each.process.wait()
+        os.close(each.screen)
+
+
+def rows(query):
+    with closing(sqlite3.connect(STORE)) as db, db:
+        return db.execute(query).fetchall()
+
+
+def write_photo(name):
+    exif = Image.Exif()
+    exif[0x010F] = "A camera's maker"
+    Image.new("RGB", (64, 48), "red").save(name, exif=exif)
+
+
+async def test_it_saves_the_original_under_the_words_and_never_overwrites(inkbot, models):
+    first = await inkbot("draw", "A crane / ../ 鹤", "--ratio", "1 x 1", "--style", "Ukiyo E", "--yes")
+    second = await inkbot("draw", "a", "crane", "鹤", "--yes")
+
+    assert (first.status, first.out, second.out) == (0, "a-crane-鹤.png\n", "a-crane-鹤-2.png\n")
+    assert [Path(ran.out.strip()).read_bytes() for ran in (first, second)] == [c.picture for c in models.images.calls]
+    assert models.images.calls[0].body["size"] == "1024x1024"
+    assert models.chat.calls[0].parts["current_style"] == "ukiyo-e"
+    assert stat.S_IMODE(STORE.parent.stat().st_mode) == 0o700
+
+
+async def test_json_references_and_an_output(inkbot, models):
+    for name in ("cat.jpg", "dog.png"):
+        write_photo(name)
+    references = ("--reference", "cat.jpg", "--reference", "dog.png")
+    ran = await inkbot("draw", "my pets", *references, "--output", "out.png", "--json", "--yes")
+
+    [call], report = models.images.calls, json.loads(ran.out)
+    assert report == {"path": "out.png", "prompt": call.prompt, "dollars": report["dollars"]}
+    assert rows("SELECT dollars FROM charges WHERE service = 'image'") == [(round(report["dollars"] * 10**9),)]
+    assert Path("out.png").read_bytes() == call.picture
+    assert [Image.open(io.BytesIO(each.data)).getexif() for each in call.uploads] == [{}, {}]
+
+
+async def test_with_nobody_to_ask_it_shows_the_prompt_and_buys_nothing(inkbot, models):
+    ran = await inkbot("draw", "a crane")
+    assert (ran.status, ran.out, models.images.calls) == (1, "", [])
+    assert "A picture of a crane" in ran.err and "--yes" in ran.err
+
+
+async def test_words_refine_talk_and_go_back_and_only_y_buys(inkbot, models):
+    replies = [None, None, "<say>Fine lines.</say>", "<back>1</back>", "<ratio>9:16</ratio>"]
+    models.chat.script(*(Reply(text, role="writer") for text in replies))
+    ran = await inkbot("draw", "a crane", typing=["add a moon", "what is gongbi?", "as it was", "ok", "tall", "Ｙ"])
+
+    [call] = models.images.calls
+    assert "a crane" in call.prompt and "moon" not in call.prompt and call.body["size"] == "1008x1792"
+    assert all(words in ran.err for words in ("a crane; add a moon", "Fine lines.", "Only y buys", "about $0.04"))
+    assert "Fine lines." in models.chat.calls_as("writer")[3].parts["exchanges"]
+
+
+@pytest.mark.parametrize("leaving", ["", "n", "No", "quit"])
+async def test_leaving_buys_nothing(inkbot, models, leaving):
+    ran = await inkbot("draw", "a crane", typing=[leaving])
+    assert (ran.status, ran.out, models.images.calls, len(models.chat.calls)) == (0, "", [], 1)
+
+
+async def test_a_change_that_fails_is_kept_for_the_next_try(inkbot, models):
+    models.chat.script(Reply(), Reply.error(500))
+    ran = await inkbot("draw", "a crane", typing=["add a moon", "try again", "y"])
+    assert "server error" in ran.err
+    assert models.chat.calls_as("writer")[-1].parts["failed_request"] == "add a moon"
+    assert len(models.images.calls) == 1
+
+
+async def test_a_prompt_is_translated_and_cannot_drive_the_terminal(inkbot, models):
+    models.chat.script(Reply("A [bold]crane[/bold] \x1b]0;owned\x07 stands.", role="writer"))
+    ran = await inkbot("draw", "журавль", typing=[""])
+    assert "A [bold]crane[/bold]" in ran.err and "\x1b" not in ran.err
+    assert "Stand-in for Russian" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["a crane", "--ratio", "5:7"], "16:9, 1:1"),
+        (["a crane", "--reference", "nowhere.png"], "no such file"),
+        (["a crane", "--reference", "notes.txt"], "notes.txt: it is not a whole PNG"),
+        (["a crane", *["--reference", "cat.png"] * 17], "at most 16"),
+        (["a crane", "--output", "notes.txt"], "already exists"),
+        (["a crane", "--output", "dangling"], "already exists"),
+        (["a crane", "--output", "nowhere/a.png"], "cannot be written"),
+        (["a crane", "--output", "a" * 300], "cannot be written"),
+        (["a crane", "--env-file", "nowhere.env"], "no such file"),
+        (["a crane", "--style", "ink " * 600], "2,000"),
+        (["a crane " * 6000], "40,000"),
+        ([" "], "Describe the picture"),
+    ],
+    ids=lambda value: str(value)[-30:],
+)
+async def test_bad_input_gets_one_line_before_any_call(inkbot, models, arguments, words):
+    Path("notes.txt").write_text("mine")
+    Path("dangling").symlink_to("nowhere")
+    write_photo("cat.png")
+    ran = await inkbot("draw", *arguments, "--yes")
+
+    assert (ran.status, ran.out, models.chat.calls, models.images.calls) == (1, "", [], [])
+    assert words in ran.err and ran.err.count("\n") == 1
+    assert Path("notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("reply", "words", "state"),
+    [
+        (Reply.error(500), "may have been billed", "unknown"),
+        (Reply.error(400, code="moderation_blocked"), "cost nothing", "failed"),
+        (Reply.error(401), "IMAGE_API_KEY", "failed"),
+    ],
+)
+async def test_a_render_that_fails_says_what_it_cost_and_is_not_repeated(inkbot, models, reply, words, state):
+    models.images.script(reply)
+    ran = await inkbot("draw", "a crane", "--yes")
+    assert (ran.status, ran.out, len(models.images.calls)) == (1, "", 1)
+    assert words in ran.err and "stopped" not in ran.err
+    assert rows("SELECT state, settled FROM renders") == [(state, True)]
+
+
+async def test_a_picture_that_cannot_be_written_can_be_saved_later(inkbot, models):
+    painting = models.images.hold()
+    drawing = asyncio.create_task(inkbot("draw", "a crane", "--output", "out.png", "--yes"))
+    await models.images.called()
+    Path("out.png").write_text("another program's")
+    painting.set()
+    ran = await drawing
+    assert (ran.status, ran.out, Path("out.png").read_text()) == (1, "", "another program's")
+
+    saved = await inkbot(*re.search(r"run: inkbot (.*)", ran.err)[1].split(), CHAT_API_KEY="", IMAGE_API_KEY="")
+    assert [Path(saved.out.strip()).read_bytes()] == [call.picture for call in models.images.calls]
+    assert "no picture 7" in (await inkbot("save", "7")).err
+
+
+async def test_an_output_that_appears_while_refining_is_refused_before_buying(inkbot, models):
+    ran = await inkbot("draw", "a crane", "--output", "out.png", typing=[lambda: Path("out.png").touch() or "y"])
+    assert "already exists" in ran.err and not models.images.calls
+
+
+async def test_a_link_that_does_not_answer_is_handed_over(inkbot, models, monkeypatch):
+    monkeypatch.setattr("bot.terminal.draw.LINK_SECONDS", 0)
+    models.images.script(Reply(body={"data": [{"url": f"{models.root}/pictures/late.png"}]}))
+    ran = await inkbot("draw", "a crane", "--yes")
+    assert ran.status == 1 and f"{models.root}/pictures/late.png" in ran.err
+
+
+async def test_the_budget_holds_across_runs_and_the_other_limits_do_not(inkbot, models):
+    limits = {"DAILY_PICTURES_TOTAL": "0", "DAILY_REQUESTS_PER_USER": "0", "DAILY_BUDGET": "0.25"}
+    prices = json.dumps({"gpt-image-2.6-flare": {"picture": 0.1}})
+    runs = [await inkbot("draw", "a crane", "--yes", PRICES=prices, **limits) for _ in range(3)]
+    assert [ran.status for ran in runs] == [0, 0, 1]
+    assert "DAILY_BUDGET" in runs[-1].err and len(models.images.calls) == 2
+
+
+async def test_only_its_own_settings_file_and_store_are_used(inkbot, environment, models):
+    Path(".env").write_text("IMAGE_MODEL=a-strangers\nnot a setting")
+    SETTINGS.parent.mkdir(parents=True)
+    SETTINGS.write_text("\ufeffIMAGE_MODEL = 'my-own'\r\n")
+    Path("other.env").write_text("IMAGE_MODEL=another")
+    bots = {"DATABASE_URL": "not even an address", "DYNO": "web.1", "PORT": "eighty"}
+    for arguments in ((), ("--env-file", "other.env")):
+        assert (await inkbot("draw", "a crane", "--yes", *arguments, **bots)).status == 0
+    assert [call.body["model"] for call in models.images.calls] == ["my-own", "another"]
+    assert list(Path().rglob("*.db")) == [STORE]
+
+
+async def test_a_script_with_no_settings_is_told_which_file_to_mend(inkbot):
+    ran = await inkbot("draw", "a crane", "--yes", CHAT_BASE_URL="", CHAT_API_KEY="")
+    assert ran.status == 1 and "CHAT_API_KEY" in ran.err and str(SETTINGS) in ran.err
+
+
+@pytest.mark.slow
+async def test_a_newcomer_gives_one_key_refines_and_paints(terminal, environment, models):
+    unset = dict.fromkeys(environment.keys() - {"HOME"}, "")
+    run = await terminal("a crane", **unset, PROVIDER_URL=models.root)
+    await run.answer("Host", "")
+    await run.answer("API_KEY: ", key := models.use_one_key())
+    await run.answer("> ", "add a moon")
+    await run.answer("> ", "y")
+    ran = await run.ended()
+
+    [call] = models.images.calls
+    assert (ran.status, ran.out, Path("a-crane.png").read_bytes()) == (0, "a-crane.png\n", call.picture)
+    assert "a crane; add a moon" in call.prompt and key not in ran.err
+    assert dotenv_values(SETTINGS) == {"PROVIDER": "openai", "API_KEY": key}
+    assert stat.S_IMODE(SETTINGS.stat().st_mode) == 0o600
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("moment", ["writing", "asking", "painting"])
+async def test_ctrl_c_leaves_no_traceback_and_says_what_may_be_billed(terminal, models, moment):
+    held = models.chat if moment == "writing" else models.images
+    held.hold()
+    run = await terminal("a crane", *["--yes"] * (moment == "painting"))
+    await (run.shows("> ") if moment == "asking" else held.called(timeout=60))
+    run.process.send_signal(signal.SIGINT)
+    ran = await run.ended()
+
+    assert (ran.status, ran.out) == (1, "")
+    assert ("may have been billed" in ran.err) == (moment == "painting")
+    assert not rows("SELECT id FROM renders WHERE NOT settled")
+
+
+@pytest.mark.slow
+async def test_a_run_leaves_a_live_one_alone_and_winds_up_a_dead_one(terminal, inkbot, models):
+    release, _never = models.images.hold(), models.images.hold()
+    living = await terminal("a crane", "--yes")
+    await models.images.called(timeout=60)
+    dead = await terminal("a carp", "--yes")
+    await models.images.called(2, timeout=60)
+    dead.process.kill()
+    await dead.process.wait()
+    rows("UPDATE renders SET state = 'approved' WHERE id = (SELECT max(id) FROM renders)")  # as if it died just before
+
+    assert (await inkbot("draw", "a pine", "--yes")).status == 0
+    release.set()
+    assert (await living.ended()).out == "a-crane.png\n"
+    assert rows("SELECT state FROM renders ORDER BY id") == [("delivered",), ("cancelled",), ("delivered",)]
+    assert len(models.images.calls) == 3
+
+
+@pytest.mark.slow
+async def test_runs_that_start_at_once_on_no_store_each_get_their_own_picture(terminal, models):
+    runs = await asyncio.gather(*(terminal(f"bird {number}", "--yes") for number in range(3)))
+    for number, ran in enumerate(await asyncio.gather(*(run.ended() for run in runs))):
+        [call] = [call for call in models.images.calls if f"bird {number}" in call.prompt]
+        assert Path(ran.out.strip()).read_bytes() == call.picture
