@@ -13,7 +13,7 @@ from handlers.ui.catalogue import CATALOGUES, LOCALES
 from tools import catalogues, settings_reference
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 EVERYDAY_COMMANDS = set(COMMANDS) - {"start", "help", "allow", "deny", "invite", "limit"}
 
 

@@ -13,6 +13,7 @@ INTRODUCTION = """\
 <!-- Made from bot/settings.py by `make docs`. -->
 
 Settings come from the environment and from `.env` in the working directory. If both give a value, the environment wins.
+`inkbot draw` reads [a file of its own](terminal.md#settings-and-data) instead.
 Save `.env` as UTF-8. It may have a BOM, CRLF line ends, quotes, `export` and spaces around `=`. Separate the items of a
 list with commas or spaces. An empty value means the default, unless the table says otherwise.
 
