@@ -1,30 +1,43 @@
-"""`inkbot doctor`: checks the set-up without buying a picture. Each check returns its finding or raises SetupError."""
+"""`inkbot doctor`: checks the set-up, and buys no picture unless asked.
+
+Each check returns its finding, or raises SetupError.
+"""
 
 import io
 import json
 import os
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
 from PIL import Image
 from telegram.error import InvalidToken, TelegramError
 
 from bot import bot_api, clients
-from bot.advice import exact_dollars, explained, naming, not_offered
+from bot.advice import cost_in_words, exact_dollars, explained, naming, not_offered
 from bot.presets import PRICED_ON
 from bot.settings import Settings, SetupError, StudioSettings
 from prompts import messages
-from providers.faults import Cause, Fault, faults_of
+from providers import pictures
+from providers.faults import Cause, Fault, Service, faults_of
 from providers.image_apis.base import ImageRequest
+from providers.image_replies import Link, Result
 from providers.images import ImageModel
-from providers.prices import plain_name
+from providers.prices import Price, plain_name
 from storage import schema
 from storage.database import Database, StoreError
+from storage.records import Seat
+from storage.usage import Charge, Charges, Spent
 from studio.ratios import RATIOS
 
 AnySettings = TypeVar("AnySettings", bound=StudioSettings)
 
+TRIAL_PROMPT = "A crane standing in shallow water, in a few strokes of ink wash on bare rice paper."
+NOBODY = 0
+_REJECTED = "IMAGE_QUALITY, IMAGE_SIZES or IMAGE_EXTRA_BODY: the host refused the request."
 _NO_PAINTING = (
     "IMAGE_BASE_URL: nothing paints at {path} under it. Give the address without that part, and check IMAGE_API."
 )
@@ -175,3 +188,49 @@ async def doctor(settings: Settings) -> None:
     results += [await passes(check, settings) for check in (check_images, check_budget, check_database)]
     if not all(results):
         raise SetupError("Mend what is marked ✗, in .env or in the environment, and run this again.")
+
+
+def listed_price(settings: Settings) -> Price:
+    price = settings.price_table[settings.image_model]
+    return price.for_sketches if settings.rough_quality else price
+
+
+async def paint_one(settings: Settings) -> str:
+    """For `--paint`: buys the cheapest picture that the host paints, and says what it cost."""
+    if not os.access(".", os.W_OK):
+        raise SetupError("This folder cannot be written, so nothing was bought. Run this in a folder of your own.")
+    price = listed_price(settings)
+    charge = Charge.of(Seat(NOBODY, 0, NOBODY), Service.IMAGE, "doctor", settings.image_model, price.picture)
+    cheapest = settings.model_copy(update={"image_quality": settings.rough_quality or settings.image_quality})
+    async with aclosing(Database(settings.database_url)) as database, aclosing(clients.image_model(cheapest)) as model:
+        charges = Charges(database) if await schema.is_current(database) else None  # the bot may not have run yet
+        try:
+            if charges:
+                await charges.reserve(charge, settings.daily_budget)
+            result = await _paint(model)
+        except Spent:
+            raise SetupError("DAILY_BUDGET: too little is left of it today, so nothing was bought.") from None
+        except Fault as fault:
+            if (is_free := model.api.was_free(fault)) and charges:
+                await charges.close(replace(charge, dollars=0))
+            cost = "It cost nothing." if is_free else "It may have been billed."
+            if fault.cause == Cause.REJECTED:
+                raise SetupError(f"{_REJECTED} {cost} {fault.detail}".strip()) from None
+            raise SetupError(f"{explained(settings, 'IMAGE', fault)} {cost}") from None
+        data, dollars = result.paintings[0].data, price.of(result.used, 1)
+        (file := Path(f"inkbot-{time.strftime('%Y%m%d-%H%M%S')}.{pictures.identify(data).format}")).write_bytes(data)
+        if charges:
+            await charges.close(replace(charge, tokens=result.used.tokens, dollars=dollars))
+    return f"Painted {file}. The cost was {cost_in_words(dollars, is_exact=result.used.dollars is not None)}."
+
+
+async def _paint(model: ImageModel) -> Result:
+    async with model.painting(ImageRequest(TRIAL_PROMPT)) as result:
+        if not isinstance(result, Link):
+            return result
+    try:
+        async with model.fetching(result) as fetched:
+            return fetched
+    except Fault:
+        url = result.addresses[0].url
+        raise SetupError(f"IMAGE_BASE_URL: the picture is painted, but could not be fetched from {url}") from None

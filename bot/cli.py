@@ -49,6 +49,7 @@ def _add_draw(draw: argparse.ArgumentParser) -> None:
     draw.add_argument("--ratio", default="", help="the shape, such as 1:1 or 9:16; 16:9 unless you say")
     draw.add_argument(
         "--reference",
+        dest="references",
         metavar="FILE",
         type=_path,
         action="append",
@@ -58,7 +59,9 @@ def _add_draw(draw: argparse.ArgumentParser) -> None:
     _add_output(draw)
     draw.add_argument("--env-file", metavar="FILE", type=_path, help="read the settings from this file instead")
     draw.add_argument("--yes", action="store_true", help="buy the picture without asking")
-    draw.add_argument("--json", action="store_true", help="print the path, the prompt and the dollars as JSON")
+    draw.add_argument(
+        "--json", dest="as_json", action="store_true", help="print the path, the prompt and the dollars as JSON"
+    )
 
 
 def _add_output(command: argparse.ArgumentParser) -> None:

@@ -7,8 +7,9 @@ import locale
 import logging
 import signal
 import sys
-from collections.abc import Coroutine
-from contextlib import aclosing, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import fields
 from typing import Any, TypeVar
 
 import uvloop
@@ -24,17 +25,9 @@ AnySettings = TypeVar("AnySettings", bound=StoreSettings)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    others = {
-        "draw": _draw,
-        "save": _save,
-        "doctor": _doctor,
-        "painter": _painter,
-        "backup": _backup,
-        "copy-db": _copy_db,
-        "compact": _compact,
-    }
     try:
-        others.get(arguments.command, _serve)(arguments)
+        if asyncio.iscoroutine(work := _COMMANDS[arguments.command](arguments)):
+            asyncio.run(work)
     except SetupError as error:
         sys.exit(str(error))
     except StoreError as error:
@@ -61,36 +54,27 @@ def _serve(_arguments: argparse.Namespace) -> None:
 
 
 def _draw(arguments: argparse.Namespace) -> None:
-    from bot.terminal import draw
-    from bot.terminal.settings import load_settings
+    from bot.terminal import draw, runs
     from studio import language
 
-    options = draw.Options(
-        words=" ".join(arguments.words).strip(),
-        style=arguments.style,
-        ratio=arguments.ratio,
-        references=arguments.reference,
-        output=arguments.output,
-        yes=arguments.yes,
-        as_json=arguments.json,
-    )
+    options = draw.Options(**{each.name: getattr(arguments, each.name) for each in fields(draw.Options)})
     options.check()
-    settings = load_settings(arguments.env_file)
+    settings = runs.load_settings(arguments.env_file)
     logs.set_up(settings.log_level if settings.log_level != "INFO" else "WARNING", settings.secrets)
     asyncio.run(draw.draw(settings, options, language.of_code(locale.getlocale()[0]) or language.ENGLISH))
 
 
-def _save(arguments: argparse.Namespace) -> None:
+async def _save(arguments: argparse.Namespace) -> None:
     from bot.terminal.saving import save_again
 
-    asyncio.run(save_again(arguments.number, arguments.output))
+    await save_again(arguments.number, arguments.output)
 
 
 def _doctor(arguments: argparse.Namespace) -> None:
-    from bot import checks, trial
+    from bot import checks
 
     asyncio.run(checks.doctor(settings := _load(Settings)))
-    if arguments.paint and not asyncio.run(checks.passes(trial.paint_one, settings)):
+    if arguments.paint and not asyncio.run(checks.passes(checks.paint_one, settings)):
         sys.exit(1)
 
 
@@ -103,45 +87,33 @@ def _painter(_arguments: argparse.Namespace) -> None:
     _until_stopped(work(settings))
 
 
-def _backup(arguments: argparse.Namespace) -> None:
-    async def back_up() -> None:
-        async with aclosing(Database(_load(StoreSettings).database_url)) as source:
-            await copying.back_up(source, arguments.file)
-
-    _with_own_words(back_up(), "No backup was made")
+async def _backup(arguments: argparse.Namespace) -> None:
+    async with _the_database("No backup was made") as source:
+        await copying.back_up(source, arguments.file)
     print(f"Saved {arguments.file}. To run from it, set DATABASE_URL={copying.url_of(arguments.file)}")
 
 
-def _copy_db(arguments: argparse.Namespace) -> None:
-    async def copy() -> None:
-        async with (
-            aclosing(Database(_load(StoreSettings).database_url)) as old,
-            aclosing(Database(arguments.url)) as new,
-        ):
-            print(
-                f"Copied {await copying.copy(old, new)} rows. Stop any bot on the old database, then set DATABASE_URL."
-            )
-
-    _with_own_words(copy(), "Nothing was copied")
+async def _copy_db(arguments: argparse.Namespace) -> None:
+    async with _the_database("Nothing was copied") as old, aclosing(Database(arguments.url)) as new:
+        print(f"Copied {await copying.copy(old, new)} rows. Stop any bot on the old database, then set DATABASE_URL.")
 
 
-def _compact(_arguments: argparse.Namespace) -> None:
-    async def compact() -> None:
-        async with aclosing(Database(_load(StoreSettings).database_url)) as database:
-            if not database.file:
-                print("There is nothing to do: PostgreSQL reuses its free space by itself.")
-                return
-            await copying.compact(database)
-            size = database.file.stat().st_size / 2**20
-            print(f"{database.file.name} now takes {size:,.1f} MB, and shrinks by itself when data is erased.")
-
-    _with_own_words(compact(), "Nothing was compacted")
+async def _compact(_arguments: argparse.Namespace) -> None:
+    async with _the_database("Nothing was compacted") as database:
+        if not database.file:
+            print("There is nothing to do: PostgreSQL reuses its free space by itself.")
+            return
+        await copying.compact(database)
+        size = database.file.stat().st_size / 2**20
+        print(f"{database.file.name} now takes {size:,.1f} MB, and shrinks by itself when data is erased.")
 
 
-def _with_own_words(work: Coroutine[Any, Any, None], failure: str) -> None:
+@asynccontextmanager
+async def _the_database(failure: str) -> AsyncIterator[Database]:
     """Says what became of the work. With two databases, the one at fault may not be DATABASE_URL's."""
     try:
-        asyncio.run(work)
+        async with aclosing(Database(_load(StoreSettings).database_url)) as database:
+            yield database
     except StoreError as error:
         raise SetupError(f"{failure}: {error}") from None
 
@@ -165,3 +137,15 @@ def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
     sys.setswitchinterval(0.001)  # SQLite's threads and the converter would wait 5 ms for a busy loop at each step
     heavy.return_freed_memory()
     uvloop.run(stoppable())
+
+
+_COMMANDS: dict[str | None, Callable[[argparse.Namespace], object]] = {
+    None: _serve,
+    "draw": _draw,
+    "save": _save,
+    "doctor": _doctor,
+    "painter": _painter,
+    "backup": _backup,
+    "copy-db": _copy_db,
+    "compact": _compact,
+}

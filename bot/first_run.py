@@ -12,7 +12,7 @@ from typing import Any
 
 from dotenv import dotenv_values, set_key
 
-from bot import checks, trial
+from bot import checks
 from bot.advice import cost_in_words
 from bot.presets import PRESETS, Preset
 from bot.settings import DEEPSEEK, ENV_FILE, OPENAI, Settings, SetupError, StudioSettings, is_on_host
@@ -165,13 +165,13 @@ def _is_accepted(question: Question, load: Load, answers: dict[str, str]) -> boo
 
 
 def _offer_a_picture(settings: Settings) -> None:
-    cost = cost_in_words(trial.listed_price(settings).picture)
+    cost = cost_in_words(checks.listed_price(settings).picture)
     if input(f"Paint one picture now, the cheapest there is? The cost is {cost}. [y/N]: ").strip().lower() in (
         "y",
         "yes",
     ):
         print("Painting…")
-        asyncio.run(checks.passes(trial.paint_one, settings))
+        asyncio.run(checks.passes(checks.paint_one, settings))
 
 
 def _save(file: Path, name: str, value: str) -> None:

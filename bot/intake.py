@@ -32,7 +32,12 @@ class Arrival:
     entry_id: int
     seat: Seat
     update: Update
+    raw: Json
     is_past_the_cap: bool = False
+
+    @property
+    def album(self) -> str | None:
+        return self.update.message.media_group_id if self.update.message else None
 
 
 def has_id(raw: object) -> bool:
@@ -46,7 +51,8 @@ class Intake:
         self.taken, self.gate = 0, app.store.database.gate
         self._app, self._screening, self._cap, self._dispatcher, self._inline = app, screening, cap, dispatcher, inline
         self._lanes: dict[Seat, list[Arrival]] = {}
-        self._unclaimed = deque[tuple[tuple[Seat, str], Json]](maxlen=UNCLAIMED_PHOTOS)
+        # An album's command may be on its last photo. Until it comes, the others are a group's own, and not stored.
+        self._unclaimed = deque[Arrival](maxlen=UNCLAIMED_PHOTOS)
 
     async def replay(self) -> None:
         """Runs what the inbox still holds from before a restart."""
@@ -58,7 +64,7 @@ class Intake:
 
     async def take(self, updates: Sequence[Json]) -> None:
         """When this returns, the updates are committed and may be acknowledged."""
-        store, wanted = self._app.store, list[tuple[Entry, Arrival]]()
+        store, wanted = self._app.store, list[Arrival]()
         for raw in filter(has_id, updates):
             if "inline_query" in raw:
                 self._inline.take(raw["inline_query"])
@@ -66,18 +72,18 @@ class Intake:
             arrival = self._parse(raw, store.inbox.next_id())
             if arrival and await self._is_wanted(arrival):
                 if counted := self._count(arrival):
-                    wanted += [_entered(counted, raw), *self._rest_of_album(arrival)]
-            elif arrival:
-                self._hold(arrival, raw)
+                    wanted += [counted, *self._rest_of_album(arrival)]
+            elif arrival and arrival.album:
+                self._unclaimed.append(arrival)
         if not wanted:
             return
         apology = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self._tell_of_delay, wanted)
         try:
-            fresh = await store.inbox.add([entry for entry, _arrival in wanted])
+            fresh = await store.inbox.add([Entry(each.entry_id, each.seat.chat_id, each.raw) for each in wanted])
         finally:
             apology.cancel()
-        for entry, arrival in wanted:
-            if entry.id in fresh:
+        for arrival in wanted:
+            if arrival.entry_id in fresh:
                 self.taken += 1
                 self._run(arrival)
 
@@ -124,19 +130,11 @@ class Intake:
             app.tasks.spawn(self._dispatcher.tell_of_cap(seat, update, self._cap.cap))
         return None
 
-    def _hold(self, arrival: Arrival, raw: Json) -> None:
-        """An album's command may be on its last photo. Until it comes, the others are a group's own, and not stored."""
-        if album := _album_of(arrival):
-            self._unclaimed.append((album, raw))
-
-    def _rest_of_album(self, arrival: Arrival) -> list[tuple[Entry, Arrival]]:
-        album = _album_of(arrival)
-        held = [each for each in self._unclaimed if each[0] == album] if album else []
+    def _rest_of_album(self, arrival: Arrival) -> list[Arrival]:
+        held = [each for each in self._unclaimed if (each.seat, each.album) == (arrival.seat, arrival.album)]
         for photo in held:
             self._unclaimed.remove(photo)
-        return [
-            _entered(each, raw) for _album, raw in held if (each := self._parse(raw, self._app.store.inbox.next_id()))
-        ]
+        return [replace(photo, entry_id=self._app.store.inbox.next_id()) for photo in held]
 
     def _parse(self, raw: Json, entry_id: int) -> Arrival | None:
         try:
@@ -147,7 +145,7 @@ class Intake:
                 "Update %s is of an unknown shape and is skipped: %s", raw.get("update_id"), type(error).__name__
             )
             return None
-        return Arrival(entry_id, seat, update) if seat else None
+        return Arrival(entry_id, seat, update, raw) if seat else None
 
     async def _is_wanted(self, arrival: Arrival) -> bool:
         try:
@@ -156,15 +154,6 @@ class Intake:
             log.exception("Update %s could not be read and is skipped", arrival.update.update_id)
             return False
 
-    def _tell_of_delay(self, wanted: list[tuple[Entry, Arrival]]) -> None:
-        for _entry, arrival in wanted:
+    def _tell_of_delay(self, wanted: list[Arrival]) -> None:
+        for arrival in wanted:
             self._app.tasks.spawn(self._dispatcher.tell_of_delay(arrival.seat, arrival.update))
-
-
-def _entered(arrival: Arrival, raw: Json) -> tuple[Entry, Arrival]:
-    return Entry(arrival.entry_id, arrival.seat.chat_id, raw), arrival
-
-
-def _album_of(arrival: Arrival) -> tuple[Seat, str] | None:
-    message = arrival.update.message
-    return (arrival.seat, message.media_group_id) if message and message.media_group_id else None

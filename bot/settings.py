@@ -61,10 +61,6 @@ def is_on_host(url: str | None, default: str) -> bool:
     return url is not None and urlsplit(url).hostname == urlsplit(default).hostname
 
 
-def setting(default: object, description: str) -> Any:
-    return Field(default, description=description)
-
-
 def _listed(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
@@ -75,18 +71,15 @@ class StoreSettings(BaseSettings):
         extra="ignore",
         enable_decoding=False,
         hide_input_in_errors=True,
+        use_attribute_docstrings=True,
     )
 
-    dyno: str | None = setting(
-        None, "Heroku sets this. The bot then refuses SQLite, because Heroku wipes the disk daily."
-    )
-    database_url: str = setting(
-        "sqlite:///inkbot.db",
-        "The bot keeps its data here. Name a SQLite file, or a `postgres://…` or `postgresql://…` address.",
-    )
-    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], BeforeValidator(str.upper)] = (
-        setting("INFO", "Choose `DEBUG`, `INFO`, `WARNING` or `ERROR`. No level logs a token or a key.")
-    )
+    dyno: str | None = None
+    """Heroku sets this. The bot then refuses SQLite, because Heroku wipes the disk daily."""
+    database_url: str = "sqlite:///inkbot.db"
+    """The bot keeps its data here. Name a SQLite file, or a `postgres://…` or `postgresql://…` address."""
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], BeforeValidator(str.upper)] = "INFO"
+    """Choose `DEBUG`, `INFO`, `WARNING` or `ERROR`. No level logs a token or a key."""
 
     @classmethod
     def load(cls, file: Path = ENV_FILE, /, **overrides: Any) -> Self:
@@ -137,49 +130,46 @@ class StoreSettings(BaseSettings):
 
 
 class PainterSettings(StoreSettings):
-    provider: Annotated[str, one_of(PRESETS)] | None = setting(
+    provider: Annotated[str, one_of(PRESETS)] | None = Field(
         None,
-        f"This names a [preset](providers.md), which gives the settings of all the models: {_listed(PRESETS)}. "
-        "Any single setting overrides it.",
+        description="This names a [preset](providers.md), which gives the settings of all the models: "
+        f"{_listed(PRESETS)}. Any single setting overrides it.",
     )
-    provider_url: Url | None = setting(
-        None, "This replaces the scheme, name and port of the preset's host, for a mirror. The paths stay."
-    )
-    api_key: Key | None = setting(None, "This is the key for the preset's host. It is sent to no other.")
-    model_proxy: Proxy | None = setting(
-        None, "The chat, image and speech models are called through this HTTP or SOCKS5 proxy."
-    )
-    image_base_url: BaseUrl = setting(OPENAI, "Pictures are requested from this address.")
-    image_api: Annotated[str, one_of(IMAGE_APIS)] | None = setting(
+    provider_url: Url | None = None
+    """This replaces the scheme, name and port of the preset's host, for a mirror. The paths stay."""
+    api_key: Key | None = None
+    """This is the key for the preset's host. It is sent to no other."""
+    model_proxy: Proxy | None = None
+    """The chat, image and speech models are called through this HTTP or SOCKS5 proxy."""
+    image_base_url: BaseUrl = OPENAI
+    """Pictures are requested from this address."""
+    image_api: Annotated[str, one_of(IMAGE_APIS)] | None = Field(
         None,
-        f"The image host speaks this API: {_listed(IMAGE_APIS)}. "
+        description=f"The image host speaks this API: {_listed(IMAGE_APIS)}. "
         "If unset, it is `openai` on OpenAI's host and `compatible` on any other.",
     )
-    image_edits: bool = setting(
-        True, "Set this `off` for a host that cannot edit. The bot then offers no Retouch and takes no photos."
-    )
-    image_api_key: Key | None = setting(None, "This is the image host's key. It is required only for OpenAI.")
-    image_model: str = setting("gpt-image-2.6-flare", "This model paints the pictures.")
-    image_quality: str = setting(
-        "high", "The image model is asked for this quality. If you set it empty, none is sent."
-    )
-    image_sizes: JsonObject | None = setting(
-        None, 'This JSON gives the size to request for a ratio, as in `{"16:9": "1344x768"}`. A null sends no size.'
-    )
-    image_size_field: str = setting("size", "The size is sent in this field of an image request.")
-    image_extra_body: JsonObject | None = setting(
-        None, "This JSON is merged into each image request. A field that is set to null is left out."
-    )
-    image_prompt_prefix: str = setting(
-        "", "This text is put before each image prompt, for hosts that rewrite prompts unless told not to."
-    )
-    image_timeout: Seconds = setting(300, "One request to the image model may take this many seconds.")
-    image_concurrency: PositiveInt = setting(
-        4, "This process paints at most this many pictures at once. Chats take turns fairly."
-    )
-    shutdown_grace: Annotated[float, Field(ge=0)] = setting(
-        25, "When the process is stopped, it waits up to this many seconds for pictures that are being painted."
-    )
+    image_edits: bool = True
+    """Set this `off` for a host that cannot edit. The bot then offers no Retouch and takes no photos."""
+    image_api_key: Key | None = None
+    """This is the image host's key. It is required only for OpenAI."""
+    image_model: str = "gpt-image-2.6-flare"
+    """This model paints the pictures."""
+    image_quality: str = "high"
+    """The image model is asked for this quality. If you set it empty, none is sent."""
+    image_sizes: JsonObject | None = None
+    """This JSON gives the size to request for a ratio, as in `{"16:9": "1344x768"}`. A null sends no size."""
+    image_size_field: str = "size"
+    """The size is sent in this field of an image request."""
+    image_extra_body: JsonObject | None = None
+    """This JSON is merged into each image request. A field that is set to null is left out."""
+    image_prompt_prefix: str = ""
+    """This text is put before each image prompt, for hosts that rewrite prompts unless told not to."""
+    image_timeout: Seconds = 300
+    """One request to the image model may take this many seconds."""
+    image_concurrency: PositiveInt = 4
+    """This process paints at most this many pictures at once. Chats take turns fairly."""
+    shutdown_grace: Annotated[float, Field(ge=0)] = 25
+    """When the process is stopped, it waits up to this many seconds for pictures that are being painted."""
 
     @property
     def api(self) -> "type[ImageApi]":
@@ -239,41 +229,34 @@ class PainterSettings(StoreSettings):
 
 
 class StudioSettings(PainterSettings):
-    chat_base_url: BaseUrl = setting(DEEPSEEK, "Prompts are requested from this OpenAI-compatible chat endpoint.")
-    chat_api_key: Key | None = setting(None, "This is the chat host's key. It is required only for DeepSeek.")
-    chat_model: str = setting("deepseek-flash", "This model writes the prompts.")
-    chat_extra_body: JsonObject | None = setting(
-        None,
-        "This JSON is merged into each chat request. A field that is set to null is left out. If this is unset, the "
-        "bot turns thinking off on DeepSeek's host.",
-    )
-    chat_timeout: Seconds = setting(60, "One whole chat reply, or one transcription, may take this many seconds.")
-    speech_model: str = setting(
-        "gpt-transcribe",
-        "This model, on the image host, transcribes voice notes. Set it empty to turn voice notes off.",
-    )
-    vision_model: str = setting(
-        "",
-        "This model, on the chat host, looks at each finished picture for what it missed. Presets set it. Set it empty "
-        "to turn the check off.",
-    )
-    sketch_quality: str | None = setting(
-        None,
-        "Sketches are painted at this quality, and four count as one picture. If unset, it is `low` for `gpt-image` "
-        "models. With none, or if you set it empty, sketches are full pictures and count as four.",
-    )
-    prices: PriceList | None = setting(
-        None,
-        "This JSON adds to the [table of prices](providers.md#money), as in "
-        '`{"a-writer": {"input": 0.3, "output": 1.2}, "a-painter": {"picture": 0.04}}`.',
-    )
-    daily_budget: Budget | None = setting(
-        None, "The whole bot, admins too, may spend this many dollars in a day (UTC). Its models must have prices."
-    )
-    styles_dir: Path | None = setting(None, "The style files in this folder are added to the built-in styles.")
-    keep_originals_days: Annotated[float, Field(ge=0, le=36_500)] | None = setting(
-        None, "Original pictures and reference photos are dropped after this many days. If unset, they are kept."
-    )
+    chat_base_url: BaseUrl = DEEPSEEK
+    """Prompts are requested from this OpenAI-compatible chat endpoint."""
+    chat_api_key: Key | None = None
+    """This is the chat host's key. It is required only for DeepSeek."""
+    chat_model: str = "deepseek-flash"
+    """This model writes the prompts."""
+    chat_extra_body: JsonObject | None = None
+    """This JSON is merged into each chat request. A field that is set to null is left out. If this is unset, the bot
+    turns thinking off on DeepSeek's host."""
+    chat_timeout: Seconds = 60
+    """One whole chat reply, or one transcription, may take this many seconds."""
+    speech_model: str = "gpt-transcribe"
+    """This model, on the image host, transcribes voice notes. Set it empty to turn voice notes off."""
+    vision_model: str = ""
+    """This model, on the chat host, looks at each finished picture for what it missed. Presets set it. Set it empty to
+    turn the check off."""
+    sketch_quality: str | None = None
+    """Sketches are painted at this quality, and four count as one picture. If unset, it is `low` for `gpt-image`
+    models. With none, or if you set it empty, sketches are full pictures and count as four."""
+    prices: PriceList | None = None
+    """This JSON adds to the [table of prices](providers.md#money), as in `{"a-writer": {"input": 0.3, "output": 1.2},
+    "a-painter": {"picture": 0.04}}`."""
+    daily_budget: Budget | None = None
+    """The whole bot, admins too, may spend this many dollars in a day (UTC). Its models must have prices."""
+    styles_dir: Path | None = None
+    """The style files in this folder are added to the built-in styles."""
+    keep_originals_days: Annotated[float, Field(ge=0, le=36_500)] | None = None
+    """Original pictures and reference photos are dropped after this many days. If unset, they are kept."""
 
     @property
     def rough_quality(self) -> str | None:
@@ -321,49 +304,39 @@ class StudioSettings(PainterSettings):
 
 
 class Settings(StudioSettings):
-    telegram_bot_token: Token = setting(..., "This is the token that @BotFather gave you for the bot.")
-    telegram_api_url: BaseUrl = setting(TELEGRAM, "The bot uses the Bot API server at this root address.")
-    telegram_proxy: Proxy | None = setting(None, "Telegram is called through this HTTP or SOCKS5 proxy.")
-    admin_ids: People = setting(
-        Ids(),
-        "These user ids are the bot's admins. While it has no admin, it prints a link at start-up, and the first "
-        "person to open that link becomes one.",
-    )
-    allowed_users: IdList = setting(Ids(), "The people with these ids may use the bot in private. `*` allows everyone.")
-    allowed_chats: IdList = setting(
-        Ids(), "Members of the groups with these ids may use the bot there. `*` allows every group."
-    )
-    daily_pictures_per_user: NonNegativeInt = setting(
-        20, "One person may buy this many pictures in a day (UTC). The bot's admins are exempt."
-    )
-    daily_pictures_per_chat: NonNegativeInt = setting(
-        50, "One chat, group or private, may buy this many pictures in a day (UTC). The bot's admins are exempt."
-    )
-    daily_pictures_total: NonNegativeInt = setting(
-        200, "The whole bot may buy this many pictures in a day (UTC). This limit applies to its admins too."
-    )
-    requests_per_minute: PositiveInt = setting(
-        30,
-        "One person may make this many requests in a minute. They may send three times as many messages and presses, "
-        "and at least 90.",
-    )
-    daily_requests_per_user: NonNegativeInt = setting(
-        500, "One person may make this many requests in a day (UTC). This caps what prompts and voice notes cost."
-    )
-    webhook_url: Url | None = setting(
-        None, "Telegram sends updates to this address, which must lead to `PORT`. If unset, the bot polls for them."
-    )
-    webhook_secret: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,256}$")] | None = setting(
-        None, "Telegram sends this secret with each webhook call. If unset, the bot derives one from its token."
-    )
-    port: Annotated[int, Field(ge=1, le=65535)] | None = setting(
-        None, "The bot serves `/healthz`, `/metrics` and the webhook on this port."
-    )
-    painters: Annotated[Literal["local", "remote"], BeforeValidator(str.lower)] = setting(
-        "local",
-        "With `local`, the bot calls the image model itself. With `remote`, it leaves that to `inkbot painter` "
-        "processes, which needs PostgreSQL.",
-    )
+    telegram_bot_token: Token
+    """This is the token that @BotFather gave you for the bot."""
+    telegram_api_url: BaseUrl = TELEGRAM
+    """The bot uses the Bot API server at this root address."""
+    telegram_proxy: Proxy | None = None
+    """Telegram is called through this HTTP or SOCKS5 proxy."""
+    admin_ids: People = Ids()
+    """These user ids are the bot's admins. While it has no admin, it prints a link at start-up, and the first person to
+    open that link becomes one."""
+    allowed_users: IdList = Ids()
+    """The people with these ids may use the bot in private. `*` allows everyone."""
+    allowed_chats: IdList = Ids()
+    """Members of the groups with these ids may use the bot there. `*` allows every group."""
+    daily_pictures_per_user: NonNegativeInt = 20
+    """One person may buy this many pictures in a day (UTC). The bot's admins are exempt."""
+    daily_pictures_per_chat: NonNegativeInt = 50
+    """One chat, group or private, may buy this many pictures in a day (UTC). The bot's admins are exempt."""
+    daily_pictures_total: NonNegativeInt = 200
+    """The whole bot may buy this many pictures in a day (UTC). This limit applies to its admins too."""
+    requests_per_minute: PositiveInt = 30
+    """One person may make this many requests in a minute. They may send three times as many messages and presses, and
+    at least 90."""
+    daily_requests_per_user: NonNegativeInt = 500
+    """One person may make this many requests in a day (UTC). This caps what prompts and voice notes cost."""
+    webhook_url: Url | None = None
+    """Telegram sends updates to this address, which must lead to `PORT`. If unset, the bot polls for them."""
+    webhook_secret: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,256}$")] | None = None
+    """Telegram sends this secret with each webhook call. If unset, the bot derives one from its token."""
+    port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    """The bot serves `/healthz`, `/metrics` and the webhook on this port."""
+    painters: Annotated[Literal["local", "remote"], BeforeValidator(str.lower)] = "local"
+    """With `local`, the bot calls the image model itself. With `remote`, it leaves that to `inkbot painter` processes,
+    which needs PostgreSQL."""
 
     @field_validator("webhook_url")
     @classmethod

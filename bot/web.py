@@ -15,9 +15,8 @@ from bot.settings import Settings, SetupError
 from bot.sources import Polling, Webhook, is_overdue, webhook_secret
 from handlers.context.app import App
 from handlers.delivery.courier import Courier
-from storage.charges import Item
 from storage.database import Database
-from storage.usage import today
+from storage.usage import Item, today
 
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 

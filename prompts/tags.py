@@ -1,9 +1,10 @@
-"""Reads the tags of the writer's reply. It is given all the text so far, so where a stream was cut cannot matter."""
+"""Reads the tags of the writer's reply. It is given all the text so far, so where a stream was cut cannot matter.
+
+It also takes out of people's and models' words the control tags that an image host would obey as a setting.
+"""
 
 import re
 from dataclasses import dataclass
-
-from prompts.replies import without_control_tags, without_control_tags_so_far
 
 _VALUED = ("say", "ratio", "style", "back", "offer")
 _FLAGS = ("new", "retouch")
@@ -27,6 +28,12 @@ _TAG = re.compile(
 )
 _HALF_TAG = re.compile(r"<[/\s]*+(\w*+)[/\s]*+")
 _GAP = "\0"  # where a tag stood
+# stable-diffusion.cpp takes its settings from this tag inside a prompt.
+_CONTROL_TAG = "<sd_cpp_extra_args>"
+_CONTROL = re.compile(
+    r"<sd_cpp_extra_args>(?:(?:(?!<sd_cpp_extra_args>).)*?</sd_cpp_extra_args>|\s*+\{.*)|</?sd_cpp_extra_args>",
+    re.DOTALL | re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,19 @@ def without_tags(reply: str) -> str:
 def as_text(words: str) -> str:
     """A person's words, made so that they can neither end their part of a message nor come back as a tag."""
     return _TAG.sub(lambda tag: tag[0].replace("<", "‹").replace(">", "›"), words)
+
+
+def without_control_tags(text: str) -> str:
+    for _pass in range(3):  # taking one tag out can close the halves of another
+        text = _CONTROL.sub("", text)
+    return _CONTROL.sub("…", text).strip()  # which this cannot
+
+
+def without_control_tags_so_far(partial_reply: str) -> str:
+    """For a stream that may have stopped halfway through a tag."""
+    text = without_control_tags(partial_reply)
+    before, bracket, after = text.rpartition("<")
+    return before.rstrip() if bracket and _CONTROL_TAG.startswith(bracket + after.lower()) else text
 
 
 def _read(reply: str, *, is_whole: bool) -> Tagged:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from providers import documents, heavy
-from providers.extracting import TooLarge, Unreadable
+from providers.documents import TooLarge, Unreadable
 
 if TYPE_CHECKING:
     from aiohttp import AddrInfoType

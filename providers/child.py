@@ -1,6 +1,7 @@
 """The script that `heavy.run` starts. It caps itself before it imports the work."""
 
 import io
+import json
 import pickle
 import resource
 import sys
@@ -11,10 +12,10 @@ SECONDS = 10
 MEMORY_BYTES = 180 * 2**20
 
 
-def _outcome_of(work: str, *arguments: str) -> object:
+def _outcome_of(work: str, arguments: str) -> object:
     source = sys.stdin.buffer if sys.stdin.buffer.seekable() else io.BytesIO(sys.stdin.buffer.read())
     try:
-        return resolve_name(work)(source, *arguments)
+        return resolve_name(work)(source, *json.loads(arguments))
     except MemoryError:
         return MemoryError()
     except Exception as error:

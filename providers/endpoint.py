@@ -48,25 +48,9 @@ class _Client(AsyncOpenAI):
         return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": self.user_agent}
 
 
-class _Bounding(httpx2.AsyncBaseTransport):
+class _BoundedBody(httpx2.AsyncByteStream):
     """The SDK would hold a reply, or an event, of any size."""
 
-    def __init__(self, transport: httpx2.AsyncBaseTransport, service: Service, spares_successes: bool) -> None:
-        self._transport, self._service, self._spares_successes = transport, service, spares_successes
-
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        response = await self._transport.handle_async_request(request)
-        if self._spares_successes and response.is_success:
-            return response
-        headers = response.headers.copy()
-        headers.pop("content-encoding", None)  # the body is counted once it is unpacked
-        return httpx2.Response(response.status_code, headers=headers, stream=_BoundedBody(response, self._service))
-
-    async def aclose(self) -> None:
-        await self._transport.aclose()
-
-
-class _BoundedBody(httpx2.AsyncByteStream):
     def __init__(self, response: httpx2.Response, service: Service) -> None:
         self._response, self._service = response, service
 
@@ -94,7 +78,7 @@ class Provider:
         )
         self.endpoint = endpoint
         transport = httpx2.AsyncHTTPTransport(proxy=endpoint.proxy, limits=limits, socket_options=KEEP_ALIVE)
-        self._http = httpx2.AsyncClient(transport=_Bounding(transport, self.service, self.streams_its_replies))
+        self._http = httpx2.AsyncClient(transport=transport, event_hooks={"response": [self._bound]})
         self._client = _Client(
             api_key=endpoint.key or NO_KEY,
             admin_api_key="",  # or it is taken from the environment
@@ -121,3 +105,9 @@ class Provider:
         with faults_of(self.service, self._client.api_key):
             response = await self._client.post(path, cast_to=httpx2.Response, stream=True, options=options, **payload)
         return cast(httpx2.Response, response)
+
+    async def _bound(self, response: httpx2.Response) -> None:
+        if not (self.streams_its_replies and response.is_success):
+            as_sent = httpx2.Response(response.status_code, headers=response.headers, stream=response.stream)
+            response.headers.pop("content-encoding", None)  # the body is counted once it is unpacked
+            response.stream = _BoundedBody(as_sent, self.service)

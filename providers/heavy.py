@@ -8,6 +8,7 @@ import asyncio
 import ctypes
 import gc
 import io
+import json
 import os
 import pickle
 import platform
@@ -84,12 +85,14 @@ async def turn(size: int | None = None) -> AsyncIterator[None]:
             _has_the_heavy_turn.set(had_it)
 
 
-async def run(work: Callable[..., Result], source: IO[bytes], *arguments: str, seconds: float | None = None) -> Result:
+async def run(
+    work: Callable[..., Result], source: IO[bytes], *arguments: str | float, seconds: float | None = None
+) -> Result:
     """Calls `work(source, *arguments)` in a child process, whose time starts with its turn.
 
     Raises TimeoutError, MemoryError, the work's own error if Inkbot defines it, and ValueError for any other.
     """
-    command = [sys.executable, "-P", child.__file__, f"{work.__module__}:{work.__name__}", *arguments]
+    command = [sys.executable, "-P", child.__file__, f"{work.__module__}:{work.__name__}", json.dumps(arguments)]
     data = source.getvalue() if isinstance(source, io.BytesIO) else None
     async with turn():
         stdin = source if data is None else subprocess.PIPE

@@ -110,7 +110,7 @@ async def in_shape(result: Result, ratio: str | None) -> Result:
 async def _cut(painting: Painting, ratio: str) -> Painting:
     """A picture that is paid for and cannot be cut is kept as it came."""
     with suppress(*pictures.FAILURES):
-        if len(cut := await cutting.middle_of(painting.data, proportion(ratio))) <= PICTURE_BYTES:
+        if len(cut := await cutting.cut(painting.data, proportion(ratio))) <= PICTURE_BYTES:
             return replace(painting, data=cut, edit_state=None)
     return painting
 

@@ -3,24 +3,28 @@
 import asyncio
 import io
 import json
+import secrets
 from collections.abc import AsyncIterator, Sequence
-from contextlib import ExitStack, aclosing, asynccontextmanager
+from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from http import HTTPStatus
-from typing import IO
+from typing import IO, Any
 
 import httpx2
+import pybase64
 from openai import APIStatusError
 
-from providers import heavy, image_requests
-from providers.endpoint import Endpoint, Provider
+from providers import heavy, pictures
+from providers.endpoint import Endpoint, Headers, Provider
 from providers.faults import Cause, Fault, Service, faults_of
-from providers.image_apis.base import Call, ImageApi, ImageOptions, ImageRequest, Reference
+from providers.image_apis.base import Call, ImageApi, ImageOptions, ImageRequest, Inline, Reference
 from providers.image_apis.compatible import Compatible
 from providers.image_replies import PICTURE_BYTES, REPLY_BYTES, Link, Painting, ReplyReader, Result, checked, in_shape
 
 FREE_RETRY_WAITS = (1, 3)
 LONGEST_RETRY_WAIT = 30
+STEP_BYTES = 3 * 2**16  # in threes, so that the pieces of base64 join up
+SHRUNK_EDGES = (2048, 1024, 512)
 
 
 class ImageModel(Provider):
@@ -114,7 +118,7 @@ class ImageModel(Provider):
         with ExitStack() as shrunk_files:
             taken = []
             for original in references:
-                reference = await image_requests.within(original, self.api.bytes_for_each(len(references)))
+                reference = await _within(original, self.api.bytes_for_each(len(references)))
                 if reference is not original:
                     shrunk_files.enter_context(reference.file)
                 taken.append(replace(reference, edit_state=self._replies.own_state(reference.edit_state)))
@@ -144,7 +148,7 @@ class ImageModel(Provider):
         return await self._request(call)
 
     async def _request(self, call: Call) -> IO[bytes]:
-        headers, payload = image_requests.payload_of(call)
+        headers, payload = _payload_of(call)
         with faults_of(self.service, self._client.api_key):
             async with (
                 asyncio.timeout(self.endpoint.timeout),
@@ -157,3 +161,43 @@ async def _collect(chunks: AsyncIterator[bytes], limit: int) -> IO[bytes]:
     """An ordinary picture stays in memory, where a full disk cannot lose it."""
     too_large = Fault(Service.IMAGE, Cause.TOO_LARGE)
     return await heavy.collect(chunks, limit, too_large, in_memory=heavy.LIGHT_BYTES * 4 // 3)
+
+
+def _payload_of(call: Call) -> tuple[Headers, dict[str, Any]]:
+    """The headers, and what else `post` takes. No reference is held in memory whole."""
+    if call.uploads:
+        name = "image" if len(call.uploads) == 1 else "image[]"
+        files = [
+            (name, (f"reference-{n}.{each.format}", each.file, each.mime_type))
+            for n, each in enumerate(call.uploads, 1)
+        ]
+        return {"Content-Type": "multipart/form-data"}, {"body": call.body, "files": files}
+    mark, inlines = secrets.token_hex(), list[Reference]()
+
+    def stand_in(inline: Inline) -> str:
+        inlines.append(inline.reference)
+        return f"data:{inline.reference.mime_type};base64,{mark}" if inline.as_url else mark
+
+    head, *tails = json.dumps(call.body, default=stand_in).encode().split(mark.encode())
+
+    async def pieces() -> AsyncIterator[bytes]:
+        yield head
+        for reference, tail in zip(inlines, tails, strict=True):
+            reference.file.seek(0)
+            while step := reference.file.read(STEP_BYTES):
+                yield pybase64.b64encode(step)
+            yield tail
+
+    length = len(head) + sum(map(len, tails)) + sum(-(-heavy.size_of(each.file) // 3) * 4 for each in inlines)
+    return {"Content-Length": str(length)}, {"content": pieces()}
+
+
+async def _within(reference: Reference, limit: int | None) -> Reference:
+    """The reference itself, or else a shrunk one, which has no edit state and whose file the caller closes."""
+    if limit is None or heavy.size_of(reference.file) <= limit:
+        return reference
+    with suppress(*pictures.FAILURES):
+        for edge in SHRUNK_EDGES:
+            if len(shrunk := await heavy.run(pictures.as_jpeg, reference.file, edge)) <= limit:
+                return Reference(await heavy.set_aside(shrunk), "jpeg")
+    raise Fault(Service.IMAGE, Cause.REJECTED, "A reference picture is too large for it, and could not be shrunk.")

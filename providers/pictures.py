@@ -95,17 +95,8 @@ async def converting(work: Callable[..., Converted], *arguments: object) -> Conv
 
 
 async def light_photo(data: bytes, edge: int = PHOTO_EDGE) -> bytes | None:
-    """As much of a picture as Telegram would keep, or None if that takes `heavy_photo`. Raises ValueError."""
+    """As much of a picture as Telegram would keep, or None if that takes a child process. Raises ValueError."""
     return await converting(_light_photo, data, edge)
-
-
-async def heavy_photo(file: IO[bytes], edge: int = PHOTO_EDGE) -> bytes:
-    return await heavy.run(shrunk, file, str(edge))
-
-
-def shrunk(file: IO[bytes], edge: str) -> bytes:
-    """For `heavy.run`, whose arguments are text."""
-    return as_jpeg(file, int(edge))
 
 
 def _light_photo(data: bytes, edge: int) -> bytes | None:

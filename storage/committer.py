@@ -16,11 +16,17 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from storage.outages import RETRY_SECONDS, is_outage
 from storage.records import IDS_PER_SECOND
 from storage.tables import receipts
 
 SHARING_SECONDS = 0.02  # after this a transaction takes in no more writes
+RETRY_SECONDS = 0.5
+_OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+_PASSING_IN_SQLITE = tuple(
+    f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "NOMEM", "PROTOCOL")
+)
+# The connection, a deadlock, resources, a lock, the operator, and the system.
+_PASSING_IN_POSTGRES = ("08", "40", "53", "55P03", "57", "58")
 
 _NEW_RECEIPT = postgresql.insert(receipts)
 _SIGN = _NEW_RECEIPT.on_conflict_do_update(
@@ -110,6 +116,17 @@ class Committer:
             except sa.exc.SQLAlchemyError:
                 await asyncio.sleep(RETRY_SECONDS)
         return False
+
+
+def is_outage(error: Exception) -> bool:
+    """Whether waiting can help. The drivers raise the same classes for a query with a mistake in it."""
+    if code := getattr(getattr(error, "orig", error), "sqlite_errorname", None):
+        return bool(code.startswith(_PASSING_IN_SQLITE))
+    if not isinstance(error, sa.exc.DBAPIError):
+        return isinstance(error, _OUTAGES)
+    state = getattr(error.orig, "sqlstate", None) or ""
+    may_pass = not error.statement or state.startswith(_PASSING_IN_POSTGRES)
+    return error.connection_invalidated or (may_pass and isinstance(error, _OUTAGES))
 
 
 def _fail(batch: list[_Write], error: Exception) -> None:

@@ -24,7 +24,7 @@ async def copy(source: Database, target: Database) -> int:
         if (await schema.revision_of(target) or revision) > revision:
             raise StoreError("the target was prepared by a later Inkbot than the source: name a new database")
         async with source.engine.connect() as old, schema.changing(target) as new:
-            await schema.upgrade(new, revision)
+            await new.run_sync(schema.upgrade, revision)
             await _hold_snapshot(source, old)
             return sum([await _copy_table(table, old, new) for table in await new.run_sync(_own_tables)])
 

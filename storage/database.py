@@ -12,9 +12,8 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from storage import sqlite
-from storage.committer import Committer
+from storage.committer import RETRY_SECONDS, Committer, is_outage
 from storage.gate import Gate
-from storage.outages import RETRY_SECONDS, is_outage
 
 log = logging.getLogger(__name__)
 Connection = AsyncConnection

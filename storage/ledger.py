@@ -19,8 +19,6 @@ from itertools import accumulate
 
 import sqlalchemy as sa
 
-from storage import charges
-from storage.charges import Charge
 from storage.database import Connection, Queries, reads, records, writes
 from storage.pictures import Picture, add_picture, copy_picture
 from storage.records import IDS_PER_UPDATE, Draft, Json, Seat
@@ -28,7 +26,7 @@ from storage.renders import UNSENT, Delay, Delivery, Order, Progress, Purchase, 
 from storage.seats import seat_row, select_draft
 from storage.sql import FINISHED, UNSETTLED, add_if_new, at, every, first, matching, put, unerased
 from storage.tables import drafts, purchases, renders
-from storage.usage import Quota, Spent, count, pictures_today, today
+from storage.usage import Charge, Quota, Spent, correct_charge, count, pictures_today, reserve_dollars, today
 
 _MAY_BE_BILLED = renders.c.state.not_in([RenderState.FAILED, RenderState.CANCELLED])
 _AWAITED = (RenderState.SENT, RenderState.UNKNOWN)
@@ -83,7 +81,7 @@ class Ledger(Queries):
         ]
         for page in pages:
             await put(db, drafts, page.row)
-        await charges.reserve(db, list(map(_charge_for, entered)), budget)
+        await reserve_dollars(db, list(map(_charge_for, entered)), budget)
         await db.execute(renders.insert(), [render.row for render in entered])
         await count(db, day, seat, pictures=purchase.counts_as)
         await _select_if_their_own(db, purchase)
@@ -149,7 +147,7 @@ class Ledger(Queries):
         """
         if not originals:
             raise ValueError("a render that brought no picture has failed")
-        await charges.correct(db, render_id, tokens=tokens, **({} if dollars is None else {"dollars": dollars}))
+        await correct_charge(db, render_id, tokens=tokens, **({} if dollars is None else {"dollars": dollars}))
         owed = {"state": RenderState.STORED, "revised_prompt": revised, "told": False, "settled": False}
         if not (render := await _move(db, render_id, _AWAITED, link=None, **owed)):
             return
@@ -169,7 +167,7 @@ class Ledger(Queries):
         if render and isinstance(render.kind, SetPage):
             await withdraw(db, _held_for(render))
         if is_free and (render or not await db.scalar(sa.select(renders.c.id).where(renders.c.id == render_id))):
-            await charges.correct(db, render_id, dollars=0)  # also if the chat was erased meanwhile
+            await correct_charge(db, render_id, dollars=0)  # also if the chat was erased meanwhile
 
     @writes
     async def cancel(self, db: Connection, seat: Seat, before: int) -> list[Render]:
@@ -260,7 +258,7 @@ async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render
     )
     for render in withdrawn:
         await _give_back(db, render)
-        await charges.correct(db, render.id, dollars=0)
+        await correct_charge(db, render.id, dollars=0)
     stands = sa.exists().where(renders.c.purchase_id == purchases.c.id, renders.c.state != RenderState.CANCELLED)
     affected = purchases.c.id.in_([render.purchase_id for render in withdrawn])
     await db.execute(purchases.update().where(affected, ~stands).values(once=None))  # so it can be approved again
@@ -285,16 +283,8 @@ async def _select_if_their_own(db: Connection, purchase: Purchase) -> None:
 
 
 def _charge_for(render: Render) -> Charge:
-    return Charge(
-        id=str(render.id),
-        day=render.day,
-        person_id=render.person_id,
-        chat_id=render.chat_id,
-        service="image",
-        purpose=render.kind.name,
-        model=render.order.model,
-        dollars=render.order.listed_dollars,
-    )
+    charge = Charge.of(render.seat, "image", render.kind.name, render.order.model, render.order.listed_dollars)
+    return replace(charge, id=str(render.id), day=render.day)
 
 
 async def _give_back(db: Connection, render: Render) -> None:

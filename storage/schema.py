@@ -33,7 +33,7 @@ async def migrate(database: Database) -> None:
     with explained():
         async with changing(database) as db:
             if not current:
-                await upgrade(db, REVISIONS[-1])
+                await db.run_sync(upgrade, REVISIONS[-1])
 
 
 @asynccontextmanager
@@ -47,17 +47,13 @@ async def changing(database: Database) -> AsyncIterator[Connection]:
         yield db
 
 
-async def upgrade(db: Connection, revision: str) -> None:
-    await db.run_sync(_upgrade, revision)
-
-
 def _revision(connection: sa.Connection) -> str | None:
     if not sa.inspect(connection).has_table("alembic_version"):
         return None
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def _upgrade(connection: sa.Connection, revision: str) -> None:
+def upgrade(connection: sa.Connection, revision: str) -> None:
     from alembic import command, config
 
     settings = config.Config(attributes={"connection": connection})

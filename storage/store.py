@@ -3,8 +3,6 @@
 from storage import schema
 from storage.access import Access
 from storage.cards import Cards
-from storage.characters import Characters
-from storage.charges import Charges
 from storage.chats import Chats
 from storage.database import Database
 from storage.drafts import Drafts
@@ -14,10 +12,10 @@ from storage.gallery import Gallery
 from storage.inbox import Inbox
 from storage.ledger import Ledger
 from storage.pictures import Pictures
+from storage.saved import Characters, Templates
 from storage.seats import Seats
-from storage.templates import Templates
 from storage.turns import Turns
-from storage.usage import Usage
+from storage.usage import Charges, Usage
 
 
 class Store:

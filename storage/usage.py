@@ -1,22 +1,28 @@
-"""What each person has used in each chat, by UTC day."""
+"""What each person has used in each chat, by UTC day, and what it cost.
 
+A call to a model is charged before it is made, and corrected after, so a kill loses no charge.
+"""
+
+import secrets
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, Self
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Queries, reads
+from storage.database import Connection, Queries, reads, records, writes
 from storage.records import Seat
-from storage.sql import matching, put
+from storage.sql import add_if_new, every, matching, put
 from storage.tables import charges, usage
 
 COUNTS = ("pictures", "requests")
 Scope = Literal["person", "chat", "total"]
 Quota = dict[Scope, int]
 
-UNPRICED = sa.func.count() - sa.func.count(charges.c.dollars)
+_UNPRICED = sa.func.count() - sa.func.count(charges.c.dollars)
+_DOLLARS = sa.func.coalesce(sa.func.sum(charges.c.dollars), 0)
+_SPENT = sa.select(_DOLLARS).where(matching(charges, "day"))
 _REQUESTS_MADE = sa.select(sa.func.sum(usage.c.requests)).where(matching(usage, "day", "person_id"))
 
 
@@ -85,7 +91,7 @@ class Usage(Queries):
             "chat_tokens": total(charges.c.tokens, ~is_image),
             "image_tokens": total(charges.c.tokens, is_image),
             "dollars": sa.func.sum(charges.c.dollars),
-            "unpriced": UNPRICED,
+            "unpriced": _UNPRICED,
         }
         sums = defaultdict[int, Counter[str]](Counter)
         for table, columns in ((usage, counted), (charges, charged)):
@@ -94,3 +100,80 @@ class Usage(Queries):
                 sums[key].update({name: amount or 0 for name, amount in zip(columns, amounts, strict=True)})
         found = [Tally(key, **amounts) for key, amounts in sums.items()]
         return sorted(found, key=lambda tally: (tally.dollars, tally.pictures, tally.requests), reverse=True)
+
+
+@dataclass(frozen=True)
+class Charge:
+    """One call to a model. It holds none of people's words, and outlives /forget."""
+
+    id: str  # a render's is the render's own
+    day: str
+    person_id: int
+    chat_id: int
+    service: str
+    purpose: str
+    model: str
+    dollars: float | None  # None if the price is unknown
+    tokens: int = 0
+
+    @classmethod
+    def of(cls, seat: Seat, service: str, purpose: str, model: str, dollars: float | None, tokens: int = 0) -> Self:
+        return cls(
+            secrets.token_hex(12), today(), seat.person_id, seat.chat_id, service, purpose, model, dollars, tokens
+        )
+
+
+@dataclass(frozen=True)
+class Item:
+    service: str
+    model: str
+    dollars: float
+    unpriced: int  # calls
+
+
+class Charges(Queries):
+    @writes
+    async def open(self, db: Connection, expected: Charge, budget: float | None = None) -> None:
+        """Raises Spent if nothing is left of the budget."""
+        if budget is not None and (spent := await _spent_today(db)) >= budget:
+            raise Spent("budget", budget, spent)
+        await add_if_new(db, charges, vars(expected))
+
+    @writes
+    async def reserve(self, db: Connection, expected: Charge, budget: float | None) -> None:
+        await reserve_dollars(db, [expected], budget)
+
+    @records
+    async def close(self, db: Connection, charge: Charge) -> None:
+        await put(db, charges, vars(charge))
+
+    @reads
+    async def spent_today(self, db: Connection) -> float:
+        return await _spent_today(db)
+
+    @reads
+    async def for_render(self, db: Connection, render_id: int) -> float | None:
+        dollars: float | None = await db.scalar(sa.select(charges.c.dollars).where(charges.c.id == str(render_id)))
+        return dollars
+
+    @reads
+    async def by_model(self, db: Connection, since: str) -> list[Item]:
+        kind = charges.c.service, charges.c.model
+        query = sa.select(*kind, _DOLLARS.label("dollars"), _UNPRICED.label("unpriced")).where(charges.c.day >= since)
+        return await every(db, Item, query.group_by(*kind).order_by(*kind))
+
+
+async def reserve_dollars(db: Connection, expected: list[Charge], budget: float | None) -> None:
+    """Raises Spent if they do not all fit the budget. What is free always fits."""
+    dollars = sum(charge.dollars or 0 for charge in expected)
+    if budget is not None and dollars and round((spent := await _spent_today(db)) + dollars, 9) > budget:
+        raise Spent("budget", budget, spent)
+    await db.execute(charges.insert(), [vars(charge) for charge in expected])
+
+
+async def correct_charge(db: Connection, render_id: int, **figures: float) -> None:
+    await db.execute(charges.update().where(charges.c.id == str(render_id)).values(figures))
+
+
+async def _spent_today(db: Connection) -> float:
+    return await db.scalar(_SPENT, {"day": today()}) or 0

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from prompts import messages
+from prompts.messages import call, numbered
 from prompts.structures import Concept, Covers
 from providers import articles
-from providers.extracting import Unreadable
+from providers.documents import Unreadable
 from storage.records import Attachment, Part, Request, Turn
 from storage.store import Store
 from studio import attachments
@@ -91,8 +91,9 @@ async def suggest_covers(job: StudioJob, earlier: Concepts | None) -> Concepts:
         request = await article_in(job)
         article = request.text if _link_in(job) else job.request.text  # a document's caption may be its title
         wishes = list(request.wishes)
-    seen = [f"{each.title}: {each.scene}" for each in earlier.concepts] if earlier else []
-    covers = await job.structure(Covers, messages.suggest_covers(article, job.language_name, seen, wishes))
+    seen = numbered([f"{each.title}: {each.scene}" for each in earlier.concepts] if earlier else [])
+    asked = call("cover", language=job.language_name, article=article, earlier_concepts=seen, wishes=numbered(wishes))
+    covers = await job.structure(Covers, asked)
     return Concepts(concepts=covers.concepts, language=job.language, article=article, wishes=wishes)
 
 

@@ -6,13 +6,12 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import IO
 
-from providers import documents, extracting, heavy, pictures
+from providers import documents, heavy, pictures
 from providers.articles import ARTICLE_BYTES
 from providers.faults import Service
 from providers.prices import Used
 from storage.pictures import Picture
 from storage.records import Attachment, Part
-from studio.charging import charged
 from studio.core import Studio
 from studio.jobs import StudioJob
 from studio.refusals import Reason, Refused
@@ -52,10 +51,10 @@ def check(studio: Studio, part: Part, size: int, seconds: float = 0) -> None:
         raise Refused(past_it)
 
 
-def limit_passed(error: extracting.Unreadable, file_name: str | None = None) -> Reason | None:
+def limit_passed(error: documents.Unreadable, file_name: str | None = None) -> Reason | None:
     """None if something else kept the page or the document from being read."""
     return {
-        extracting.TooLarge: limit_of(Attachment.FILE, file_name)[1],
+        documents.TooLarge: limit_of(Attachment.FILE, file_name)[1],
         documents.TooSlow: Reason.TOO_SLOW_TO_READ,
         documents.TooComplex: Reason.TOO_COMPLEX_TO_READ,
     }.get(type(error))
@@ -93,7 +92,7 @@ async def _heard(job: StudioJob, voice_note: IO[bytes]) -> str:
     if not (model := job.studio.speech_model):
         raise Refused(Reason.VOICE_IS_OFF)
     used = Used(seconds=heavy.size_of(voice_note) / VOICE_BYTES_PER_SECOND)
-    async with charged(job.studio, job.seat, model, "voice", lambda: used):
+    async with job.studio.charged(job.seat, model, "voice", lambda: used):
         words, told = await model.hear(voice_note)
         used = replace(told, seconds=told.seconds or used.seconds)
     job.studio.owner.note_success(Service.SPEECH)
@@ -104,9 +103,9 @@ async def _text_in(file: IO[bytes], file_name: str | None) -> str:
     is_packed = suffix_of(file_name) in PACKED_SUFFIXES
     try:
         text = await documents.read(file, suffix_of(file_name))
-    except extracting.Locked:
+    except documents.Locked:
         raise Refused(Reason.LOCKED) from None
-    except extracting.Unreadable as error:
+    except documents.Unreadable as error:
         raise Refused(limit_passed(error, file_name) or (Reason.DAMAGED if is_packed else Reason.NOT_TEXT)) from None
     if not text:
         raise Refused(Reason.SCANNED if is_packed else Reason.EMPTY_FILE)

@@ -24,7 +24,6 @@ from storage.renders import (
 )
 from storage.usage import Quota, Spent
 from studio import sets
-from studio.charging import watch_budget
 from studio.core import SKETCHES, Studio
 from studio.refusals import Reason, Refused
 
@@ -203,7 +202,7 @@ async def _pay(
     if not renders:
         raise Refused(Reason.ALREADY_SKETCHED if isinstance(kind, Sketches) else Reason.ALREADY_APPROVED)
     studio.bell.set()
-    studio.tasks.spawn(watch_budget(studio))
+    studio.tasks.spawn(studio.watch_budget())
     return renders
 
 

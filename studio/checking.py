@@ -5,7 +5,7 @@ import logging
 from contextlib import suppress
 
 from prompts import messages, structures, tags
-from prompts.replies import without_control_tags
+from prompts.tags import without_control_tags
 from providers import pictures
 from providers.chat import Reply
 from providers.faults import Fault
@@ -13,7 +13,6 @@ from providers.prices import guess_tokens
 from storage.renders import Render
 from storage.usage import Spent
 from studio import language
-from studio.charging import charged
 from studio.core import Studio
 from studio.words import clip
 
@@ -35,7 +34,7 @@ async def check(studio: Studio, render: Render, copy: bytes | None = None) -> No
         call, came = messages.check_picture(requests, language.english_name(studio.language_of(draft)), copy), Reply()
         sent = guess_tokens(call[0]["content"], *requests) + COPY_TOKENS
         try:
-            async with charged(studio, render.seat, model, "check", lambda: came.used_after(sent)):
+            async with studio.charged(render.seat, model, "check", lambda: came.used_after(sent)):
                 reply = await model.complete(call, as_json=True, into=came)
             found = structures.parse(structures.Findings, reply.text).missed
         except (Fault, Spent, ValueError) as error:

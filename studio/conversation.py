@@ -1,6 +1,7 @@
 """What a person's next words mean. `next_step` decides it, with no I/O, from their state and their message."""
 
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import assert_never
 
 from storage.records import Attachment, Opening, Seat, ToFollow, ToGoOn, ToRetouch, Turn, TurnState
@@ -69,36 +70,19 @@ class Join:
 
 
 @dataclass(frozen=True)
-class StartAfresh:
-    pass
-
-
-@dataclass(frozen=True)
-class OfferCover:
-    pass
-
-
-@dataclass(frozen=True)
-class PointToApprove:
-    """The words only agree, and words never buy."""
-
-
-@dataclass(frozen=True)
 class PointToSketch:
     number: int
 
 
-@dataclass(frozen=True)
-class PointToRetry:
-    """Words cannot mend that failure, such as a cover's."""
+class Do(Enum):
+    START_AFRESH = auto()
+    OFFER_A_COVER = auto()
+    POINT_TO_APPROVE = auto()  # the words only agree, and words never buy
+    POINT_TO_RETRY = auto()  # words cannot mend that failure, such as a cover's
+    REFUSE = auto()  # there is nothing in it to work from
 
 
-@dataclass(frozen=True)
-class Unusable:
-    pass
-
-
-Step = Begin | Join | StartAfresh | OfferCover | PointToApprove | PointToSketch | PointToRetry | Unusable
+Step = Begin | Join | PointToSketch | Do
 
 
 async def state_of(store: Store, seat: Seat) -> State:
@@ -126,18 +110,18 @@ def next_step(state: State, message: Message) -> Step:
     if isinstance(state, Working) and message.album and message.album in (each.album for each in state.turn.parts):
         return Join(state.turn.id)
     if _only_agrees(state, message):
-        return PointToApprove()
+        return Do.POINT_TO_APPROVE
     if message.sketches and not message.attachment and 0 < (number := number_in(message.text) or 0) <= message.sketches:
         return PointToSketch(number)
     if message.points_at_something and not isinstance(target, Opening | ToFailure):
-        return StartAfresh()
+        return Do.START_AFRESH
     if not message.text and not message.attachment:
-        return Unusable()
+        return Do.REFUSE
     match target:
         case ToFailure(turn) if turn.awaits_more:
             return Join(turn.id)
         case ToFailure(turn):
-            return _reply(state, turn.opening) if turn.opening.is_for_a_prompt else PointToRetry()
+            return _reply(state, turn.opening) if turn.opening.is_for_a_prompt else Do.POINT_TO_RETRY
         case Opening():
             return _reply(state, target)
         case ToFile(attachment, is_waiting=False):
@@ -155,7 +139,7 @@ def _reply(state: State, opening: Opening) -> Step:
 
 def _go_on(state: State, message: Message) -> Step:
     if not isinstance(state, Asked) and (message.is_link or message.attachment == Attachment.FILE):
-        return OfferCover()
+        return Do.OFFER_A_COVER
     is_photo, new_idea = message.attachment == Attachment.PHOTO, Begin(Opening())
     match state:
         case Asked(question):

@@ -28,9 +28,13 @@ async def advance(job: StudioJob, earlier: Notes | None) -> Unfinished | Written
     if says_none(job.request.text):
         notes = notes.model_copy(update={part: [] for part in asked if "goal" not in asked})
     elif job.request.text:
-        notes = notes.updated(await job.structure(Notes, messages.take_notes(notes, asked, job.request.text)))
+        call = messages.call(
+            "interviewer", notes=notes.model_dump_json(), asked=", ".join(asked), answer=job.request.text
+        )
+        notes = notes.updated(await job.structure(Notes, call))
     if notes.missing:
         return Unfinished(notes=notes, language=job.language)
-    written = await job.structure(WrittenTemplate, messages.write_template(notes), notes.variables or ())
+    call = messages.call("templater", notes=notes.model_dump_json())
+    written = await job.structure(WrittenTemplate, call, notes.variables or ())
     name = re.sub(r"[\W_]+", "-", written.name.casefold())[:NAME_LENGTH].strip("-")
     return WrittenTemplate(name=name or "template", template=written.template)

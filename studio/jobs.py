@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from prompts import replies, structures
+from prompts import structures, tags
 from prompts.messages import Messages, ask_for_repair
 from prompts.structures import Shape
 from providers.chat import Reply
@@ -12,7 +12,6 @@ from providers.faults import Cause, Fault, Service
 from providers.prices import guess_tokens
 from storage.records import Draft, Json, Opening, Request, Turn, TurnState
 from studio import language
-from studio.charging import charged
 from studio.core import Studio
 
 OnText = Callable[[str], None]
@@ -93,7 +92,7 @@ class StudioJob:
         used = partial(came.used_after, guess_tokens(*(each["content"] for each in messages)))
         # A card that is out is owed its translation, whatever is left of the budget.
         is_open = self.turn.state == TurnState.OPEN
-        async with charged(self.studio, self.seat, model, purpose or self.opening.kind, used, may_refuse=is_open):
+        async with self.studio.charged(self.seat, model, purpose or self.opening.kind, used, may_refuse=is_open):
             reply = await model.complete(messages, on_text, as_json=as_json, into=came)
         self.studio.owner.note_success(Service.CHAT)
-        return replies.without_control_tags(reply.text)
+        return tags.without_control_tags(reply.text)

@@ -28,8 +28,8 @@ async def crop_of(store: Store, picture_id: int, ratio: str) -> Reference:
     """The part with the most drawing in it. The caller closes its file."""
     async with heavy.turn(await store.pictures.size_of(picture_id)):
         picture = await store.pictures.get(picture_id)
-        cut = await _unless_it_fails(cutting.most_drawn_part_of(picture.data, proportion(ratio))) if picture else None
-        if not cut:
+        cutting_it = picture and cutting.cut(picture.data, proportion(ratio), around_the_drawing=True)
+        if not (cut := cutting_it and await _unless_it_fails(cutting_it)):
             raise Refused(Reason.TOO_LARGE_TO_CROP)
         return Reference(await heavy.set_aside(cut), pictures.identify(cut).format)
 
@@ -80,4 +80,4 @@ async def _heavy_photo_of(store: Store, picture_id: int, edge: int) -> bytes | N
     if not (original := await copy_of(store, picture_id)):
         return None
     with original.file:
-        return await pictures.heavy_photo(original.file, edge)
+        return await heavy.run(pictures.as_jpeg, original.file, edge)

@@ -8,7 +8,7 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import assert_never
 
-from prompts.painting import ENLARGE, FINISH, MATCH
+from prompts.messages import ENLARGE, FINISH, MATCH
 from providers.faults import Cause, Fault
 from providers.image_apis.base import ImageRequest, Reference
 from providers.image_replies import Link, Result

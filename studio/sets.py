@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from prompts import messages, structures
 from prompts.messages import SUMMARY_LENGTH, Messages
-from prompts.replies import without_control_tags
+from prompts.tags import without_control_tags
 from storage.records import Draft, Page, Plan, Prompt, Request
 from studio import drafting
 from studio.core import Studio
@@ -81,15 +81,17 @@ async def _messages(following: NextDraft, text: str, words: str, earlier: Plan |
     job, request, chat_id = following.job, following.request, following.job.seat.chat_id
     painted = await job.store.ledger.get(chat_id, request.anchor_id) if request.anchor_id else None
     cover = await job.store.drafts.get(chat_id, painted.draft_id) if painted else None
-    return messages.plan_pages(
-        text,
-        job.language_name,
+    wishes = [*request.wishes, *[each.text for each in following.line if each.text][1:]]
+    return messages.call(
+        "planner",
+        text=text,
+        language=job.language_name,
         style=job.studio.styles[request.style].description,
         cover=cover.scene[:SUMMARY_LENGTH] if cover else "",
         references=", ".join(following.names.get(each, "a photo") for each in request.photos),
         plan=structures.Plan.model_validate(earlier, from_attributes=True).model_dump_json() if earlier else "",
-        wishes=[*request.wishes, *[each.text for each in following.line if each.text][1:]],
-        request=words,
+        earlier_wishes=messages.numbered(wishes)[-SUMMARY_LENGTH:],
+        new_request=words,
     )
 
 

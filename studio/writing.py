@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
-from prompts import messages, replies, tags, writer
-from prompts.messages import Messages
+from prompts import messages, tags, writer
+from prompts.messages import SUMMARY_LENGTH, Messages
 from prompts.structures import Ideas
 from prompts.styles import STYLE_LENGTH
 from prompts.tags import Tagged
@@ -21,6 +21,8 @@ from studio.refusals import Reason, Refused
 from studio.talk import Answer, Talk
 
 log = logging.getLogger(__name__)
+
+ARTICLE_LENGTH = 1_500  # its title and its opening
 
 Preview = Callable[[Callable[[], Tagged]], None]  # is given a way to read the reply so far, for when it has room
 
@@ -77,7 +79,7 @@ class _Writer:
             following = following.as_new_idea(following.brought)
         following = await following.with_characters()
         if following.subject == Prompt(is_exact=True):
-            if not (prompt := replies.without_control_tags(following.request.text)):
+            if not (prompt := tags.without_control_tags(following.request.text)):
                 raise Refused(Reason.NO_WORDS)
             return following.written(prompt)
         reply = self._followable(await self._ask(following), following)
@@ -128,31 +130,40 @@ class _Writer:
         return tags.read(await self.job.complete(call, on_text if self.preview else None))
 
     async def _messages(self, following: NextDraft, *, wants_prompt: bool) -> Messages:
-        job, request, parent = self.job, following.request, following.parent
+        """The history follows what never changes and grows only at its end, so that hosts can cache it."""
+        job, request, parent, waiting_edit = self.job, following.request, following.parent, following.waiting_edit
         if isinstance(following.subject, Retouch):
-            return messages.write_retouch(following.subject.shows, following.waiting_edit, request.text)
-        situation = writer.Situation(
-            styles=job.studio.styles,
-            ratios=RATIOS,
-            history=[writer.Entry(each.text, each.exchange, each.style) for each in following.line if each.text],
-            intent=next((each.intent for each in reversed(following.line) if each.intent), ""),
-            style=request.style,
-            ratio=request.ratio,
+            shows = following.subject.shows[:SUMMARY_LENGTH]
+            return messages.call(
+                "retoucher", picture=shows, previous_instruction=waiting_edit, new_request=request.text
+            )
+        history = [writer.Entry(each.text, each.exchange, each.style) for each in following.line if each.text]
+        styles = (f"{each.key} ({each.name}): {each.description or 'No set manner.'}" for each in job.studio.styles)
+        article = await articles.remembered(job, request.article_id) if parent else ""  # a concept needs none
+        picture = "Painted, and it can be retouched." if following.retouchable else "None to retouch."
+        if waiting_edit:
+            picture += f" This retouch of it awaits approval: {waiting_edit}"
+        return messages.call(
+            "writer",
+            styles="\n".join(styles),
+            ratios=", ".join(RATIOS),
+            history=writer.numbered(history),
+            intent=next((each.intent for each in reversed(following.line) if each.intent), "")[:SUMMARY_LENGTH],
+            current_style=request.style,
+            current_ratio=request.ratio,
             series=job.opening.aim.scene if isinstance(job.opening.aim, ToFollow) and not self.is_new_idea else "",
-            article=await articles.remembered(job, request.article_id) if parent else "",  # a concept needs none
-            characters=request.characters,
-            photos=len(request.photos),
+            article=article[:ARTICLE_LENGTH],
+            characters=", ".join(request.characters),
+            reference_photos=str(len(request.photos) or ""),
             previous_prompt=parent.scene if parent else "",
-            has_picture=bool(following.retouchable),
-            waiting_edit=following.waiting_edit,
-            exchanges=() if self.is_new_idea else self.recent.exchanges,
+            picture=picture if parent else "",
+            exchanges="" if self.is_new_idea else "\n\n".join(self.recent.exchanges),
             language=job.language_name,
-            button_labels=self.wording.buttons,
+            button_labels=", ".join(f"{name} = {label}" for name, label in self.wording.buttons.items()),
             failed_request="" if self.is_new_idea else job.waiting.text,
-            request=job.latest.text,
-            wants_prompt=wants_prompt,
+            new_request=job.latest.text,
+            wanted="A prompt. Words alone will not do this time." if wants_prompt else "",
         )
-        return writer.write(situation)
 
     def _followable(self, reply: Tagged, following: NextDraft) -> Tagged:
         """The reply with only the tags that can be followed, each spelled as the studio spells it."""
@@ -208,7 +219,7 @@ async def translate(job: StudioJob, draft: Draft, on_text: OnText | None = None)
     """Stores it too. It is empty if it failed."""
     if draft.translation is not None:
         return draft.translation
-    call = messages.translate(draft.prompt, language.english_name(draft.language))
+    call = messages.call("translator", language=language.english_name(draft.language), prompt=draft.prompt)
     try:
         translation = tags.without_tags(await job.complete(call, on_text, purpose="translation"))
     except Fault as fault:

@@ -42,7 +42,8 @@ def page() -> str:
 def _row(name: str, field: FieldInfo) -> str:
     shown = f"`{field.default}`" if field.default and isinstance(field.default, str | int) else "unset"
     shown = "`on`" if field.default is True else shown
-    return f"| `{name.upper()}` | {'required' if field.is_required() else shown} | {field.description} |\n"
+    meaning = " ".join(str(field.description).split())
+    return f"| `{name.upper()}` | {'required' if field.is_required() else shown} | {meaning} |\n"
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class Options:
-    words: str
+    words: Sequence[str]
     style: str
     ratio: str
     references: Sequence[Path]
@@ -60,9 +60,13 @@ class Options:
     yes: bool
     as_json: bool
 
+    @property
+    def text(self) -> str:
+        return " ".join(self.words).strip()
+
     def check(self) -> None:
         """All that needs no settings."""
-        if not self.words:
+        if not self.text:
             raise SetupError('Describe the picture, as in: inkbot draw "a fisherman on a winter river"')
         if self.ratio and as_ratio(self.ratio) not in RATIOS:
             raise SetupError(f"--ratio {self.ratio}: it must be one of {', '.join(RATIOS)}.")
@@ -99,13 +103,13 @@ class _Drawing:
 
     async def run(self) -> None:
         options = self.options
-        attachments.check_length(options.words)
+        attachments.check_length(options.text)
         request = Request(
             photos=await self._keep_references(),
             style=options.style and self.studio.styles.named(options.style),
             ratio=as_ratio(options.ratio),
         )
-        await self._write(await self._begin(Opening(request=request), options.words, may_talk=False))
+        await self._write(await self._begin(Opening(request=request), options.text, may_talk=False))
         if options.yes or await self._is_approved():
             assert self.latest
             await self._paint(self.latest[1])

@@ -1,14 +1,17 @@
-"""The terminal's own store, which several runs may share. Each run has a seat in it, and tends only its own renders."""
+"""A run's settings and its store. Several runs may share that: each has a seat there, and tends its own renders."""
 
 import fcntl
+import sys
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, redirect_stdout
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import IO
 
 import platformdirs
 
-from bot.settings import SetupError
+from bot.settings import SetupError, StudioSettings
 from bot.terminal import console
 from providers.faults import Cause
 from providers.image_replies import Link
@@ -22,8 +25,22 @@ OWNER = 1  # the id of the one chat and the one person. A run's id is its topic
 _OPENING = 0  # the byte of the lock file that is held while the store is prepared
 
 
-def database_url() -> str:
-    return copying.url_of(platformdirs.user_data_path("inkbot") / "terminal.db")
+def load_settings(env_file: Path | None) -> StudioSettings:
+    """From the environment and one file: a `.env` in the working directory may be a stranger's. It asks for a key."""
+    if env_file and not env_file.exists():
+        raise SetupError(f"--env-file {env_file}: there is no such file.")
+    file = env_file or platformdirs.user_config_path("inkbot") / ".env"
+    load = partial(StudioSettings.load, file, database_url=_database_url(), dyno=None)
+    try:
+        return load()
+    except SetupError:
+        if not console.is_attended():
+            raise
+    from bot.first_run import ask_for_keys
+
+    with redirect_stdout(sys.stderr):
+        ask_for_keys(load, file)
+    return load()
 
 
 @dataclass(frozen=True)
@@ -44,7 +61,7 @@ class Run:
 @asynccontextmanager
 async def own_run() -> AsyncIterator[Run]:
     """A run locks the byte of the lock file that has its id. The system lets go of that however the run ends."""
-    async with aclosing(Database(database_url())) as database:
+    async with aclosing(Database(_database_url())) as database:
         store, file = Store(database), database.file
         assert file
         try:
@@ -70,6 +87,10 @@ async def own_run() -> AsyncIterator[Run]:
 
 def how_to_save(render: Render) -> str:
     return f"To get it at no cost, run: inkbot save {render.id}"
+
+
+def _database_url() -> str:
+    return copying.url_of(platformdirs.user_data_path("inkbot") / "terminal.db")
 
 
 def _has_ended(seat: Seat, locks: IO[bytes]) -> bool:

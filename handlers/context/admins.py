@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
-from handlers.context.people import language_of
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.causes import why_it_failed
 from handlers.ui.messenger import Address, Content, Messenger, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import dollars, lines
 from providers.faults import Cause, Service
+from storage.records import Seat
 from storage.store import Store
 from storage.usage import today
 from studio.concurrency import Tasks
 from studio.core import Owner
+from studio.language import ENGLISH
 
 _SETTING_AT_FAULT = {
     Cause.BAD_KEY: "{}_API_KEY",
@@ -104,3 +105,25 @@ class Admins(Owner):
     async def _tell_once(self, fact: str, words: Callable[[], str]) -> None:
         if self.ids and await self._store.facts.establish(fact):
             await self.tell(fact, lambda _admin: Content(words()), Rank.ANSWER)
+
+
+async def language_of(store: Store, chat_id: int) -> str:
+    """For a message to a chat that is not the one speaking."""
+    remembered = (await store.seats.get(Seat(chat_id, 0, chat_id))).language
+    return store.chats.language_in(chat_id, remembered or ENGLISH)
+
+
+async def note_language(store: Store, chat_id: int, spoken: str, *, is_there: bool = True) -> None:
+    """For `language_of`. A request would leave its language behind anyway, but an admin or a stranger may make none."""
+    seat = Seat(chat_id, 0, chat_id)
+    known = (await store.seats.get(seat)).language
+    if not known or (is_there and known != spoken):
+        await store.seats.remember_language(seat, spoken)
+
+
+def called(store: Store, person_or_group: int) -> str:
+    """By name where it is known, and always with the id that /limit and /deny take."""
+    known = (store.access.names.get(each) for each in store.chats.ids_of(person_or_group))
+    if name := next(filter(None, known), None):
+        return f"{name} ({person_or_group})"
+    return (_("Group {id}") if person_or_group < 0 else _("Person {id}")).format(id=person_or_group)

@@ -7,14 +7,13 @@ from functools import partial
 
 from handlers.context.app import App
 from handlers.context.notice import Notice
-from handlers.context.responder import Responder
-from handlers.context.visit import PressVisit, Visit
+from handlers.context.visit import PressVisit, Responder, Visit
 from handlers.ui import card_layout
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.live import LiveMessage
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.pacer import Rank
-from prompts import replies, tags
+from prompts import tags
 from storage.records import Card, Draft, Face, Opening, Plan, TurnState
 from storage.renders import FRUITLESS, UNDER_WAY, Render, RenderState, Sketches
 from studio import buying, sets
@@ -26,7 +25,7 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
     paintings = buying.paintings_among(renders)
     sketching = [each for each in renders if isinstance(each.kind, Sketches) and each.state in UNDER_WAY]
     if draft.translation is None and (job := app.jobs.get(draft.turn_id)):
-        so_far = replies.without_control_tags_so_far(job.translation_so_far)
+        so_far = tags.without_control_tags_so_far(job.translation_so_far)
         draft = replace(draft, translation=tags.without_tags(so_far) or None)
     with speaking(app.studio.language_of(draft)):
         status = await _status(app, draft, sketching[:1] or paintings, is_recorded=bool(card))

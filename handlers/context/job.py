@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from handlers.context.app import App
 from handlers.context.purpose import Outcome, outcome_of
-from handlers.context.responder import Responder
+from handlers.context.visit import Responder
 from handlers.ui.catalogue import speak
 from handlers.ui.live import Drawing, LiveMessage
 from handlers.ui.messenger import Content

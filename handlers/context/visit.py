@@ -1,32 +1,24 @@
-"""One message or one press, as a handler sees it."""
+"""One message or one press, as a handler sees it, and the ways to answer it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from typing import TypeVar
 
-from telegram import CallbackQuery, InlineKeyboardMarkup, Message, MessageEntity, Update
+from markupsafe import Markup
+from telegram import CallbackQuery, ForceReply, InlineKeyboardMarkup, Message, Update
 from telegram.error import TelegramError
 
+from handlers.context import reading
 from handlers.context.app import App
 from handlers.context.notice import Gone, Notice
-from handlers.context.reading import (
-    age_of,
-    button_on,
-    draft_shown_by,
-    is_from,
-    picture_shown_by,
-    replied_to,
-    sender_of,
-    words_of,
-)
-from handlers.context.responder import Responder
 from handlers.ui.buttons import Action, Press
 from handlers.ui.catalogue import _, speak
-from handlers.ui.messenger import Address, Content
-from handlers.ui.text import TOAST_LENGTH
-from storage.records import Draft, Seat, Seated, Turn
+from handlers.ui.messenger import Address, Content, Undeliverable
+from handlers.ui.pacer import Rank
+from handlers.ui.text import TOAST_LENGTH, mention, split
+from storage.chats import Chat
+from storage.records import Draft, Opening, Seat, Seated, Turn
 from storage.renders import Delivery, Render, Sketches
 from studio import language
 from studio.buying import Approval
@@ -35,18 +27,79 @@ from studio.words import clip
 
 Choice = TypeVar("Choice")
 Record = TypeVar("Record", bound=Seated)
+LONGEST_RUN_OF_MESSAGES = 3
+
+
+class Responder:
+    """Talks with one person in one place. It is what a visit and a job have in common."""
+
+    def __init__(self, app: App, seat: Seat, name: str, reply_to: int | None) -> None:
+        self.app, self.studio, self.store, self.seat, self.name = app, app.studio, app.store, seat, name
+        self.reply_to = None if seat.is_private else reply_to  # with one person there, quoting is only clutter
+
+    @property
+    def address(self) -> Address:
+        return Address(self.seat.chat_id, self.seat.topic_id, self.reply_to)
+
+    @property
+    def chat(self) -> Chat:
+        return self.store.chats[self.seat.chat_id]
+
+    def before_answering(self) -> None:
+        """Runs before anything that may have to wait for the pacer."""
+
+    async def say(self, text: str, keyboard: InlineKeyboardMarkup | None = None) -> None:
+        self.before_answering()
+        await self.app.messenger.send(self.address, Content(text, keyboard))
+
+    async def say_at_length(self, plain_text: str, file_name: str) -> None:
+        """A few messages, or else a file. A group has no messages to spare."""
+        if len(split(plain_text)) > (LONGEST_RUN_OF_MESSAGES if self.seat.is_private else 1):
+            await self.say_in_a_file(plain_text, file_name)
+        else:
+            await self._say_in_pieces(plain_text)
+
+    async def say_in_a_file(self, plain_text: str, file_name: str, rank: Rank = Rank.ANSWER) -> None:
+        try:
+            await self.send_file(file_name, plain_text.encode(), rank)
+        except Undeliverable:  # a group may forbid files
+            await self._say_in_pieces(plain_text)
+
+    async def send_file(self, name: str, data: bytes, rank: Rank = Rank.ANSWER) -> None:
+        self.before_answering()
+        await self.app.messenger.send_document(self.address, name, data, Content(), rank=rank)
+
+    async def ask(self, question: str, opening: Opening, example: str | None = None) -> None:
+        """Opens the person's reply box. Their answer begins a turn with this opening."""
+        self.before_answering()
+        if not self.seat.is_private and not self.reply_to and self.seat.person_id > 0:
+            # A selective reply box reaches only those who are mentioned or replied to.
+            question = Markup(_("{name}: {question}")).format(
+                name=mention(self.seat.person_id, self.name), question=question
+            )
+        await self.expect(opening)
+        reply_box = ForceReply(selective=True, input_field_placeholder=example and clip(example, 64))
+        sent = await self.app.messenger.send(self.address, Content(question), reply_box)
+        await self.store.seats.add_question(replace(self.seat, chat_id=sent.chat_id), sent.message_id, opening)
+
+    async def expect(self, opening: Opening) -> None:
+        await self.store.seats.expect(self.seat, opening)
+
+    async def _say_in_pieces(self, plain_text: str) -> None:
+        for piece in split(plain_text):
+            await self.say(piece)
 
 
 class Visit(Responder):
     def __init__(self, app: App, entry_id: int, seat: Seat, update: Update, reply_to: int | None) -> None:
-        sender, user = sender_of(update), update.effective_user
+        sender, user = reading.sender_of(update), update.effective_user
         present_id = app.store.chats.present_id(seat.chat_id)
         self.is_from_former_chat = present_id != seat.chat_id  # its message ids mean nothing in the supergroup
         name = (sender.full_name or getattr(sender, "title", "")) if sender else ""
         super().__init__(app, replace(seat, chat_id=present_id), name, None if self.is_from_former_chat else reply_to)
         self.id = entry_id  # the key of whatever this visit creates
         self.is_counted = False  # towards the requests of this minute
-        self.age = age_of(update)
+        self.age = reading.age_of(update)
         self.is_past_the_cap = False  # a /cancel, which is then answered only if it changes something
         self.chat_title = update.effective_chat.title if update.effective_chat else None
         self.language = self._app_language = language.of_code(user.language_code if user else None) or ENGLISH
@@ -83,23 +136,20 @@ class MessageVisit(Visit):
     def __init__(self, app: App, entry_id: int, seat: Seat, update: Update, message: Message) -> None:
         super().__init__(app, entry_id, seat, update, message.message_id)
         self.message = message
-        self.words = words_of(message, app.username)
+        self.words = reading.words_of(message, app.username)
         self.text = self.words.text
-        replied = replied_to(message)
-        is_own = is_from(replied, app.messenger.bot.id)
+        replied = reading.replied_to(message)
+        is_own = reading.is_from(replied, app.messenger.bot.id)
         self.answered = replied if is_own else None  # the bot's message that this one replies to
-        self.answered_draft_id = draft_shown_by(self.answered) if self.answered else None
+        self.answered_draft_id = reading.draft_shown_by(self.answered) if self.answered else None
         self.quoted = None if is_own else replied  # somebody's message that this one replies to
 
     async def picture_replied_to(self) -> Render | None:
-        if picture_id := picture_shown_by(self.answered):
+        if picture_id := reading.picture_shown_by(answered := self.answered):
             return await self.store.ledger.get(self.seat.chat_id, picture_id)
-        is_bare = self.answered and (self.answered.photo or self.answered.document) and not self.answered.reply_markup
-        return (
-            await self.store.ledger.shown_in(self.seat.chat_id, self.answered.message_id)
-            if self.answered and is_bare
-            else None
-        )
+        if answered and (answered.photo or answered.document) and not answered.reply_markup:  # a page of an album
+            return await self.store.ledger.shown_in(self.seat.chat_id, answered.message_id)
+        return None
 
     async def draft_in_view(self) -> Draft:
         """The draft of the card, the picture or the set that this replies to, or else the current one."""
@@ -109,7 +159,7 @@ class MessageVisit(Visit):
         raise Notice(_("There is no draft yet. Describe a picture first, for example: /draw a crane on a pine"))
 
     async def _draft_replied_to(self) -> int | None:
-        if under_a_set := button_on(self.answered, Action.REDO, Action.REST):
+        if under_a_set := reading.button_on(self.answered, Action.REDO, Action.REST):
             return under_a_set.id
         picture = None if self.answered_draft_id else await self.picture_replied_to()
         return picture.draft_id if picture else self.answered_draft_id
@@ -119,6 +169,8 @@ class PressVisit(Visit):
     def __init__(self, app: App, entry_id: int, seat: Seat, update: Update, query: CallbackQuery) -> None:
         super().__init__(app, entry_id, seat, update, None)
         self._query, self._is_answered = query, False
+        self.pressed = query.message if isinstance(query.message, Message) else None  # an old one may be inaccessible
+        self.pressed_id = query.message.message_id if query.message and not self.is_from_former_chat else None
 
     @property
     def press(self) -> Press:
@@ -127,31 +179,8 @@ class PressVisit(Visit):
         return press
 
     @property
-    def pressed_id(self) -> int | None:
-        """The message to reply to, if it is in this chat."""
-        return self._query.message.message_id if self._query.message and not self.is_from_former_chat else None
-
-    @property
     def under_pressed(self) -> Address:
         return replace(self.address, reply_to=self.pressed_id)
-
-    @property
-    def is_on_a_card(self) -> bool:
-        return isinstance(self._query.message, Message) and bool(draft_shown_by(self._query.message))
-
-    @property
-    def code_in_caption(self) -> str:
-        message = self._query.message
-        return (
-            "".join(message.parse_caption_entities([MessageEntity.CODE]).values())
-            if isinstance(message, Message)
-            else ""
-        )
-
-    @property
-    def pressed_date(self) -> datetime | None:
-        """When that message was sent."""
-        return self._query.message.date if self._query.message else None
 
     @property
     def message_id(self) -> int:
@@ -217,6 +246,6 @@ class PressVisit(Visit):
     def _own(self, record: Record | None) -> Record:
         if record is None:
             raise Gone
-        if not isinstance(self._query.message, Message):  # an inaccessible message does not tell its topic
+        if not self.pressed:  # an inaccessible message does not tell its topic
             self.seat = replace(self.seat, topic_id=record.topic_id)
         return record

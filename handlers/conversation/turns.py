@@ -65,6 +65,11 @@ async def begin(
     await _stop(visit.app, [each.id for each in begun.parts if each.id != begun.id])  # the turn that its album began
 
 
+async def begin_or_ask(visit: Visit, opening: Opening, part: Part, question: str, example: str | None = None) -> None:
+    """For a command that may come without its words."""
+    await (begin(visit, opening, part) if part.text or part.attachment else visit.ask(question, opening, example))
+
+
 async def join(visit: Visit, turn_id: int, part: Part) -> None:
     """Adds words to the person's open turn, and starts its work again. Raises TooLate."""
     if job := visit.app.jobs.get(turn_id):  # an album or a split paste is one request

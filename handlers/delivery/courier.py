@@ -12,7 +12,6 @@ from handlers.delivery import sending
 from handlers.ui.catalogue import _, speak
 from providers.faults import Service
 from storage.renders import PAINTED, UNDER_WAY, Delay, Render, RenderState, SetPage
-from studio.charging import watch_budget
 from studio.concurrency import Tasks, rung
 
 log = logging.getLogger(__name__)
@@ -80,7 +79,7 @@ class Courier:
         await sending.tell_of(app, draft, together)
         if first.seat.is_private or any(each.state not in PAINTED or each.progress.delay for each in together):
             await self._redraw_cards(first)
-        await watch_budget(app.studio)
+        await app.studio.watch_budget()
         await self._ledger.settle(*(render.id for render in together))
         self.outcomes.update("painted" if render.state in PAINTED else render.state for render in together)
 

@@ -5,7 +5,7 @@ import time
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 
-from handlers.context import people
+from handlers.context.admins import language_of, note_language
 from handlers.context.app import App
 from handlers.context.notice import Notice
 from handlers.context.roles import Who, runs_the_chat
@@ -51,7 +51,7 @@ class Guard:
         """The first admin's link and an invitation come first, since they let someone in."""
         remark = await access.open_link(visit) if isinstance(visit, MessageVisit) else ""
         if visit.seat.person_id in self._app.admins.ids:
-            await people.note_language(visit.store, visit.seat.person_id, visit.habit, is_there=visit.seat.is_private)
+            await note_language(visit.store, visit.seat.person_id, visit.habit, is_there=visit.seat.is_private)
         if is_let_in := self._admits(visit.seat):
             self._note_names(visit)
         else:
@@ -115,7 +115,7 @@ class Guard:
         if await facts.count_from("knock:", str(now - HOUR)) >= NAMED_AN_HOUR:
             self._add_to_the_count(stranger)
         elif await facts.establish(fact, str(now)):
-            await people.note_language(app.store, stranger, language)
+            await note_language(app.store, stranger, language)
             app.tasks.spawn(app.admins.tell(fact, content, Rank.SPARE))
 
     def _add_to_the_count(self, stranger: int) -> None:
@@ -131,7 +131,7 @@ class Guard:
         await asyncio.sleep(COUNT_SECONDS)
         count.is_due, number = False, len(count.strangers)
         for admin, message in count.messages.items():
-            with speaking(await people.language_of(self._app.store, admin)), suppress(Undeliverable):
+            with speaking(await language_of(self._app.store, admin)), suppress(Undeliverable):
                 asking = ngettext("{count} more stranger has written.", "{count} more strangers have written.", number)
                 advice = _("Each is told their id. To let one in, send /allow with that id.")
                 content = Content(lines(asking.format(count=number), advice))

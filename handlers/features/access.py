@@ -5,9 +5,9 @@ import secrets
 import unicodedata
 from contextlib import suppress
 
+from handlers.context.admins import called, language_of
 from handlers.context.app import App
 from handlers.context.notice import Notice
-from handlers.context.people import ID_PATTERN, called, language_of
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _, ngettext, speaking
@@ -20,11 +20,12 @@ DAYS_OPEN = 7  # for an invitation
 MOST_PICTURES = 1_000_000
 PREFIX = "invite-"
 FIRST_ADMIN, CLAIM_CODE = "first_admin", "claim_code"
+_ID = r"-?[1-9][0-9]{0,17}"  # of a person or a group, as an admin types it
 _NUMBER = r"[0-9]{1,18}"
 
 
 async def allow_or_deny(visit: MessageVisit) -> None:
-    if re.fullmatch(ID_PATTERN, visit.text):
+    if re.fullmatch(_ID, visit.text):
         target = int(visit.text)
     elif not visit.text and not visit.seat.is_private:
         target = visit.seat.chat_id
@@ -62,7 +63,7 @@ async def invite(visit: MessageVisit) -> None:
 
 
 async def limit(visit: MessageVisit) -> None:
-    if not (typed := _match(rf"({ID_PATTERN})(?:[\s,]+({_NUMBER}))?", visit)):
+    if not (typed := _match(rf"({_ID})(?:[\s,]+({_NUMBER}))?", visit)):
         raise Notice(
             _(
                 "Give an id and the pictures a day, as in /limit 12345 5. "

@@ -11,8 +11,8 @@ from handlers.ui.buttons import Action, button, grid, page_of
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from handlers.ui.text import lines, paragraphs
-from storage.characters import Character
 from storage.records import Attachment, Part
+from storage.saved import Character
 from studio.words import clip
 
 LIMIT, NAME_LENGTH = 50, 40

@@ -24,11 +24,8 @@ class ForCover(Purpose):
 
 
 async def cover(visit: MessageVisit) -> None:
-    part = part_of(visit, with_quoted=True)
-    if part.text or part.attachment:
-        await turns.begin(visit, ForCover().opening(), part)
-    else:
-        await visit.ask(why_it_is_refused(Refused(Reason.NO_ARTICLE)), ForCover().opening())
+    question = why_it_is_refused(Refused(Reason.NO_ARTICLE))
+    await turns.begin_or_ask(visit, ForCover().opening(), part_of(visit, with_quoted=True), question)
 
 
 async def accept_offer(visit: PressVisit) -> None:

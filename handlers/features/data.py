@@ -107,7 +107,7 @@ def _question(visit: Visit) -> tuple[str, InlineKeyboardMarkup]:
 
 async def _settles_the_question(visit: PressVisit) -> bool:
     """True for the first press in time, also when a restart repeats it. The button holds the question's id."""
-    sent = visit.pressed_date
+    sent = visit.pressed and visit.pressed.date
     asked = visit.press.number or (int(sent.timestamp()) * IDS_PER_SECOND if sent else 0)  # release 1's holds none
     if visit.id - asked > CONFIRM_SECONDS * IDS_PER_SECOND:
         return False

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from telegram import MessageEntity
+
 from handlers.context.notice import Gone, Notice
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.ui.buttons import Action, button
@@ -32,7 +34,9 @@ async def gallery(visit: MessageVisit) -> None:
 
 
 async def show_page(visit: PressVisit) -> None:
-    render, words = await visit.render(), visit.code_in_caption  # a button's data has no room for a search
+    # A button's data has no room for a search, so the caption holds it.
+    words = "".join(visit.pressed.parse_caption_entities([MessageEntity.CODE]).values()) if visit.pressed else ""
+    render = await visit.render()
     ids = await visit.store.gallery.ids(render.seat, words)
     if render.id not in ids:
         raise Gone

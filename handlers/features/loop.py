@@ -22,16 +22,7 @@ from storage.records import Card, Opening, Request, ToCopy, ToRefine
 from storage.renders import RenderState
 from storage.turns import TooLate
 from studio import buying, talk
-from studio.conversation import (
-    Begin,
-    Join,
-    OfferCover,
-    PointToApprove,
-    PointToRetry,
-    PointToSketch,
-    StartAfresh,
-    Unusable,
-)
+from studio.conversation import Begin, Do, Join, PointToSketch
 
 
 class ForOffer(Purpose):
@@ -56,11 +47,8 @@ async def draw(visit: MessageVisit) -> None:
 
 
 async def exact(visit: MessageVisit) -> None:
-    opening, part = Opening(aim=ToCopy()), part_of(visit, with_quoted=not visit.text)
-    if part.text or part.attachment:
-        await turns.begin(visit, opening, part)
-    else:
-        await visit.ask(_("Send the prompt, and I will use it word for word."), opening)
+    question = _("Send the prompt, and I will use it word for word.")
+    await turns.begin_or_ask(visit, Opening(aim=ToCopy()), part_of(visit, with_quoted=not visit.text), question)
 
 
 async def describe(visit: MessageVisit) -> None:
@@ -75,17 +63,17 @@ async def describe(visit: MessageVisit) -> None:
                 await turns.join(visit, turn_id, part_of(visit))
             except TooLate:
                 await describe(visit)
-        case StartAfresh():
+        case Do.START_AFRESH:
             await draw(visit)
-        case OfferCover():
+        case Do.OFFER_A_COVER:
             await turns.begin(visit, ForOffer().opening(), part_of(visit), may_talk=True)
-        case PointToApprove():
+        case Do.POINT_TO_APPROVE:
             await _point_to_approve(visit)
         case PointToSketch(number):
             raise Notice(_("To have sketch {number}, press its button under the sheet.").format(number=number))
-        case PointToRetry():
+        case Do.POINT_TO_RETRY:
             raise Notice(_("To try that again, press Retry on that message."))
-        case Unusable():
+        case Do.REFUSE:
             raise unusable()
         case _:
             assert_never(step)

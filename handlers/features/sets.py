@@ -36,15 +36,12 @@ class ForBook(Purpose):
 
 
 async def illustrate(visit: MessageVisit) -> None:
-    part = part_of(visit, with_quoted=True)
-    if part.text or part.attachment:
-        await turns.begin(visit, ForSet().opening(), part)
-    else:
-        question = _(
-            "Send me the article or the story, or an idea for one. A link or a document will do. "
-            "You can say how many pictures, from 2 to 10."
-        )
-        await visit.ask(question, ForSet().opening(), _("A fox who is afraid of snow, in 6 pages"))
+    question = _(
+        "Send me the article or the story, or an idea for one. A link or a document will do. "
+        "You can say how many pictures, from 2 to 10."
+    )
+    example = _("A fox who is afraid of snow, in 6 pages")
+    await turns.begin_or_ask(visit, ForSet().opening(), part_of(visit, with_quoted=True), question, example)
 
 
 async def accept_offer(visit: PressVisit) -> None:

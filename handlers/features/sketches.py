@@ -2,6 +2,7 @@
 
 from handlers.context import cards
 from handlers.context.notice import Gone, Notice
+from handlers.context.reading import draft_shown_by
 from handlers.context.visit import PressVisit
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.messenger import Undeliverable
@@ -15,7 +16,8 @@ async def buy_sketches(visit: PressVisit) -> None:
     """On a card, or under an answer that offers them."""
     buying.require_sketchable(draft := await visit.draft())
     buying.require_the_sketch_count(visit.studio, visit.press.number)
-    card_id = visit.pressed_id if visit.is_on_a_card else await cards.card_to_buy_from(visit, draft)
+    is_on_a_card = visit.pressed and draft_shown_by(visit.pressed)
+    card_id = visit.pressed_id if is_on_a_card else await cards.card_to_buy_from(visit, draft)
     async with cards.holding(visit.app, draft, card_id):
         visit.confirm(await buying.sketch(visit.studio, await visit.approval(card_id), draft))
 

@@ -9,9 +9,8 @@ from dataclasses import replace
 from handlers.context.job import Job
 from handlers.context.notice import Gone, Notice
 from handlers.context.purpose import Purpose
-from handlers.context.responder import Responder
 from handlers.context.roles import may_change
-from handlers.context.visit import MessageVisit, PressVisit, Visit
+from handlers.context.visit import MessageVisit, PressVisit, Responder, Visit
 from handlers.conversation import drafts, turns
 from handlers.conversation.parts import part_of
 from handlers.ui.buttons import Action, button, grid, keyboard, page_of
@@ -21,7 +20,7 @@ from handlers.ui.text import bold, command, copyable, lines, paragraphs
 from prompts.structures import Notes, WrittenTemplate
 from prompts.templates import fill, split_values, variables_of
 from storage.records import Opening, Seat
-from storage.templates import Template
+from storage.saved import Template
 from studio import interviews
 from studio.attachments import check_length
 from studio.interviews import Unfinished

@@ -3,8 +3,8 @@
 from dataclasses import astuple
 from datetime import UTC, datetime, timedelta
 
+from handlers.context.admins import called
 from handlers.context.app import App
-from handlers.context.people import called
 from handlers.context.visit import MessageVisit
 from handlers.ui.catalogue import _, ngettext
 from handlers.ui.causes import when_the_day_ends

@@ -7,7 +7,7 @@ from handlers.ui.text import italic, lines, megabytes
 from providers import child
 from providers.articles import ARTICLE_BYTES
 from providers.chat import REPLY_LENGTH
-from providers.extracting import UNPACKED_BYTES
+from providers.documents import UNPACKED_BYTES
 from providers.faults import Cause, Service
 from providers.image_replies import PICTURE_BYTES
 from providers.pictures import MOST_PIXELS

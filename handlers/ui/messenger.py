@@ -115,15 +115,12 @@ class Messenger:
         """A lone photo goes as one."""
         if len(photos) == 1:
             return [await self.send_photo(address, *photos[0], rank=Rank.CARD)]
-        sent: list[Message] = []
 
-        async def call(to: Address) -> bool:
+        def call(to: Address) -> Awaitable[Sequence[Message]]:
             media = [InputMediaPhoto(photo, caption.html, "HTML") for photo, caption in photos]
-            sent.extend(await self.bot.send_media_group(media=media, **to.parameters, **UPLOAD_TIMEOUTS))
-            return True
+            return self.bot.send_media_group(media=media, **to.parameters, **UPLOAD_TIMEOUTS)
 
-        await self.deliver(address, call, Rank.CARD, len(photos))
-        return sent
+        return await self._post(address, call, Rank.CARD, len(photos))
 
     async def replace_photo(self, chat_id: int, message_id: int, photo: Photo, caption: Content) -> None:
         async def edit() -> None:
@@ -196,14 +193,16 @@ class Messenger:
         with suppress(Undeliverable):
             await self.deliver(Address(chat_id), call, rank)
 
-    async def _post(self, address: Address, call: Callable[[Address], Awaitable[Message]], rank: Rank) -> Message:
-        sent: list[Message] = []
+    async def _post(
+        self, address: Address, call: Callable[[Address], Awaitable[Sent]], rank: Rank, messages: int = 1
+    ) -> Sent:
+        sent: list[Sent] = []
 
         async def keep_result(to: Address) -> bool:
             sent.append(await call(to))
             return True
 
-        await self.deliver(address, keep_result, rank)
+        await self.deliver(address, keep_result, rank, messages)
         return sent[0]
 
 

@@ -13,7 +13,7 @@ from typing import get_args
 
 from aiohttp import web
 
-from prompts.system import Role, instructions
+from prompts.messages import Role, instructions
 from sandbox.loopback import Json
 from sandbox.models import stand_ins, talking
 from sandbox.models.endpoint import Call, Endpoint, interrupt

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from aiohttp import web
 
-from prompts.system import Role
+from prompts.messages import Role
 from sandbox.loopback import Json, Upload, read_body
 from sandbox.models.script import Rejected, Reply
 from sandbox.waiting import PATIENCE, moment, until

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from aiohttp import web
 
-from prompts.painting import ENLARGE, FINISH
+from prompts.messages import ENLARGE, FINISH
 from sandbox.loopback import Json, Upload
 from sandbox.models import painter
 from sandbox.models.dialects import DIALECTS, Host, edit_state_of

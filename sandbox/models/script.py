@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Self
 
-from prompts.system import Role
+from prompts.messages import Role
 from sandbox.loopback import Json
 
 

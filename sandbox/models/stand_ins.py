@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Callable
 
+from prompts.messages import Role
 from prompts.styles import NO_STYLE
-from prompts.system import Role
 from sandbox.loopback import Json
 from sandbox.models import talking
 

@@ -12,7 +12,7 @@ from PIL import Image
 from bot import serving
 from handlers.context.app import App
 from handlers.ui.catalogue import LOCALES
-from providers import articles, extracting
+from providers import articles, documents
 from sandbox.models import Reply
 from sandbox.waiting import PATIENCE, until
 
@@ -123,7 +123,7 @@ def web(monkeypatch):
     pages = {}
 
     async def read_link(url):
-        page = pages.get(url, extracting.Unreadable())
+        page = pages.get(url, documents.Unreadable())
         if isinstance(page, Exception):
             raise page
         return page

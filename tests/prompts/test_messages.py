@@ -14,7 +14,7 @@ def size_of(call):
 @pytest.mark.parametrize(
     "build",
     [
-        lambda requests: writer.write(writer.Situation(history=list(map(writer.Entry, requests)), intent=INTENT)),
+        lambda requests: messages.call("writer", history=writer.numbered(list(map(writer.Entry, requests)))),
         lambda requests: messages.suggest_ideas(INTENT, requests, "A crane.", "English"),
         lambda requests: messages.rewrite_intent(INTENT, requests),
     ],

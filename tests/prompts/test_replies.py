@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prompts.replies import without_control_tags, without_control_tags_so_far
+from prompts.tags import without_control_tags, without_control_tags_so_far
 from providers import markup
 
 OPEN, CLOSE = "<sd_cpp_extra_args>", "</sd_cpp_extra_args>"

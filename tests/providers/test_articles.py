@@ -11,7 +11,7 @@ from aiohttp.abc import AbstractResolver
 
 from providers import articles, documents
 from providers.articles import is_public, read_link
-from providers.extracting import TooLarge, Unreadable
+from providers.documents import TooLarge, Unreadable
 
 PRIVATE, PUBLIC = "127.0.0.1", "127.0.0.2"
 ENGLISH = "Caches trade freshness for speed — and that’s a “bet” on the past.\nMost of the time, the bet pays off."

@@ -8,7 +8,7 @@ import pypdf
 import pytest
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from providers import child, documents, extracting
+from providers import child, documents
 
 SENTENCE = "A cache is a promise."
 
@@ -48,7 +48,7 @@ async def test_a_pdf_that_opens_without_a_password_is_read(passwords):
 
 
 async def test_a_pdf_that_needs_a_password_says_so():
-    with pytest.raises(extracting.Locked):
+    with pytest.raises(documents.Locked):
         await read(pdf(user_password="secret"), ".pdf")
 
 
@@ -58,15 +58,15 @@ async def test_a_scan_has_no_text():
 
 @pytest.mark.parametrize("suffix", [".docx", ".pdf"])
 async def test_a_damaged_file_is_unreadable(suffix):
-    with pytest.raises(extracting.Unreadable) as raised:
+    with pytest.raises(documents.Unreadable) as raised:
         await read(b"PK not really", suffix)
-    assert raised.type is extracting.Unreadable
+    assert raised.type is documents.Unreadable
 
 
 async def test_a_file_that_unpacks_past_the_limit_is_refused():
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("word/document.xml", bytes(51 * 2**20))
-    with pytest.raises(extracting.TooLarge):
+    with pytest.raises(documents.TooLarge):
         await read(file.getvalue(), ".docx")
 
 

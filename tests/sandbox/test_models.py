@@ -6,7 +6,7 @@ import base64
 import openai
 import pytest
 
-from prompts import messages, structures, writer
+from prompts import messages, structures
 from sandbox.loopback import picture_header
 from sandbox.models import Models, Reply
 
@@ -40,7 +40,7 @@ async def ask(client, said):
 
 
 async def test_a_stream_has_the_odd_chunks_of_a_real_one(models, chat):
-    chunks = await stream(chat, writer.write(writer.Situation(style="Ink wash.", request="a crane")))
+    chunks = await stream(chat, messages.call("writer", current_style="Ink wash.", new_request="a crane"))
 
     assert chunks[0].choices[0].delta.content is None
     assert chunks[-2].choices[0].finish_reason == "stop"
@@ -52,8 +52,8 @@ async def test_a_stream_has_the_odd_chunks_of_a_real_one(models, chat):
 async def test_the_stand_in_writer_keeps_peoples_words_in_a_bounded_prompt(chat):
     prompt = ""
     for wish in ["a crane", *(f"wish {number} " * 10 for number in range(12)), "snow"]:
-        situation = writer.Situation(style="Ink wash. Few strokes.", previous_prompt=prompt, request=wish)
-        prompt = await ask(chat, writer.write(situation))
+        call = messages.call("writer", current_style="Ink wash. Few strokes.", previous_prompt=prompt, new_request=wish)
+        prompt = await ask(chat, call)
 
     assert "a crane" in prompt and "snow" in prompt and prompt.endswith("Ink wash.")
     assert len(prompt) < 700
@@ -62,21 +62,24 @@ async def test_the_stand_in_writer_keeps_peoples_words_in_a_bounded_prompt(chat)
 async def test_the_stand_ins_give_the_shapes_that_the_bot_asks_for(chat):
     ideas = await ask(chat, messages.suggest_ideas("", [], "", "Simplified Chinese"))
     assert "秋夜月下" in structures.parse(structures.Ideas, ideas).answers
-    covers = await ask(chat, messages.suggest_covers("On queues", "English"))
+    covers = await ask(chat, messages.call("cover", language="English", article="On queues"))
     assert "On queues" in structures.parse(structures.Covers, covers).concepts[0].why
 
     notes = structures.Notes.blank()
     for answer in ["A birthday card", "name, age", "none", "warm"]:
-        notes = structures.parse(structures.Notes, await ask(chat, messages.take_notes(notes, notes.missing, answer)))
-    written = await ask(chat, messages.write_template(notes))
+        call = messages.call(
+            "interviewer", notes=notes.model_dump_json(), asked=", ".join(notes.missing), answer=answer
+        )
+        notes = structures.parse(structures.Notes, await ask(chat, call))
+    written = await ask(chat, messages.call("templater", notes=notes.model_dump_json()))
     assert "{age}" in structures.parse(structures.WrittenTemplate, written, notes.variables).template
 
 
 async def test_a_scripted_reply_waits_for_its_role(models, chat):
     models.chat.script(Reply("一只鹤", role="translator"))
 
-    assert "a crane" in await ask(chat, messages.write_retouch("a pond", "", "a crane"))
-    assert await ask(chat, messages.translate("a crane", "Chinese")) == "一只鹤"
+    assert "a crane" in await ask(chat, messages.call("retoucher", picture="a pond", new_request="a crane"))
+    assert await ask(chat, messages.call("translator", language="Chinese", prompt="a crane")) == "一只鹤"
 
 
 async def test_a_stream_can_be_held_closed_and_cut(models, chat):

@@ -11,7 +11,7 @@ from itertools import count
 
 import pytest
 
-from prompts.painting import FINISH, MATCH
+from prompts.messages import FINISH, MATCH
 from sandbox.models import Reply
 from studio.ratios import RATIOS
 

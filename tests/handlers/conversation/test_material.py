@@ -5,7 +5,7 @@ import io
 import docx
 import pytest
 
-from providers import documents, extracting
+from providers import documents
 from sandbox.waiting import until
 
 ARTICLE = "A cache is a promise that yesterday's answer is still true."
@@ -76,10 +76,10 @@ async def test_a_word_file_is_an_article(private, models, caption):
 @pytest.mark.parametrize(
     ("trouble", "cause"),
     [
-        (extracting.TooLarge, "50 MB"),
+        (documents.TooLarge, "50 MB"),
         (documents.TooSlow, "10 seconds"),
-        (extracting.Locked, "password"),
-        (extracting.Unreadable, "damaged"),
+        (documents.Locked, "password"),
+        (documents.Unreadable, "damaged"),
     ],
 )
 async def test_a_document_that_cannot_be_read_gets_the_cause(private, monkeypatch, trouble, cause):

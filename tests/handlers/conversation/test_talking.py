@@ -265,3 +265,13 @@ async def test_the_guides_examples_work_with_the_stand_in(bot, ann, answer_for):
     ]:
         assert shown in await answer_for(ann, words)
     assert "fisherman" not in await answer_for(ann, "Something else: a tiger")
+
+
+async def test_what_never_changes_comes_first_and_peoples_words_stay_out_of_it(bot, ann, models, card_for):
+    for words in ("a crane", "by night", "a moon"):
+        await card_for(ann, words)
+    first, _second, last = models.chat.calls_as("writer")
+
+    assert first.body["messages"][0] == last.body["messages"][0]
+    places = [last.user.index(part) for part in ("<styles>", "<history>", "<intent>", "<current_style>", "a moon")]
+    assert places == sorted(places)

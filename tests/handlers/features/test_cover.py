@@ -1,6 +1,6 @@
 import pytest
 
-from providers import extracting
+from providers import documents
 from sandbox.models import Reply
 
 ARTICLE = "Caches trade freshness for speed.\nEvery cache is a bet that the past will repeat."
@@ -164,7 +164,7 @@ async def test_a_link_that_cannot_be_read_gets_a_request_to_paste_the_text(anywh
 
 
 @pytest.mark.parametrize(
-    ("page", "limit"), [(extracting.TooLarge(), "2 MB"), ("word " * 9000, "40,000")], ids=["MB", "text"]
+    ("page", "limit"), [(documents.TooLarge(), "2 MB"), ("word " * 9000, "40,000")], ids=["MB", "text"]
 )
 async def test_a_page_past_a_limit_names_it_and_asks_for_the_text(in_group, models, web, page, limit):
     web[LINK] = page

@@ -8,7 +8,7 @@ import zipfile
 import pypdf
 import pytest
 
-from prompts.painting import MATCH
+from prompts.messages import MATCH
 from sandbox.models import Reply
 from sandbox.waiting import until
 

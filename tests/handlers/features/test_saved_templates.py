@@ -7,8 +7,8 @@ import pytest
 
 from sandbox.models import Reply
 from storage.database import Database
+from storage.saved import Template
 from storage.store import Store
-from storage.templates import Template
 
 ALL_FOUR = "goal: A poster\nvariables: none\nconstraints: none\nrequirements: none"
 

@@ -1,0 +1,99 @@
+"""What a chat has saved under a name: its characters and its templates."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import sqlalchemy as sa
+
+from storage.database import Connection, Database, Queries, reads, writes
+from storage.sql import every, put
+from storage.tables import characters, templates
+
+
+@dataclass(frozen=True)
+class Character:
+    id: int
+    chat_id: int
+    person_id: int
+    name: str
+    picture_id: int
+
+
+class Characters(Queries):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        self._chats_with_any: set[int] = set()  # so that most turns need no query
+
+    @reads
+    async def load(self, db: Connection) -> None:
+        self._chats_with_any = set(await db.scalars(sa.select(characters.c.chat_id).distinct()))
+
+    async def of_chat(self, *its_ids: int) -> list[Character]:
+        """Takes its present id, and then any that it had before."""
+        return (
+            await self.database.read(lambda db: _characters_of(db, its_ids[0]))
+            if self._chats_with_any & {*its_ids}
+            else []
+        )
+
+    async def save(self, character: Character, limit: int) -> bool:
+        """Replaces one of the same name. False if the chat has no room."""
+        self._chats_with_any.add(character.chat_id)
+        return await self.database.write(lambda db: _save_character(db, character, limit))
+
+    @writes
+    async def delete(self, db: Connection, character_id: int) -> None:
+        await db.execute(characters.delete().where(characters.c.id == character_id))
+
+
+async def _save_character(db: Connection, character: Character, limit: int) -> bool:
+    saved = await _characters_of(db, character.chat_id)
+    replaced = [each.id for each in saved if each.name.casefold() == character.name.casefold()]
+    if len(saved) - len(replaced) >= limit:
+        return False
+    await db.execute(characters.delete().where(characters.c.id.in_(replaced)))
+    await put(db, characters, vars(character))
+    return True
+
+
+async def _characters_of(db: Connection, chat_id: int) -> list[Character]:
+    return await every(
+        db, Character, characters.select().where(characters.c.chat_id == chat_id).order_by(characters.c.id)
+    )
+
+
+@dataclass(frozen=True)
+class Template:
+    id: int
+    chat_id: int
+    person_id: int
+    name: str
+    text: str
+
+
+class Templates(Queries):
+    @reads
+    async def of_chat(self, db: Connection, chat_id: int) -> list[Template]:
+        return await _templates_of(db, chat_id)
+
+    @writes
+    async def save(self, db: Connection, template: Template, limit: int) -> Template | None:
+        """Numbers the name if it is taken. None if the chat has no room."""
+        saved = await _templates_of(db, template.chat_id)
+        if earlier := next((each for each in saved if each.id == template.id), None):
+            return earlier
+        if len(saved) >= limit:
+            return None
+        taken = {each.name for each in saved}
+        names = itertools.chain([template.name], (f"{template.name}-{number}" for number in itertools.count(2)))
+        template = replace(template, name=next(name for name in names if name not in taken))
+        await db.execute(templates.insert(), vars(template))
+        return template
+
+    @writes
+    async def delete(self, db: Connection, template_id: int) -> None:
+        await db.execute(templates.delete().where(templates.c.id == template_id))
+
+
+async def _templates_of(db: Connection, chat_id: int) -> list[Template]:
+    return await every(db, Template, templates.select().where(templates.c.chat_id == chat_id).order_by(templates.c.id))
