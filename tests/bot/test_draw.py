@@ -109,6 +109,7 @@ async def terminal(environment):
             stdout=asyncio.subprocess.PIPE,
             stderr=theirs,
             start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a suite in the background ignores it
         )
         os.close(theirs)
         opened.append(Terminal(process, ours))

@@ -1,5 +1,7 @@
 """Reading the writer's reply."""
 
+import ast
+import inspect
 import re
 from itertools import accumulate
 
@@ -7,9 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prompts import tags, writer
+from prompts import messages, tags
 from prompts.tags import Tagged
 from providers.markup import answer_in, answer_so_far
+from studio import writing
 
 TABLE = {
     "no tags": ("A crane.\n\nIn ink.", Tagged("A crane.\n\nIn ink.")),
@@ -82,8 +85,8 @@ def test_no_misuse_leaves_a_tag_in_the_text(reply):
 
 
 def test_every_part_of_the_writers_message_is_known_as_a_tag():
-    everything = dict.fromkeys(
-        ("intent", "style", "ratio", "series", "previous_prompt", "language", "failed_request", "request"), "x"
-    )
-    situation = writer.Situation(**everything, ratios=["x"], history=[writer.Entry("x")], photos=1, exchanges=["x"])
-    assert "<" not in tags.read(writer.write(situation)[1]["content"]).prompt
+    calls = [node for node in ast.walk(ast.parse(inspect.getsource(writing))) if isinstance(node, ast.Call)]
+    (call,) = [each for each in calls if ast.unparse(each).startswith("messages.call('writer'")]
+    message = messages.call("writer", **{part.arg: "x" for part in call.keywords})[1]["content"]
+    assert "<new_request>" in message
+    assert "<" not in tags.read(message).prompt
