@@ -232,5 +232,5 @@ async def _paint(model: ImageModel) -> Result:
         async with model.fetching(result) as fetched:
             return fetched
     except Fault:
-        url = result.addresses[0].url
+        url = result.addresses[0].to_show
         raise SetupError(f"IMAGE_BASE_URL: the picture is painted, but could not be fetched from {url}") from None

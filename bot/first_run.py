@@ -166,10 +166,8 @@ def _is_accepted(question: Question, load: Load, answers: dict[str, str]) -> boo
 
 def _offer_a_picture(settings: Settings) -> None:
     cost = cost_in_words(checks.listed_price(settings).picture)
-    if input(f"Paint one picture now, the cheapest there is? The cost is {cost}. [y/N]: ").strip().lower() in (
-        "y",
-        "yes",
-    ):
+    answer = input(f"Paint one picture now, the cheapest there is? The cost is {cost}. [y/N]: ")
+    if answer.strip().lower() in ("y", "yes"):
         print("Painting…")
         asyncio.run(checks.passes(checks.paint_one, settings))
 

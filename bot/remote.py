@@ -11,7 +11,7 @@ from bot.settings import PainterSettings
 from providers.faults import Cause
 from storage import schema
 from storage.database import Database, StoreError
-from storage.paint_queue import PaintQueue, QueueError
+from storage.remote_queue import QueueError, RemoteQueue
 from storage.renders import Render, RenderState
 from storage.store import Store
 from studio.concurrency import Tasks, Window, rung, until_one_ends, wind_down
@@ -30,7 +30,7 @@ class RemotePainters:
         self._offered = Window(1, OFFER_AGAIN_SECONDS)
 
     async def run(self) -> None:
-        jobs = PaintQueue(self._store.database)
+        jobs = RemoteQueue(self._store.database)
         await jobs.install()
         async with jobs:
             while True:
@@ -42,7 +42,7 @@ class RemotePainters:
                 self._on_change()
                 await rung(self._bell, or_after=WATCH_SECONDS if is_busy else 1)
 
-    async def _tend(self, jobs: PaintQueue) -> bool:
+    async def _tend(self, jobs: RemoteQueue) -> bool:
         unsettled = await self._store.ledger.unsettled()
         for render in unsettled:
             if render.state == RenderState.APPROVED and self._offered.admits(render.id):
@@ -74,7 +74,7 @@ async def work(settings: PainterSettings) -> None:
             await asyncio.wait([painting])
 
         await _is_prepared(database)  # names a wrong address at once
-        async with PaintQueue(database) as jobs:
+        async with RemoteQueue(database) as jobs:
             while not (await _is_prepared(database) and await jobs.is_installed()):
                 log.info("Waiting for a bot with PAINTERS=remote to prepare the database")
                 await asyncio.sleep(1)

@@ -128,11 +128,11 @@ def _painter(settings: Settings, app: App, courier: Courier, stack: AsyncExitSta
     if settings.painters == "remote":
         from bot.remote import RemotePainters
 
-        return RemotePainters(app.store, settings.image_timeout, app.studio.bell, courier.bell.set)
+        return RemotePainters(app.store, settings.image_timeout, app.studio.painters_bell, courier.bell.set)
     model = clients.image_model(settings)
     stack.push_async_callback(model.aclose)
     painter = Painter(app.store, model, on_painted=app.studio.small_copies.start_on)
-    return LocalPainting(app.store, painter, settings.image_concurrency, app.studio.bell, courier.bell.set)
+    return LocalPainting(app.store, painter, settings.image_concurrency, app.studio.painters_bell, courier.bell.set)
 
 
 async def _tidy(app: App, settings: Settings) -> None:

@@ -42,6 +42,11 @@ class Address(BaseModel):
     edit_state: str | None
     revised_prompt: str | None
 
+    @property
+    def to_show(self) -> str:
+        """Without the login that it may have taken from the host's own address."""
+        return str(httpx2.URL(self.url).copy_with(userinfo=b""))
+
 
 class Link(BaseModel):
     """A result that is paid for, and still to be fetched."""

@@ -134,7 +134,7 @@ class Database:
 
 
 class Queries:
-    """The queries on one subject. Each is marked `@reads`, `@writes` or `@records`, and is done whole or not at all."""
+    """The queries on one subject. Each is marked `@reads`, `@writes` or `@notes`, and is done whole or not at all."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -163,6 +163,6 @@ def writes(
     return method
 
 
-def records(query: Query[AnyQueries, Arguments, Result]) -> Method[AnyQueries, Arguments, Result]:
+def notes(query: Query[AnyQueries, Arguments, Result]) -> Method[AnyQueries, Arguments, Result]:
     """A write of what has already happened outside, such as a send. It goes first, and needs no lease."""
     return writes(query, is_urgent=True)

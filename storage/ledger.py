@@ -19,7 +19,7 @@ from itertools import accumulate
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Queries, reads, records, writes
+from storage.database import Connection, Queries, notes, reads, writes
 from storage.pictures import Picture, add_picture, copy_picture
 from storage.records import IDS_PER_UPDATE, Draft, Json, Seat
 from storage.renders import UNSENT, Delay, Delivery, Order, Progress, Purchase, Render, RenderState, SetPage
@@ -58,7 +58,7 @@ class Ledger(Queries):
         *ids, next_free_id = accumulate((order.picture_count for order in orders), initial=purchase.id)
         if not purchase.id < next_free_id <= purchase.id + IDS_PER_UPDATE:
             raise ValueError(f"a purchase has 1 to {IDS_PER_UPDATE} pictures")
-        if not await add_if_new(db, purchases, vars(purchase)):
+        if not await add_if_new(db, purchases, vars(purchase)):  # a replay has its id, and a second press its `once`
             return []
         seat, day = purchase.seat, today()
         used = await pictures_today(db, seat)
@@ -121,7 +121,7 @@ class Ledger(Queries):
             db, render_id, [RenderState.APPROVED], state=RenderState.SENT, sent_at=time.time(), delay=delay
         )
 
-    @records
+    @notes
     async def note_link(self, db: Connection, render_id: int, link: Json) -> None:
         """A link that comes late reopens a render that was given up on."""
         awaited = {"state": RenderState.SENT, "told": False, "settled": False}
@@ -131,7 +131,7 @@ class Ledger(Queries):
     async def note_delay(self, db: Connection, render: Render, delay: Delay) -> None:
         await _move(db, render.id, [render.state], delay=delay)
 
-    @records
+    @notes
     async def keep(
         self,
         db: Connection,
@@ -158,7 +158,7 @@ class Ledger(Queries):
             await _give_back(db, render)
         await db.execute(renders.update().where(_held_for(render)).values(state=RenderState.APPROVED))
 
-    @records
+    @notes
     async def fail(self, db: Connection, render_id: int, cause: str, detail: str = "", *, is_free: bool) -> None:
         state = RenderState.FAILED if is_free else RenderState.UNKNOWN
         render = await _move(db, render_id, [RenderState.SENT], state=state, cause=cause, detail=detail, link=None)
@@ -174,7 +174,7 @@ class Ledger(Queries):
         """`before` keeps a late or replayed /cancel from withdrawing what was approved after it."""
         return await withdraw(db, at(renders, seat) & (renders.c.purchase_id < before))
 
-    @records
+    @notes
     async def mark_all_told(self, db: Connection, together: Sequence[Render], shown_as: str, *, after: int) -> None:
         """For renders that one message has told of. Those with pictures become `shown_as`."""
         for render in together:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, get_args
 
 from storage.records import Json, Seated, columns_of
 
-FIRST_RENDER = 0  # what Approve follows
+NO_PURCHASE = 0  # what the first Approve of a draft follows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +65,7 @@ class Order:
     draft_id: int
     kind: Kind = field(default_factory=Single)
     picture_count: int = 1  # as many as are ordered, and once they are stored, as many as came
-    follows: int = FIRST_RENDER  # the purchase that this one repeats
+    follows: int = NO_PURCHASE  # the purchase that this one repeats
     model: str = ""
     price: Json | None = None  # its rates, so that every painter works out the cost as the bot would
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from storage.cards import change_card, put_card
-from storage.database import Connection, Queries, reads, records, writes
+from storage.database import Connection, Queries, notes, reads, writes
 from storage.pictures import Picture, add_picture
 from storage.records import IDS_PER_SECOND, Card, Draft, Face, Json, Opening, Part, Seat, Turn, TurnState
 from storage.seats import SeatRow, await_words, change_seat, seat_row
@@ -113,7 +113,7 @@ class Turns(Queries):
         query = query.where(_HAS_NO_DRAFT, has_words, parts.c.id > after)
         return await every(db, Part, query.order_by(parts.c.id).limit(size))
 
-    @records
+    @notes
     async def note_message(self, db: Connection, turn_id: int, message_id: int | None) -> None:
         await db.execute(turns.update().where(turns.c.id == turn_id).values(message_id=message_id))
 
@@ -141,7 +141,7 @@ class Turns(Queries):
         await _leave_seat(db, seat, turn, {"draft_id": turn.id} if is_draft else {})
         return True
 
-    @records
+    @notes
     async def mark_shown(self, db: Connection, turn: Turn, card: Card) -> None:
         shown = await _change(db, turn, TurnState.CLOSED, {"state": turn.state, "message_id": card.message_id})
         if not shown or await add_if_new(db, cards, vars(card)):

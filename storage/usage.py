@@ -11,7 +11,7 @@ from typing import Literal, Self
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Queries, reads, records, writes
+from storage.database import Connection, Queries, notes, reads, writes
 from storage.records import Seat
 from storage.sql import add_if_new, every, matching, put
 from storage.tables import charges, usage
@@ -143,7 +143,7 @@ class Charges(Queries):
     async def reserve(self, db: Connection, expected: Charge, budget: float | None) -> None:
         await reserve_dollars(db, [expected], budget)
 
-    @records
+    @notes
     async def close(self, db: Connection, charge: Charge) -> None:
         await put(db, charges, vars(charge))
 

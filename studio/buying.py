@@ -1,4 +1,8 @@
-"""Buying pictures: each approval becomes priced orders in the ledger, once, and within the quota and the budget."""
+"""Buying pictures: each approval becomes priced orders in the ledger, once, and within the quota and the budget.
+
+All presses that ask for the same picture give their purchase the same `once`, which the ledger takes only one time.
+For draft 7, Approve gives `7/0`, and Sketches `7/0/sketch/`. Again or Retry on purchase 9 gives `7/9`, then `7/9/1`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +12,7 @@ from providers import heavy
 from providers.prices import Price
 from storage.records import Draft, Enlargement, Plan, Prompt, Retouch, Seat
 from storage.renders import (
-    FIRST_RENDER,
+    NO_PURCHASE,
     PAINTED,
     Delivery,
     Finish,
@@ -76,7 +80,7 @@ async def take(studio: Studio, approval: Approval, sheet: Render, sketch_id: int
     async with heavy.turn(size):
         if not await studio.store.ledger.take(purchase, sheet, sketch_id, approval.delivery):
             raise Refused(Reason.ALREADY_TAKEN)
-    studio.bell.set()
+    studio.painters_bell.set()
 
 
 async def buy_missing_pages(
@@ -110,7 +114,7 @@ async def buy_missing_pages(
 async def withdraw(studio: Studio, seat: Seat, before: int) -> list[Render]:
     """Cancels what the seat bought before that id and has not been sent, at no cost."""
     withdrawn = await studio.store.ledger.cancel(seat, before)
-    studio.bell.set()
+    studio.painters_bell.set()
     return withdrawn
 
 
@@ -154,18 +158,19 @@ async def pictures_left(studio: Studio, seat: Seat, quota: Quota) -> int:
 
 
 async def _buy(
-    studio: Studio, approval: Approval, draft: Draft, kind: Kind, follows: int = FIRST_RENDER
+    studio: Studio, approval: Approval, draft: Draft, kind: Kind, follows: int = NO_PURCHASE
 ) -> list[Render]:
     """`follows` is the purchase to make again."""
     await _require_its_references(studio, draft, kind.source_id if isinstance(kind, Finish | Large) else None)
     renders = await studio.store.ledger.of_draft(draft.id)
-    if kind == Single() and follows == FIRST_RENDER and stands_approved(paintings_among(renders)):  # as by a sketch
+    if kind == Single() and follows == NO_PURCHASE and stands_approved(paintings_among(renders)):  # as by a sketch
         raise Refused(Reason.ALREADY_APPROVED)
-    follows, once = _place_after([each for each in renders if _as_asked_for(each.kind) == kind], follows, approval.id)
-    if follows == FIRST_RENDER and kind != Single():
-        once += f"/{kind.name}/{kind.source_id if isinstance(kind, Finish | Large) else ''}"
+    alike = [each for each in renders if _as_asked_for(each.kind) == kind]
+    if follows == NO_PURCHASE and alike and not stands_approved(alike) and alike[-1].was_told_before(approval.id):
+        follows = alike[-1].purchase_id  # after a failure that cost nothing, Approve asks for the same as Retry
+    once = _once(draft, kind, follows, alike, approval.id)
     orders, counts_as = await _orders_for(studio, draft, kind)
-    purchase = _purchase(approval, draft.id, f"{draft.id}/{once}", counts_as)
+    purchase = _purchase(approval, draft.id, once, counts_as)
     return await _pay(studio, approval, purchase, [replace(order, follows=follows) for order in orders])
 
 
@@ -193,7 +198,7 @@ async def _orders_for(studio: Studio, draft: Draft, kind: Kind) -> tuple[list[Or
 async def _pay(
     studio: Studio, approval: Approval, purchase: Purchase, orders: Sequence[Order], pages: Sequence[Draft] = ()
 ) -> list[Render]:
-    """The only way to buy."""
+    """The only way to buy. `painting.py` goes on from the ledger."""
     kind, count = orders[0].kind, sum(order.picture_count for order in orders)
     await studio.require_room(count=count * (LARGE_ROOM if isinstance(kind, Large) else 1))
     renders = await studio.store.ledger.buy(
@@ -201,7 +206,7 @@ async def _pay(
     )
     if not renders:
         raise Refused(Reason.ALREADY_SKETCHED if isinstance(kind, Sketches) else Reason.ALREADY_APPROVED)
-    studio.bell.set()
+    studio.painters_bell.set()
     studio.tasks.spawn(studio.watch_budget())
     return renders
 
@@ -222,19 +227,16 @@ def _as_asked_for(kind: Kind) -> Kind:
     return Sketches() if isinstance(kind, Sketches) else Single()
 
 
-def _place_after(alike: Sequence[Render], follows: int, approval_id: int) -> tuple[int, str]:
-    """Which purchase the new one follows, and a key that all approvals of the same next one share."""
-    if follows == FIRST_RENDER:
-        # After a failure that cost nothing, Approve asks for the same render as Retry.
-        if alike and not stands_approved(alike) and alike[-1].was_told_before(approval_id):
-            follows = alike[-1].purchase_id
-    elif any(render.purchase_id == follows and render.state in PAINTED for render in alike):
-        repeats = [render for render in alike if render.order.follows == follows]
-        if not all(render.was_told_before(approval_id) for render in repeats):
-            raise Refused(Reason.ON_ITS_WAY)
-        if repeats:
-            return follows, f"{follows}/{len(repeats)}"
-    return follows, str(follows)
+def _once(draft: Draft, kind: Kind, follows: int, alike: Sequence[Render], approval_id: int) -> str:
+    key = f"{draft.id}/{follows}"
+    if follows == NO_PURCHASE and kind != Single():
+        return f"{key}/{kind.name}/{kind.source_id if isinstance(kind, Finish | Large) else ''}"
+    if not any(render.purchase_id == follows and render.state in PAINTED for render in alike):
+        return key
+    repeats = [render for render in alike if render.order.follows == follows]
+    if not all(render.was_told_before(approval_id) for render in repeats):
+        raise Refused(Reason.ON_ITS_WAY)
+    return f"{key}/{len(repeats)}" if repeats else key
 
 
 async def _anchor_for_pages(studio: Studio, draft: Draft, renders: Sequence[Render], first_id: int) -> tuple[int, bool]:

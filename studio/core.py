@@ -92,7 +92,7 @@ class Studio:
     tasks: Tasks
 
     def __post_init__(self) -> None:
-        self.bell = asyncio.Event()  # rung for the painter when the queue changes
+        self.painters_bell = asyncio.Event()  # rung when the queue changes
         self.small_copies = SmallCopies(self.store)
         # A turn that waits for the model holds all that it will send, so the rest of a crowd waits before that.
         self.writing_slots = asyncio.Semaphore(OPEN_STREAMS + 20)

@@ -7,7 +7,7 @@ import time
 import unicodedata
 from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot import advice, clients
@@ -22,7 +22,7 @@ from storage.pictures import Picture
 from storage.records import Attachment, Draft, Opening, Part, Request, Turn, TurnState
 from storage.renders import Render, RenderState
 from storage.usage import Spent
-from studio import attachments, buying, conversation, language, writing
+from studio import attachments, buying, conversation, drafting, language, writing
 from studio.attachments import FILE_BYTES
 from studio.concurrency import Tasks
 from studio.conversation import Begin, Join, Message
@@ -35,7 +35,6 @@ from studio.talk import Talk
 from studio.words import plain, says_quit
 
 LINK_SECONDS = 60  # then the person is given the address, where a chat would try for an hour
-YES, NO = ("y", "yes"), ("n", "no")
 _WORDING = writing.Wording(buttons={"Approve": "y"})
 _REASONS = {
     Reason.DISK_FULL: "the disk of the terminal's store has no room for a picture",
@@ -81,9 +80,8 @@ class Options:
 async def draw(settings: StudioSettings, options: Options, own_language: str) -> None:
     logging.getLogger("studio").setLevel(logging.ERROR)  # what it would warn of is said here in better words
     styles, tasks = Styles(settings.styles_dir), Tasks()
-    async with runs.own_run() as run, clients.studio(settings, run.store, styles, Owner(), tasks) as studio:
+    async with runs.own_run(settings) as run, clients.studio(settings, run.store, styles, Owner(), tasks) as studio:
         try:
-            await run.store.drop_originals_older_than(settings.keep_originals_days)
             await _Drawing(settings, studio, run, options, own_language).run()
         except (Fault, Refused, Spent) as trouble:
             raise SetupError(f"{_in_words(trouble, settings)} No picture was bought.") from None
@@ -100,16 +98,17 @@ class _Drawing:
     own_language: str  # the system's
     habit: str | None = None  # what the person has been writing in
     latest: tuple[StudioJob, Draft] | None = None
+    photos: tuple[int, ...] = ()  # they hold for the whole run, also across a new idea
+    was_asked: bool = False  # by the writer, so that a yes or a no is for the writer
 
     async def run(self) -> None:
         options = self.options
         attachments.check_length(options.text)
-        request = Request(
-            photos=await self._keep_references(),
-            style=options.style and self.studio.styles.named(options.style),
-            ratio=as_ratio(options.ratio),
+        self.photos = await self._keep_references()
+        request = Request(style=options.style and self.studio.styles.named(options.style))
+        await self._write(
+            await self._begin(Opening(request=request, ratio=as_ratio(options.ratio)), options.text, may_talk=False)
         )
-        await self._write(await self._begin(Opening(request=request), options.text, may_talk=False))
         if options.yes or await self._is_approved():
             assert self.latest
             await self._paint(self.latest[1])
@@ -142,9 +141,10 @@ class _Drawing:
             words = console.ask(
                 f"Paint it? The cost is {cost}. Type y to paint, say what to change, or press Enter to leave."
             )
-            if (typed := plain(unicodedata.normalize("NFKC", words))) in YES:
+            typed = plain(unicodedata.normalize("NFKC", words))
+            if typed == "y" or (typed == "yes" and not self.was_asked):
                 return True
-            if not words or typed in NO or says_quit(words):
+            if not words or (typed in ("n", "no") and not self.was_asked) or says_quit(words):
                 console.show("No picture was bought.")
                 return False
             try:
@@ -168,7 +168,7 @@ class _Drawing:
         turn = Turn(
             id=turn_id,
             **vars(self.own.seat),
-            opening=opening,
+            opening=replace(opening, request=opening.request.then(Request(photos=self.photos))),
             name="",
             language=self.habit,
             parts=(Part(turn_id, words),),
@@ -188,7 +188,10 @@ class _Drawing:
             is_joinable = isinstance(trouble, Fault) and spares_the_words(trouble)
             await job.store.turns.end(job.turn, TurnState.FAILED, joinable=is_joinable)
             raise
+        self.was_asked = isinstance(result, Talk) and any(mark in result.answer.say for mark in "?？؟")
         if isinstance(result, Draft):
+            if not self.latest and (ratio := turn.opening.ratio) and result.request.ratio != ratio:  # the flag wins
+                result = await drafting.reshape(self.studio, result, await self.own.new_id(), self.own.seat, ratio)
             self.latest = job, result
             await self._show(job, result)
         elif isinstance(result, Talk):
@@ -211,7 +214,8 @@ class _Drawing:
         with console.waiting("Painting…"):
             render = await self._outcome_of(render)
         if render.progress.link:
-            raise SetupError("The picture's link did not answer for a minute.")
+            console.show("The picture's link did not answer for a minute. The next inkbot draw tries it again.")
+            raise SystemExit(1)  # the run gives the address as it ends
         if render.state != RenderState.STORED:
             await self.own.settle(render)
             fault = Fault(Service.IMAGE, Cause(render.outcome.cause or Cause.INTERRUPTED), render.outcome.detail or "")
@@ -220,11 +224,9 @@ class _Drawing:
         try:
             path = await saving.save(self.own.store, render, self.options.output)
         except OSError as error:
-            await self.own.settle(render)
-            raise SetupError(
-                f"The picture is painted, but could not be written: {error.strerror}. {runs.how_to_save(render)}"
-            ) from None
-        await self.own.settle(render, was_saved=True)
+            console.show(f"The picture is painted, but could not be written: {error.strerror}.")
+            raise SystemExit(1) from None  # the run says how to get it as it ends
+        await self.own.settle(render)
         dollars = await self.own.store.charges.for_render(render.id)
         console.show(f"Saved. The cost was {advice.cost_in_words(dollars)}.", "dim")
         report = {"path": str(path), "prompt": draft.prompt, "dollars": dollars}

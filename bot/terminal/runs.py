@@ -11,6 +11,7 @@ from typing import IO
 
 import platformdirs
 
+from bot import clients
 from bot.settings import SetupError, StudioSettings
 from bot.terminal import console
 from providers.faults import Cause
@@ -18,8 +19,9 @@ from providers.image_replies import Link
 from storage import copying
 from storage.database import Database, StoreError, explained
 from storage.records import Seat
-from storage.renders import UNSENT, Render, RenderState
+from storage.renders import Render, RenderState
 from storage.store import Store
+from studio.painting import Painter
 
 OWNER = 1  # the id of the one chat and the one person. A run's id is its topic
 _OPENING = 0  # the byte of the lock file that is held while the store is prepared
@@ -27,14 +29,14 @@ _OPENING = 0  # the byte of the lock file that is held while the store is prepar
 
 def load_settings(env_file: Path | None) -> StudioSettings:
     """From the environment and one file: a `.env` in the working directory may be a stranger's. It asks for a key."""
-    if env_file and not env_file.exists():
+    if env_file and (env_file.is_dir() or not env_file.exists()):
         raise SetupError(f"--env-file {env_file}: there is no such file.")
     file = env_file or platformdirs.user_config_path("inkbot") / ".env"
     load = partial(StudioSettings.load, file, database_url=_database_url(), dyno=None)
     try:
         return load()
     except SetupError:
-        if not console.is_attended():
+        if not console.is_attended() or (file.exists() and not file.is_file()):  # such as /dev/null
             raise
     from bot.first_run import ask_for_keys
 
@@ -51,16 +53,18 @@ class Run:
     async def new_id(self) -> int:
         return await self.store.facts.next_id()
 
-    async def settle(self, render: Render, *, was_saved: bool = False) -> None:
-        """Records that the person has been told how it ended."""
-        state = RenderState.DELIVERED if was_saved else RenderState.UNDELIVERABLE
-        await self.store.ledger.mark_all_told([render], state, after=render.id)
+    async def settle(self, render: Render) -> None:
+        """Records that the person has its picture, or has been told that there is none."""
+        await self.store.ledger.mark_all_told([render], RenderState.DELIVERED, after=render.id)
         await self.store.ledger.settle(render.id)
 
 
 @asynccontextmanager
-async def own_run() -> AsyncIterator[Run]:
-    """A run locks the byte of the lock file that has its id. The system lets go of that however the run ends."""
+async def own_run(settings: StudioSettings | None = None) -> AsyncIterator[Run]:
+    """A run locks the byte of the lock file that has its id. The system lets go of that however the run ends.
+
+    With settings, it first tends what other runs have left.
+    """
     async with aclosing(Database(_database_url())) as database:
         store, file = Store(database), database.file
         assert file
@@ -73,46 +77,50 @@ async def own_run() -> AsyncIterator[Run]:
         except StoreError as error:
             raise SetupError(f"{file}: {error}") from None
         with locks:
-            fcntl.lockf(locks, fcntl.LOCK_UN, 1, _OPENING)
+            if settings and _can_lock(locks, _OPENING, length=0):  # every byte, since a live run needs its references
+                await store.drop_originals_older_than(settings.keep_originals_days)
             run = Run(store, Seat(OWNER, await store.facts.next_id(), OWNER))
             fcntl.lockf(locks, fcntl.LOCK_EX, 1, run.seat.topic_id)
+            fcntl.lockf(locks, fcntl.LOCK_UN, run.seat.topic_id, _OPENING)
+            fcntl.lockf(locks, fcntl.LOCK_UN, 0, run.seat.topic_id + 1)
             for seat in {render.seat for render in await store.ledger.unsettled()}:
-                if _has_ended(seat, locks):
-                    await _wind_up(Run(store, seat), "An earlier run")
+                if settings and _can_lock(locks, seat.topic_id):  # and keeps it, so no other winds it up too
+                    await _wind_up(Run(store, seat), "An earlier run", settings)
             try:
                 yield run
             finally:
                 await _wind_up(run, "This run")
 
 
-def how_to_save(render: Render) -> str:
-    return f"To get it at no cost, run: inkbot save {render.id}"
-
-
 def _database_url() -> str:
     return copying.url_of(platformdirs.user_data_path("inkbot") / "terminal.db")
 
 
-def _has_ended(seat: Seat, locks: IO[bytes]) -> bool:
+def _can_lock(locks: IO[bytes], start: int, length: int = 1) -> bool:
     try:
-        fcntl.lockf(locks, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, seat.topic_id)  # and keeps it, so no other winds it up too
+        fcntl.lockf(locks, fcntl.LOCK_EX | fcntl.LOCK_NB, length, start)
     except OSError:
         return False
     return True
 
 
-async def _wind_up(run: Run, which: str) -> None:
-    """Withdraws what the run had not sent, and tells of what it had."""
+async def _wind_up(run: Run, which: str, settings: StudioSettings | None = None) -> None:
+    """Withdraws what the run had not sent, and tells of what it had. A picture stays owed until it is saved."""
     ledger = run.store.ledger
+    await ledger.cancel(run.seat, before=await run.new_id())
     for render in (each for each in await ledger.unsettled() if each.seat == run.seat):
-        if render.state in UNSENT:
-            await ledger.cancel(run.seat, before=render.purchase_id + 1)
-        elif link := render.progress.link:
-            addresses = " ".join(each.url for each in Link(**link["painting"]).addresses)
+        if not (link := render.progress.link):
+            await ledger.fail(render.id, Cause.INTERRUPTED, is_free=False)  # if it was sent
+        elif settings:
+            async with aclosing(clients.image_model(settings)) as model:
+                await Painter(run.store, model).try_link(render, link)
+        now = await ledger.get(OWNER, render.id) or render
+        if now.state == RenderState.STORED:
+            console.show(f"{which} paid for a picture and did not save it. To get it free, run: inkbot save {now.id}")
+        elif link:
+            addresses = " ".join(each.to_show for each in Link(**link["painting"]).addresses)
             console.show(f"{which} paid for a picture and could not fetch it. It may still be at: {addresses}")
-        elif render.state in (RenderState.SENT, RenderState.UNKNOWN):
+        elif now.state == RenderState.UNKNOWN:
             console.show(f"{which} was stopped while its picture was being painted. That may have been billed.")
-        elif render.state == RenderState.STORED:
-            console.show(f"{which} paid for a picture and did not save it. {how_to_save(render)}")
-        await ledger.fail(render.id, Cause.INTERRUPTED, is_free=False)  # if it was sent
-        await run.settle(await ledger.get(OWNER, render.id) or render)
+        if now.state not in (RenderState.STORED, RenderState.SENT):
+            await run.settle(now)

@@ -53,12 +53,14 @@ async def save_again(number: int, output: Path | None) -> None:
     """`inkbot save`."""
     require_a_place(output)
     async with runs.own_run() as run:
-        if not (render := await run.store.ledger.get(runs.OWNER, number)) or render.state not in PAINTED:
+        render = await run.store.ledger.get(runs.OWNER, number) if abs(number) < 2**63 else None
+        if not render or render.state not in PAINTED:
             raise SetupError(f"There is no picture {number} in the terminal's store.")
         try:
             print(await save(run.store, render, output))
         except OSError as error:
             raise SetupError(f"The picture could not be written: {error.strerror}.") from None
+        await run.settle(render)
 
 
 def _write(original: Reference, path: Path) -> None:

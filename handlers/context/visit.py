@@ -128,7 +128,7 @@ class Visit(Responder):
             raise Notice(_("In this group I need to know who is buying. Please press Approve on the card."))
         return Approval(self.id, self.seat, self.app.permissions.quota_of(self.seat), Delivery(reply_to, self.name))
 
-    def confirm(self, bought: Sequence[Render]) -> None:
+    def acknowledge_purchase(self, bought: Sequence[Render]) -> None:
         self.acknowledge(_("Sketching…") if isinstance(bought[0].kind, Sketches) else _("Approved. Painting…"))
 
 

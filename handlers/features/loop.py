@@ -93,7 +93,7 @@ async def approve(visit: PressVisit) -> None:
     async with cards.holding(visit.app, draft, visit.pressed_id) as card:
         if visit.pressed_id and not card:  # it was sent just before a kill
             await visit.store.cards.put(Card(draft.chat_id, visit.pressed_id, draft.id))
-        visit.confirm(await buying.approve(visit.studio, await visit.approval(visit.pressed_id), draft))
+        visit.acknowledge_purchase(await buying.approve(visit.studio, await visit.approval(visit.pressed_id), draft))
 
 
 async def approve_command(visit: MessageVisit) -> None:

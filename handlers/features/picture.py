@@ -27,7 +27,7 @@ async def again(visit: PressVisit) -> None:
     card_id = await cards.card_to_buy_from(visit, draft, render.delivery.reply_to) if is_reopened else None
     async with cards.holding(visit.app, draft, card_id):
         approval = await visit.approval(card_id or render.delivery.reply_to or visit.pressed_id)
-        visit.confirm(await buying.repeat(visit.studio, approval, draft, render))
+        visit.acknowledge_purchase(await buying.repeat(visit.studio, approval, draft, render))
 
 
 async def retouch(visit: PressVisit) -> None:

@@ -19,13 +19,15 @@ async def buy_sketches(visit: PressVisit) -> None:
     is_on_a_card = visit.pressed and draft_shown_by(visit.pressed)
     card_id = visit.pressed_id if is_on_a_card else await cards.card_to_buy_from(visit, draft)
     async with cards.holding(visit.app, draft, card_id):
-        visit.confirm(await buying.sketch(visit.studio, await visit.approval(card_id), draft))
+        visit.acknowledge_purchase(await buying.sketch(visit.studio, await visit.approval(card_id), draft))
 
 
 async def finish(visit: PressVisit) -> None:
     sheet, draft = await visit.picture()
     sketch_id = await _picked_on(visit, sheet)
-    visit.confirm(await buying.finish(visit.studio, await visit.approval(visit.pressed_id), draft, sketch_id))
+    visit.acknowledge_purchase(
+        await buying.finish(visit.studio, await visit.approval(visit.pressed_id), draft, sketch_id)
+    )
 
 
 async def take(visit: PressVisit) -> None:

@@ -140,7 +140,7 @@ def article_buttons(turn_id: int, offers: Sequence[str]) -> list[Button]:
 
 
 def style_buttons(styles: Styles, chosen: str, action: Action, target: int) -> list[Button]:
-    return [button(ticked(_style_name(style), style.key == chosen), action, target, style.key) for style in styles]
+    return [button(ticked(style_name(style), style.key == chosen), action, target, style.key) for style in styles]
 
 
 def ratio_buttons(chosen: str, action: Action, target: int) -> list[Button]:
@@ -156,7 +156,7 @@ def _words_of(label: str) -> str:
     return re.sub(r"^\W+", "", label)
 
 
-def _style_name(style: Style) -> str:
+def style_name(style: Style) -> str:
     return clip(" ".join(_(style.name).split()), 24)
 
 
@@ -170,7 +170,7 @@ def _summary(draft: Draft, styles: Styles) -> list[str]:
         case Prompt(is_exact=True):
             return [_("Exact words"), *after_the_manner]
         case Prompt() | Plan():
-            return [_style_name(style) if style.description else _("No style"), *after_the_manner]
+            return [style_name(style) if style.description else _("No style"), *after_the_manner]
         case Retouch():
             return [_("A retouch"), request.ratio, *names, *page]
         case Enlargement():

@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
 from dotenv import dotenv_values
 from PIL import Image
 
@@ -208,6 +210,7 @@ async def test_a_prompt_is_translated_and_cannot_drive_the_terminal(inkbot, mode
         (["a crane", "--output", "nowhere/a.png"], "cannot be written"),
         (["a crane", "--output", "a" * 300], "cannot be written"),
         (["a crane", "--env-file", "nowhere.env"], "no such file"),
+        (["a crane", "--env-file", "."], "no such file"),
         (["a crane", "--style", "ink " * 600], "2,000"),
         (["a crane " * 6000], "40,000"),
         ([" "], "Describe the picture"),
@@ -250,9 +253,14 @@ async def test_a_picture_that_cannot_be_written_can_be_saved_later(inkbot, model
     ran = await drawing
     assert (ran.status, ran.out, Path("out.png").read_text()) == (1, "", "another program's")
 
+    later = await inkbot("draw", "a carp", typing=[""], KEEP_ORIGINALS_DAYS="0")
+    assert ran.err.index("could not be written") < ran.err.index("inkbot save") and "inkbot save" in later.err
+
     saved = await inkbot(*re.search(r"run: inkbot (.*)", ran.err)[1].split(), CHAT_API_KEY="", IMAGE_API_KEY="")
     assert [Path(saved.out.strip()).read_bytes()] == [call.picture for call in models.images.calls]
-    assert "no picture 7" in (await inkbot("save", "7")).err
+    assert "inkbot save" not in (await inkbot("draw", "a carp", typing=[""])).err
+    for number in ("7", "7" * 32):
+        assert "no picture 7" in (await inkbot("save", number)).err
 
 
 async def test_an_output_that_appears_while_refining_is_refused_before_buying(inkbot, models):
@@ -265,6 +273,60 @@ async def test_a_link_that_does_not_answer_is_handed_over(inkbot, models, monkey
     models.images.script(Reply(body={"data": [{"url": f"{models.root}/pictures/late.png"}]}))
     ran = await inkbot("draw", "a crane", "--yes")
     assert ran.status == 1 and f"{models.root}/pictures/late.png" in ran.err
+
+
+async def test_a_later_run_fetches_a_late_link_and_none_shows_its_login(inkbot, models, monkeypatch):
+    monkeypatch.setattr("bot.terminal.draw.LINK_SECONDS", 0)
+    write_photo("late.png")
+    is_up = False
+
+    async def late(_request):
+        return web.FileResponse("late.png") if is_up else web.Response(status=503)
+
+    app = web.Application()
+    app.router.add_get("/late.png", late)
+    async with TestServer(app) as host:
+        link = f"http://me:hunter2@127.0.0.1:{host.port}/late.png"
+        models.images.script(Reply(body={"data": [{"url": link}]}))
+        first = await inkbot("draw", "a crane", "--yes")
+        second = await inkbot("draw", "a carp", typing=[""])
+        is_up = True
+        third = await inkbot("draw", "a carp", typing=[""])
+    assert all("/late.png" in ran.err and "hunter2" not in ran.err for ran in (first, second))
+    saved = await inkbot(*re.search(r"run: inkbot (.*)", third.err)[1].split())
+    assert (saved.out, len(models.images.calls)) == ("a-crane.png\n", 1)
+
+
+async def test_the_ratio_flag_wins_over_the_writers_guess(inkbot, models):
+    models.chat.script(Reply("<ratio>9:16</ratio> A crane."))
+    ran = await inkbot("draw", "a crane for my phone", "--ratio", "1:1", "--yes")
+    assert (ran.out, models.images.calls[0].body["size"]) == ("a-crane-for-my-phone.png\n", "1024x1024")
+
+
+@pytest.mark.parametrize("answer", ["yes", "no"])
+async def test_an_answer_to_the_writers_question_neither_buys_nor_leaves(inkbot, models, answer):
+    models.chat.script(*(Reply(text, role="writer") for text in (None, "<say>Shall I make it night?</say>", "Night.")))
+    await inkbot("draw", "a cat", typing=["it is too bright", answer, "yes"])
+    assert [call.prompt for call in models.images.calls] == ["Night."]
+
+
+async def test_references_hold_across_a_new_idea(inkbot, models):
+    write_photo("room.png")
+    models.chat.script(Reply(role="writer"), Reply("<new/> A dog.", role="writer"))
+    await inkbot("draw", "a cat", "--reference", "room.png", typing=["no, a dog instead", "y"])
+    assert [(call.prompt, len(call.uploads)) for call in models.images.calls] == [("A dog.", 1)]
+
+
+@pytest.mark.slow
+async def test_a_run_leaves_a_live_ones_references_however_little_is_kept(terminal, inkbot, models):
+    write_photo("room.png")
+    living = await terminal("a cat", "--reference", "room.png")
+    await living.shows("Paint it?")
+    await inkbot("draw", "a pine", typing=[""], KEEP_ORIGINALS_DAYS="0")
+    await living.answer("> ", "y")
+    assert (await living.ended()).out == "a-cat.png\n"
+    await inkbot("draw", "a pine", typing=[""], KEEP_ORIGINALS_DAYS="0")
+    assert not rows("SELECT id FROM pictures")
 
 
 async def test_the_budget_holds_across_runs_and_the_other_limits_do_not(inkbot, models):

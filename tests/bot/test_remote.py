@@ -148,7 +148,7 @@ async def test_a_painter_and_its_render_outlive_an_outage_of_the_database(
 ):
     import psycopg
 
-    monkeypatch.setattr("storage.paint_queue.CONNECT_SECONDS", 2)
+    monkeypatch.setattr("storage.remote_queue.CONNECT_SECONDS", 2)
     idle_bot.may_slip = True  # the queue's library logs the loss as an error
     await idle_bot.start(PAINTERS="remote")
     release = models.images.hold()

@@ -12,7 +12,7 @@ from storage import ledger, usage
 from storage.database import Database
 from storage.pictures import Picture
 from storage.records import IDS_PER_UPDATE, Draft, Prompt, Request, Seat
-from storage.renders import FIRST_RENDER, Delivery, Order, Purchase, RenderState
+from storage.renders import NO_PURCHASE, Delivery, Order, Purchase, RenderState
 from storage.store import Store
 from storage.usage import Spent
 
@@ -39,7 +39,7 @@ async def new_draft(store, seat):
     return key
 
 
-async def approve(store, seat, draft_id=None, follows=FIRST_RENDER, quota=None):
+async def approve(store, seat, draft_id=None, follows=NO_PURCHASE, quota=None):
     draft_id = draft_id or await new_draft(store, seat)
     bought = await buy(store, seat, [Order(draft_id, follows=follows)], f"{draft_id}/{follows}", quota=quota)
     return bought[0] if bought else None
@@ -66,7 +66,7 @@ async def test_whatever_happens_at_once_quota_equals_what_may_have_been_billed(s
     async def purchase():
         seat = chance.choice(SEATS)
         draft_id = chance.choice(drafts[seat.chat_id])
-        follows = chance.choice([FIRST_RENDER, *(render.id for render in approved if render.draft_id == draft_id)])
+        follows = chance.choice([NO_PURCHASE, *(render.id for render in approved if render.draft_id == draft_id)])
         try:
             approved.extend(filter(None, [await approve(store, seat, draft_id, follows, QUOTA)]))
         except Spent as spent:

@@ -27,7 +27,7 @@ UNMARKED = "03.04.00_50_post_add_retry_failed_job_procedure"  # the last of Proc
 _MARK = "SELECT COALESCE(obj_description(oid), '') FROM pg_class WHERE oid = to_regclass('procrastinate_jobs')"
 
 
-class PaintQueue:
+class RemoteQueue:
     def __init__(self, database: Database) -> None:
         self._database, address = database, database.address
         self._app = procrastinate.App(
