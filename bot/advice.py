@@ -27,7 +27,7 @@ def explained(settings: StudioSettings, prefix: str, fault: Fault) -> SetupError
     is_keyless = fault.cause == Cause.BAD_KEY and not getattr(settings, f"{prefix.lower()}_api_key")
     words = _WANTS_A_KEY if is_keyless else _CURES.get(fault.cause, _NO_ANSWER)
     cure = naming(settings, words.format(prefix, fault.cause.replace("_", " "), prefix.lower()))
-    return SetupError(f"{cure} It said: {fault.detail}") if fault.detail else cure
+    return SetupError(f"{cure} It said: “{fault.detail}”") if fault.detail else cure
 
 
 def on_a_fault(settings: StudioSettings, fault: Fault) -> str:
@@ -35,7 +35,7 @@ def on_a_fault(settings: StudioSettings, fault: Fault) -> str:
     if fault.cause in _CURES.keys() - {Cause.REJECTED} | {Cause.UNREACHABLE}:
         return str(explained(settings, fault.service.upper(), fault))
     words = _MISHAPS.get(fault.cause, "The {1} model failed ({2}).")
-    said = f" It said: {fault.detail}" if fault.detail else ""
+    said = f" It said: “{fault.detail}”" if fault.detail else ""
     return words.format(fault.service.upper(), fault.service, fault.cause.replace("_", " ")) + said
 
 

@@ -75,4 +75,6 @@ def _text(typed: str) -> str:
 
 
 def _path(typed: str) -> Path:
+    if typed == "-" or typed.endswith("/"):
+        sys.exit(f"{typed} is not the name of a file.")
     return Path(os.path.expanduser(typed))  # noqa: PTH111 - the shell leaves the ~ in --output=~/a.png

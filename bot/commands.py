@@ -61,7 +61,12 @@ def _draw(arguments: argparse.Namespace) -> None:
     options.check()
     settings = runs.load_settings(arguments.env_file)
     logs.set_up(settings.log_level if settings.log_level != "INFO" else "WARNING", settings.secrets)
-    asyncio.run(draw.draw(settings, options, language.of_code(locale.getlocale()[0]) or language.ENGLISH))
+    try:
+        asyncio.run(draw.draw(settings, options, language.of_code(locale.getlocale()[0]) or language.ENGLISH))
+    except SetupError as error:
+        if str(error).partition(":")[0].isupper():  # it names a setting
+            raise SetupError(f"{error} The settings are in {runs.settings_file(arguments.env_file)}.") from None
+        raise
 
 
 async def _save(arguments: argparse.Namespace) -> None:

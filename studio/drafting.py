@@ -99,20 +99,20 @@ class NextDraft:
 
 async def next_draft(job: StudioJob) -> NextDraft:
     """The one that the job's opening aims at."""
-    following = await going_on_from(job, job.opening.parent_id)
+    coming = await going_on_from(job, job.opening.parent_id)
     match aim := job.opening.aim:
         case ToRetouch(picture_id):
             job.studio.rules.require_edits()
-            picture = Retouch((picture_id,), following.parent.scene if following.parent else "")
-            return replace(following, retouchable=None).as_retouch(picture)
-        case ToRefine() if following.retouchable and following.waiting_edit:
-            return following.as_retouch(following.retouchable)
+            picture = Retouch((picture_id,), coming.parent.scene if coming.parent else "")
+            return replace(coming, retouchable=None).as_retouch(picture)
+        case ToRefine() if coming.retouchable and coming.waiting_edit:
+            return coming.as_retouch(coming.retouchable)
         case ToRefine():
-            return replace(following, retouchable=None)
+            return replace(coming, retouchable=None)
         case ToCopy():
-            return replace(following, request=replace(following.request, style=NO_STYLE), subject=Prompt(is_exact=True))
+            return replace(coming, request=replace(coming.request, style=NO_STYLE), subject=Prompt(is_exact=True))
         case ToGoOn() | ToFollow():
-            return following if following.request.text else replace(following, retouchable=None)
+            return coming if coming.request.text else replace(coming, retouchable=None)
         case _:
             assert_never(aim)
 

@@ -137,6 +137,7 @@ async def _texts_of(store: Store, chat_id: int) -> AsyncIterator[tuple[str, str]
 
 def _described(draft: Draft, renders: Sequence[Render]) -> str:
     own, request = [render for render in renders if render.draft_id == draft.id], draft.request
+    plan = asdict(draft.subject) if isinstance(draft.subject, Plan) else {}
     fields = [
         ("Person", draft.person_id),
         ("Topic", draft.topic_id),
@@ -148,7 +149,7 @@ def _described(draft: Draft, renders: Sequence[Render]) -> str:
         ("Remark", draft.say),
         ("Prompt", draft.prompt),
         ("Translation", draft.translation),
-        ("Plan", isinstance(draft.subject, Plan) and json.dumps(asdict(draft.subject), ensure_ascii=False, indent=2)),
+        ("Plan", plan and json.dumps({key: plan[key] for key in plan if key != "kind"}, ensure_ascii=False, indent=2)),
         ("Matches", request.anchor_id and f"pictures/{request.anchor_id}"),
         ("Style", request.style),
         ("Ratio", request.ratio),

@@ -36,7 +36,7 @@ class StudioJob:
 
     @property
     def latest(self) -> Request:
-        """The request, less what came before a failure."""
+        """The request, less what came before a failure. So work that rewrites `request` is not joined after one."""
         failed_parts = self.turn.failed_parts
         return Request.of(self.turn.parts[failed_parts:]) if failed_parts else self.request
 

@@ -1,19 +1,20 @@
 """Which language a person reads. A language is a code such as `en`, `pt` or `zh_Hans`."""
 
-import io
+import json
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby
-from typing import IO
+from pathlib import Path
 
-from babel import Locale, UnknownLocaleError, localedata
-
-from providers import heavy
+from babel import Locale, UnknownLocaleError
 
 ENGLISH = "en"
 SAMPLE_LENGTH = 2000
-SEARCH_SECONDS = 60  # it takes two at most, but a busy machine must still finish
+# What Babel says that each language calls itself. Asking it would load the data of all three hundred.
+OWN_NAMES = Path(__file__).with_name("own_names.json")
+_OTHER_NAMES = (("fa", "Farsi"), ("zh", "Mandarin"), ("id", "Bahasa Indonesia"))
 _NOT_PROSE = re.compile(r"https?://\S+|@\w+|```.*?```", re.DOTALL | re.ASCII)
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|«[^»]*»')
 _WORD = re.compile(r"[^\W_]+")
@@ -67,12 +68,14 @@ def of_code(code: str | None) -> str | None:
     return f"zh_{locale.script or 'Hans'}" if locale.language == "zh" else locale.language
 
 
-async def of_name(name: str, known: list[str]) -> str | None:
-    """Reads a code, or a language's name in one of the known languages, in its own or in any other."""
+def of_name(name: str, in_languages: Sequence[str]) -> str | None:
+    """Reads a code, or a language's name in its own words or in one of those languages."""
+    own_names = json.loads(OWN_NAMES.read_text("utf-8"))
+    names = [*(each for code in in_languages for each in Locale.parse(code).languages.items()), *own_names.items()]
+    codes = {_spelled_loosely(each): code for code, each in reversed([*names, *_OTHER_NAMES])}
     name = re.sub("汉语|漢語", "中文", name)
-    found = next(filter(None, (_code_named(name, each) for each in known)), name)
-    typed = io.BytesIO(name.encode(errors="replace"))
-    return of_code(found) or of_code(await heavy.run(_code_named_anywhere, typed, seconds=SEARCH_SECONDS))
+    spellings = map(_spelled_loosely, (name, name.partition("(")[0]))
+    return of_code(next((codes[each] for each in spellings if each in codes), name))
 
 
 def of_words(text: str, app_language: str, habit: str | None = None) -> str | None:
@@ -107,19 +110,9 @@ def own_name(language: str) -> str:
     return Locale.parse(language).get_display_name() or language
 
 
-def _code_named(name: str, in_language: str) -> str | None:
-    names = Locale.parse(in_language).languages
-    return next((code for code, each in names.items() if each.casefold() == name.casefold()), None)
-
-
-def _code_named_anywhere(file: IO[bytes]) -> str | None:
-    """For `heavy.run`, since it reads the data of three hundred languages."""
-    name = file.read().decode()
-    for language in ["zh_Hant", *sorted(each for each in localedata.locale_identifiers() if "_" not in each)]:
-        if code := _code_named(name, language):
-            return code
-        localedata.clear_caches()
-    return None
+def _spelled_loosely(name: str) -> frozenset[str]:
+    """Its words, in any order and without accents."""
+    return frozenset(re.sub(r"[\u0300-\u036f(),]", "", unicodedata.normalize("NFKD", name.casefold())).split())
 
 
 def _script_of(letter: str) -> str:

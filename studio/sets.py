@@ -13,24 +13,24 @@ from studio.jobs import StudioJob
 from studio.refusals import Reason, Refused
 from studio.words import clip
 
-REQUEST_LENGTH = 300  # of the text, in the history
+EXCERPT_LENGTH = 300  # of the text, in the history
 
 
 async def plan(job: StudioJob, article: Request) -> Draft:
     """Stores the plan, and closes the turn. It is a draft like any other, so it has a style, a shape and Undo."""
-    following = await (await drafting.going_on_from(job, None)).with_characters()
-    reply = await job.structure(structures.Plan, await _messages(following, article.text, "\n".join(article.wishes)))
-    request = replace(following.request, text=clip(article.text, REQUEST_LENGTH), wishes=article.wishes)
-    await job.close(draft := _written(replace(following, request=request), reply, article.text))
+    coming = await (await drafting.going_on_from(job, None)).with_characters()
+    reply = await job.structure(structures.Plan, await _messages(coming, article.text, "\n".join(article.wishes)))
+    request = replace(coming.request, text=clip(article.text, EXCERPT_LENGTH), wishes=article.wishes)
+    await job.close(draft := _written(replace(coming, request=request), reply, article.text))
     return draft
 
 
-async def revise(following: NextDraft, earlier: Plan) -> Draft | None:
+async def revise(coming: NextDraft, earlier: Plan) -> Draft | None:
     """None if the words turn out to be about something else."""
-    following, job, words = await following.with_characters(), following.job, following.request.text
-    call = await _messages(following, earlier.text, words, earlier)
+    coming, job, words = await coming.with_characters(), coming.job, coming.request.text
+    call = await _messages(coming, earlier.text, words, earlier)
     reply = (await job.structure(structures.Replan, call)).root if words else await job.structure(structures.Plan, call)
-    return _written(following, reply, earlier.text) if isinstance(reply, structures.Plan) else None
+    return _written(coming, reply, earlier.text) if isinstance(reply, structures.Plan) else None
 
 
 def plan_of(draft: Draft) -> Plan:
@@ -77,26 +77,26 @@ async def can_match(studio: Studio, draft: Draft) -> bool:
     return not isinstance(draft.subject, Plan) or has_room_for_an_anchor(studio, draft)
 
 
-async def _messages(following: NextDraft, text: str, words: str, earlier: Plan | None = None) -> Messages:
-    job, request, chat_id = following.job, following.request, following.job.seat.chat_id
+async def _messages(coming: NextDraft, text: str, words: str, earlier: Plan | None = None) -> Messages:
+    job, request, chat_id = coming.job, coming.request, coming.job.seat.chat_id
     painted = await job.store.ledger.get(chat_id, request.anchor_id) if request.anchor_id else None
     cover = await job.store.drafts.get(chat_id, painted.draft_id) if painted else None
-    wishes = [*request.wishes, *[each.text for each in following.line if each.text][1:]]
+    wishes = [*request.wishes, *[each.text for each in coming.line if each.text][1:]]
     return messages.call(
         "planner",
         text=text,
         language=job.language_name,
         style=job.studio.styles[request.style].description,
         cover=cover.scene[:SUMMARY_LENGTH] if cover else "",
-        references=", ".join(following.names.get(each, "a photo") for each in request.photos),
+        references=", ".join(coming.names.get(each, "a photo") for each in request.photos),
         plan=structures.Plan.model_validate(earlier, from_attributes=True).model_dump_json() if earlier else "",
         earlier_wishes=messages.numbered(wishes)[-SUMMARY_LENGTH:],
         new_request=words,
     )
 
 
-def _written(following: NextDraft, reply: structures.Plan, text: str) -> Draft:
+def _written(coming: NextDraft, reply: structures.Plan, text: str) -> Draft:
     # JSON can spell a tag so that the reply did not show it.
     pages = tuple(Page(each.caption, without_control_tags(each.prompt) or "…", each.after) for each in reply.pages)
     prompts = "\n\n".join(f"{number}. {page.prompt}" for number, page in enumerate(pages, 1))
-    return following.written(prompts, Plan(reply.title, pages, text))
+    return coming.written(prompts, Plan(reply.title, pages, text))

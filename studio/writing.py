@@ -48,13 +48,13 @@ async def write(job: StudioJob, wording: Wording, preview: Preview | None = None
     if draft := await job.stored_draft():
         return draft
     async with nullcontext() if isinstance(job.opening.aim, ToCopy) else job.studio.writing_slots:
-        following = await drafting.next_draft(job)
+        coming = await drafting.next_draft(job)
         held = replace(job.opening, request=job.waiting.then(Request(photos=job.latest.photos)))
         if job.turn.parts[0].attachment and job.request.photos and not job.request.text:  # and not begun by a button
             return NeedsWords(held)
-        recent = await talk.recent(job, following.parent)
-        result = Answer.model_validate(job.turn.outcome) if job.turn.outcome else None
-        written = result or await _Writer(job, wording, recent, preview).result_of(following)
+        recent = await talk.recent(job, coming.parent)
+        stored = Answer.model_validate(job.turn.outcome) if job.turn.outcome else None
+        written = stored or await _Writer(job, wording, recent, preview).result_of(coming)
     if isinstance(written, Answer):
         return await talk.close_with(job, written, held, recent.idea_id)
     if written.request.text:
@@ -71,51 +71,51 @@ class _Writer:
     preview: Preview | None
     is_new_idea: bool = False  # by the writer's own word
 
-    async def result_of(self, following: NextDraft) -> Draft | Answer:
-        if following.parent and isinstance(plan := following.parent.subject, Plan):
-            if revised := await sets.revise(following, plan):
-                is_painted = await self.job.store.ledger.painted_pages(following.parent.id)
+    async def result_of(self, coming: NextDraft) -> Draft | Answer:
+        if coming.parent and isinstance(plan := coming.parent.subject, Plan):
+            if revised := await sets.revise(coming, plan):
+                is_painted = await self.job.store.ledger.painted_pages(coming.parent.id)
                 return replace(revised, say=self.wording.repaints_the_set if is_painted else None)
-            following = following.as_new_idea(following.brought)
-        following = await following.with_characters()
-        if following.subject == Prompt(is_exact=True):
-            if not (prompt := tags.without_control_tags(following.request.text)):
+            coming = coming.as_new_idea(coming.brought)
+        coming = await coming.with_characters()
+        if isinstance(coming.subject, Prompt) and coming.subject.is_exact:
+            if not (prompt := tags.without_control_tags(coming.request.text)):
                 raise Refused(Reason.NO_WORDS)
-            return following.written(prompt)
-        reply = self._followable(await self._ask(following), following)
-        following = await (await self._follow(reply, following)).with_characters()
-        if not reply.prompt and self._needs_a_prompt(reply, following):
-            second = await self._ask(following, after=reply)
-            if not second.prompt or (second.is_retouch and not isinstance(following.subject, Retouch)):
+            return coming.written(prompt)
+        reply = self._followable(await self._ask(coming), coming)
+        coming = await (await self._follow(reply, coming)).with_characters()
+        if not reply.prompt and self._needs_a_prompt(reply, coming):
+            second = await self._ask(coming, after=reply)
+            if not second.prompt or (second.is_retouch and not isinstance(coming.subject, Retouch)):
                 raise Fault(Service.CHAT, Cause.MALFORMED)
             reply = replace(reply, prompt=second.prompt, say=reply.say or second.say)
-        return self._made_of(reply, following)
+        return self._made_of(reply, coming)
 
-    def _made_of(self, reply: Tagged, following: NextDraft) -> Draft | Answer:
+    def _made_of(self, reply: Tagged, coming: NextDraft) -> Draft | Answer:
         job, aim = self.job, self.job.opening.aim
         if reply.prompt:
             meant_a_picture = isinstance(aim, ToGoOn) and aim.picture_id and not self.is_new_idea
             caveat = self.wording.cannot_retouch if meant_a_picture and not job.studio.rules.can.edits else ""
             say = f"{reply.say} {caveat}".strip()
-            return replace(following.written(reply.prompt), say=say or None, offers=reply.offers)
-        if following.parent and (reply.ratio or reply.back):
-            same = drafting.variant(following.parent, job.turn.id, job.seat, following.request.ratio)
+            return replace(coming.written(reply.prompt), say=say or None, offers=reply.offers)
+        if coming.parent and (reply.ratio or reply.back):
+            same = drafting.variant(coming.parent, job.turn.id, job.seat, coming.request.ratio)
             request = replace(same.request, heard=job.request.heard)
-            return replace(same, request=request, say=reply.say or None, left_id=following.left_id)
-        if self._may_talk(following) and (reply.say or reply.offers):
+            return replace(same, request=request, say=reply.say or None, left_id=coming.left_id)
+        if self._may_talk(coming) and (reply.say or reply.offers):
             said, offers = job.latest.text[: writer.EXCHANGE_LENGTH], list(reply.offers)
             return Answer(said=said, say=reply.say, offers=offers, draft_id=job.opening.parent_id, ratio=reply.ratio)
         raise Fault(Service.CHAT, Cause.MALFORMED)
 
-    def _may_talk(self, following: NextDraft) -> bool:
-        return self.job.turn.may_talk and self.job.opening.is_for_a_prompt and isinstance(following.subject, Prompt)
+    def _may_talk(self, coming: NextDraft) -> bool:
+        return self.job.turn.may_talk and self.job.opening.is_for_a_prompt and isinstance(coming.subject, Prompt)
 
-    def _needs_a_prompt(self, reply: Tagged, following: NextDraft) -> bool:
+    def _needs_a_prompt(self, reply: Tagged, coming: NextDraft) -> bool:
         """An old prompt cannot show a new style, nor a photo, a failed request or a button's words."""
-        brings_more = following.brought.photos or self.job.waiting.text or not self._may_talk(following)
-        return bool(reply.style or (following.parent and (reply.ratio or reply.back) and brings_more))
+        brings_more = coming.brought.photos or self.job.waiting.text or not self._may_talk(coming)
+        return bool(reply.style or (coming.parent and (reply.ratio or reply.back) and brings_more))
 
-    async def _ask(self, following: NextDraft, after: Tagged | None = None) -> Tagged:
+    async def _ask(self, coming: NextDraft, after: Tagged | None = None) -> Tagged:
         """`after` is a reply that lacked its prompt."""
 
         def on_text(so_far: str) -> None:
@@ -126,21 +126,21 @@ class _Writer:
             if self.preview:
                 self.preview(read)
 
-        call = await self._messages(following, wants_prompt=bool(after) or not self._may_talk(following))
+        call = await self._messages(coming, wants_prompt=bool(after) or not self._may_talk(coming))
         return tags.read(await self.job.complete(call, on_text if self.preview else None))
 
-    async def _messages(self, following: NextDraft, *, wants_prompt: bool) -> Messages:
+    async def _messages(self, coming: NextDraft, *, wants_prompt: bool) -> Messages:
         """The history follows what never changes and grows only at its end, so that hosts can cache it."""
-        job, request, parent, waiting_edit = self.job, following.request, following.parent, following.waiting_edit
-        if isinstance(following.subject, Retouch):
-            shows = following.subject.shows[:SUMMARY_LENGTH]
+        job, request, parent, waiting_edit = self.job, coming.request, coming.parent, coming.waiting_edit
+        if isinstance(coming.subject, Retouch):
+            shows = coming.subject.shows[:SUMMARY_LENGTH]
             return messages.call(
                 "retoucher", picture=shows, previous_instruction=waiting_edit, new_request=request.text
             )
-        history = [writer.Entry(each.text, each.exchange, each.style) for each in following.line if each.text]
+        history = [writer.Entry(each.text, each.exchange, each.style) for each in coming.line if each.text]
         styles = (f"{each.key} ({each.name}): {each.description or 'No set manner.'}" for each in job.studio.styles)
         article = await articles.remembered(job, request.article_id) if parent else ""  # a concept needs none
-        picture = "Painted, and it can be retouched." if following.retouchable else "None to retouch."
+        picture = "Painted, and it can be retouched." if coming.retouchable else "None to retouch."
         if waiting_edit:
             picture += f" This retouch of it awaits approval: {waiting_edit}"
         return messages.call(
@@ -148,7 +148,7 @@ class _Writer:
             styles="\n".join(styles),
             ratios=", ".join(RATIOS),
             history=writer.numbered(history),
-            intent=next((each.intent for each in reversed(following.line) if each.intent), "")[:SUMMARY_LENGTH],
+            intent=next((each.intent for each in reversed(coming.line) if each.intent), "")[:SUMMARY_LENGTH],
             current_style=request.style,
             current_ratio=request.ratio,
             series=job.opening.aim.scene if isinstance(job.opening.aim, ToFollow) and not self.is_new_idea else "",
@@ -165,42 +165,42 @@ class _Writer:
             wanted="A prompt. Words alone will not do this time." if wants_prompt else "",
         )
 
-    def _followable(self, reply: Tagged, following: NextDraft) -> Tagged:
+    def _followable(self, reply: Tagged, coming: NextDraft) -> Tagged:
         """The reply with only the tags that can be followed, each spelled as the studio spells it."""
-        if not following.request.text:  # a button has said what is wanted
+        if not coming.request.text:  # a button has said what is wanted
             return Tagged(prompt=reply.prompt, say=reply.say, is_retouch=reply.is_retouch)
         ratio = as_ratio(reply.ratio) if as_ratio(reply.ratio) in RATIOS else ""
-        if isinstance(following.subject, Retouch):  # the retoucher was offered no tags
+        if isinstance(coming.subject, Retouch):  # the retoucher was offered no tags
             return Tagged(prompt=reply.prompt, say=reply.say, ratio=ratio)
         style = self.job.studio.styles.named(reply.style) if len(reply.style) <= STYLE_LENGTH else ""
         is_retouch = reply.is_retouch and bool(reply.prompt)
         has_news = bool(self.job.latest.text and (reply.prompt or style))
-        is_new = reply.is_new and has_news and not (is_retouch and following.retouchable)
-        offered = ("cover", "illustrate", *(("ideas", "sketches") if following.parent else ()))
+        is_new = reply.is_new and has_news and not (is_retouch and coming.retouchable)
+        offered = ("cover", "illustrate", *(("ideas", "sketches") if coming.parent else ()))
         return replace(
             reply,
             ratio=ratio,
             style=style,
-            back="" if is_new else _earlier_request(reply, following.parent),
+            back="" if is_new else _earlier_request(reply, coming.parent),
             offers=tuple(name for name in reply.offers if name in offered),
             is_new=is_new,
             is_retouch=is_retouch,
         )
 
-    async def _follow(self, reply: Tagged, following: NextDraft) -> NextDraft:
+    async def _follow(self, reply: Tagged, coming: NextDraft) -> NextDraft:
         job = self.job
         if reply.is_new:  # which leaves behind a series, and a request that failed
             self.is_new_idea = True
             photos = () if isinstance(job.opening.aim, ToFollow) else job.opening.request.photos
-            following = following.as_new_idea(Request(photos=photos).then(job.latest))
-        elif reply.back and following.parent:
-            earlier = [each.id for each in following.line if each.text][int(reply.back) - 1]
-            following = replace(await drafting.going_on_from(job, earlier), left_id=following.parent.id)
+            coming = coming.as_new_idea(Request(photos=photos).then(job.latest))
+        elif reply.back and coming.parent:
+            earlier = [each.id for each in coming.line if each.text][int(reply.back) - 1]
+            coming = replace(await drafting.going_on_from(job, earlier), left_id=coming.parent.id)
         if reply.is_retouch:
-            if not following.retouchable:  # the text is an instruction, which must not be painted as a prompt
+            if not coming.retouchable:  # the text is an instruction, which must not be painted as a prompt
                 raise Fault(Service.CHAT, Cause.MALFORMED)
-            following = following.as_retouch(following.retouchable)
-        return replace(following, request=following.request.then(Request(style=reply.style, ratio=reply.ratio)))
+            coming = coming.as_retouch(coming.retouchable)
+        return replace(coming, request=coming.request.then(Request(style=reply.style, ratio=reply.ratio)))
 
 
 def _earlier_request(reply: Tagged, parent: Draft | None) -> str:

@@ -1,10 +1,14 @@
 """What a person at the terminal sees and types. All of it is on standard error, which leaves the other for scripts."""
 
+import os
 import re
+import select
 import signal
 import sys
+import termios
+import tty
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from rich.console import Console
 from rich.live import Live
@@ -25,6 +29,12 @@ def show(words: str, style: str = "") -> None:
     _console.print(_as_text(words, style), soft_wrap=True)
 
 
+def give(result: str) -> None:
+    """On standard output. If that is closed or full, the run has still succeeded, and a script must not repeat it."""
+    with suppress(OSError):
+        os.write(1, os.fsencode(f"{result}\n"))
+
+
 def ask(question: str) -> str:
     """Holds up the whole process, so nothing may be under way. The end of input is an empty answer."""
     show(question, "bold")
@@ -34,10 +44,11 @@ def ask(question: str) -> str:
         if sys.stdout.isatty():
             import readline  # noqa: F401 - it gives `input` the arrow keys, but writes to standard output
 
-            return input("> ").strip()
+            return (input("> ") + _rest_of_a_paste()).strip()
         _console.print("> ", end="")
-        return input().strip()
+        return (input() + _rest_of_a_paste()).strip()
     except EOFError:
+        show("")
         return ""
     finally:
         signal.signal(signal.SIGINT, loops_handler)
@@ -55,8 +66,24 @@ def streaming() -> Iterator[Preview]:
         yield preview
 
 
+def drop_what_was_typed_ahead() -> None:
+    with suppress(termios.error):  # there is no terminal
+        termios.tcflush(0, termios.TCIFLUSH)
+
+
 def waiting(words: str) -> AbstractContextManager[object]:
     return _console.status(words)
+
+
+def _rest_of_a_paste() -> str:
+    rest, usual_mode = b"", termios.tcgetattr(0)
+    tty.setcbreak(0, termios.TCSANOW)  # or a last line with no end would be held back
+    try:
+        while select.select([0], [], [], 0.05)[0] and (more := os.read(0, 4096)):
+            rest += more
+    finally:
+        termios.tcsetattr(0, termios.TCSANOW, usual_mode)
+    return "\n" + rest.decode(errors="replace").replace("\r", "\n")
 
 
 def _as_text(words: str, style: str = "") -> Text:

@@ -35,6 +35,7 @@ from studio.talk import Talk
 from studio.words import plain, says_quit
 
 LINK_SECONDS = 60  # then the person is given the address, where a chat would try for an hour
+STOP_SECONDS = 20
 _WORDING = writing.Wording(buttons={"Approve": "y"})
 _REASONS = {
     Reason.DISK_FULL: "the disk of the terminal's store has no room for a picture",
@@ -65,7 +66,7 @@ class Options:
 
     def check(self) -> None:
         """All that needs no settings."""
-        if not self.text:
+        if self.text in ("", "-"):
             raise SetupError('Describe the picture, as in: inkbot draw "a fisherman on a winter river"')
         if self.ratio and as_ratio(self.ratio) not in RATIOS:
             raise SetupError(f"--ratio {self.ratio}: it must be one of {', '.join(RATIOS)}.")
@@ -73,7 +74,7 @@ class Options:
             raise SetupError(f"--style: it is over the limit of {STYLE_LENGTH:,} characters.")
         for path in self.references:
             if not path.is_file():
-                raise SetupError(f"--reference {path}: there is no such file.")
+                raise SetupError(f"--reference {path}: {'it is not a' if path.exists() else 'there is no such'} file.")
         saving.require_a_place(self.output)
 
 
@@ -189,6 +190,8 @@ class _Drawing:
             await job.store.turns.end(job.turn, TurnState.FAILED, joinable=is_joinable)
             raise
         self.was_asked = isinstance(result, Talk) and any(mark in result.answer.say for mark in "?？؟")
+        if not self.options.yes:
+            console.drop_what_was_typed_ahead()  # or a y could buy a prompt that nobody has seen
         if isinstance(result, Draft):
             if not self.latest and (ratio := turn.opening.ratio) and result.request.ratio != ratio:  # the flag wins
                 result = await drafting.reshape(self.studio, result, await self.own.new_id(), self.own.seat, ratio)
@@ -228,16 +231,16 @@ class _Drawing:
             raise SystemExit(1) from None  # the run says how to get it as it ends
         await self.own.settle(render)
         dollars = await self.own.store.charges.for_render(render.id)
-        console.show(f"Saved. The cost was {advice.cost_in_words(dollars)}.", "dim")
+        console.show(f"Saved {path}. The cost was {advice.cost_in_words(dollars)}.", "dim")
         report = {"path": str(path), "prompt": draft.prompt, "dollars": dollars}
-        print(json.dumps(report) if self.options.as_json else path)
+        console.give(json.dumps(report) if self.options.as_json else str(path))
 
     async def _outcome_of(self, bought: Render) -> Render:
         store = self.own.store
         async with aclosing(clients.image_model(self.settings)) as model:
             painter = Painter(store, model)
             if claimed := await store.ledger.claim(bought.id):
-                await painter.paint(claimed)
+                await _outlasting_one_ctrl_c(asyncio.create_task(painter.paint(claimed)))
             gives_up_at = time.monotonic() + LINK_SECONDS
             while True:
                 render = await store.ledger.get(runs.OWNER, bought.id) or bought
@@ -247,12 +250,22 @@ class _Drawing:
                 await painter.try_link(render, render.progress.link)
 
 
+async def _outlasting_one_ctrl_c(painting: asyncio.Task[None]) -> None:
+    try:
+        await asyncio.shield(painting)
+    except asyncio.CancelledError:
+        console.show(f"It is already sent, so it has {STOP_SECONDS} seconds to come. Ctrl-C again gives it up.")
+        await asyncio.wait([painting], timeout=STOP_SECONDS)
+        if painting.cancel():
+            raise
+
+
 def _in_words(trouble: Fault | Refused | Spent, settings: StudioSettings) -> str:
     match trouble:
         case Fault():
             return advice.on_a_fault(settings, trouble)
         case Spent():
-            return "DAILY_BUDGET: too little is left of it today."
+            return f"DAILY_BUDGET: too little of ${settings.daily_budget:g} is left until midnight UTC."
         case Refused():
             words = _REASONS[trouble.reason].format(**trouble.figures)
             return f"{words[0].upper()}{words[1:]}."

@@ -27,11 +27,15 @@ OWNER = 1  # the id of the one chat and the one person. A run's id is its topic
 _OPENING = 0  # the byte of the lock file that is held while the store is prepared
 
 
+def settings_file(env_file: Path | None) -> Path:
+    return env_file or platformdirs.user_config_path("inkbot") / ".env"
+
+
 def load_settings(env_file: Path | None) -> StudioSettings:
     """From the environment and one file: a `.env` in the working directory may be a stranger's. It asks for a key."""
     if env_file and (env_file.is_dir() or not env_file.exists()):
         raise SetupError(f"--env-file {env_file}: there is no such file.")
-    file = env_file or platformdirs.user_config_path("inkbot") / ".env"
+    file = settings_file(env_file)
     load = partial(StudioSettings.load, file, database_url=_database_url(), dyno=None)
     try:
         return load()

@@ -57,7 +57,7 @@ async def save_again(number: int, output: Path | None) -> None:
         if not render or render.state not in PAINTED:
             raise SetupError(f"There is no picture {number} in the terminal's store.")
         try:
-            print(await save(run.store, render, output))
+            console.give(str(await save(run.store, render, output)))
         except OSError as error:
             raise SetupError(f"The picture could not be written: {error.strerror}.") from None
         await run.settle(render)

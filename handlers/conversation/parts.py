@@ -94,7 +94,7 @@ async def gather(job: Job) -> None:
         attachments.check_length(job.request.text)
     except Refused:
         # What is sent in place of a refused article or answer is meant for the same thing.
-        has_a_purpose = replace(job.opening, parent_id=None, card_id=None) != Opening()
+        has_a_purpose = replace(job.opening, parent_id=None, card_id=None, style=None, ratio=None) != Opening()
         if has_a_purpose and (await job.store.seats.get(job.seat)).turn_id == job.turn.id:
             await job.store.seats.expect(job.seat, job.opening)
         raise

@@ -94,7 +94,7 @@ async def _set_language(visit: Visit, name: str) -> str:
     if name.casefold() in (AUTO, "自動", *map(str.casefold, in_every_language(N_("Automatic")))):
         await visit.store.chats.save(replace(visit.chat, language=None))
         return _("I will follow the language of each request.")
-    if not (code := await language.of_name(name, [ENGLISH, *CATALOGUES])):
+    if not (code := language.of_name(name, [ENGLISH, *CATALOGUES, "zh_Hant", visit.habit, visit.language])):
         raise Notice(_("I do not know that language. Give its name or its code, as in /language fr"))
     await visit.store.chats.save(replace(visit.chat, language=code))
     speak(code)

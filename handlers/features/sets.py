@@ -105,7 +105,8 @@ async def retry(visit: PressVisit) -> None:
 
 
 async def ask_for_files(visit: PressVisit) -> None:
-    sets.plan_of(draft := await visit.draft())
+    draft = await visit.draft()
+    sets.plan_of(draft)  # refuses any other
     opening = ForBook(plan=draft.id, as_pdf=visit.press.action == Action.PDF).opening()
     if any(job.opening == opening for job in visit.app.jobs.values()):
         raise AlreadyDone

@@ -43,7 +43,7 @@ def environment(stage, tmp_path):
 
 
 @pytest.fixture
-def inkbot(monkeypatch, environment, capsys):
+def inkbot(monkeypatch, environment, capfd):
     """Runs the command in this process. With `typing`, someone is there to answer its questions."""
     monkeypatch.setattr(logs, "set_up", lambda *_: None)  # or it would take the log away from pytest
 
@@ -65,7 +65,7 @@ def inkbot(monkeypatch, environment, capsys):
         monkeypatch.setattr(sys, "argv", ["inkbot", *arguments])
         monkeypatch.setattr(console, "is_attended", lambda: typing is not None)
         monkeypatch.setattr(console, "ask", ask)
-        ran = Ran(await asyncio.to_thread(main), *capsys.readouterr())
+        ran = Ran(await asyncio.to_thread(main), *capfd.readouterr())
         assert not typing and "Traceback" not in ran.err
         return ran
 
@@ -210,6 +210,9 @@ async def test_a_prompt_is_translated_and_cannot_drive_the_terminal(inkbot, mode
         (["a crane", "--output", "nowhere/a.png"], "cannot be written"),
         (["a crane", "--output", "a" * 300], "cannot be written"),
         (["a crane", "--env-file", "nowhere.env"], "no such file"),
+        (["a crane", "--output", "new/"], "not the name of a file"),
+        (["a crane", "--reference", "."], "not a file"),
+        (["-"], "Describe the picture"),
         (["a crane", "--env-file", "."], "no such file"),
         (["a crane", "--style", "ink " * 600], "2,000"),
         (["a crane " * 6000], "40,000"),
@@ -233,7 +236,7 @@ async def test_bad_input_gets_one_line_before_any_call(inkbot, models, arguments
     [
         (Reply.error(500), "may have been billed", "unknown"),
         (Reply.error(400, code="moderation_blocked"), "cost nothing", "failed"),
-        (Reply.error(401), "IMAGE_API_KEY", "failed"),
+        (Reply.error(401), str(SETTINGS), "failed"),
     ],
 )
 async def test_a_render_that_fails_says_what_it_cost_and_is_not_repeated(inkbot, models, reply, words, state):
@@ -379,11 +382,55 @@ async def test_ctrl_c_leaves_no_traceback_and_says_what_may_be_billed(terminal, 
     run = await terminal("a crane", *["--yes"] * (moment == "painting"))
     await (run.shows("> ") if moment == "asking" else held.called(timeout=60))
     run.process.send_signal(signal.SIGINT)
+    if moment == "painting":
+        await run.shows("Ctrl-C again")
+        run.process.send_signal(signal.SIGINT)
     ran = await run.ended()
 
     assert (ran.status, ran.out) == (1, "")
     assert ("may have been billed" in ran.err) == (moment == "painting")
     assert not rows("SELECT id FROM renders WHERE NOT settled")
+
+
+@pytest.mark.slow
+async def test_one_ctrl_c_still_saves_a_picture_that_was_sent(terminal, models):
+    release = models.images.hold()
+    run = await terminal("a crane", "--yes")
+    await models.images.called(timeout=60)
+    run.process.send_signal(signal.SIGINT)
+    await run.shows("Ctrl-C again")
+    release.set()
+    ran = await run.ended()
+    assert (ran.status, Path(ran.out.strip()).read_bytes()) == (0, models.images.calls[0].picture)
+
+
+@pytest.mark.slow
+async def test_a_y_typed_ahead_buys_nothing_and_a_paste_is_one_request(terminal, models):
+    release = models.chat.hold()
+    run = await terminal("a crane")
+    await models.chat.called(timeout=60)
+    os.write(run.screen, b"y\n")
+    release.set()
+    await run.shows("> ")
+    os.write(run.screen, b"add a moon\n\nand a boat")
+    await run.answer("> ", "")
+    assert ((await run.ended()).status, models.images.calls) == (0, [])
+    assert models.chat.calls_as("writer")[1].parts["new_request"] == "add a moon\n\nand a boat"
+
+
+@pytest.mark.slow
+async def test_a_closed_standard_output_does_not_fail_a_run_that_saved(environment, models):
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-m", "bot", "draw", "a crane", "--yes"),
+        env=environment | {"PYTHONPATH": str(CHECKOUT)},
+        stdout=writer,
+        stderr=asyncio.subprocess.PIPE,
+    )
+    os.close(writer)
+    _out, err = await process.communicate()
+    assert process.returncode == 0 and "Saved a-crane.png" in err.decode()
 
 
 @pytest.mark.slow

@@ -1,6 +1,9 @@
 """Telling a language from an app's tag and from a script."""
 
+import json
+
 import pytest
+from babel import Locale, localedata
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -87,8 +90,27 @@ def test_a_habit_holds_until_the_words_show_another_language(words, habit, expec
         ("日本語", "ja"),
         ("Español", "es"),
         ("Deutsch", "de"),
+        ("Farsi", "fa"),
+        ("mandarin", "zh_Hans"),
+        ("Chinese (Traditional)", "zh_Hant"),
+        ("Chinese Simplified", "zh_Hans"),
+        ("繁體中文", "zh_Hant"),
+        ("Portuguese (Brazil)", "pt"),
+        ("Bahasa Indonesia", "id"),
+        ("Francais", "fr"),
+        ("Turkce", "tr"),
+        ("Tiếng Việt", "vi"),
+        ("Norwegian Bokmal", "nb"),
+        ("pt-BR", "pt"),
+        ("(", None),
         ("nonsense", None),
     ],
 )
-async def test_a_language_is_known_by_its_name_in_any_language(name, expected):
-    assert await language.of_name(name, ["en", "zh_Hans"]) == expected
+def test_a_language_is_known_by_its_name_as_people_type_it(name, expected):
+    assert language.of_name(name, ["en", "zh_Hans", "zh_Hant", "de"]) == expected
+
+
+def test_the_own_names_are_babels():
+    for code, name in json.loads(language.OWN_NAMES.read_text("utf-8")).items():
+        assert Locale.parse(code).get_language_name() == name
+        localedata.clear_caches()

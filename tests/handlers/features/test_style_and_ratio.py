@@ -164,3 +164,18 @@ async def test_a_choice_that_is_no_longer_offered_is_refused(private, models, me
 
     assert "no longer" in await private.person.press_data(card, card.now.button(choice)["callback_data"] + "0")
     assert len(models.chat.calls) == 1
+
+
+async def test_a_style_whose_rewrite_was_refused_does_not_reach_the_next_words(private, models, at_rest):
+    card = await private.card("a crane")
+    private.press(card, "Style")
+    rewriting = models.chat.hold()
+    await private.choose(card, "Watercolour")
+    await models.chat.called(2)
+    private.send_document("x.png", b"not a picture")
+    await private.next_saying("cannot read")
+    rewriting.set()
+    await at_rest()
+    private.say("add a moon")
+    await at_rest()
+    assert models.chat.calls_as("writer")[-1].parts["current_style"] == "ink-wash"
