@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import stat
 import sys
 from pathlib import Path
 
@@ -32,9 +33,8 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("painter", help="paint for a bot that has PAINTERS=remote")
     backup = commands.add_parser("backup", help="save the whole store as a SQLite file, also while the bot runs")
     backup.add_argument("file", metavar="FILE", type=Path)
-    commands.add_parser("copy-db", help="copy the whole store into an empty database").add_argument(
-        "url", metavar="URL"
-    )
+    copy = commands.add_parser("copy-db", help="copy the whole store into an empty database")
+    copy.add_argument("url", metavar="URL")
     commands.add_parser("compact", help="shrink a SQLite file and let it shrink from now on; stop the bot first")
     return parser
 
@@ -47,27 +47,16 @@ def _add_draw(draw: argparse.ArgumentParser) -> None:
     draw.add_argument("words", metavar="WORDS", nargs="+", type=_text, help="the picture, in any language")
     draw.add_argument("--style", type=_text, default="", help="a style's name, such as ukiyo-e, or your own words")
     draw.add_argument("--ratio", default="", help="the shape, such as 1:1 or 9:16; 16:9 unless you say")
-    draw.add_argument(
-        "--reference",
-        dest="references",
-        metavar="FILE",
-        type=_path,
-        action="append",
-        default=[],
-        help="a photo to work from; give it again for more",
-    )
+    photos = "a photo to work from; give it again for more"
+    draw.add_argument("--reference", metavar="FILE", type=_existing_file, action="append", default=[], help=photos)
     _add_output(draw)
-    draw.add_argument("--env-file", metavar="FILE", type=_path, help="read the settings from this file instead")
+    draw.add_argument("--env-file", metavar="FILE", type=_existing_file, help="read the settings from this file")
     draw.add_argument("--yes", action="store_true", help="buy the picture without asking")
-    draw.add_argument(
-        "--json", dest="as_json", action="store_true", help="print the path, the prompt and the dollars as JSON"
-    )
+    draw.add_argument("--json", action="store_true", help="print the path, the prompt and the dollars as JSON")
 
 
 def _add_output(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "--output", metavar="FILE", type=_path, help="a new file; else one here, named after the words"
-    )
+    command.add_argument("--output", metavar="FILE", type=_path, help="a new file; else one named after the words")
 
 
 def _text(typed: str) -> str:
@@ -78,3 +67,12 @@ def _path(typed: str) -> Path:
     if typed == "-" or typed.endswith("/"):
         sys.exit(f"{typed} is not the name of a file.")
     return Path(os.path.expanduser(typed))  # noqa: PTH111 - the shell leaves the ~ in --output=~/a.png
+
+
+def _existing_file(typed: str) -> Path:
+    try:
+        if stat.S_ISDIR(_path(typed).stat().st_mode):
+            sys.exit(f"{typed} is a folder, and not a file.")
+    except OSError as error:
+        sys.exit(f"{typed} cannot be read: {error.strerror}.")
+    return _path(typed)

@@ -55,10 +55,10 @@ class Options:
     words: Sequence[str]
     style: str
     ratio: str
-    references: Sequence[Path]
+    reference: Sequence[Path]
     output: Path | None
     yes: bool
-    as_json: bool
+    json: bool
 
     @property
     def text(self) -> str:
@@ -72,9 +72,9 @@ class Options:
             raise SetupError(f"--ratio {self.ratio}: it must be one of {', '.join(RATIOS)}.")
         if len(self.style) > STYLE_LENGTH:
             raise SetupError(f"--style: it is over the limit of {STYLE_LENGTH:,} characters.")
-        for path in self.references:
+        for path in self.reference:
             if not path.is_file():
-                raise SetupError(f"--reference {path}: {'it is not a' if path.exists() else 'there is no such'} file.")
+                raise SetupError(f"--reference {path}: it is not a plain file.")
         saving.require_a_place(self.output)
 
 
@@ -107,9 +107,8 @@ class _Drawing:
         attachments.check_length(options.text)
         self.photos = await self._keep_references()
         request = Request(style=options.style and self.studio.styles.named(options.style))
-        await self._write(
-            await self._begin(Opening(request=request, ratio=as_ratio(options.ratio)), options.text, may_talk=False)
-        )
+        opening = Opening(request=request, ratio=as_ratio(options.ratio))
+        await self._write(await self._begin(opening, options.text, may_talk=False))
         if options.yes or await self._is_approved():
             assert self.latest
             await self._paint(self.latest[1])
@@ -117,8 +116,8 @@ class _Drawing:
     async def _keep_references(self) -> tuple[int, ...]:
         ids, at_fault = [], "--reference"
         try:
-            self.studio.rules.require_references(len(self.options.references))
-            for path in self.options.references:
+            self.studio.rules.require_references(len(self.options.reference))
+            for path in self.options.reference:
                 at_fault, part = f"--reference {path}", Part(await self.own.new_id(), attachment=Attachment.PHOTO)
                 with path.open("rb") as file:
                     attachments.check(self.studio, part, heavy.size_of(file))
@@ -233,7 +232,7 @@ class _Drawing:
         dollars = await self.own.store.charges.for_render(render.id)
         console.show(f"Saved {path}. The cost was {advice.cost_in_words(dollars)}.", "dim")
         report = {"path": str(path), "prompt": draft.prompt, "dollars": dollars}
-        console.give(json.dumps(report) if self.options.as_json else str(path))
+        console.give(json.dumps(report) if self.options.json else str(path))
 
     async def _outcome_of(self, bought: Render) -> Render:
         store = self.own.store

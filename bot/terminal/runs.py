@@ -33,8 +33,6 @@ def settings_file(env_file: Path | None) -> Path:
 
 def load_settings(env_file: Path | None) -> StudioSettings:
     """From the environment and one file: a `.env` in the working directory may be a stranger's. It asks for a key."""
-    if env_file and (env_file.is_dir() or not env_file.exists()):
-        raise SetupError(f"--env-file {env_file}: there is no such file.")
     file = settings_file(env_file)
     load = partial(StudioSettings.load, file, database_url=_database_url(), dyno=None)
     try:
@@ -85,7 +83,7 @@ async def own_run(settings: StudioSettings | None = None) -> AsyncIterator[Run]:
                 await store.drop_originals_older_than(settings.keep_originals_days)
             run = Run(store, Seat(OWNER, await store.facts.next_id(), OWNER))
             fcntl.lockf(locks, fcntl.LOCK_EX, 1, run.seat.topic_id)
-            fcntl.lockf(locks, fcntl.LOCK_UN, run.seat.topic_id, _OPENING)
+            fcntl.lockf(locks, fcntl.LOCK_UN, run.seat.topic_id, _OPENING)  # all before its own byte, and all after
             fcntl.lockf(locks, fcntl.LOCK_UN, 0, run.seat.topic_id + 1)
             for seat in {render.seat for render in await store.ledger.unsettled()}:
                 if settings and _can_lock(locks, seat.topic_id):  # and keeps it, so no other winds it up too

@@ -99,9 +99,8 @@ async def retry(visit: PressVisit) -> None:
     else:  # nothing was bought after all, so the plan's card is open again, and may show another draft by now
         card_id = await cards.card_to_buy_from(visit, draft)
     async with cards.holding(visit.app, draft, card_id):
-        visit.acknowledge_purchase(
-            await buying.buy_missing_pages(visit.studio, await visit.approval(card_id), draft, at_most)
-        )
+        approval = await visit.approval(card_id)
+        visit.acknowledge_purchase(await buying.buy_missing_pages(visit.studio, approval, draft, at_most))
 
 
 async def ask_for_files(visit: PressVisit) -> None:

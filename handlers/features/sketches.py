@@ -25,9 +25,8 @@ async def buy_sketches(visit: PressVisit) -> None:
 async def finish(visit: PressVisit) -> None:
     sheet, draft = await visit.picture()
     sketch_id = await _picked_on(visit, sheet)
-    visit.acknowledge_purchase(
-        await buying.finish(visit.studio, await visit.approval(visit.pressed_id), draft, sketch_id)
-    )
+    approval = await visit.approval(visit.pressed_id)
+    visit.acknowledge_purchase(await buying.finish(visit.studio, approval, draft, sketch_id))
 
 
 async def take(visit: PressVisit) -> None:
