@@ -181,8 +181,10 @@ class _Drawing:
         job = StudioJob(self.studio, turn)
         try:
             with console.streaming() as preview:
-                if self.latest and writing.wants_an_intent(self.latest[1]):  # only now is it known to be of use
-                    await writing.rewrite_intent(*self.latest)
+                if self.latest:  # only now is its intent known to be of use, and an earlier turn may have stored it
+                    earlier = await self.studio.draft(runs.OWNER, self.latest[1].id)
+                    if writing.wants_an_intent(earlier):
+                        await writing.rewrite_intent(self.latest[0], earlier)
                 result = await writing.write(job, _WORDING, preview)
         except (Fault, Spent) as trouble:
             is_joinable = isinstance(trouble, Fault) and spares_the_words(trouble)

@@ -177,6 +177,12 @@ async def test_words_refine_talk_and_go_back_and_only_y_buys(inkbot, models):
     assert "Fine lines." in models.chat.calls_as("writer")[3].parts["exchanges"]
 
 
+async def test_talk_does_not_have_an_intent_written_again(inkbot, models):
+    models.chat.script(*(Reply(text, role="writer") for text in (None, None, "<say>Fine lines.</say>", None)))
+    await inkbot("draw", "a crane", typing=["add a moon", "what is gongbi?", "add a boat", ""])
+    assert (len(models.chat.calls_as("writer")), len(models.chat.calls)) == (4, 5)
+
+
 @pytest.mark.parametrize("leaving", ["", "n", "No", "quit"])
 async def test_leaving_buys_nothing(inkbot, models, leaving):
     ran = await inkbot("draw", "a crane", typing=[leaving])
