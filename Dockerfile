@@ -7,6 +7,7 @@ RUN pip install --no-cache-dir --no-deps /src \
     && useradd --system --uid 10001 inkbot \
     && install --directory --owner inkbot /data
 
+ENV INKBOT_IN_DOCKER=1
 USER inkbot
 # Mount a volume here. Railway refuses a Dockerfile that declares one.
 WORKDIR /data

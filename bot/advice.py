@@ -9,6 +9,7 @@ _CURES = {
     Cause.NO_BALANCE: "{0}_API_KEY: its account has no balance. Top it up.",
     Cause.FORBIDDEN: "{0}_API_KEY: its account may not use {0}_MODEL. The organisation may need to be verified.",
     Cause.NO_SUCH_MODEL: "{0}_MODEL: the host does not know it, or has retired it. Name one that it offers.",
+    Cause.DATA_POLICY: "{0}_MODEL: the account's data policy rules it out. Name another, or loosen that at the host.",
     Cause.REJECTED: "{0}_BASE_URL: the host refused the request. Check the address (often …/v1) and {0}_EXTRA_BODY.",
     Cause.NO_ROUTE: "{0}_BASE_URL: the host has no such route. Check the address, which often ends in /v1.",
     Cause.RATE_LIMIT: "{0}_API_KEY: its account is rate limited. Try again in a minute.",
@@ -17,6 +18,7 @@ _MISHAPS = {
     Cause.MODERATION: "The {1} model refused this under its content safety rules. Other words may pass.",
     Cause.REJECTED: "The {1} model rejected the request.",
     Cause.NO_EDITS: "The {1} model cannot work from these photos.",
+    Cause.OVER_BUDGET: "DAILY_BUDGET: too little is left of it until midnight UTC.",
     Cause.TIMEOUT: "The {1} model took longer than {0}_TIMEOUT allows.",
 }
 _WANTS_A_KEY = "{0}_API_KEY: none is set, and the {2} host wants one, or a login as user:password."

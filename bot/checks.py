@@ -16,7 +16,7 @@ from typing import TypeVar
 from PIL import Image
 from telegram.error import InvalidToken, TelegramError
 
-from bot import bot_api, clients
+from bot import bot_api, clients, hosting
 from bot.advice import cost_in_words, exact_dollars, explained, naming, not_offered
 from bot.presets import PRICED_ON
 from bot.settings import Settings, SetupError, StudioSettings
@@ -150,6 +150,8 @@ async def check_database(settings: Settings) -> str:
         async with aclosing(Database(settings.database_url)) as database:
             if (file := database.file) and not os.access(file if file.exists() else file.parent, os.W_OK):
                 raise StoreError(f"{file} cannot be written. Make its folder, or name another file.")
+            if not settings.allow_unmounted_database and (why := hosting.why_it_would_be_lost(file)):
+                raise SetupError(why)
             if not file:
                 from storage.advisory_lock import AdvisoryLock
 
@@ -164,7 +166,7 @@ async def check_budget(settings: Settings) -> str:
     budget, picture = settings.daily_budget, settings.price_table[settings.image_model].picture or 0
     if budget and budget < picture:
         raise SetupError(f"DAILY_BUDGET: it is less than one picture's {exact_dollars(picture)}. Raise it.")
-    limit = "DAILY_BUDGET is not set" if budget is None else f"The budget is {exact_dollars(budget)} a day"
+    limit = "DAILY_BUDGET is off" if budget is None else f"The budget is {exact_dollars(budget)} a day"
     finding = f"{limit}, and the bot buys at most {settings.daily_pictures_total} pictures a day."
     in_use = {form for model in settings.models for form in (model, plain_name(model))}
     unused = ", ".join(sorted((settings.prices or {}).keys() - in_use))
@@ -211,13 +213,13 @@ async def paint_one(settings: Settings) -> str:
         except Spent:
             raise SetupError("DAILY_BUDGET: too little is left of it today, so nothing was bought.") from None
         except Fault as fault:
-            if (is_free := model.api.was_free(fault)) and charges:
-                await charges.close(replace(charge, dollars=0))
+            if ((is_free := model.api.was_free(fault)) or fault.used.is_billable) and charges:
+                await charges.close(replace(charge, dollars=0 if is_free else price.of(fault.used)))
             cost = "It cost nothing." if is_free else "It may have been billed."
             if fault.cause == Cause.REJECTED:
                 raise SetupError(f"{_REJECTED} {cost} {fault.detail}".strip()) from None
             raise SetupError(f"{explained(settings, 'IMAGE', fault)} {cost}") from None
-        data, dollars = result.paintings[0].data, price.of(result.used, 1)
+        data, dollars = result.paintings[0].data, price.of(result.used)
         (file := Path(f"inkbot-{time.strftime('%Y%m%d-%H%M%S')}.{pictures.identify(data).format}")).write_bytes(data)
         if charges:
             await charges.close(replace(charge, tokens=result.used.tokens, dollars=dollars))

@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from urllib.parse import urlsplit
 
-from bot.settings import DEEPSEEK, PainterSettings, StudioSettings, is_on_host
+from bot.settings import DEEPSEEK, OPENAI, PainterSettings, StudioSettings, is_on_host
 from prompts.styles import Styles
-from providers.chat import ChatModel
+from providers.chat import CAPS, ChatModel
 from providers.endpoint import Endpoint
 from providers.image_apis.base import ImageOptions
 from providers.images import ImageModel
@@ -42,7 +42,8 @@ def chat_model(settings: StudioSettings) -> ChatModel:
     if extra is None:
         extra = THINKING_OFF if is_on_host(settings.chat_base_url, DEEPSEEK) else {}
     host = settings.chat_base_url, settings.chat_api_key
-    return ChatModel(Endpoint(*host, settings.chat_model, settings.chat_timeout, settings.model_proxy, extra))
+    caps = CAPS[::-1] if is_on_host(settings.chat_base_url, OPENAI) else CAPS  # its newer models refuse `max_tokens`
+    return ChatModel(Endpoint(*host, settings.chat_model, settings.chat_timeout, settings.model_proxy, extra), caps)
 
 
 def vision_model(settings: StudioSettings) -> ChatModel | None:

@@ -1,6 +1,7 @@
 """Painting on other machines: the bot's side of the queue, and the `inkbot painter` worker."""
 
 import asyncio
+import json
 import logging
 import time
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from bot.settings import PainterSettings
 from providers.faults import Cause
 from storage import schema
 from storage.database import Database, StoreError
+from storage.facts import BUDGET
 from storage.remote_queue import QueueError, RemoteQueue
 from storage.renders import Render, RenderState
 from storage.store import Store
@@ -63,8 +65,7 @@ async def work(settings: PainterSettings) -> None:
         painter = Painter(store, model)
 
         async def paint_if_unclaimed(render_id: int) -> None:
-            if render := await store.ledger.claim(render_id):
-                await painter.paint(render)
+            await painter.take(render_id, json.loads(await store.facts.get(BUDGET) or "null"))
 
         async def take(render_id: int) -> None:
             """The render is a task of its own, which keeps its slot, so that it outlives a queue that stops."""

@@ -1,14 +1,15 @@
 """The bot's life: wire it up, take up what a restart left, serve, and stop without losing a picture."""
 
 import asyncio
+import json
 import logging
 import time
 from contextlib import AsyncExitStack, aclosing, suppress
 from typing import TYPE_CHECKING
 
-from bot import bot_api, clients
+from bot import bot_api, clients, hosting
 from bot.intake import Intake
-from bot.settings import Settings
+from bot.settings import Settings, SetupError
 from bot.sources import Polling, Webhook, until_answered, webhook_secret
 from handlers import routes
 from handlers.context.admins import Admins
@@ -30,8 +31,10 @@ from handlers.ui.messenger import Messenger
 from handlers.ui.pacer import Pacer, Rates
 from prompts.styles import Styles
 from storage.database import Database, StoreError
+from storage.facts import BUDGET
 from storage.lease import lease
 from storage.store import Store
+from storage.usage import RequestLimits
 from studio.concurrency import Tasks, Window, until_one_ends, wind_down
 from studio.painting import LocalPainting, Painter
 
@@ -48,6 +51,8 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
     """Runs until cancelled. Raises SetupError or StoreError for what the operator has to mend."""
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(aclosing(Database(settings.database_url)))
+        if not settings.allow_unmounted_database and (why := hosting.why_it_would_be_lost(database.file)):
+            raise SetupError(why)
         site = None
         if settings.port:  # bound before the lease is had, so that a host sees a standby as up
             from bot.web import Site
@@ -70,6 +75,7 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
         delivering = rounds.spawn(courier.run())
         speakers, may_speak = (rounds, courier.reports, app.tasks), True
         try:
+            await app.answers.resume()
             await turns.resume(app)
             await courier.resume_checks()
             await intake.replay()
@@ -91,6 +97,9 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
 
 async def _wire(settings: Settings, store: Store, bot: bot_api.Telegram, rates: Rates, stack: AsyncExitStack) -> App:
     await store.open()
+    await store.ledger.stop_restored(store.restored_up_to)
+    if settings.painters == "remote":
+        await store.facts.set(BUDGET, json.dumps(settings.daily_budget))
     await until_answered(bot.initialize)
     messenger, tasks = Messenger(bot, Pacer(rates), store.chats), Tasks()
     admins = Admins(settings.admin_ids.listed, store, messenger, tasks, settings.instead)
@@ -99,7 +108,7 @@ async def _wire(settings: Settings, store: Store, bot: bot_api.Telegram, rates: 
         studio=await stack.enter_async_context(clients.studio(settings, store, styles, admins, tasks)),
         messenger=messenger,
         screen=Screen(messenger, tasks),
-        answers=Answers(messenger, tasks),
+        answers=Answers(messenger, store, tasks),
         downloads=Downloads(bot, await stack.enter_async_context(bot_api.telegram_files(settings))),
         admins=admins,
         permissions=Permissions(
@@ -112,7 +121,7 @@ async def _wire(settings: Settings, store: Store, bot: bot_api.Telegram, rates: 
                 "chat": settings.daily_pictures_per_chat,
                 "total": settings.daily_pictures_total,
             },
-            daily_requests=settings.daily_requests_per_user,
+            daily_requests=RequestLimits(settings.daily_requests_per_user, settings.daily_requests_total),
             requests_this_minute=Window(settings.requests_per_minute, 60),
         ),
         works=routes.WORKS,
@@ -132,7 +141,14 @@ def _painter(settings: Settings, app: App, courier: Courier, stack: AsyncExitSta
     model = clients.image_model(settings)
     stack.push_async_callback(model.aclose)
     painter = Painter(app.store, model, on_painted=app.studio.small_copies.start_on)
-    return LocalPainting(app.store, painter, settings.image_concurrency, app.studio.painters_bell, courier.bell.set)
+    return LocalPainting(
+        app.store,
+        painter,
+        settings.image_concurrency,
+        settings.daily_budget,
+        app.studio.painters_bell,
+        courier.bell.set,
+    )
 
 
 async def _tidy(app: App, settings: Settings) -> None:

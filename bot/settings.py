@@ -21,7 +21,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from bot import presets
+from bot import hosting, presets
 from bot.presets import IMAGE_APIS, KINDS, PRESETS, Kind
 from bot.values import (
     BaseUrl,
@@ -104,7 +104,7 @@ class StoreSettings(BaseSettings):
     def secrets(self) -> set[str]:
         """What must never be logged."""
         values = {name: value for name, value in self if isinstance(value, str)}
-        keys = {value for name, value in values.items() if name.endswith(("_key", "_secret"))}
+        keys = {value for name, value in values.items() if name.endswith(("_key", "_secret", "metrics_token"))}
         keys.add(values.get("telegram_bot_token", "").partition(":")[2])  # a URL may spell its colon otherwise
         passwords = {found[1] for value in values.values() if (found := re.search(r"://[^:/@]*:(.+)@", value))}
         return keys | passwords | set(map(unquote, passwords))
@@ -122,7 +122,7 @@ class StoreSettings(BaseSettings):
     @field_validator("database_url")
     @classmethod
     def _keeps_its_data(cls, url: str, info: ValidationInfo) -> str:
-        if parse_url(url).get_backend_name() == "sqlite" and info.data.get("dyno"):
+        if parse_url(url).get_backend_name() == "sqlite" and info.data.get("dyno") and not hosting.is_dokku():
             raise ValueError(
                 "must be a PostgreSQL address here: DYNO is set, and such a host wipes a SQLite file daily"
             )
@@ -149,7 +149,8 @@ class PainterSettings(StoreSettings):
         "If unset, it is `openai` on OpenAI's host and `compatible` on any other.",
     )
     image_edits: bool = True
-    """Set this `off` for a host that cannot edit. The bot then offers no Retouch and takes no photos."""
+    """Set this `off` for a host that cannot edit. The bot then offers no Retouch and takes no photos. With `sdcpp`
+    it is off unless you set it."""
     image_api_key: Key | None = None
     """This is the image host's key. It is required only for OpenAI."""
     image_model: str = "gpt-image-2.6-flare"
@@ -167,7 +168,8 @@ class PainterSettings(StoreSettings):
     image_timeout: Seconds = 300
     """One request to the image model may take this many seconds."""
     image_concurrency: PositiveInt = 4
-    """This process paints at most this many pictures at once. Chats take turns fairly."""
+    """This process paints at most this many pictures at once, and chats take turns. With `a1111` and `sdcpp`
+    it is 1 unless you set it."""
     shutdown_grace: Annotated[float, Field(ge=0)] = 25
     """When the process is stopped, it waits up to this many seconds for pictures that are being painted."""
 
@@ -251,8 +253,9 @@ class StudioSettings(PainterSettings):
     prices: PriceList | None = None
     """This JSON adds to the [table of prices](providers.md#money), as in `{"a-writer": {"input": 0.3, "output": 1.2},
     "a-painter": {"picture": 0.04}}`."""
-    daily_budget: Budget | None = None
-    """The whole bot, admins too, may spend this many dollars in a day (UTC). Its models must have prices."""
+    daily_budget: Budget = Field(10, validate_default=False)
+    """The whole bot, admins too, may spend this many dollars in a day (UTC), and `off` lifts that. The default counts
+    whatever has a price. If you set a figure, the chat and image models must have prices."""
     styles_dir: Path | None = None
     """The style files in this folder are added to the built-in styles."""
     keep_originals_days: Annotated[float, Field(ge=0, le=36_500)] | None = None
@@ -328,6 +331,13 @@ class Settings(StudioSettings):
     at least 90."""
     daily_requests_per_user: NonNegativeInt = 500
     """One person may make this many requests in a day (UTC). This caps what prompts and voice notes cost."""
+    daily_requests_total: NonNegativeInt = 5000
+    """The whole bot takes this many requests in a day (UTC). This limit applies to its admins too."""
+    allow_unmounted_database: bool = False
+    """The bot refuses to keep SQLite on a disk that [the next deploy wipes](deploying.md#data). Set this `on` if
+    yours lasts, or if you want no data kept."""
+    metrics_token: Key | None = None
+    """`/metrics` answers only to this, given as a bearer token. If unset, it answers nobody."""
     webhook_url: Url | None = None
     """Telegram sends updates to this address, which must lead to `PORT`. If unset, the bot polls for them."""
     webhook_secret: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,256}$")] | None = None

@@ -80,7 +80,14 @@ def _prices(text: str) -> dict[str, Price]:
 
 
 def _dollars(typed: object) -> object:
-    return typed.strip("$ ") if isinstance(typed, str) else typed
+    if not isinstance(typed, str):
+        return typed
+    if typed.lower() == "off":
+        return None
+    try:
+        return float(typed.strip("$ "))
+    except ValueError:
+        raise ValueError("must be a number of dollars, such as 2.50, or off") from None
 
 
 def one_of(names: Collection[str]) -> AfterValidator:
@@ -114,4 +121,4 @@ Token = Annotated[str, AfterValidator(_token)]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(_json_object)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 PriceList = Annotated[dict[str, Price], BeforeValidator(_prices)]
-Budget = Annotated[Dollars, BeforeValidator(_dollars)]
+Budget = Annotated[Dollars | None, BeforeValidator(_dollars)]

@@ -81,15 +81,17 @@ class Site(Collector):
             return web.Response(status=503, text="intake is stuck\n")
         return web.Response(text="ok\n" if self.source else "standing by\n")
 
-    async def _metrics(self, _request: web.Request) -> web.Response:
+    async def _metrics(self, request: web.Request) -> web.Response:
+        scheme, _space, offered = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not _is_right(offered.strip(), self._settings.metrics_token):
+            raise web.HTTPUnauthorized(headers={"WWW-Authenticate": "Bearer"}, text="this needs METRICS_TOKEN\n")
         if self.app:
             with suppress(TimeoutError):  # in an outage, the last figures stand
                 self._bill = await asyncio.wait_for(self.app.store.charges.by_model(today()), 2)
         return web.Response(body=generate_latest(self._registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     async def _webhook(self, request: web.Request) -> web.Response:
-        offered = request.headers.get(SECRET_HEADER, "").encode(errors="replace")
-        if not hmac.compare_digest(offered, webhook_secret(self._settings).encode()):
+        if not _is_right(request.headers.get(SECRET_HEADER, ""), webhook_secret(self._settings)):
             raise web.HTTPForbidden
         if not self.source:
             raise web.HTTPServiceUnavailable  # Telegram will try again
@@ -99,6 +101,10 @@ class Site(Collector):
             raise web.HTTPBadRequest from None
         await self.source.intake.take([update])
         return web.Response()
+
+
+def _is_right(offered: str, secret: str | None) -> bool:
+    return secret is not None and hmac.compare_digest(offered.encode(errors="replace"), secret.encode())
 
 
 def _by_outcome(name: str, meaning: str, counts: Counter[str]) -> Metric:

@@ -36,12 +36,14 @@ class Command:
     who: Who = Who.ANYONE_ALLOWED
     takes_a_request: bool = False  # so its words show the person's language
     needs_references: bool = False  # so it is in no menu where the image model takes none
+    outlasts_access: bool = False  # someone who is shut out may still use it on their private chat's data
 
 
 @dataclass(frozen=True)
 class Button:
     handler: Callable[[PressVisit], Awaitable[None]]
     who: Who = Who.ANYONE_ALLOWED
+    outlasts_access: bool = False
 
 
 PLAIN_MESSAGE = Command(loop.describe, takes_a_request=True)
@@ -67,7 +69,7 @@ COMMANDS = {
     "ratio": Command(defaults.ratio, N_("The default shape"), Who.CHAT_ADMINS),
     "language": Command(defaults.choose_language, N_("The language here"), Who.CHAT_ADMINS),
     "export": Command(data.export, N_("Download this chat's data"), Who.CHAT_ADMINS),
-    "forget": Command(data.forget, N_("Erase this chat's data"), Who.CHAT_ADMINS),
+    "forget": Command(data.forget, N_("Erase this chat's data"), Who.CHAT_ADMINS, outlasts_access=True),
     "invite": Command(access.invite, N_("A link that lets one person in"), Who.BOT_ADMINS),
     "limit": Command(access.limit, N_("Set someone's daily limit"), Who.BOT_ADMINS),
     "allow": Command(access.allow_or_deny, N_("Let a person or group in"), Who.BOT_ADMINS),
@@ -126,8 +128,8 @@ BUTTONS = {
     Action.DEFAULT_RATIO: Button(defaults.pick_ratio, Who.CHAT_ADMINS),
     Action.LANGUAGE: Button(defaults.pick_language, Who.CHAT_ADMINS),
     Action.EXPORT: Button(data.export_pressed, Who.CHAT_ADMINS),
-    Action.FORGET: Button(data.erase, Who.CHAT_ADMINS),
-    Action.KEEP: Button(data.keep, Who.CHAT_ADMINS),
+    Action.FORGET: Button(data.erase, Who.CHAT_ADMINS, outlasts_access=True),
+    Action.KEEP: Button(data.keep, Who.CHAT_ADMINS, outlasts_access=True),
     Action.ALLOW: Button(access.answer_a_stranger, Who.BOT_ADMINS),
     Action.DENY: Button(access.answer_a_stranger, Who.BOT_ADMINS),
 }

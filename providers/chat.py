@@ -13,13 +13,16 @@ import httpx2
 
 from providers import markup
 from providers.endpoint import Endpoint, Provider
-from providers.faults import Cause, Fault, Service, faults_of, raise_if_error
+from providers.faults import Cause, Fault, Service, after_any_wait, faults_of, raise_if_error
 from providers.prices import Used, guess_tokens
 from providers.shapes import Choice, Chunk
 
 OPEN_STREAMS = 100  # enough to keep Telegram's 30 messages a second busy, few enough to bound memory
 CROWD = 30  # with more calls open there is no room for previews, and a whole reply costs far less to read than a stream
 REPLY_LENGTH = 100_000  # stops a model that never ends
+# Caps at the host, which bills what it writes, and may hold credit for it. They leave room for a model to think.
+MOST_TOKENS, MOST_TOKENS_OF_JSON = 4096, 8192
+CAPS = ("max_tokens", "max_completion_tokens")  # a host takes one of these names, or both
 PREVIEWED_WORD_BY_WORD = 2000  # characters; or a long reply in tiny chunks would be read again for each of them
 DRAIN_SECONDS = 0.1
 _WHOLE = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
@@ -39,7 +42,11 @@ class Reply:
         if read.usage:
             self.used = read.used
         is_bare_error = "choices" not in chunk and ("message" in chunk or "msg" in chunk)
-        raise_if_error(Service.CHAT, read.error or choice.error or (is_bare_error and chunk), key)
+        try:
+            raise_if_error(Service.CHAT, read.error or choice.error or (is_bare_error and chunk), key)
+        except Fault as fault:
+            fault.retry_after = None if self.text else fault.retry_after  # what came is billed, so it is not repeated
+            raise
         self.finish_reason = (choice.finish_reason or self.finish_reason).lower()
         said = choice.delta or (None if self.text else choice.message)  # a stream may end with the whole once more
         words = said.words if said else ""
@@ -65,8 +72,9 @@ class Reply:
 class ChatModel(Provider):
     service = Service.CHAT
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, caps: Sequence[str] = CAPS) -> None:
         super().__init__(endpoint, idle_connections=8)
+        self._caps = () if endpoint.extra_body.keys() & set(CAPS) else caps
         self._slots = asyncio.Semaphore(OPEN_STREAMS)
         self._open_calls = 0
         self._refused: set[str] = set()  # fields that this host has turned down, and then answered without
@@ -85,11 +93,15 @@ class ChatModel(Provider):
         """
         fields = {"messages": messages} | ({"response_format": {"type": "json_object"}} if as_json else {})
         reply = into or Reply()
-        try:
+
+        async def ask() -> None:
             with faults_of(self.service, self._client.api_key):
                 # Keep-alive comments defeat a read timeout, so the deadline covers the whole call.
                 async with self._slots, asyncio.timeout(self.endpoint.timeout):
                     await self._ask(fields, reply, on_text)
+
+        try:
+            await after_any_wait(ask)
         except Fault:
             if reply.finish_reason not in _WHOLE:  # past the finish, only the token count is lost
                 raise
@@ -110,15 +122,18 @@ class ChatModel(Provider):
 
     async def _open(self, fields: dict[str, Any], *, prefers_whole: bool) -> httpx2.Response:
         """Asks again without what the host turns down, which costs nothing."""
-        refused = set(self._refused)
+        refused, most = set(self._refused), MOST_TOKENS_OF_JSON if "response_format" in fields else MOST_TOKENS
         while True:
-            wanted = fields | ({} if prefers_whole else _STREAMING)
+            cap = dict.fromkeys([name for name in self._caps if name not in refused][:1], most)
+            wanted = fields | cap | ({} if prefers_whole else _STREAMING)
             asked = {name: value for name, value in wanted.items() if name not in refused}
             try:
                 response = await self._post("/chat/completions", body=self.endpoint.body(**asked))
             except Fault as fault:
                 if prefers_whole and fault.cause == Cause.REJECTED:  # a host that only streams
                     prefers_whole = False
+                elif cap and 0 < (affordable := _affordable(fault)) < most:
+                    most = affordable
                 elif suspects := _suspects(fault) & asked.keys():
                     refused |= suspects
                 else:
@@ -149,11 +164,19 @@ class ChatModel(Provider):
                     pass
 
 
+def _affordable(fault: Fault) -> int:
+    """The tokens that OpenRouter says the credit would cover, if they are enough for a prompt."""
+    found = re.search(r"can only afford (\d{3,9})\b", fault.detail)
+    return int(found[1]) if found and int(found[1]) >= 500 else 0
+
+
 def _suspects(fault: Fault) -> set[str]:
     """The fields that a reply can do without, and that the host may have meant."""
     said = fault.detail.lower()
     if fault.cause not in (Cause.REJECTED, Cause.SERVER_ERROR):
         return set()
+    if re.search(r"max[_ ](\w+[_ ])?tokens|maxoutputtokens|context length", said) and fault.cause == Cause.REJECTED:
+        return set(CAPS)
     if "stream_options" in said or "include_usage" in said:
         return {"stream_options"}
     if re.search(r"\bstream", said) and fault.cause == Cause.REJECTED:

@@ -15,18 +15,18 @@ GRAIN = 12  # of 255: paper varies this much with nothing drawn on it
 NEARLY_AS_GOOD = 0.995
 
 
-async def cut(data: bytes, proportion: float, *, around_the_drawing: bool = False) -> bytes:
-    """To that width over height, around its middle unless told otherwise. Raises as `heavy.run` does."""
+async def cut(data: bytes, proportion: float) -> bytes:
+    """To that width over height, around the most drawing. Raises as `heavy.run` does."""
     run = converting if (await asyncio.to_thread(identify, data)).is_light else heavy.run
-    return await run(_cut, io.BytesIO(data), proportion, around_the_drawing)
+    return await run(_cut, io.BytesIO(data), proportion)
 
 
-def _cut(file: IO[bytes], proportion: float, around_the_drawing: bool) -> bytes:
+def _cut(file: IO[bytes], proportion: float) -> bytes:
     with Image.open(file, formats=FORMATS) as image:
         width = max(1, min(image.width, round(image.height * proportion)))
         height = max(1, min(image.height, round(image.width / proportion)))
         kept = width * height / (image.width * image.height)
-        place = _place_of_most_drawing(image, width < image.width, kept) if around_the_drawing else 0.5
+        place = _place_of_most_drawing(image, width < image.width, kept)
         left, top, out = round((image.width - width) * place), round((image.height - height) * place), io.BytesIO()
         image.crop((left, top, left + width, top + height)).save(out, image.format, quality=95, compress_level=1)
         return out.getvalue()

@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Hashable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import IO, TypeVar
@@ -122,19 +122,27 @@ async def set_aside(data: bytes | bytearray) -> IO[bytes]:
 
 
 async def collect(
-    chunks: AsyncIterator[bytes], limit: int, past_it: Exception, *, in_memory: int = SMALL_BYTES
+    chunks: AsyncIterator[bytes], limit: int, past_it: Exception, *, is_paid_for: bool = False
 ) -> IO[bytes]:
-    """Like `set_aside`, for what is still arriving."""
+    """Like `set_aside`, for what is still arriving. If it is paid for, a full disk puts it back in memory."""
     file: IO[bytes] = io.BytesIO()
+    in_memory = LIGHT_BYTES * 4 // 3 if is_paid_for else SMALL_BYTES
     try:
         async for chunk in chunks:
-            if (size := file.tell() + len(chunk)) > limit:
+            if (held := file.tell()) + len(chunk) > limit:
                 raise past_it
-            if size > in_memory and isinstance(file, io.BytesIO):
-                file = _on_disk(file.getvalue())
-            file.write(chunk)
+            try:
+                if held + len(chunk) > in_memory and isinstance(file, io.BytesIO):
+                    file = _on_disk(file.getvalue())
+                file.write(chunk)
+                file.flush()
+            except OSError:
+                if not is_paid_for:
+                    raise
+                file, in_memory = _in_memory(file, held), limit
+                file.write(chunk)
     except BaseException:
-        file.close()
+        _discard(file)
         raise
     return file
 
@@ -152,8 +160,26 @@ async def read(file: IO[bytes]) -> bytes:
 
 def _on_disk(data: bytes | bytearray) -> IO[bytes]:
     file = tempfile.TemporaryFile(prefix="inkbot-")  # noqa: SIM115
-    file.write(data)
+    try:
+        file.write(data)
+        file.flush()
+    except OSError:
+        _discard(file)
+        raise
     return file
+
+
+def _in_memory(file: IO[bytes], size: int) -> IO[bytes]:
+    if isinstance(file, io.BytesIO):
+        return file
+    (kept := io.BytesIO()).write(os.pread(file.fileno(), size, 0))
+    _discard(file)
+    return kept
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # closing tries once more to write what did not fit
+        file.close()
 
 
 @lru_cache(maxsize=1)

@@ -1,11 +1,13 @@
 """Reads what an image host answers: pictures that are checked and in the shape asked for, or links to them."""
 
+import asyncio
 import codecs
 import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import log
 from typing import IO
 
 import httpx2
@@ -20,6 +22,7 @@ from providers.shapes import Image
 
 PICTURE_BYTES = 50 * 2**20
 REPLY_BYTES = PICTURE_BYTES * 4 // 3 + 2**20  # the same in base64, with room for the other fields
+ROUNDING = 0.03  # of a ratio: hosts round each edge to a multiple of up to 64 pixels
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Painting:
     data: bytes
     edit_state: str | None
     revised_prompt: str | None
+    uncut: bytes | None = None  # what came, if that had another shape
 
 
 @dataclass(frozen=True)
@@ -61,14 +65,21 @@ class ReplyReader:
         self._api, self._base, self._key = api, httpx2.URL(base_url), key
         self._host = self._base.netloc.decode()
 
-    def result_in(self, file: IO[bytes], asked: ImageRequest, cut_to: str | None) -> Result | Link:
+    def result_in(self, file: IO[bytes], asked: ImageRequest) -> Result | Link:
         """A picture that cannot be used is left out, unless that leaves none."""
         found, causes, used = self._pictures_in(file, asked)
         if paintings := [each for each in found if isinstance(each, Painting)]:
             return Result(paintings, used)
         if not found:
-            raise Fault(Service.IMAGE, causes[0])
-        return Link(addresses=[each for each in found if isinstance(each, Address)], used=used, cut_to=cut_to)
+            raise Fault(Service.IMAGE, causes[0], used=used)
+        return Link(addresses=[each for each in found if isinstance(each, Address)], used=used, cut_to=asked.ratio)
+
+    async def in_shape(self, result: Result, ratio: str | None) -> Result:
+        """A host may lack a ratio, or pass over it without saying so."""
+        if not ratio:
+            return result
+        slack = ROUNDING if self._api.can.nearest(ratio) == ratio else 0
+        return replace(result, paintings=[await _cut(each, proportion(ratio), slack) for each in result.paintings])
 
     def own_state(self, stored: str | None) -> str | None:
         """An edit state is stored behind the name of the host that gave it. Release 1 stored it bare."""
@@ -85,7 +96,7 @@ class ReplyReader:
                 found.append(self._picture_in(image, asked.prompt))
             except Fault as fault:
                 causes.append(fault.cause)
-        return found, causes, used
+        return found, causes, replace(used, pictures=len(found) + len(causes))
 
     def _picture_in(self, image: Image, prompt: str) -> Painting | Address:
         said, as_sent = (image.revised_prompt or "").strip(), f"{self._api.options.prompt_prefix} {prompt}".strip()
@@ -108,15 +119,14 @@ class ReplyReader:
         return url
 
 
-async def in_shape(result: Result, ratio: str | None) -> Result:
-    return replace(result, paintings=[await _cut(each, ratio) for each in result.paintings]) if ratio else result
-
-
-async def _cut(painting: Painting, ratio: str) -> Painting:
+async def _cut(painting: Painting, shape: float, slack: float) -> Painting:
     """A picture that is paid for and cannot be cut is kept as it came."""
     with suppress(*pictures.FAILURES):
-        if len(cut := await cutting.cut(painting.data, proportion(ratio))) <= PICTURE_BYTES:
-            return replace(painting, data=cut, edit_state=None)
+        header = await asyncio.to_thread(pictures.identify, painting.data)
+        if abs(log(header.width / header.height / shape)) > slack:
+            cut = await cutting.cut(painting.data, shape)
+            if len(cut) <= PICTURE_BYTES:
+                return replace(painting, data=cut, edit_state=None, uncut=painting.data)
     return painting
 
 

@@ -19,10 +19,9 @@ from providers.endpoint import Endpoint, Headers, Provider
 from providers.faults import Cause, Fault, Service, faults_of
 from providers.image_apis.base import Call, ImageApi, ImageOptions, ImageRequest, Inline, Reference
 from providers.image_apis.compatible import Compatible
-from providers.image_replies import PICTURE_BYTES, REPLY_BYTES, Link, Painting, ReplyReader, Result, checked, in_shape
+from providers.image_replies import PICTURE_BYTES, REPLY_BYTES, Link, Painting, ReplyReader, Result, checked
 
 FREE_RETRY_WAITS = (1, 3)
-LONGEST_RETRY_WAIT = 30
 STEP_BYTES = 3 * 2**16  # in threes, so that the pieces of base64 join up
 SHRUNK_EDGES = (2048, 1024, 512)
 
@@ -50,11 +49,10 @@ class ImageModel(Provider):
                 if taken and fault.cause == Cause.NO_ROUTE:
                     raise Fault(self.service, Cause.NO_EDITS) from None
                 raise
-        cut_to = None if ratio == asked.ratio else asked.ratio
         with reply:
             async with heavy.turn(heavy.size_of(reply) * 3 // 4):
-                result = await asyncio.to_thread(self._replies.result_in, reply, asked, cut_to)
-                yield result if isinstance(result, Link) else await in_shape(result, cut_to)
+                result = await asyncio.to_thread(self._replies.result_in, reply, asked)
+                yield result if isinstance(result, Link) else await self._replies.in_shape(result, asked.ratio)
 
     @asynccontextmanager
     async def fetching(self, link: Link, *, waits_for_all: bool = True) -> AsyncIterator[Result]:
@@ -77,7 +75,7 @@ class ImageModel(Provider):
                         last_fault = Fault(self.service, fault.cause)  # without the traceback, which holds the picture
                 if not paintings:
                     raise last_fault
-                yield await in_shape(Result(paintings, link.used), link.cut_to)
+                yield await self._replies.in_shape(Result(paintings, link.used), link.cut_to)
 
     async def listing(self) -> bytes:
         """The host's list of models, for the API to read."""
@@ -136,15 +134,14 @@ class ImageModel(Provider):
             raise Fault(self.service, Cause.DOWNLOAD_FAILED) from None
 
     async def _request_until_taken(self, call: Call) -> IO[bytes]:
-        """Repeats only what certainly cost nothing and may pass by itself."""
+        """Repeats only what never reached the host."""
         for wait in FREE_RETRY_WAITS:
             try:
                 return await self._request(call)
             except Fault as fault:
-                pause = fault.retry_after or wait
-                if fault.cause not in (Cause.UNREACHABLE, Cause.RATE_LIMIT) or pause > LONGEST_RETRY_WAIT:
+                if fault.cause != Cause.UNREACHABLE:
                     raise
-                await asyncio.sleep(pause)
+            await asyncio.sleep(wait)
         return await self._request(call)
 
     async def _request(self, call: Call) -> IO[bytes]:
@@ -158,9 +155,7 @@ class ImageModel(Provider):
 
 
 async def _collect(chunks: AsyncIterator[bytes], limit: int) -> IO[bytes]:
-    """An ordinary picture stays in memory, where a full disk cannot lose it."""
-    too_large = Fault(Service.IMAGE, Cause.TOO_LARGE)
-    return await heavy.collect(chunks, limit, too_large, in_memory=heavy.LIGHT_BYTES * 4 // 3)
+    return await heavy.collect(chunks, limit, Fault(Service.IMAGE, Cause.TOO_LARGE), is_paid_for=True)
 
 
 def _payload_of(call: Call) -> tuple[Headers, dict[str, Any]]:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import (
     AliasChoices,
+    AliasPath,
     BaseModel,
     BeforeValidator,
     Field,
@@ -36,21 +37,31 @@ class TokenDetails(BaseModel):
 
 
 class Usage(BaseModel):
-    read: Count = Field(None, validation_alias=AliasChoices("prompt_tokens", "input_tokens", "promptTokenCount"))
+    read: Count = Field(None, validation_alias=AliasChoices("prompt_tokens", "input_tokens"))
     written: Count = Field(None, validation_alias=AliasChoices("completion_tokens", "output_tokens"))
-    total: Count = Field(None, validation_alias=AliasChoices("total_tokens", "totalTokenCount"))
+    total: Count = Field(None, validation_alias="total_tokens")
     details: Annotated[TokenDetails | None, DISPENSABLE] = Field(
         None, validation_alias=AliasChoices("prompt_tokens_details", "input_tokens_details")
     )
     prompt_cache_hit_tokens: Count = None
     seconds: Annotated[Annotated[float, Field(ge=0, le=10**6)] | None, DISPENSABLE] = None
     cost: Annotated[Dollars | None, DISPENSABLE] = None
+    is_byok: Annotated[bool | None, DISPENSABLE] = None
+    upstream_cost: Annotated[Dollars | None, DISPENSABLE] = Field(
+        None, validation_alias=AliasPath("cost_details", "upstream_inference_cost")
+    )
+
+    @property
+    def dollars(self) -> float | None:
+        """With the owner's own key for the provider, OpenRouter's `cost` is only its fee."""
+        is_billed_apart = self.upstream_cost and (self.is_byok or not self.cost)
+        return (self.cost or 0) + (self.upstream_cost or 0) if is_billed_apart else self.cost
 
 
 class Answer(BaseModel):
     """What any reply may have beside its content."""
 
-    usage: Annotated[Usage | None, DISPENSABLE] = Field(None, validation_alias=AliasChoices("usage", "usageMetadata"))
+    usage: Annotated[Usage | None, DISPENSABLE] = None
     error: Any = None
 
     @property
@@ -64,7 +75,7 @@ class Answer(BaseModel):
             cached_tokens=details.cached_tokens or usage.prompt_cache_hit_tokens or 0,
             picture_tokens=details.image_tokens or 0,
             seconds=usage.seconds or 0,
-            dollars=usage.cost,
+            dollars=usage.dollars,
         )
 
 

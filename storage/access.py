@@ -52,6 +52,10 @@ class Access(Queries):
         await add_if_new(db, invitations, vars(invitation))
         return await first(db, Invitation, invitations.select().where(invitations.c.id == invitation.id)) or invitation
 
+    @writes
+    async def drop_invitations(self, db: Connection, admin_id: int) -> None:
+        await db.execute(invitations.delete().where(invitations.c.admin_id == admin_id))
+
     async def accept(self, code: str, person_id: int, *, made_since: int) -> Invitation | None:
         """Uses the invitation up and lets the person in, if it is still open."""
         if invitation := await self._accept(code, person_id, made_since):

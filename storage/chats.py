@@ -10,7 +10,7 @@ from storage.inbox import FINISHED
 from storage.ledger import withdraw
 from storage.records import Seat
 from storage.renders import RenderState
-from storage.sql import every, put
+from storage.sql import every, put, unerased
 from storage.turns import UNFINISHED
 from storage.usage import COUNTS, count
 
@@ -67,6 +67,11 @@ class Chats(Queries):
         self._chats = {chat.chat_id: chat for chat in await every(db, Chat, tables.chats.select())}
         self._moved = {chat.former_id: chat.chat_id for chat in self._chats.values() if chat.former_id}
 
+    @reads
+    async def has_data(self, db: Connection, chat_id: int) -> bool:
+        asked = sa.exists().where(tables.turns.c.chat_id == chat_id, unerased(tables.turns))
+        return bool(self[chat_id].style or await db.scalar(sa.select(asked)))
+
     async def save(self, chat: Chat) -> None:
         self._chats[chat.chat_id] = chat
         await self.database.write(lambda db: put(db, tables.chats, vars(chat)))
@@ -101,7 +106,7 @@ async def _move(db: Connection, old_id: int, chat: Chat) -> None:
         await db.execute(table.update().where(rows(table)).values(chat_id=chat.chat_id))
     for used in (await db.execute(tables.usage.select().where(rows(tables.usage)))).mappings().all():
         await count(db, used["day"], Seat(chat.chat_id, 0, used["person_id"]), **{name: used[name] for name in COUNTS})
-    for table in (tables.cards, tables.questions, tables.usage, tables.chats):
+    for table in (tables.cards, tables.questions, tables.answers, tables.usage, tables.chats):
         await db.execute(table.delete().where(rows(table)))
     await put(db, tables.chats, vars(chat))
     if up_to := await db.scalar(sa.select(tables.erasures.c.up_to).where(rows(tables.erasures))):
@@ -123,7 +128,7 @@ async def _erase(db: Connection, chat: Chat, up_to_entry: int) -> None:
     for chat_id in filter(None, [chat.chat_id, chat.former_id]):
         await put(db, tables.erasures, {"chat_id": chat_id, "up_to": up_to_entry})
     await put(db, tables.chats, vars(chat))
-    for table in (tables.seats, tables.questions):
+    for table in (tables.seats, tables.questions, tables.answers):
         await db.execute(table.delete().where(table.c.chat_id == chat.chat_id))
     inbox = tables.inbox
     earlier = inbox.c.chat_id.in_([chat.chat_id, chat.former_id]) & (inbox.c.id < up_to_entry)

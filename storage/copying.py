@@ -2,13 +2,14 @@
 
 import os
 import sqlite3
-from contextlib import aclosing
+from contextlib import aclosing, closing
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from storage import schema, space, tables
 from storage.database import Connection, Database, StoreError, explained
+from storage.facts import BACKUP
 from storage.lease import lease
 
 
@@ -44,6 +45,7 @@ async def back_up(source: Database, file: Path) -> None:
             else:
                 async with aclosing(Database(url_of(partial))) as new:
                     await copy(source, new)
+            _mark_as_a_backup(partial)
             partial.rename(file)
         finally:
             partial.unlink(missing_ok=True)
@@ -65,6 +67,16 @@ async def compact(database: Database) -> None:
 
 def url_of(file: Path) -> str:
     return sa.URL.create("sqlite", database=str(file)).render_as_string()
+
+
+def _mark_as_a_backup(file: Path) -> None:
+    """The bot goes on after a backup, and may buy all that waited in it. See `Store.restored_up_to`."""
+    try:
+        with closing(sqlite3.connect(file)) as db, db:
+            ids = "SELECT max(id) AS id FROM inbox UNION SELECT max(id) FROM renders UNION SELECT 0"
+            db.execute(f"REPLACE INTO facts (name, value) SELECT ?, max(id) FROM ({ids})", (BACKUP,))
+    except sqlite3.Error as error:
+        raise StoreError(f"cannot use the database: {error}") from None
 
 
 def _require(source: Database) -> None:
@@ -94,7 +106,7 @@ async def _hold_snapshot(source: Database, db: Connection) -> None:
 
 
 async def _copy_table(table: sa.Table, old: Connection, new: Connection) -> int:
-    copied, batch = 0, 1 if table.name == tables.pictures.name else 500
+    copied, batch = 0, 1 if table.name in (tables.pictures.name, tables.uncut.name) else 500
     async with old.stream(table.select().execution_options(yield_per=batch)) as result:
         async for rows in result.mappings().partitions(batch):
             await new.execute(table.insert(), [dict(row) for row in rows])

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import logging
+import os
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -66,7 +67,9 @@ class Database:
         except ImportError:
             raise StoreError("PostgreSQL needs the postgres extra: pip install '.[postgres]'") from None
         if self.file:
+            sa.event.listen(self.engine.sync_engine, "do_connect", functools.partial(sqlite.keep_private, self.file))
             sa.event.listen(self.engine.sync_engine, "connect", sqlite.set_up)
+        self._descriptor: int | None = None
         self.gate, self.committer = Gate(), Committer(self.engine)
         self._readers = asyncio.Semaphore(3)
         self._held_up = 0
@@ -75,6 +78,14 @@ class Database:
     def address(self) -> str:
         """For psycopg itself. It holds the password."""
         return self.url.set(drivername="postgresql").render_as_string(hide_password=False)
+
+    @property
+    def descriptor(self) -> int:
+        """Of the SQLite file. It stays open, since closing it would drop the locks of this process's connections."""
+        assert self.file
+        if self._descriptor is None:
+            self._descriptor = os.open(self.file, os.O_RDWR)
+        return self._descriptor
 
     async def read(self, work: Callable[[Connection], Awaitable[Result]]) -> Result:
         async def attempt() -> Result:
@@ -113,6 +124,9 @@ class Database:
     async def aclose(self) -> None:
         await self.committer.finish()
         await self.engine.dispose()
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
 
     async def _persist(self, attempt: Callable[[bool], Awaitable[Result]]) -> Result:
         is_held_up = False

@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import partial
+from pathlib import Path
 
 import sqlalchemy as sa
 
@@ -23,19 +24,41 @@ class Erasures(Queries):
     async def finish(self) -> None:
         """Carries out all that are due, also those that a kill interrupted."""
         async with self._one_at_a_time:
-            for chat_id, up_to in await self._due():
-                await self._delete_pictures(chat_id, up_to)
+            due = await self._due()
+            for chat_id, up_to in due:
+                for table in (tables.uncut, tables.pictures):
+                    await self._delete_pictures(table, chat_id, up_to)
                 for table in (tables.turns, tables.purchases, tables.drafts):  # the rest follow their parents
                     while await self._delete_some(table, chat_id, up_to, self._step_bytes() // BYTES_PER_ROW + 1):
                         await self._after_a_step()
-                for _try in range(LAST_TRIES):  # or else it stays due, and the next call ends it
-                    if await self.give_space_back():
-                        await self._end(chat_id, up_to)
-                        break
-                    await asyncio.sleep(READER_SECONDS)
+            if due and await self._clear_the_file():  # or else they stay due, and the next call ends them
+                await self._end(due)
 
-    async def give_space_back(self) -> bool:
-        """False if a reader, such as a backup, is in the way."""
+    async def give_space_back(self) -> None:
+        """Not during a sweep, behind which it could move a page."""
+        async with self._one_at_a_time:
+            await self._shrink()
+
+    async def _clear_the_file(self) -> bool:
+        """False if a reader, such as a backup, stays in the way."""
+        if not self.database.file:
+            return True
+        swept: int | None = 0
+        tries_left = LAST_TRIES
+        while swept is not None and tries_left:
+            before = swept
+            if swept or await self._shrink():  # first, since that moves pages
+                swept = await self.database.on_the_file(partial(self._sweep, after=swept))
+            tries_left = tries_left - 1 if swept == before else LAST_TRIES
+            if swept is not None:
+                await asyncio.sleep(READER_SECONDS if swept == before else PAUSE_SECONDS)
+        return swept is None
+
+    def _sweep(self, file: Path, after: int) -> int | None:
+        return space.sweep(file, self.database.descriptor, after)
+
+    async def _shrink(self) -> bool:
+        """False if a reader is in the way."""
         if not self.database.file:
             return True
         while (is_done := await self.database.on_the_file(space.give_back)) is False:
@@ -43,18 +66,16 @@ class Erasures(Queries):
         return bool(is_done)
 
     async def _after_a_step(self) -> None:
-        while (file := self.database.file) and not await self.give_space_back():
+        while (file := self.database.file) and not await self._shrink():
             await asyncio.sleep(READER_SECONDS)
             if space.log_may_grow(file):
                 break
         await asyncio.sleep(PAUSE_SECONDS)
 
-    async def _delete_pictures(self, chat_id: int, up_to: int) -> None:
-        wipe = partial(space.wipe_pictures, chat_id=chat_id, up_to=up_to, wiped={})
+    async def _delete_pictures(self, table: sa.Table, chat_id: int, up_to: int) -> None:
+        wipe = partial(space.wipe_pictures, table=table.name, chat_id=chat_id, up_to=up_to, wiped={})
         while await (
-            self.database.on_the_file(wipe)
-            if self.database.file
-            else self._delete_some(tables.pictures, chat_id, up_to, 1)
+            self.database.on_the_file(wipe) if self.database.file else self._delete_some(table, chat_id, up_to, 1)
         ):
             await self._after_a_step()
 
@@ -71,5 +92,6 @@ class Erasures(Queries):
         return await changes(db, table.delete().where(table.c.id.in_(some)))
 
     @writes
-    async def _end(self, db: Connection, chat_id: int, up_to: int) -> None:
-        await db.execute(erasures.delete().where(erasures.c.chat_id == chat_id, erasures.c.up_to == up_to))
+    async def _end(self, db: Connection, done: list[tuple[int, int]]) -> None:
+        for chat_id, up_to in done:
+            await db.execute(erasures.delete().where(erasures.c.chat_id == chat_id, erasures.c.up_to == up_to))

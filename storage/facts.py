@@ -11,6 +11,8 @@ from storage.tables import facts
 
 HOLDER = "holder"  # the last process that opened the store
 LAST_ID = "last_id"
+BACKUP = "backup"  # in a backup, its highest id
+BUDGET = "budget"  # the bot's, for its remote painters. It is JSON
 
 
 class Facts(Queries):

@@ -1,4 +1,4 @@
-"""Updates that were taken from Telegram, held until they have been dealt with."""
+"""Updates that were taken from Telegram, and answers that are owed, each held until it has been dealt with."""
 
 import json
 import time
@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Database, Queries, reads, writes
-from storage.records import IDS_PER_SECOND, IDS_PER_UPDATE, Json
-from storage.sql import matching
-from storage.tables import drafts, erasures, inbox, parts, pictures, receipts, renders, templates
+from storage.database import Connection, Database, Queries, notes, reads, writes
+from storage.records import IDS_PER_SECOND, IDS_PER_UPDATE, Json, Seated
+from storage.sql import add_if_new, every, matching
+from storage.tables import answers, drafts, erasures, inbox, parts, pictures, receipts, renders, templates
 
 WAITING, FINISHED, SET_ASIDE = "waiting", "finished", "set_aside"
 KEEP_IDS_SECONDS = 2 * 86_400  # Telegram repeats an update for one day at most
@@ -33,7 +33,7 @@ class Inbox(Queries):
     async def load(self, db: Connection) -> None:
         """Ids go on from the highest that is stored, so that they still rise after the clock is set back."""
         ids = [
-            *(table.c.id for table in (inbox, parts, drafts, renders, pictures, templates)),
+            *(table.c.id for table in (inbox, parts, drafts, renders, pictures, templates, answers)),
             erasures.c.up_to,
             renders.c.told_after,
         ]
@@ -71,6 +71,29 @@ class Inbox(Queries):
         oldest = int((time.time() - KEEP_IDS_SECONDS) * IDS_PER_SECOND)
         await db.execute(inbox.delete().where(inbox.c.id < oldest, inbox.c.state != WAITING))
         await db.execute(receipts.delete().where(receipts.c.number < oldest))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwedAnswer(Seated):
+    reply_to: int | None
+    html: str
+    keyboard: Json | None
+
+
+class OwedAnswers(Queries):
+    """Those that wait for room in their chat."""
+
+    @writes
+    async def add(self, db: Connection, answer: OwedAnswer) -> None:
+        await add_if_new(db, answers, vars(answer))
+
+    @reads
+    async def all(self, db: Connection) -> list[OwedAnswer]:
+        return await every(db, OwedAnswer, answers.select().order_by(answers.c.id))
+
+    @notes
+    async def drop(self, db: Connection, *ids: int) -> None:
+        await db.execute(answers.delete().where(answers.c.id.in_(ids)))
 
 
 def _row(entry: Entry) -> Json:

@@ -30,7 +30,8 @@ async def lease(database: Database) -> AsyncIterator[Watch]:
 @asynccontextmanager
 async def _lock_file(file: Path) -> AsyncIterator[Watch]:
     with explained():
-        lock = file.with_name(f"{file.name}.lock").open("w")
+        (path := file.with_name(f"{file.name}.lock")).touch(0o600)
+        lock = path.open("w")
     with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,14 +1,15 @@
 """The ledger: a purchase has renders, and a render has pictures.
 
 A render is one request to the image model. Each of its steps is a conditional update, so a repeated step does
-nothing, and only the one caller that moves it to `sent` may make that request.
+nothing, and only the one caller that moves it to `sent` may make that request. Only a rate limit sends it back.
 
 held (a page, until the first is stored; cancelled if that fails)
    ↓
-approved → sent → stored → delivered
+approved ⇄ sent → stored → delivered
    │         │       └→ undeliverable
    │         ├→ failed (quota back)
    │         └→ unknown → stored, if the picture comes after all
+   ├→ failed, if the budget is spent meanwhile
    └→ cancelled (quota back)
 """
 
@@ -16,19 +17,47 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from storage.database import Connection, Queries, notes, reads, writes
 from storage.pictures import Picture, add_picture, copy_picture
-from storage.records import IDS_PER_UPDATE, Draft, Json, Seat
-from storage.renders import UNSENT, Delay, Delivery, Order, Progress, Purchase, Render, RenderState, SetPage
+from storage.records import IDS_PER_DAY, IDS_PER_UPDATE, Draft, Json, Seat
+from storage.renders import (
+    PAINTED,
+    UNSENT,
+    Billed,
+    Delay,
+    Delivery,
+    Order,
+    Progress,
+    Purchase,
+    Render,
+    RenderState,
+)
 from storage.seats import seat_row, select_draft
 from storage.sql import FINISHED, UNSETTLED, add_if_new, at, every, first, matching, put, unerased
-from storage.tables import drafts, purchases, renders
-from storage.usage import Charge, Quota, Spent, correct_charge, count, pictures_today, reserve_dollars, today
+from storage.tables import drafts, purchases, renders, uncut
+from storage.usage import (
+    Charge,
+    Quota,
+    Spent,
+    charged_for,
+    correct_charge,
+    count,
+    count_refusal,
+    pictures_today,
+    reserve_dollars,
+    spent_today,
+    today,
+)
 
-_MAY_BE_BILLED = renders.c.state.not_in([RenderState.FAILED, RenderState.CANCELLED])
+EXCUSED_REFUSALS = 3  # a day for each person, of those that the host bills
+OVER_BUDGET, RESTORED = "over_budget", "restored"  # the causes that the ledger gives by itself
+
+_COUNTS = renders.c.state.not_in([RenderState.FAILED, RenderState.CANCELLED]) | (renders.c.billed == Billed.COUNTED)
+_UNSENT = UNSETTLED & renders.c.state.in_(UNSENT)
 _AWAITED = (RenderState.SENT, RenderState.UNKNOWN)
 _QUEUE_ORDER = (renders.c.round, renders.c.id)
 _OF_DRAFT = (
@@ -39,6 +68,20 @@ _OF_DRAFT = (
     )
     .order_by(renders.c.id)
 )
+_LAST_PAINTED = (
+    renders.select()
+    .where(matching(renders, "model", "kind", "day"), renders.c.id > sa.bindparam("since"))
+    .where(renders.c.state.in_(PAINTED), renders.c.sent_at.is_not(None))
+    .order_by(renders.c.id.desc())
+    .limit(1)
+)
+
+
+class Bill(NamedTuple):
+    """What a host's reply says that a render used."""
+
+    tokens: int
+    dollars: float | None  # None if the price is unknown
 
 
 class Ledger(Queries):
@@ -81,7 +124,7 @@ class Ledger(Queries):
         ]
         for page in pages:
             await put(db, drafts, page.row)
-        await reserve_dollars(db, list(map(_charge_for, entered)), budget)
+        await reserve_dollars(db, [await _charge_for(db, render) for render in entered], budget)
         await db.execute(renders.insert(), [render.row for render in entered])
         await count(db, day, seat, pictures=purchase.counts_as)
         await _select_if_their_own(db, purchase)
@@ -110,20 +153,39 @@ class Ledger(Queries):
         return True
 
     @writes
-    async def claim(self, db: Connection, render_id: int | None = None) -> Render | None:
-        """Marks that render, or else the next in the queue, as sent. Only the caller that gets it may paint it."""
-        head = sa.select(renders.c.id).where(UNSETTLED, renders.c.state == RenderState.APPROVED)
-        render_id = render_id or await db.scalar(head.order_by(*_QUEUE_ORDER).limit(1))
-        if render_id is None:
-            return None
-        delay = sa.case((renders.c.delay.is_not(None), Delay.OVER.value))
-        return await _move(
-            db, render_id, [RenderState.APPROVED], state=RenderState.SENT, sent_at=time.time(), delay=delay
-        )
+    async def claim(self, db: Connection, render_id: int | None = None, budget: float | None = None) -> Render | None:
+        """Marks that render, or else the next in the queue, as sent. Only the caller that gets it may paint it.
+
+        One that no longer fits the budget fails instead, and so does the rest of its purchase.
+        """
+        waiting = renders.select().where(UNSETTLED, renders.c.state == RenderState.APPROVED)
+        head = waiting.where(renders.c.id == render_id) if render_id else waiting.order_by(*_QUEUE_ORDER).limit(1)
+        while render := await first(db, Render.from_row, head.with_for_update()):
+            charge = await _charge_for(db, render)
+            if budget is None or not charge.dollars or await _fits(db, charge.dollars, budget):
+                await correct_charge(db, render.id, dollars=charge.dollars, day=charge.day)
+                delay = sa.case((renders.c.delay.is_not(None), Delay.OVER.value))
+                sent = {"state": RenderState.SENT, "sent_at": time.time(), "delay": delay}
+                return await _move(db, render.id, [RenderState.APPROVED], **sent)
+            await _stop(db, renders.c.purchase_id == render.purchase_id, state=RenderState.FAILED, cause=OVER_BUDGET)
+        return None
 
     @notes
-    async def note_link(self, db: Connection, render_id: int, link: Json) -> None:
+    async def put_back(self, db: Connection, render_id: int) -> None:
+        """After a rate limit, which costs nothing. While it waits, it can be withdrawn, and a kill does not lose it."""
+        waits = {"state": RenderState.APPROVED, "sent_at": None, "delay": Delay.RATE_LIMIT}
+        if not await _move(db, render_id, [RenderState.SENT], **waits) and await _is_erased(db, render_id):
+            await correct_charge(db, render_id, dollars=0)
+
+    @writes
+    async def stop_restored(self, db: Connection, up_to: int) -> None:
+        """What waited in a backup may have been painted since."""
+        await _stop(db, renders.c.purchase_id <= up_to, state=RenderState.FAILED, cause=RESTORED)
+
+    @notes
+    async def note_link(self, db: Connection, render_id: int, link: Json, bill: Bill | None = None) -> None:
         """A link that comes late reopens a render that was given up on."""
+        await _charge(db, render_id, bill)
         awaited = {"state": RenderState.SENT, "told": False, "settled": False}
         await _move(db, render_id, _AWAITED, link=link, **awaited)
 
@@ -138,36 +200,44 @@ class Ledger(Queries):
         render_id: int,
         originals: Sequence[Picture],
         revised: str | None,
-        tokens: int,
-        dollars: float | None = None,
+        bill: Bill | None = None,
+        as_they_came: Sequence[Picture] = (),
     ) -> None:
         """Stores what came, up to what was ordered. Quota for pictures that did not come is given back.
 
-        `dollars` replaces what was reserved, also if the chat was erased meanwhile.
+        The bill replaces what was reserved, also if the chat was erased meanwhile. `as_they_came` is for cut ones.
         """
         if not originals:
             raise ValueError("a render that brought no picture has failed")
-        await correct_charge(db, render_id, tokens=tokens, **({} if dollars is None else {"dollars": dollars}))
+        await _charge(db, render_id, bill)
         owed = {"state": RenderState.STORED, "revised_prompt": revised, "told": False, "settled": False}
         if not (render := await _move(db, render_id, _AWAITED, link=None, **owed)):
             return
         for original in originals[: render.order.picture_count]:
             await add_picture(db, replace(original, chat_id=render.chat_id))  # its group may have moved meanwhile
+        for original in as_they_came:
+            await add_picture(db, replace(original, chat_id=render.chat_id), uncut)
         if len(originals) < render.order.picture_count:
             await _move(db, render_id, [RenderState.STORED], picture_count=len(originals))
             await _give_back(db, render)
         await db.execute(renders.update().where(_held_for(render)).values(state=RenderState.APPROVED))
 
     @notes
-    async def fail(self, db: Connection, render_id: int, cause: str, detail: str = "", *, is_free: bool) -> None:
+    async def fail(
+        self, db: Connection, render_id: int, cause: str, detail: str = "", *, is_free: bool, bill: Bill | None = None
+    ) -> None:
+        """Unless it was free, its reservation stands, or the bill if the host gave one."""
         state = RenderState.FAILED if is_free else RenderState.UNKNOWN
-        render = await _move(db, render_id, [RenderState.SENT], state=state, cause=cause, detail=detail, link=None)
-        if render and is_free:
-            await _give_back(db, render)
-        if render and isinstance(render.kind, SetPage):
-            await withdraw(db, _held_for(render))
-        if is_free and (render or not await db.scalar(sa.select(renders.c.id).where(renders.c.id == render_id))):
-            await correct_charge(db, render_id, dollars=0)  # also if the chat was erased meanwhile
+        render = await _end(db, render_id, state=state, cause=cause, detail=detail)
+        if render or bill or await _is_erased(db, render_id):
+            await _charge(db, render_id, Bill(0, 0) if is_free else bill)
+
+    @notes
+    async def refuse(self, db: Connection, render: Render, cause: str, detail: str, bill: Bill) -> None:
+        """The host painted nothing, and billed for that."""
+        await correct_charge(db, render.id, **bill._asdict())
+        billed = Billed.EXCUSED if await count_refusal(db, render.seat) <= EXCUSED_REFUSALS else Billed.COUNTED
+        await _end(db, render.id, state=RenderState.FAILED, cause=cause, detail=detail, billed=billed, picture_count=1)
 
     @writes
     async def cancel(self, db: Connection, seat: Seat, before: int) -> list[Render]:
@@ -252,17 +322,31 @@ class Ledger(Queries):
 
 async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render]:
     """Cancels those of the renders that have not been sent, and gives their quota and their price back."""
-    unsent = renders.update().where(UNSETTLED, which, renders.c.state.in_(UNSENT))
-    withdrawn = await every(
-        db, Render.from_row, unsent.values(state=RenderState.CANCELLED, told=True).returning(renders)
-    )
-    for render in withdrawn:
-        await _give_back(db, render)
-        await correct_charge(db, render.id, dollars=0)
+    withdrawn = await _stop(db, which, state=RenderState.CANCELLED, told=True)
     stands = sa.exists().where(renders.c.purchase_id == purchases.c.id, renders.c.state != RenderState.CANCELLED)
     affected = purchases.c.id.in_([render.purchase_id for render in withdrawn])
     await db.execute(purchases.update().where(affected, ~stands).values(once=None))  # so it can be approved again
     return withdrawn
+
+
+async def _stop(db: Connection, which: sa.ColumnElement[bool], **outcome: object) -> list[Render]:
+    stopping = renders.update().where(_UNSENT, which).values(outcome)
+    for render in (stopped := await every(db, Render.from_row, stopping.returning(renders))):
+        await _give_back(db, render)
+        await correct_charge(db, render.id, dollars=0)
+    return stopped
+
+
+async def _end(db: Connection, render_id: int, **outcome: object) -> Render | None:
+    """For one that was sent, and brought no picture."""
+    if render := await _move(db, render_id, [RenderState.SENT], link=None, **outcome):
+        await _give_back(db, render)
+        await withdraw(db, _held_for(render))
+    return render
+
+
+async def _is_erased(db: Connection, render_id: int) -> bool:
+    return not await db.scalar(sa.select(renders.c.id).where(renders.c.id == render_id))
 
 
 async def _latest_pages(db: Connection, which: sa.ColumnElement[bool]) -> dict[int, Render]:
@@ -282,9 +366,26 @@ async def _select_if_their_own(db: Connection, purchase: Purchase) -> None:
         await select_draft(db, purchase.seat, purchase.draft_id)
 
 
-def _charge_for(render: Render) -> Charge:
-    charge = Charge.of(render.seat, "image", render.kind.name, render.order.model, render.order.listed_dollars)
-    return replace(charge, id=str(render.id), day=render.day)
+async def _charge_for(db: Connection, render: Render) -> Charge:
+    """Its listed price, and as much more as the last one like it cost today, since a host may charge above its list."""
+    order, dollars = render.order, render.order.listed_dollars
+    alike = {"model": order.model, "kind": order.kind.name, "day": today(), "since": render.id - IDS_PER_DAY}
+    if dollars != 0 and (last := await first(db, Render.from_row, _LAST_PAINTED, alike)):
+        excess = (await charged_for(db, last.id) or 0) - (last.order.listed_dollars or 0)
+        if excess > 0:
+            dollars = (dollars or 0) + excess * order.picture_count / last.order.picture_count
+    return replace(Charge.of(render.seat, "image", order.kind.name, order.model, dollars), id=str(render.id))
+
+
+async def _charge(db: Connection, render_id: int, bill: Bill | None) -> None:
+    if bill:
+        await correct_charge(db, render_id, **{name: each for name, each in bill._asdict().items() if each is not None})
+
+
+async def _fits(db: Connection, dollars: float, budget: float) -> bool:
+    """Beside what is spent or on its way. What still waits has its own turn to come."""
+    waiting = sa.select(sa.cast(renders.c.id, sa.Text)).where(_UNSENT)
+    return round(await spent_today(db, but=waiting) + dollars, 9) <= budget
 
 
 async def _give_back(db: Connection, render: Render) -> None:
@@ -293,7 +394,7 @@ async def _give_back(db: Connection, render: Render) -> None:
     # Locked, because two painters may each be failing a render of it.
     counted = await db.scalar(sa.select(purchases.c.counts_as).where(its_purchase).with_for_update()) or 0
     billable = sa.select(sa.func.sum(renders.c.picture_count)).where(renders.c.purchase_id == render.purchase_id)
-    if (left := await db.scalar(billable.where(_MAY_BE_BILLED)) or 0) < counted:
+    if (left := await db.scalar(billable.where(_COUNTS)) or 0) < counted:
         await db.execute(purchases.update().where(its_purchase).values(counts_as=left))
         await count(db, render.day, render.seat, pictures=left - counted)
 

@@ -10,9 +10,9 @@ import sqlalchemy as sa
 from storage import space
 from storage.database import Connection, Queries, reads, writes
 from storage.records import IDS_PER_SECOND, Draft
-from storage.renders import UNDER_WAY, Finish, Large, Render
+from storage.renders import UNDER_WAY, Render, source_of
 from storage.sql import UNSETTLED, add_if_new, every, first, unerased
-from storage.tables import characters, chats, drafts, pictures, renders
+from storage.tables import characters, chats, drafts, pictures, renders, uncut
 
 USUAL_BYTES = 4 * 2**20  # of a picture, until a larger one has been seen
 AMPLE_BYTES = 2 * 2**30
@@ -28,15 +28,16 @@ class Picture:
     edit_state: str | None = None
 
 
-async def add_picture(db: Connection, picture: Picture) -> None:
-    await add_if_new(db, pictures, vars(picture))
+async def add_picture(db: Connection, picture: Picture, table: sa.Table = pictures) -> None:
+    await add_if_new(db, table, vars(picture))
     if db.dialect.name == "sqlite":  # whose prepared statement keeps a copy of its last values, on each connection
-        await add_if_new(db, pictures, vars(picture) | {"data": b""})
+        await add_if_new(db, table, vars(picture) | {"data": b""})
 
 
 async def copy_picture(db: Connection, picture_id: int, new_id: int) -> None:
-    copy = sa.select(sa.literal(new_id, sa.BigInteger), *pictures.c["chat_id", "edit_state", "data"])
-    await db.execute(pictures.insert().from_select(list(pictures.c), copy.where(pictures.c.id == picture_id)))
+    for table in (pictures, uncut):
+        copy = sa.select(sa.literal(new_id, sa.BigInteger), *table.c["chat_id", "edit_state", "data"])
+        await db.execute(table.insert().from_select(list(table.c), copy.where(table.c.id == picture_id)))
 
 
 class Pictures(Queries):
@@ -45,12 +46,15 @@ class Pictures(Queries):
         await add_picture(db, picture)
 
     @reads
-    async def get(self, db: Connection, picture_id: int) -> Picture | None:
-        return await first(db, Picture, pictures.select().where(pictures.c.id == picture_id, unerased(pictures)))
+    async def get(self, db: Connection, picture_id: int, *, is_uncut: bool = False) -> Picture | None:
+        """Only a picture that was cut to shape has an uncut one."""
+        table = uncut if is_uncut else pictures
+        return await first(db, Picture, table.select().where(table.c.id == picture_id, unerased(table)))
 
     @reads
-    async def size_of(self, db: Connection, picture_id: int) -> int:
-        return await db.scalar(sa.select(sa.func.length(pictures.c.data)).where(pictures.c.id == picture_id)) or 0
+    async def size_of(self, db: Connection, picture_id: int, *, is_uncut: bool = False) -> int:
+        table = uncut if is_uncut else pictures
+        return await db.scalar(sa.select(sa.func.length(table.c.data)).where(table.c.id == picture_id)) or 0
 
     @reads
     async def are_kept(self, db: Connection, picture_ids: Sequence[int]) -> bool:
@@ -82,8 +86,7 @@ class Pictures(Queries):
         its_drafts = drafts.select().where(drafts.c.id.in_(sa.select(renders.c.draft_id).where(UNSETTLED)))
         needed = [each for draft in await every(db, Draft.from_row, its_drafts) for each in draft.references]
         for render in await every(db, Render.from_row, renders.select().where(UNSETTLED)):
-            source_id = render.kind.source_id if isinstance(render.kind, Finish | Large) else render.order.anchor_id
-            needed += [*render.picture_ids, source_id or render.id]
+            needed += [*render.picture_ids, source_of(render.kind) or render.order.anchor_id or render.id]
         is_a_character = pictures.c.id.in_(sa.select(characters.c.picture_id))
         is_old = pictures.c.id < int((time.time() - days * 86_400) * IDS_PER_SECOND)
         old = sa.select(pictures.c.id).where(is_old, pictures.c.id.not_in(needed), ~is_a_character).limit(at_most)

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, assert_never
 
 Json = dict[str, Any]
 IDS_PER_SECOND = 1_000_000  # an id is the microsecond in which its update arrived
+IDS_PER_DAY = 86_400 * IDS_PER_SECOND
 IDS_PER_UPDATE = 32  # that id and the next ones, for the renders and pictures of one purchase
 
 

@@ -58,6 +58,11 @@ KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in get_args(Kind)}
 _OF_KINDS = ("set_id", "anchor_id", "quality", "source_id")
 
 
+def source_of(kind: Kind) -> int | None:
+    """The picture that is painted anew, in place of the draft's references."""
+    return kind.source_id if isinstance(kind, Finish | Large) else None
+
+
 @dataclass(frozen=True)
 class Order:
     """One request to the image model that a purchase asks for."""
@@ -101,6 +106,7 @@ class Delay(StrEnum):
     """Why a render is late, as its card says."""
 
     NO_PAINTER = "no_painter"
+    RATE_LIMIT = "rate_limit"
     LINK = "link"
     OVER = "over"  # but a card may still be saying so
 
@@ -113,6 +119,13 @@ class Progress:
     delay: str | None = None
 
 
+class Billed(StrEnum):
+    """What became of the person's picture, after a refusal that the host billed."""
+
+    EXCUSED = "excused"
+    COUNTED = "counted"
+
+
 @dataclass(frozen=True)
 class Outcome:
     """What the host said beside its pictures, or in their place."""
@@ -120,6 +133,7 @@ class Outcome:
     revised_prompt: str | None = None
     cause: str | None = None
     detail: str | None = None
+    billed: str | None = None
 
 
 @dataclass(frozen=True)

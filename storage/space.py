@@ -9,13 +9,13 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from storage import sqlite
+from storage import sqlite, sweeping
 
 SMALLEST_STEP, LARGEST_STEP = 2**15, 4 * 2**20
 LONGEST_LOG = 64 * 2**20
 FREE_PAGE_BYTES = sa.text("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size")
 _LAST_PICTURES = """
-    SELECT rowid, id, length(data), length(CAST(edit_state AS BLOB)) FROM pictures
+    SELECT rowid, id, length(data), length(CAST(edit_state AS BLOB)) FROM {table}
     WHERE chat_id = ? AND id < ? ORDER BY rowid DESC LIMIT 20
 """
 
@@ -30,7 +30,7 @@ def step_bytes(file: Path) -> int:
     return min(max(_room(file) // 4, SMALLEST_STEP), LARGEST_STEP)
 
 
-def wipe_pictures(file: Path, chat_id: int, up_to: int, wiped: dict[int, int]) -> bool:
+def wipe_pictures(file: Path, table: str, chat_id: int, up_to: int, wiped: dict[int, int]) -> bool:
     """One step, and False when no picture is left. `wiped` keeps how far into a picture the last step came.
 
     A secure delete would write all of a picture to the log at once. The last in the file go first, so that the file
@@ -38,17 +38,19 @@ def wipe_pictures(file: Path, chat_id: int, up_to: int, wiped: dict[int, int]) -
     """
     left, reached = step_bytes(file), {}
     with _connected(file) as db:
-        db.execute("PRAGMA secure_delete=FAST")
         db.execute("BEGIN IMMEDIATE")
-        rows = db.execute(_LAST_PICTURES, (chat_id, up_to)).fetchall()
+        rows = db.execute(_LAST_PICTURES.format(table=table), (chat_id, up_to)).fetchall()
         for rowid, picture_id, size, state_size in rows:
             start = wiped.get(picture_id, 0)
-            _zero(db, "data", rowid, start, min(size - start, left))
+            _zero(db, table, "data", rowid, start, min(size - start, left))
             if size - start > left:
                 reached[picture_id] = start + left
                 break
-            _zero(db, "edit_state", rowid, 0, state_size or 0)
-            db.execute("DELETE FROM pictures WHERE rowid = ?", (rowid,))
+            _zero(db, table, "edit_state", rowid, 0, state_size or 0)
+            db.execute("PRAGMA secure_delete=FAST")  # the pages that this frees are zeros already
+            db.execute(f"UPDATE {table} SET data = x'', edit_state = NULL WHERE rowid = ?", (rowid,))
+            db.execute("PRAGMA secure_delete=ON")
+            db.execute(f"DELETE FROM {table} WHERE rowid = ?", (rowid,))
             left = max(0, left - (size - start) - (state_size or 0))
     wiped.update(reached)
     return bool(rows)
@@ -69,6 +71,14 @@ def give_back(file: Path) -> bool | None:
         return is_done if _empty_the_log(db) else None
 
 
+def sweep(file: Path, descriptor: int, after: int) -> int | None:
+    """One step of `sweeping.sweep`. It gets no further while a reader, such as a backup, needs the log."""
+    with _connected(file) as db:
+        _empty_the_log(db)
+        db.execute("BEGIN IMMEDIATE")
+        return after if _log_bytes(file) else sweeping.sweep(db, descriptor, after)
+
+
 def log_may_grow(file: Path) -> bool:
     return _log_bytes(file) < min(LONGEST_LOG, shutil.disk_usage(file.parent).free // 4)
 
@@ -83,7 +93,6 @@ def compact(file: Path) -> None:
             db.executescript("PRAGMA journal_mode=DELETE; PRAGMA auto_vacuum=INCREMENTAL")
             new.touch(mode=0o600)
             db.execute("VACUUM INTO ?", (str(new),))
-        shutil.copymode(file, new)
         shutil.chown(new, file.stat().st_uid, file.stat().st_gid)
         with new.open("rb") as written:
             os.fsync(written.fileno())
@@ -103,9 +112,9 @@ def _log_bytes(file: Path) -> int:
     return 0
 
 
-def _zero(db: sqlite3.Connection, column: str, rowid: int, start: int, length: int) -> None:
+def _zero(db: sqlite3.Connection, table: str, column: str, rowid: int, start: int, length: int) -> None:
     if length:
-        with db.blobopen("pictures", column, rowid) as blob:
+        with db.blobopen(table, column, rowid) as blob:
             blob.seek(start)
             blob.write(bytes(length))
 

@@ -1,19 +1,36 @@
 """How SQLite connections are set up."""
 
+import logging
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import aiosqlite
 from sqlalchemy.engine.interfaces import AdaptedConnection
 
-# FULL: an acknowledged update survives a power cut. secure_delete: erased words leave the file.
+log = logging.getLogger(__name__)
+
+# FULL: an acknowledged update survives a power cut. secure_delete: a deleted row is zeroed.
 PRAGMAS = ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "journal_size_limit=16777216")
 BUSY_SECONDS = 2
 
 
 def set_up_script() -> str:
     return "".join(f"PRAGMA {each};" for each in PRAGMAS)
+
+
+def keep_private(file: Path, *_event: object) -> None:
+    """Before each connection. SQLite gives a new log the file's mode, and an older release left both open to all."""
+    with suppress(OSError):  # connecting then says what is wrong
+        file.touch(0o600, exist_ok=False)
+    for each in (file.with_name(file.name + suffix) for suffix in ("", "-wal", "-shm", ".lock")):
+        try:
+            if each.is_file() and (mode := each.stat().st_mode) & 0o077:
+                each.chmod(mode & 0o700)
+        except OSError as error:
+            log.warning("%s may be open to other users, and cannot be closed to them: %s", each, error.strerror)
 
 
 def set_up(connection: AdaptedConnection, _record: object) -> None:

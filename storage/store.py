@@ -7,9 +7,9 @@ from storage.chats import Chats
 from storage.database import Database
 from storage.drafts import Drafts
 from storage.erasures import Erasures
-from storage.facts import HOLDER, Facts
+from storage.facts import BACKUP, HOLDER, Facts
 from storage.gallery import Gallery
-from storage.inbox import Inbox
+from storage.inbox import Inbox, OwedAnswers
 from storage.ledger import Ledger
 from storage.pictures import Pictures
 from storage.saved import Characters, Templates
@@ -21,7 +21,9 @@ from storage.usage import Charges, Usage
 class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
+        self.restored_up_to = 0  # updates and purchases up to this id came from a backup, and may have been dealt with
         self.access = Access(database)
+        self.answers = OwedAnswers(database)
         self.cards = Cards(database)
         self.characters = Characters(database)
         self.charges = Charges(database)
@@ -48,6 +50,7 @@ class Store:
         await self.characters.load()
         await self.chats.load()
         await self.inbox.load()
+        self.restored_up_to = int(await self.facts.get(BACKUP) or 0)
 
     async def drop_originals_older_than(self, days: float | None) -> None:
         while days is not None and await self.pictures.drop_older_than(days, at_most=1):

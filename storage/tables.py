@@ -112,6 +112,7 @@ usage = Table(
     _number("chat_id", key=True),
     _number("pictures"),
     _number("requests"),
+    Column("refusals", BigInteger, nullable=False, server_default="0"),  # of pictures, which the host billed
 )
 charges = Table(
     "charges",
@@ -261,6 +262,7 @@ renders = Table(
     Column("set_id", BigInteger, index=True),
     Column("anchor_id", BigInteger),
     Column("message_id", BigInteger),
+    Column("billed", Words),
     sa.Index("ix_renders_chat", "chat_id", "id"),
 )
 pictures = Table(
@@ -270,6 +272,24 @@ pictures = Table(
     _number("chat_id", index=True),
     Column("edit_state", Words),
     Column("data", LargeBinary, nullable=False),
+)
+# What the host sent, of a picture that was cut to shape.
+uncut = Table(
+    "uncut",
+    metadata,
+    Column("id", sa.ForeignKey("pictures.id", ondelete="CASCADE"), primary_key=True),
+    _number("chat_id", index=True),
+    Column("edit_state", Words),
+    Column("data", LargeBinary, nullable=False),
+)
+answers = Table(
+    "answers",
+    metadata,
+    _id(),
+    *_seat(),
+    Column("reply_to", BigInteger),
+    Column("html", Words, nullable=False),
+    Column("keyboard", JSON(none_as_null=True)),
 )
 templates = Table(
     "templates",

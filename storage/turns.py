@@ -12,7 +12,7 @@ from storage.records import IDS_PER_SECOND, Card, Draft, Face, Json, Opening, Pa
 from storage.seats import SeatRow, await_words, change_seat, seat_row
 from storage.sql import add_if_new, at, changes, every, matching, unerased
 from storage.tables import cards, drafts, parts, seats, turns
-from storage.usage import count_request
+from storage.usage import RequestLimits, count_request
 
 ALBUM_SECONDS = 60  # the longest that the photos of one album are apart
 UNFINISHED = (TurnState.OPEN, TurnState.CLOSED, TurnState.SHOWN, TurnState.CANCELLED)
@@ -40,7 +40,9 @@ class TooLate(Exception):
 
 class Turns(Queries):
     @writes
-    async def begin(self, db: Connection, turn: Turn, daily_limit: int | None, habit: str | None = None) -> Turn | None:
+    async def begin(
+        self, db: Connection, turn: Turn, limits: RequestLimits | None, habit: str | None = None
+    ) -> Turn | None:
         """None if this was begun before: by the same update, under the same `once`, or on the same card.
 
         `habit` is the language that the person has been writing in.
@@ -49,7 +51,7 @@ class Turns(Queries):
             return None
         if turn.message_id and await _is_being_rewritten(db, turn.chat_id, turn.message_id):
             return None
-        return await _begin(db, turn, daily_limit, habit)
+        return await _begin(db, turn, limits, habit)
 
     @reads
     async def at_seat(self, db: Connection, seat: Seat) -> tuple[SeatRow, Turn | None]:
@@ -62,14 +64,16 @@ class Turns(Queries):
         return bool(await db.scalar(sa.select(sa.exists().where(at(turns, seat), turns.c.id > row_id))))
 
     @writes
-    async def join(self, db: Connection, turn_id: int, seat: Seat, part: Part, daily_limit: int | None) -> Turn | None:
+    async def join(
+        self, db: Connection, turn_id: int, seat: Seat, part: Part, limits: RequestLimits | None
+    ) -> Turn | None:
         """Adds a message to the seat's turn or to a failed one, and reopens it. None on a replay; raises TooLate."""
         if await db.scalar(_FIND_PART, {"id": part.id}):
             return None
         turn = await _load(db, turn_id)
         if not turn or not (turn.awaits_more or (await seat_row(db, seat)).turn_id == turn_id):
             raise TooLate
-        await count_request(db, seat, daily_limit)
+        await count_request(db, seat, limits)
         await db.execute(_ADD_PART, vars(part) | {"turn_id": turn.id})
         # The notice of a failed turn is by now above the new words, so the card will be a new message.
         if turn.state == TurnState.FAILED:
@@ -78,12 +82,12 @@ class Turns(Queries):
 
     @writes
     async def retry(
-        self, db: Connection, turn_id: int, presser: Seat, notice_id: int, daily_limit: int | None
+        self, db: Connection, turn_id: int, presser: Seat, notice_id: int, limits: RequestLimits | None
     ) -> Turn | None:
         turn = await _load(db, turn_id)
         if not turn or turn.state != TurnState.FAILED:
             return None
-        await count_request(db, presser, daily_limit)
+        await count_request(db, presser, limits)
         return await _reopen(db, replace(turn, message_id=notice_id), by=presser)
 
     @reads
@@ -196,12 +200,12 @@ async def _load_all(db: Connection, which: sa.ColumnElement[bool]) -> list[Turn]
     return loaded
 
 
-async def _begin(db: Connection, turn: Turn, daily_limit: int | None, habit: str | None) -> Turn | None:
+async def _begin(db: Connection, turn: Turn, limits: RequestLimits | None, habit: str | None) -> Turn | None:
     turn = replace(turn, stood_on=(await seat_row(db, turn.seat)).draft_id if turn.may_talk else turn.opening.parent_id)
     row = {column.name: getattr(turn, column.name) for column in turns.c}
     if not await add_if_new(db, turns, row):
         return None
-    await count_request(db, turn.seat, daily_limit)
+    await count_request(db, turn.seat, limits)
     await db.execute(_ADD_PART, [vars(part) | {"turn_id": turn.id} for part in turn.parts])
     if turn.message_id and turn.opening.parent_id:
         await put_card(db, Card(turn.chat_id, turn.message_id, turn.opening.parent_id, Face.WRITING))

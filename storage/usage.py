@@ -7,7 +7,7 @@ import secrets
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import sqlalchemy as sa
 
@@ -16,20 +16,28 @@ from storage.records import Seat
 from storage.sql import add_if_new, every, matching, put
 from storage.tables import charges, usage
 
-COUNTS = ("pictures", "requests")
+COUNTS = ("pictures", "requests", "refusals")
 Scope = Literal["person", "chat", "total"]
 Quota = dict[Scope, int]
 
 _UNPRICED = sa.func.count() - sa.func.count(charges.c.dollars)
 _DOLLARS = sa.func.coalesce(sa.func.sum(charges.c.dollars), 0)
 _SPENT = sa.select(_DOLLARS).where(matching(charges, "day"))
-_REQUESTS_MADE = sa.select(sa.func.sum(usage.c.requests)).where(matching(usage, "day", "person_id"))
+_REQUESTS = sa.func.sum(usage.c.requests)
+_REQUESTS_MADE = sa.select(_REQUESTS.filter(matching(usage, "person_id")), _REQUESTS).where(matching(usage, "day"))
+
+
+class RequestLimits(NamedTuple):
+    person: int
+    total: int
 
 
 class Spent(Exception):
     """A daily limit is reached. Raised inside a transaction, which it undoes."""
 
-    def __init__(self, scope: Scope | Literal["requests", "budget"], limit: float, used: float = 0) -> None:
+    def __init__(
+        self, scope: Scope | Literal["requests", "all_requests", "budget"], limit: float, used: float = 0
+    ) -> None:
         self.scope, self.limit, self.used = scope, limit, used
 
 
@@ -53,11 +61,20 @@ async def count(db: Connection, day: str, seat: Seat, **amounts: int) -> None:
     await put(db, usage, key | dict.fromkeys(COUNTS, 0) | amounts, add=True)
 
 
-async def count_request(db: Connection, seat: Seat, daily_limit: int | None) -> None:
-    made = await db.scalar(_REQUESTS_MADE, {"day": today(), "person_id": seat.person_id}) or 0
-    if daily_limit is not None and made >= daily_limit:
-        raise Spent("requests", daily_limit)
+async def count_request(db: Connection, seat: Seat, limits: RequestLimits | None) -> None:
+    own, total = (await db.execute(_REQUESTS_MADE, {"day": today(), "person_id": seat.person_id})).one()
+    if limits and (own or 0) >= limits.person:
+        raise Spent("requests", limits.person)
+    if limits and (total or 0) >= limits.total:
+        raise Spent("all_requests", limits.total)
     await count(db, today(), seat, requests=1)
+
+
+async def count_refusal(db: Connection, seat: Seat) -> int:
+    """Gives how many the person has had today, in all chats."""
+    await count(db, today(), seat, refusals=1)
+    theirs = (usage.c.day == today()) & (usage.c.person_id == seat.person_id)
+    return await db.scalar(sa.select(sa.func.sum(usage.c.refusals)).where(theirs)) or 0
 
 
 async def pictures_today(db: Connection, seat: Seat) -> Quota:
@@ -86,7 +103,7 @@ class Usage(Queries):
             return sa.cast(sa.func.sum(column).filter(*which), sa.BigInteger)
 
         is_image = charges.c.service == "image"
-        counted = {name: total(usage.c[name]) for name in COUNTS}
+        counted = {name: total(usage.c[name]) for name in ("pictures", "requests")}
         charged = {
             "chat_tokens": total(charges.c.tokens, ~is_image),
             "image_tokens": total(charges.c.tokens, is_image),
@@ -135,7 +152,7 @@ class Charges(Queries):
     @writes
     async def open(self, db: Connection, expected: Charge, budget: float | None = None) -> None:
         """Raises Spent if nothing is left of the budget."""
-        if budget is not None and (spent := await _spent_today(db)) >= budget:
+        if budget is not None and (spent := await spent_today(db)) >= budget:
             raise Spent("budget", budget, spent)
         await add_if_new(db, charges, vars(expected))
 
@@ -149,12 +166,11 @@ class Charges(Queries):
 
     @reads
     async def spent_today(self, db: Connection) -> float:
-        return await _spent_today(db)
+        return await spent_today(db)
 
     @reads
     async def for_render(self, db: Connection, render_id: int) -> float | None:
-        dollars: float | None = await db.scalar(sa.select(charges.c.dollars).where(charges.c.id == str(render_id)))
-        return dollars
+        return await charged_for(db, render_id)
 
     @reads
     async def by_model(self, db: Connection, since: str) -> list[Item]:
@@ -166,14 +182,20 @@ class Charges(Queries):
 async def reserve_dollars(db: Connection, expected: list[Charge], budget: float | None) -> None:
     """Raises Spent if they do not all fit the budget. What is free always fits."""
     dollars = sum(charge.dollars or 0 for charge in expected)
-    if budget is not None and dollars and round((spent := await _spent_today(db)) + dollars, 9) > budget:
+    if budget is not None and dollars and round((spent := await spent_today(db)) + dollars, 9) > budget:
         raise Spent("budget", budget, spent)
     await db.execute(charges.insert(), [vars(charge) for charge in expected])
 
 
-async def correct_charge(db: Connection, render_id: int, **figures: float) -> None:
+async def charged_for(db: Connection, render_id: int) -> float | None:
+    dollars: float | None = await db.scalar(sa.select(charges.c.dollars).where(charges.c.id == str(render_id)))
+    return dollars
+
+
+async def correct_charge(db: Connection, render_id: int, **figures: object) -> None:
     await db.execute(charges.update().where(charges.c.id == str(render_id)).values(figures))
 
 
-async def _spent_today(db: Connection) -> float:
-    return await db.scalar(_SPENT, {"day": today()}) or 0
+async def spent_today(db: Connection, but: sa.Select[Any] | None = None) -> float:
+    """`but` selects the ids of charges to leave out."""
+    return await db.scalar(_SPENT if but is None else _SPENT.where(charges.c.id.not_in(but)), {"day": today()}) or 0

@@ -92,7 +92,7 @@ async def _heard(job: StudioJob, voice_note: IO[bytes]) -> str:
     if not (model := job.studio.speech_model):
         raise Refused(Reason.VOICE_IS_OFF)
     used = Used(seconds=heavy.size_of(voice_note) / VOICE_BYTES_PER_SECOND)
-    async with job.studio.charged(job.seat, model, "voice", lambda: used):
+    async with job.studio.budget.charged(job.seat, model, "voice", lambda: used):
         words, told = await model.hear(voice_note)
         used = replace(told, seconds=told.seconds or used.seconds)
     job.studio.owner.note_success(Service.SPEECH)

@@ -25,6 +25,7 @@ from storage.renders import (
     SetPage,
     Single,
     Sketches,
+    source_of,
 )
 from storage.usage import Quota, Spent
 from studio import sets
@@ -57,6 +58,11 @@ async def approve(studio: Studio, approval: Approval, draft: Draft) -> list[Rend
             return await buy_missing_pages(studio, approval, draft)
         case _:
             assert_never(draft.subject)
+
+
+def listed_dollars(studio: Studio, draft: Draft) -> float | None:
+    """Of one picture from the draft."""
+    return _order(studio, draft, Single()).listed_dollars
 
 
 async def sketch(studio: Studio, approval: Approval, draft: Draft) -> list[Render]:
@@ -145,7 +151,7 @@ def sketches_among(renders: Sequence[Render]) -> list[int]:
 
 
 def stands_approved(renders: Sequence[Render]) -> bool:
-    """An approval lapses when the person has been told of a failure that cost nothing."""
+    """An approval lapses when the person has been told of a failure that painted nothing."""
     return any(render.state != RenderState.FAILED or not render.delivery.told for render in renders)
 
 
@@ -161,7 +167,7 @@ async def _buy(
     studio: Studio, approval: Approval, draft: Draft, kind: Kind, follows: int = NO_PURCHASE
 ) -> list[Render]:
     """`follows` is the purchase to make again."""
-    await _require_its_references(studio, draft, kind.source_id if isinstance(kind, Finish | Large) else None)
+    await _require_its_references(studio, draft, source_of(kind))
     renders = await studio.store.ledger.of_draft(draft.id)
     if kind == Single() and follows == NO_PURCHASE and stands_approved(paintings_among(renders)):  # as by a sketch
         raise Refused(Reason.ALREADY_APPROVED)
@@ -183,14 +189,14 @@ async def _orders_for(studio: Studio, draft: Draft, kind: Kind) -> tuple[list[Or
         case Sketches():
             each = SKETCHES if rules.can.pictures_per_request >= SKETCHES else 1
             sketches = Sketches(rules.sketch_quality, await sets.anchor_of(studio, draft))
-            order = _order(studio, draft, sketches, price.for_sketches if rules.sketch_quality else price)
-            return [replace(order, picture_count=each)] * (SKETCHES // each), rules.sketches_count_as
+            order = _order(studio, draft, sketches, price.for_sketches if rules.sketch_quality else price, each)
+            return [order] * (SKETCHES // each), rules.sketches_count_as
         case Finish():
             return [_order(studio, draft, kind)], 1
         case Large():
             if not (times := rules.times_larger(draft.request.ratio)):
                 raise Refused(Reason.NO_LARGER_SIZE)
-            return [_order(studio, draft, kind, price.for_pixels(times))], 1
+            return [_order(studio, draft, kind, price.for_large(times))], 1
         case _:
             assert_never(kind)
 
@@ -207,7 +213,7 @@ async def _pay(
     if not renders:
         raise Refused(Reason.ALREADY_SKETCHED if isinstance(kind, Sketches) else Reason.ALREADY_APPROVED)
     studio.painters_bell.set()
-    studio.tasks.spawn(studio.watch_budget())
+    studio.budget.note_change()
     return renders
 
 
@@ -215,9 +221,11 @@ def _purchase(approval: Approval, draft_id: int, once: str, counts_as: int) -> P
     return Purchase(id=approval.id, **vars(approval.seat), draft_id=draft_id, once=once, counts_as=counts_as)
 
 
-def _order(studio: Studio, draft: Draft, kind: Kind, price: Price | None = None) -> Order:
-    rates = (price or studio.rules.picture_price).model_dump(exclude_none=True)
-    return Order(draft.id, kind, model=studio.rules.image_model, price=rates)
+def _order(studio: Studio, draft: Draft, kind: Kind, price: Price | None = None, count: int = 1) -> Order:
+    order = Order(draft.id, kind, count, model=studio.rules.image_model)
+    references = 1 if source_of(kind) else len(draft.references) + bool(order.anchor_id)
+    price = (price or studio.rules.picture_price).sending(draft.prompt, references, count)
+    return replace(order, price=price.model_dump(exclude_none=True))
 
 
 def _as_asked_for(kind: Kind) -> Kind:
@@ -230,7 +238,7 @@ def _as_asked_for(kind: Kind) -> Kind:
 def _once(draft: Draft, kind: Kind, follows: int, alike: Sequence[Render], approval_id: int) -> str:
     key = f"{draft.id}/{follows}"
     if follows == NO_PURCHASE and kind != Single():
-        return f"{key}/{kind.name}/{kind.source_id if isinstance(kind, Finish | Large) else ''}"
+        return f"{key}/{kind.name}/{source_of(kind) or ''}"
     if not any(render.purchase_id == follows and render.state in PAINTED for render in alike):
         return key
     repeats = [render for render in alike if render.order.follows == follows]

@@ -34,7 +34,7 @@ async def check(studio: Studio, render: Render, copy: bytes | None = None) -> No
         call, came = messages.check_picture(requests, language.english_name(studio.language_of(draft)), copy), Reply()
         sent = guess_tokens(call[0]["content"], *requests) + COPY_TOKENS
         try:
-            async with studio.charged(render.seat, model, "check", lambda: came.used_after(sent)):
+            async with studio.budget.charged(render.seat, model, "check", lambda: came.used_after(sent)):
                 reply = await model.complete(call, as_json=True, into=came)
             found = structures.parse(structures.Findings, reply.text).missed
         except (Fault, Spent, ValueError) as error:

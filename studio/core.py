@@ -2,28 +2,25 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from math import prod
 
 from prompts.styles import Styles
 from providers.chat import OPEN_STREAMS, ChatModel
-from providers.endpoint import Provider
-from providers.faults import Fault, Service
+from providers.faults import Service
 from providers.image_apis.base import Abilities
-from providers.prices import Price, Prices, Used
+from providers.prices import Price, Prices
 from providers.speech import SpeechModel
-from storage.records import Draft, Seat
+from storage.records import Draft
 from storage.store import Store
-from storage.usage import Charge
+from studio.budget import Budget
 from studio.concurrency import Tasks
 from studio.originals import SmallCopies
 from studio.refusals import Reason, Refused
 
 SKETCHES = 4  # on a sheet
 CHECKS_AT_ONCE = 4
-WARNING_SHARE = 0.8  # of the budget
 
 
 @dataclass(frozen=True)
@@ -93,6 +90,9 @@ class Studio:
 
     def __post_init__(self) -> None:
         self.painters_bell = asyncio.Event()  # rung when the queue changes
+        self.budget = Budget(
+            self.store, self.rules.prices, self.rules.daily_budget, self.owner.note_low_budget, self.tasks
+        )
         self.small_copies = SmallCopies(self.store)
         # A turn that waits for the model holds all that it will send, so the rest of a crowd waits before that.
         self.writing_slots = asyncio.Semaphore(OPEN_STREAMS + 20)
@@ -118,40 +118,3 @@ class Studio:
             raise Refused(Reason.DISK_FULL)
         if size is None:
             self.owner.note_disk(is_full=False)
-
-    @asynccontextmanager
-    async def charged(
-        self,
-        seat: Seat,
-        provider: Provider,
-        purpose: str,
-        used_so_far: Callable[[], Used],
-        *,
-        may_refuse: bool = True,
-    ) -> AsyncIterator[None]:
-        """Around a call to the chat or speech model; the ledger charges for pictures. May raise Spent."""
-        model, budget = provider.endpoint.model, self.rules.daily_budget if may_refuse else None
-        price, expected = self.rules.prices[model], used_so_far()
-        charge = Charge.of(seat, provider.service, purpose, model, price.of(expected), expected.tokens)
-        if budget is None:
-            self.tasks.spawn(self.store.charges.open(charge))  # with nothing to decide, the first words need not wait
-        else:
-            await self.store.charges.open(charge, budget)
-        was_turned_away = False
-        try:
-            yield
-        except Fault as fault:
-            was_turned_away = fault.cause.is_free and used_so_far() == expected
-            raise
-        finally:
-            used = Used(dollars=0) if was_turned_away else used_so_far()
-            self.tasks.spawn(self._correct(replace(charge, tokens=used.tokens, dollars=price.of(used))))
-
-    async def watch_budget(self) -> None:
-        budget = self.rules.daily_budget
-        if budget and (spent := await self.store.charges.spent_today()) >= round(budget * WARNING_SHARE, 9):
-            self.owner.note_low_budget(spent, budget)
-
-    async def _correct(self, charge: Charge) -> None:
-        await self.store.charges.close(replace(charge, chat_id=self.store.chats.present_id(charge.chat_id)))
-        await self.watch_budget()

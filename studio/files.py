@@ -104,8 +104,9 @@ async def pack_chat(store: Store, chat_id: int, hand_over: HandOver) -> None:
         async for name, text in _texts_of(store, chat_id):
             yield name, await heavy.set_aside(text.encode(errors="replace"))
         for picture_id in await store.pictures.ids_in(chat_id):
-            if original := await originals.copy_of(store, picture_id):
-                yield f"pictures/{picture_id}.{original.format}", original.file
+            for suffix in ("", "-uncut"):
+                if original := await originals.copy_of(store, picture_id, is_uncut=bool(suffix)):
+                    yield f"pictures/{picture_id}{suffix}.{original.format}", original.file
 
     await _pack(files(), hand_over)
 

@@ -92,7 +92,7 @@ class StudioJob:
         used = partial(came.used_after, guess_tokens(*(each["content"] for each in messages)))
         # A card that is out is owed its translation, whatever is left of the budget.
         is_open = self.turn.state == TurnState.OPEN
-        async with self.studio.charged(self.seat, model, purpose or self.opening.kind, used, may_refuse=is_open):
+        async with self.studio.budget.charged(self.seat, model, purpose or self.opening.kind, used, may_refuse=is_open):
             reply = await model.complete(messages, on_text, as_json=as_json, into=came)
         self.studio.owner.note_success(Service.CHAT)
         return tags.without_control_tags(reply.text)

@@ -15,20 +15,23 @@ from studio.refusals import Reason, Refused
 AHEAD, UNCONVERTED = 10, 6  # the first is a set's worth
 
 
-async def copy_of(store: Store, picture_id: int) -> Reference | None:
+async def copy_of(store: Store, picture_id: int, *, is_uncut: bool = False) -> Reference | None:
     """The caller closes its file. None if the picture is no longer kept."""
-    async with heavy.turn(await store.pictures.size_of(picture_id)):
-        if not (picture := await store.pictures.get(picture_id)):
+    if not (size := await store.pictures.size_of(picture_id, is_uncut=is_uncut)):
+        return None
+    async with heavy.turn(size):
+        if not (picture := await store.pictures.get(picture_id, is_uncut=is_uncut)):
             return None
         header = await asyncio.to_thread(pictures.identify, picture.data)
         return Reference(await heavy.set_aside(picture.data), header.format, picture.edit_state)
 
 
 async def crop_of(store: Store, picture_id: int, ratio: str) -> Reference:
-    """The part with the most drawing in it. The caller closes its file."""
-    async with heavy.turn(await store.pictures.size_of(picture_id)):
-        picture = await store.pictures.get(picture_id)
-        cutting_it = picture and cutting.cut(picture.data, proportion(ratio), around_the_drawing=True)
+    """The part with the most drawing in it, of all that the host painted. The caller closes its file."""
+    uncut_size = await store.pictures.size_of(picture_id, is_uncut=True)
+    async with heavy.turn(uncut_size or await store.pictures.size_of(picture_id)):
+        picture = await store.pictures.get(picture_id, is_uncut=bool(uncut_size))
+        cutting_it = picture and cutting.cut(picture.data, proportion(ratio))
         if not (cut := cutting_it and await _unless_it_fails(cutting_it)):
             raise Refused(Reason.TOO_LARGE_TO_CROP)
         return Reference(await heavy.set_aside(cut), pictures.identify(cut).format)

@@ -3,17 +3,19 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import assert_never
 
 from prompts.messages import ENLARGE, FINISH, MATCH
-from providers.faults import Cause, Fault
+from providers.faults import LONGEST_WAIT, Cause, Fault, Service
 from providers.image_apis.base import ImageRequest, Reference
 from providers.image_replies import Link, Result
 from providers.images import ImageModel
-from providers.prices import Price
+from providers.prices import Price, Used
+from storage.ledger import Bill
 from storage.pictures import Picture
 from storage.records import Draft, Json
 from storage.renders import Delay, Finish, Large, Render, RenderState, SetPage, Single, Sketches
@@ -29,6 +31,7 @@ LINK_SECONDS = 3600
 STRAGGLER_SECONDS = 60  # after which the pictures that can be had go on without the rest
 TURNED_DOWN = (Cause.REJECTED, Cause.MODERATION, Cause.NO_EDITS, Cause.FORBIDDEN)
 LINKS_AT_ONCE = 4
+RATE_LIMIT_WAITS = (1, 3)  # where the host names none. A render is put back as many times
 FIRST_TRY_SECONDS, LINK_WAIT_SECONDS = 10, 3
 
 
@@ -36,9 +39,28 @@ class Painter:
     def __init__(self, store: Store, model: ImageModel, on_painted: OnPainted | None = None) -> None:
         """`on_painted` hears of a picture before it is stored."""
         self._store, self._ledger, self._model, self._on_painted = store, store.ledger, model, on_painted
+        self._resumes_at = 0.0
+        self._times_put_back = Counter[int]()
+
+    @property
+    def pause(self) -> float:
+        """Seconds for which the host has asked to be sent nothing."""
+        return max(0, self._resumes_at - time.monotonic())
+
+    async def take(self, render_id: int, budget: float | None) -> None:
+        """Paints that render, unless another painter has it."""
+        while True:
+            while self.pause:
+                await asyncio.sleep(self.pause)
+            if not (render := await self._ledger.claim(render_id, budget)):
+                return
+            await self.paint(render)
+            if render_id not in self._times_put_back:
+                return
 
     async def paint(self, render: Render) -> None:
         """Takes a render that the caller has claimed. Records its outcome, or the link that is still to be fetched."""
+        times_put_back = self._times_put_back.pop(render.id, 0)
         with ExitStack() as files:
             try:
                 draft = await self._store.drafts.get(render.chat_id, render.draft_id)
@@ -51,12 +73,12 @@ class Painter:
                 return
             async with self._failing(render):
                 try:
-                    await self._send(render, asked[0])
+                    await self._send_either(render, *asked)
                 except Fault as fault:
-                    if len(asked) == 1 or fault.cause not in TURNED_DOWN:
+                    if not self._pauses_for(fault, times_put_back):
                         raise
-                    log.info("The anchor of render %s was turned down unbilled; asking without it", render.id)
-                    await self._send(render, asked[1])
+                    self._times_put_back[render.id] = times_put_back + 1
+                    await self._ledger.put_back(render.id)
 
     async def try_link(self, render: Render, link: Json) -> None:
         """Once more, for a picture that is paid for."""
@@ -114,12 +136,30 @@ class Painter:
             return [replace(asked, prompt=f"{MATCH}\n\n{asked.prompt}", references=[*anchor, *asked.references]), asked]
         return [asked]
 
+    def _pauses_for(self, fault: Fault, times_put_back: int) -> bool:
+        """Whether the render is to wait out a rate limit. The host's other renders wait even if it is not."""
+        if fault.cause != Cause.RATE_LIMIT or fault.used.is_billable or (fault.retry_after or 0) > LONGEST_WAIT:
+            return False
+        usual = RATE_LIMIT_WAITS[times_put_back:]
+        self._resumes_at = time.monotonic() + max(self.pause, fault.retry_after or next(iter(usual), 0))
+        return bool(usual)
+
+    async def _send_either(self, render: Render, asked: ImageRequest, unanchored: ImageRequest | None = None) -> None:
+        try:
+            await self._send(render, asked)
+        except Fault as fault:
+            if not unanchored or fault.cause not in TURNED_DOWN or not self._model.api.was_free(fault):
+                raise
+            log.info("The anchor of render %s was turned down unbilled; asking without it", render.id)
+            await self._send(render, unanchored)
+
     async def _send(self, render: Render, asked: ImageRequest) -> None:
         async with self._model.painting(asked) as result:
             if isinstance(result, Result):
                 await self._keep(render, result)
                 return
-        await self._ledger.note_link(render.id, link := {"painting": result.model_dump(), "given_at": time.time()})
+        link = {"painting": result.model_dump(), "given_at": time.time()}
+        await self._ledger.note_link(render.id, link, _bill_for(render, result.used))
         await self._fetch(render, link)
 
     async def _fetch(self, render: Render, link: Json) -> None:
@@ -135,13 +175,14 @@ class Painter:
                 await self._ledger.note_delay(render, Delay.LINK)
 
     async def _keep(self, render: Render, result: Result) -> None:
-        came = zip(render.picture_ids, result.paintings, strict=False)
+        came = list(zip(render.picture_ids, result.paintings, strict=False))
         pictures = [Picture(picture_id, render.chat_id, each.data, each.edit_state) for picture_id, each in came]
         if self._on_painted:
             for picture in pictures:
                 self._on_painted(render, picture)
-        dollars = Price(**render.order.price or {}).of(result.used, len(pictures))
-        await self._ledger.keep(render.id, pictures, result.paintings[0].revised_prompt, result.used.tokens, dollars)
+        uncut = [Picture(picture_id, render.chat_id, each.uncut) for picture_id, each in came if each.uncut]
+        bill = _bill_for(render, result.used)
+        await self._ledger.keep(render.id, pictures, result.paintings[0].revised_prompt, bill, uncut)
 
     @asynccontextmanager
     async def _failing(self, render: Render) -> AsyncIterator[None]:
@@ -150,7 +191,12 @@ class Painter:
             yield
         except Fault as fault:
             log.warning("Render %s failed: %s", render.id, fault)
-            await self._ledger.fail(render.id, fault.cause, fault.detail, is_free=self._model.api.was_free(fault))
+            is_free = self._model.api.was_free(fault)
+            bill = _bill_for(render, fault.used) if fault.used.is_billable else None
+            if bill and not is_free and not fault.used.pictures:
+                await self._ledger.refuse(render, fault.cause, fault.detail, bill)
+            else:
+                await self._ledger.fail(render.id, fault.cause, fault.detail, is_free=is_free, bill=bill)
         except Exception:
             log.exception("Render %s raised", render.id)
             await self._ledger.fail(render.id, Cause.OWN_MISTAKE, is_free=False)
@@ -160,11 +206,17 @@ class LocalPainting:
     """Has one painter work through the whole queue, in a process that has the store to itself."""
 
     def __init__(
-        self, store: Store, painter: Painter, concurrency: int, bell: asyncio.Event, on_change: Callable[[], None]
+        self,
+        store: Store,
+        painter: Painter,
+        concurrency: int,
+        budget: float | None,
+        bell: asyncio.Event,
+        on_change: Callable[[], None],
     ) -> None:
         self.renders = Tasks()
         self._store, self._painter, self._concurrency = store, painter, concurrency
-        self._bell, self._on_change = bell, on_change
+        self._budget, self._bell, self._on_change = budget, bell, on_change
         self._under_way: set[int] = set()
 
     async def run(self) -> None:
@@ -172,6 +224,7 @@ class LocalPainting:
 
     async def _serve(self) -> None:
         while True:
+            is_paused = self._painter.pause
             filling = self.renders.spawn(self._fill_slots())
             try:
                 await asyncio.shield(filling)  # so that a stop cannot fall between a claim and its request
@@ -180,10 +233,12 @@ class LocalPainting:
                     filling.cancel()
             await self._report_the_abandoned()
             self._on_change()
-            await rung(self._bell, or_after=10)
+            await rung(self._bell, or_after=self._painter.pause if is_paused else 10)
 
     async def _fill_slots(self) -> None:
-        while len(self._under_way) < self._concurrency and (render := await self._store.ledger.claim()):
+        while len(self._under_way) < self._concurrency and not self._painter.pause:
+            if not (render := await self._store.ledger.claim(budget=self._budget)):
+                return
             self._under_way.add(render.id)
             self.renders.spawn(self._paint(render))
 
@@ -202,6 +257,15 @@ class LocalPainting:
             is_abandoned = render.state == RenderState.SENT and not render.progress.link and render.id not in awaited
             if is_abandoned and self._store.database.gate.is_open:
                 await self._store.ledger.fail(render.id, Cause.INTERRUPTED, is_free=False)
+
+
+def fault_of(render: Render) -> Fault:
+    """Of one that brought no picture."""
+    return Fault(Service.IMAGE, Cause(render.outcome.cause or Cause.INTERRUPTED), render.outcome.detail or "")
+
+
+def _bill_for(render: Render, used: Used) -> Bill:
+    return Bill(used.tokens, Price(**render.order.price or {}).of(used))
 
 
 def _is_overdue(render: Render, link: Json) -> bool:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from bot.settings import SetupError
+
 ROOT = Path(__file__).parent.parent
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
 
@@ -34,3 +36,25 @@ def test_the_entrypoint_takes_inkbots_arguments_or_the_procfiles_command(tmp_pat
         [*entrypoint, *arguments.split()], env={"PATH": f"{tmp_path}:/bin"}, capture_output=True, text=True
     )
     assert ran.stdout.strip() == started
+
+
+@pytest.mark.parametrize(
+    ("environment", "cure"),
+    [
+        (dict(re.findall(r"(?m)^ENV (\w+)=(.*)", DOCKERFILE)), "docker run -v"),
+        ({"RAILWAY_ENVIRONMENT_NAME": "production"}, "Attach a volume"),
+        ({"DOKKU_APP_TYPE": "dockerfile", "DYNO": "web.1"}, "storage:mount"),
+    ],
+)
+async def test_sqlite_is_not_kept_where_a_deploy_wipes_it(idle_bot, monkeypatch, tmp_path, environment, cure):
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    mounts = {Path("/")}
+    monkeypatch.setattr("os.path.ismount", mounts.__contains__)
+    with pytest.raises(SetupError, match=cure):
+        await idle_bot.start(DATABASE_URL="sqlite:///new.db")
+    assert not Path("new.db").exists()
+
+    await idle_bot.start(ALLOW_UNMOUNTED_DATABASE="on")
+    mounts.add(tmp_path.parent)
+    await idle_bot.restart(ALLOW_UNMOUNTED_DATABASE="")

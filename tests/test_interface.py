@@ -13,7 +13,7 @@ from handlers.ui.buttons import Action
 from providers.faults import Cause
 from storage import inbox
 from storage.records import Aim, Attachment, Face, Subject, TurnState
-from storage.renders import KINDS, Delay, RenderState
+from storage.renders import KINDS, Billed, Delay, RenderState
 
 PAGE = (Path(__file__).parents[1] / "docs/interface.md").read_text("utf-8")
 
@@ -38,9 +38,11 @@ STORED_KINDS = {
     Face: "draft styles ratios writing",
     TurnState: "open failed closed shown done cancelled",
     RenderState: "held approved sent stored delivered undeliverable failed unknown cancelled",
-    Delay: "no_painter link over",
+    Delay: "no_painter rate_limit link over",
+    Billed: "excused counted",
     Cause: """bad_key no_balance forbidden no_such_model moderation rejected rate_limit unreachable timeout server_error
-        cut_off empty malformed too_large too_long download_failed interrupted own_mistake no_route no_edits""",
+        cut_off empty malformed too_large too_long download_failed interrupted own_mistake no_route no_edits
+        data_policy over_budget restored""",
 }
 PURPOSES = {
     "illustrate": "",

@@ -41,7 +41,7 @@ def page() -> str:
 
 def _row(name: str, field: FieldInfo) -> str:
     shown = f"`{field.default}`" if field.default and isinstance(field.default, str | int) else "unset"
-    shown = "`on`" if field.default is True else shown
+    shown = ("`on`" if field.default else "`off`") if isinstance(field.default, bool) else shown
     meaning = " ".join(str(field.description).split())
     return f"| `{name.upper()}` | {'required' if field.is_required() else shown} | {meaning} |\n"
 

@@ -16,7 +16,7 @@ from bot.terminal import console, runs, saving
 from bot.terminal.runs import Run
 from prompts.styles import STYLE_LENGTH, Styles
 from providers import child, heavy
-from providers.faults import Cause, Fault, Service
+from providers.faults import Fault
 from providers.pictures import MOST_PIXELS
 from storage.pictures import Picture
 from storage.records import Attachment, Draft, Opening, Part, Request, Turn, TurnState
@@ -28,7 +28,7 @@ from studio.concurrency import Tasks
 from studio.conversation import Begin, Join, Message
 from studio.core import Owner, Studio
 from studio.jobs import StudioJob, spares_the_words
-from studio.painting import LINK_WAIT_SECONDS, Painter
+from studio.painting import LINK_WAIT_SECONDS, Painter, fault_of
 from studio.ratios import RATIOS, as_ratio
 from studio.refusals import Reason, Refused
 from studio.talk import Talk
@@ -131,12 +131,12 @@ class _Drawing:
         return tuple(ids)
 
     async def _is_approved(self) -> bool:
-        cost = advice.cost_in_words(self.studio.rules.picture_price.picture)
-        if not console.is_attended():
-            raise SetupError(
-                f"No picture was bought, since there is no terminal to ask. To paint it, add --yes. The cost is {cost}."
-            )
         while True:
+            assert self.latest
+            cost = advice.cost_in_words(buying.listed_dollars(self.studio, self.latest[1]))
+            if not console.is_attended():
+                advised = f"To paint it, add --yes. The cost is {cost}."
+                raise SetupError(f"No picture was bought, since there is no terminal to ask. {advised}")
             await self.studio.tasks.finished()
             words = console.ask(
                 f"Paint it? The cost is {cost}. Type y to paint, say what to change, or press Enter to leave."
@@ -222,9 +222,12 @@ class _Drawing:
             raise SystemExit(1)  # the run gives the address as it ends
         if render.state != RenderState.STORED:
             await self.own.settle(render)
-            fault = Fault(Service.IMAGE, Cause(render.outcome.cause or Cause.INTERRUPTED), render.outcome.detail or "")
             cost = "It cost nothing." if render.state == RenderState.FAILED else "It may have been billed."
-            raise SetupError(f"{advice.on_a_fault(self.settings, fault)} {cost}")
+            if render.outcome.billed:
+                cost = (
+                    f"The host billed that: {advice.cost_in_words(await self.own.store.charges.for_render(render.id))}."
+                )
+            raise SetupError(f"{advice.on_a_fault(self.settings, fault_of(render))} {cost}")
         try:
             path = await saving.save(self.own.store, render, self.options.output)
         except OSError as error:
@@ -240,8 +243,8 @@ class _Drawing:
         store = self.own.store
         async with aclosing(clients.image_model(self.settings)) as model:
             painter = Painter(store, model)
-            if claimed := await store.ledger.claim(bought.id):
-                await _outlasting_one_ctrl_c(asyncio.create_task(painter.paint(claimed)))
+            painting = asyncio.create_task(painter.take(bought.id, self.settings.daily_budget))
+            await _outlasting_one_ctrl_c(painting, painter)
             gives_up_at = time.monotonic() + LINK_SECONDS
             while True:
                 render = await store.ledger.get(runs.OWNER, bought.id) or bought
@@ -251,10 +254,12 @@ class _Drawing:
                 await painter.try_link(render, render.progress.link)
 
 
-async def _outlasting_one_ctrl_c(painting: asyncio.Task[None]) -> None:
+async def _outlasting_one_ctrl_c(painting: asyncio.Task[None], painter: Painter) -> None:
     try:
         await asyncio.shield(painting)
     except asyncio.CancelledError:
+        if painter.pause and painting.cancel():  # it only waits out a rate limit
+            raise
         console.show(f"It is already sent, so it has {STOP_SECONDS} seconds to come. Ctrl-C again gives it up.")
         await asyncio.wait([painting], timeout=STOP_SECONDS)
         if painting.cancel():

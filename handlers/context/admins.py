@@ -10,11 +10,11 @@ from handlers.ui.causes import why_it_failed
 from handlers.ui.messenger import Address, Content, Messenger, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import dollars, lines
-from providers.faults import Cause, Service
+from providers.faults import Cause, Fault, Service, for_anyone
 from storage.records import Seat
 from storage.store import Store
 from storage.usage import today
-from studio.concurrency import Tasks
+from studio.concurrency import Tasks, Window
 from studio.core import Owner
 from studio.language import ENGLISH
 
@@ -22,6 +22,7 @@ _SETTING_AT_FAULT = {
     Cause.BAD_KEY: "{}_API_KEY",
     Cause.NO_BALANCE: "{}_API_KEY",
     Cause.NO_SUCH_MODEL: "{}_MODEL",
+    Cause.DATA_POLICY: "{}_MODEL",
     Cause.NO_ROUTE: "{}_BASE_URL",
     Cause.NO_EDITS: "IMAGE_EDITS",
 }
@@ -32,17 +33,26 @@ class Admins(Owner):
         self, ids: Iterable[int], store: Store, messenger: Messenger, tasks: Tasks, settings_instead: Mapping[str, str]
     ) -> None:
         """`settings_instead` has the setting to mend in place of one that a preset gave."""
-        self.ids = set(ids)
+        self.named = frozenset(ids)  # in ADMIN_IDS
+        self.ids = set(self.named)
         self.changed = asyncio.Event()  # set when someone becomes an admin
         self.faults = Counter[str]()
         self._store, self._messenger, self._tasks, self._settings_instead = store, messenger, tasks, settings_instead
         self._sound_services = set[Service]()
         self._mended = set[str]()  # troubles whose end is already recorded
+        self._passed_on = Window(1, 3600)
 
-    def note_fault(self, service: Service, cause: Cause) -> None:
-        """Tells of a fault that only an admin can mend, and not again until the service has worked."""
+    def note_fault(self, fault: Fault, chat_id: int) -> None:
+        """Tells of a fault that only an admin can mend, and not again until the service has worked.
+
+        Of any other, it passes on the host's words that the chat was not shown, once an hour for each cause.
+        """
+        service, cause = fault.service, fault.cause
         self.faults[f"{service}_{cause}"] += 1
         if cause not in _SETTING_AT_FAULT:
+            is_unheard = self.ids - {chat_id} and fault.detail != for_anyone(cause, fault.detail)
+            if is_unheard and self._passed_on.admits((service, cause)):
+                self._tasks.spawn(self._pass_on(fault, chat_id))
             return
         # The speech model is on the image host, which may simply not transcribe.
         setting = _SETTING_AT_FAULT[cause].format(service.upper())
@@ -51,7 +61,7 @@ class Admins(Owner):
 
         def words() -> str:
             advice = _("The setting is {setting}. To check it, run: inkbot doctor").format(setting=setting)
-            return lines(why_it_failed(service, cause), advice)
+            return lines(why_it_failed(fault, is_for_an_admin=True), advice)
 
         self._sound_services.discard(service)
         self._tasks.spawn(self._tell_once(f"fault:{service}:{cause}", words))
@@ -94,13 +104,23 @@ class Admins(Owner):
 
     async def tell(self, fact: str, content: Callable[[int], Content], rank: Rank) -> None:
         """Retracts the fact that they were told, if none could be."""
+        if not await self._send(self.ids, content, rank):  # a bot cannot write to someone who has never opened its chat
+            await self._store.facts.retract(fact)
+
+    async def _pass_on(self, fault: Fault, chat_id: int) -> None:
+        def content(_admin: int) -> Content:
+            where = _("This happened to {who}.").format(who=called(self._store, chat_id))
+            return Content(lines(why_it_failed(fault, is_for_an_admin=True), where))
+
+        await self._send(self.ids - {chat_id}, content, Rank.SPARE)
+
+    async def _send(self, admins: Iterable[int], content: Callable[[int], Content], rank: Rank) -> bool:
         was_heard = False
-        for admin in sorted(self.ids):
+        for admin in sorted(admins):
             with speaking(await language_of(self._store, admin)), suppress(Undeliverable):
                 await self._messenger.send(Address(admin), content(admin), rank=rank)
                 was_heard = True
-        if not was_heard:  # a bot cannot write to someone who has never opened its chat
-            await self._store.facts.retract(fact)
+        return was_heard
 
     async def _tell_once(self, fact: str, words: Callable[[], str]) -> None:
         if self.ids and await self._store.facts.establish(fact):

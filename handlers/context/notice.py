@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from handlers.ui.catalogue import _
 from handlers.ui.causes import why_it_is_refused
-from handlers.ui.messenger import Undeliverable
+from handlers.ui.messenger import Unconfirmed, Undeliverable
 from studio.refusals import Reason, Refused
 
 
@@ -45,5 +45,7 @@ def refusals_as_notices() -> Iterator[None]:
 def sending_a_file() -> Iterator[None]:
     try:
         yield
+    except Unconfirmed:
+        pass
     except Undeliverable:
         raise Notice(_("Telegram did not let me send a file here.")) from None

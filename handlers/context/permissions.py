@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from handlers.context.admins import Admins
 from storage.records import Seat
 from storage.store import Store
-from storage.usage import Quota
+from storage.usage import Quota, RequestLimits
 from studio.concurrency import Window
 
 
@@ -17,7 +17,7 @@ class Permissions:
     allowed_users: Container[int]
     allowed_chats: Container[int]
     daily_pictures: Quota
-    daily_requests: int
+    daily_requests: RequestLimits
     requests_this_minute: Window
 
     def admits(self, seat: Seat) -> bool:

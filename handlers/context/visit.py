@@ -14,7 +14,7 @@ from handlers.context.app import App
 from handlers.context.notice import Gone, Notice
 from handlers.ui.buttons import Action, Press
 from handlers.ui.catalogue import _, speak
-from handlers.ui.messenger import Address, Content, Undeliverable
+from handlers.ui.messenger import Address, Content, Unconfirmed, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import TOAST_LENGTH, mention, split
 from storage.chats import Chat
@@ -62,6 +62,8 @@ class Responder:
     async def say_in_a_file(self, plain_text: str, file_name: str, rank: Rank = Rank.ANSWER) -> None:
         try:
             await self.send_file(file_name, plain_text.encode(), rank)
+        except Unconfirmed:
+            pass
         except Undeliverable:  # a group may forbid files
             await self._say_in_pieces(plain_text)
 
@@ -124,6 +126,14 @@ class Visit(Responder):
 
     async def approval(self, reply_to: int | None) -> Approval:
         """This visit as a yes to buying. The picture comes as a reply to that message."""
+        if self.id <= self.store.restored_up_to:
+            self.before_answering()  # too late for a toast
+            raise Notice(
+                _(
+                    "The bot was restored from a backup, so an earlier approval bought nothing. "
+                    "If its picture never came, please approve it again."
+                )
+            )
         if not await self.app.permissions.may_buy(self.seat):  # a press says who it is
             raise Notice(_("In this group I need to know who is buying. Please press Approve on the card."))
         return Approval(self.id, self.seat, self.app.permissions.quota_of(self.seat), Delivery(reply_to, self.name))
@@ -171,6 +181,12 @@ class PressVisit(Visit):
         self._query, self._is_answered = query, False
         self.pressed = query.message if isinstance(query.message, Message) else None  # an old one may be inaccessible
         self.pressed_id = query.message.message_id if query.message and not self.is_from_former_chat else None
+
+    @property
+    def action(self) -> Action | None:
+        """None for data that is no button's."""
+        press = Press.parse(self._query.data or "")
+        return press.action if press else None
 
     @property
     def press(self) -> Press:

@@ -22,9 +22,9 @@ from handlers.ui.messenger import Content, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import lines
 from providers import heavy
-from providers.faults import Fault, Remark
+from providers.faults import Fault
 from storage.records import Card, Face, Opening, Part, Turn, TurnState
-from storage.usage import Spent
+from storage.usage import RequestLimits, Spent
 from studio.jobs import Overtaken, spares_the_words
 
 log = logging.getLogger(__name__)
@@ -115,8 +115,8 @@ def _start(app: App, turn: Turn) -> None:
     job.stop = task.cancel
 
 
-def _admit_request(visit: Visit) -> int:
-    """Applies the cap for the minute. Returns the cap for the day, which the store applies."""
+def _admit_request(visit: Visit) -> RequestLimits:
+    """Applies the cap for the minute. Returns those for the day, which the store applies."""
     window = visit.app.permissions.requests_this_minute
     if not visit.is_counted and not window.admits(visit.seat.person_id, visit.age):
         raise TooFast(window.limit)
@@ -166,8 +166,8 @@ async def _run(job: Job) -> None:
         return
     except Fault as fault:
         log.warning("A turn failed: %s", fault)
-        app.admins.note_fault(fault.service, fault.cause)
-        cause = why_it_failed(fault.service, fault.cause, fault.detail, is_a_guess=isinstance(fault, Remark))
+        app.admins.note_fault(fault, job.seat.chat_id)
+        cause = why_it_failed(fault, is_for_an_admin=job.seat.chat_id in app.admins.ids)
         await _fail(job, cause, joinable=spares_the_words(fault) and work.joins_after_failure)
         return
     except TelegramError as error:

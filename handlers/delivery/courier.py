@@ -10,9 +10,10 @@ from handlers.context import cards
 from handlers.context.app import App
 from handlers.delivery import sending
 from handlers.ui.catalogue import _, speak
-from providers.faults import Service
+from providers.faults import Cause, Service
 from storage.renders import PAINTED, UNDER_WAY, Delay, Render, RenderState, SetPage
 from studio.concurrency import Tasks, rung
+from studio.painting import fault_of
 
 log = logging.getLogger(__name__)
 
@@ -71,15 +72,17 @@ class Courier:
         if not (draft := await app.store.drafts.get(first.chat_id, first.card_draft_id)):
             return
         speak(app.studio.language_of(draft))
+        app.studio.budget.note_change()
         for render in (each for each in together if not each.delivery.told):
-            if render.state != RenderState.STORED:
-                app.admins.note_fault(Service.IMAGE, sending.cause_of(render))
+            if render.outcome.cause == Cause.OVER_BUDGET:
+                app.admins.note_low_budget(await app.store.charges.spent_today(), app.rules.daily_budget or 0)
+            elif render.state != RenderState.STORED:
+                app.admins.note_fault(fault_of(render), render.chat_id)
             elif render.progress.sent_at:
                 app.admins.note_success(Service.IMAGE)
         await sending.tell_of(app, draft, together)
         if first.seat.is_private or any(each.state not in PAINTED or each.progress.delay for each in together):
             await self._redraw_cards(first)
-        await app.studio.watch_budget()
         await self._ledger.settle(*(render.id for render in together))
         self.outcomes.update("painted" if render.state in PAINTED else render.state for render in together)
 
@@ -120,6 +123,8 @@ class Courier:
 
 def _shows_a_painter(render: Render) -> bool:
     """A page that is painted stays untold for as long as the rest of its set waits."""
+    if render.state == RenderState.APPROVED:
+        return render.progress.delay == Delay.RATE_LIMIT
     is_latest_news = render.state == RenderState.SENT or not isinstance(render.kind, SetPage)
     return bool(render.progress.sent_at and not render.progress.link and not render.delivery.told and is_latest_news)
 

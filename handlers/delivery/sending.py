@@ -1,24 +1,27 @@
 """The messages that tell of a purchase: a picture, a sheet of sketches, an album, or the reason that there is none."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from markupsafe import escape
 from telegram import Message
 
 from handlers.context.app import App
 from handlers.ui.catalogue import _, speak
-from handlers.ui.causes import why_it_failed
-from handlers.ui.messenger import Address, Content, ShutOut, Undeliverable
+from handlers.ui.causes import when_the_day_ends, why_it_failed
+from handlers.ui.messenger import Address, Content, ShutOut, Unconfirmed, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.picture_buttons import failure_keyboard, picture_keyboard, set_keyboard, sheet_keyboard
 from handlers.ui.text import CAPTION_LENGTH, MESSAGE_LENGTH, bold, lines, paragraphs
-from providers.faults import Cause, Service
-from storage.records import Draft, Plan
-from storage.renders import FRUITLESS, Large, Render, RenderState, Sketches
+from providers.faults import Cause
+from storage.ledger import EXCUSED_REFUSALS
+from storage.records import Draft, Json, Plan
+from storage.renders import FRUITLESS, Billed, Large, Render, RenderState, Sketches
 from studio import buying, checking, originals
 from studio.core import SKETCHES
+from studio.painting import fault_of
 from studio.words import clip
 
 
@@ -62,15 +65,14 @@ async def add_findings(app: App, render: Render, copy: bytes | None = None) -> N
     await app.store.ledger.end_check(render.id)
 
 
-def cause_of(render: Render) -> Cause:
-    return Cause(render.outcome.cause or Cause.INTERRUPTED)
-
-
 async def _send_picture(app: App, draft: Draft, render: Render) -> None:
-    caption = await _caption(app, draft, render)
+    address, caption = _address_of(render), await _caption(app, draft, render)
+    barred = _("⚠️ The picture is ready, but I may not send photos here. Once I may, /gallery will show it.")
     async with app.messenger.room_for_photos(render.chat_id):
         photo = None if isinstance(render.kind, Large) else await app.studio.small_copies.of(render.id)
-        sent = await _send_in_any_form(app, render, photo, caption)
+        as_a_photo = [partial(app.messenger.send_photo, address, photo, caption, rank=Rank.CARD)] if photo else []
+        as_a_file = partial(send_original, app, address, render, caption, Rank.CARD)
+        sent = await _send_in_any_form(app, address, [*as_a_photo, as_a_file], barred)
     if not sent:
         await _mark_told(app, [render])
         return
@@ -82,26 +84,23 @@ async def _send_picture(app: App, draft: Draft, render: Render) -> None:
     revised = _revised_prompt(render)
     if revised and escape(revised) not in caption.html and render.seat.is_private:
         with suppress(Undeliverable):
-            under_it = replace(_address_of(render), reply_to=sent.message_id)
+            under_it = replace(address, reply_to=sent.message_id)
             await app.messenger.send(under_it, Content(clip(revised, MESSAGE_LENGTH)))
 
 
-async def _send_in_any_form(app: App, render: Render, photo: bytes | None, caption: Content) -> Message | None:
+async def _send_in_any_form(
+    app: App, address: Address, ways: Sequence[Callable[[], Awaitable[Message | None]]], where_it_is: str
+) -> Message | None:
     """As a photo, or else as a file, or else at least as a word of where it is."""
-    address = _address_of(render)
-    try:
-        if photo:
-            return await app.messenger.send_photo(address, photo, caption, rank=Rank.CARD)
-    except ShutOut:
-        return None
-    except Undeliverable:
-        pass
+    for send in ways:
+        try:
+            return await send()
+        except (ShutOut, Unconfirmed):
+            return None
+        except Undeliverable:
+            continue
     with suppress(Undeliverable):
-        return await send_original(app, address, render, caption, Rank.CARD)
-    if await app.store.pictures.are_kept([render.id]):
-        with suppress(Undeliverable):
-            text = _("⚠️ The picture is ready, but I may not send photos here. Once I may, /gallery will show it.")
-            await app.messenger.send(address, Content(text))
+        await app.messenger.send(address, Content(where_it_is))
     return None
 
 
@@ -115,24 +114,19 @@ async def _send_sheet(app: App, draft: Draft, untold: Sequence[Render]) -> None:
     else:
         advice = _("These are finished pictures. Take any of them at no further cost.")
     shortfall = _("Only {count} of {asked} came.").format(count=len(sketch_ids), asked=SKETCHES)
-    missing = lines(shortfall if len(sketch_ids) < SKETCHES else None, _why_some_failed(renders))
+    missing = lines(shortfall if len(sketch_ids) < SKETCHES else None, _why_some_failed(app, renders))
     buttons = sheet_keyboard(first, sketch_ids, app.rules.sketches_count_as, is_rough=is_rough)
     caption = Content(paragraphs(advice, missing, await _count_left(app, first)), buttons)
+    address, barred = (
+        _address_of(first),
+        _("⚠️ The sketches are ready, but I may not send photos here. /export has them."),
+    )
     async with app.messenger.room_for_photos(first.chat_id):
         sheet = await app.studio.small_copies.sheet_of(sketch_ids, draft.request.ratio)
-        was_shown = await _send_sheet_in_any_form(app, _address_of(first), sheet, caption)
-    await _mark_told(app, untold, was_shown=was_shown)
-
-
-async def _send_sheet_in_any_form(app: App, address: Address, sheet: bytes, caption: Content) -> bool:
-    with suppress(Undeliverable):
-        return bool(await app.messenger.send_photo(address, sheet, caption, rank=Rank.CARD))
-    with suppress(Undeliverable):
-        return bool(await app.messenger.send_document(address, "sketches.jpg", sheet, caption, rank=Rank.CARD))
-    with suppress(Undeliverable):
-        text = _("⚠️ The sketches are ready, but I may not send photos here. /export has them.")
-        await app.messenger.send(address, Content(text))
-    return False
+        as_a_photo = partial(app.messenger.send_photo, address, sheet, caption, rank=Rank.CARD)
+        as_a_file = partial(app.messenger.send_document, address, "sketches.jpg", sheet, caption, rank=Rank.CARD)
+        sent = await _send_in_any_form(app, address, [as_a_photo, as_a_file], barred)
+    await _mark_told(app, untold, was_shown=bool(sent))
 
 
 async def _send_set(app: App, plan_id: int, plan: Plan, together: Sequence[Render]) -> None:
@@ -150,7 +144,7 @@ async def _send_set(app: App, plan_id: int, plan: Plan, together: Sequence[Rende
     is_barred = any(render.state == RenderState.UNDELIVERABLE for render in painted.values())
     troubles = lines(
         _("Not painted: page {numbers}.").format(numbers=", ".join(missing)) if missing else None,
-        _why_some_failed(together),
+        _why_some_failed(app, together),
         _("⚠️ I may not send photos here. Files and PDF have the pictures.") if is_barred else None,
     )
     done = _("{done} of {count} pictures are painted.").format(done=len(painted), count=len(plan.pages))
@@ -164,20 +158,23 @@ async def _send_set(app: App, plan_id: int, plan: Plan, together: Sequence[Rende
 
 async def _send_album(app: App, pages: Sequence[tuple[Render, Content]]) -> None:
     """A page that cannot go as a photo follows as a file."""
-    address, shown = _address_of(pages[0][0]), {}
+    address, shown = _address_of(pages[0][0]), dict[int, Json]()
     async with app.messenger.room_for_photos(address.chat_id):
         photos = {
             page.id: (photo, caption) for page, caption in pages if (photo := await app.studio.small_copies.of(page.id))
         }
-        with suppress(Undeliverable):
+        try:
             sent = await app.messenger.send_album(address, list(photos.values())) if photos else []
-            shown = dict(zip(photos, sent, strict=True))
-    in_the_album = [
-        page.shown_as(message_id=message.message_id, file_id=message.photo[-1].file_id)
-        for page, _caption in pages
-        if (message := shown.get(page.id))
-    ]
-    await _mark_told(app, in_the_album, was_shown=True)
+        except Unconfirmed:
+            shown = {page_id: {} for page_id in photos}
+        except Undeliverable:
+            shown = {}
+        else:
+            where = ({"message_id": each.message_id, "file_id": each.photo[-1].file_id} for each in sent)
+            shown = dict(zip(photos, where, strict=True))
+    await _mark_told(
+        app, [page.shown_as(**shown[page.id]) for page, _caption in pages if page.id in shown], was_shown=True
+    )
     for page, caption in pages:
         if page.id not in shown:
             file = None
@@ -187,7 +184,7 @@ async def _send_album(app: App, pages: Sequence[tuple[Render, Content]]) -> None
 
 
 async def _send_failure(app: App, failed: Sequence[Render]) -> None:
-    first, text = failed[0], _why_some_failed(failed)
+    first, text = failed[0], _why_some_failed(app, failed)
     if any(render.state == RenderState.UNKNOWN for render in failed):
         are_sketches = isinstance(first.kind, Sketches)
         text += " " + (_("Retry buys four more sketches.") if are_sketches else _("Retry buys another picture."))
@@ -217,16 +214,22 @@ async def _count_left(app: App, render: Render) -> str:
     return _("{name}: {pictures_left}").format(name=buyer, pictures_left=left) if is_named else left
 
 
-def _why_some_failed(renders: Sequence[Render]) -> str:
+def _why_some_failed(app: App, renders: Sequence[Render]) -> str:
     """Empty if none did. One that may have been billed speaks for them all."""
     if not (failed := [render for render in renders if render.state in FRUITLESS]):
         return ""
-    worst = max(failed, key=lambda render: render.state == RenderState.UNKNOWN)
+    worst = max(failed, key=lambda each: (each.state == RenderState.UNKNOWN, bool(each.outcome.billed)))
     if worst.state == RenderState.UNKNOWN:
         cost = _("It may have been billed.")
+    elif any(each.outcome.billed == Billed.COUNTED for each in failed):
+        cost = _("The host bills a refusal, and after {count} in a day, each uses one of your pictures.")
+    elif worst.outcome.billed:
+        cost = _("The host bills a refusal, but your first {count} in a day use none of your pictures.")
     else:
         cost = _("It cost nothing, and does not count against your pictures.")
-    return lines(why_it_failed(Service.IMAGE, cause_of(worst), worst.outcome.detail), cost)
+    cause = why_it_failed(fault_of(worst), is_for_an_admin=worst.chat_id in app.admins.ids)
+    is_over_budget = any(each.outcome.cause == Cause.OVER_BUDGET for each in failed)
+    return lines(cause, cost.format(count=EXCUSED_REFUSALS), when_the_day_ends() if is_over_budget else None)
 
 
 def _address_of(render: Render) -> Address:

@@ -90,13 +90,14 @@ class Dispatcher:
         name = visit.words.command
         command = routes.COMMANDS.get(name, routes.UNKNOWN_COMMAND) if name else routes.PLAIN_MESSAGE
         await visit.choose_language(visit.text if command.takes_a_request else "", is_spoken=bool(visit.message.voice))
-        if await self._guard.lets_in(visit):
+        if await self._guard.lets_in(visit, outlasts_access=command.outlasts_access):
             await self._guard.require(visit, command.who)
             await command.handler(visit)
 
     async def _take_press(self, visit: PressVisit) -> None:
         await visit.choose_language()
-        if await self._guard.lets_in(visit):
+        outlasts_access = bool(visit.action and routes.BUTTONS[visit.action].outlasts_access)
+        if await self._guard.lets_in(visit, outlasts_access=outlasts_access):
             button = routes.BUTTONS[visit.press.action]
             await self._guard.require(visit, button.who)
             await button.handler(visit)

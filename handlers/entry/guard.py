@@ -47,16 +47,21 @@ class Guard:
         """One stranger at a time uses the database."""
         return nullcontext() if self._admits(seat) else self._strangers_line
 
-    async def lets_in(self, visit: Visit) -> bool:
+    async def lets_in(self, visit: Visit, *, outlasts_access: bool = False) -> bool:
         """The first admin's link and an invitation come first, since they let someone in."""
         remark = await access.open_link(visit) if isinstance(visit, MessageVisit) else ""
         if visit.seat.person_id in self._app.admins.ids:
             await note_language(visit.store, visit.seat.person_id, visit.habit, is_there=visit.seat.is_private)
-        if is_let_in := self._admits(visit.seat):
+        if self._admits(visit.seat):
             self._note_names(visit)
-        else:
-            await self._turn_away(visit, remark)
-        return is_let_in
+            return True
+        has_data = visit.seat.is_private and await visit.store.chats.has_data(visit.seat.chat_id)
+        if outlasts_access and (
+            has_data or (visit.seat.is_private and visit.seat.person_id in visit.store.access.decisions)
+        ):
+            return True
+        await self._turn_away(visit, remark, _("/forget still erases what I hold of this chat.") if has_data else "")
+        return False
 
     async def require(self, visit: Visit, who: Who) -> None:
         if who is Who.BOT_ADMINS and visit.seat.person_id not in self._app.admins.ids:
@@ -70,7 +75,7 @@ class Guard:
             if name and visit.store.access.names.get(whose) != name:
                 self._app.tasks.spawn(visit.store.access.note_name(whose, name))
 
-    async def _turn_away(self, visit: Visit, remark: str) -> None:
+    async def _turn_away(self, visit: Visit, remark: str, advice: str) -> None:
         """Tells a stranger why, after the remark, and tells the admins of the stranger."""
         seat, decisions = visit.seat, visit.store.access.decisions
         is_personal = seat.is_private or decisions.get(seat.person_id) is False
@@ -88,7 +93,7 @@ class Guard:
         elif self._refusals.admits((seat.chat_id, stranger, remark)) and self._waiting_refusals < WAITING_REFUSALS:
             self._waiting_refusals += 1
             self._app.tasks.spawn(
-                self._refuse_when_there_is_room(visit.address, lines(remark, refusal.format(id=stranger)))
+                self._refuse_when_there_is_room(visit.address, lines(remark, refusal.format(id=stranger), advice))
             )
 
     async def _refuse_when_there_is_room(self, address: Address, text: str) -> None:

@@ -5,16 +5,19 @@ import secrets
 import unicodedata
 from contextlib import suppress
 
+from telegram import BotCommandScopeChat
+from telegram.error import TelegramError
+
 from handlers.context.admins import called, language_of
 from handlers.context.app import App
 from handlers.context.notice import Notice
-from handlers.context.visit import MessageVisit, PressVisit
+from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _, ngettext, speaking
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.text import lines, paragraphs
 from storage.access import Invitation
-from storage.records import IDS_PER_SECOND
+from storage.records import IDS_PER_DAY
 
 DAYS_OPEN = 7  # for an invitation
 MOST_PICTURES = 1_000_000
@@ -32,24 +35,36 @@ async def allow_or_deny(visit: MessageVisit) -> None:
     else:
         usage = _("Give a numeric id, as in /{command} 12345, or send it alone in a group. My refusal shows the id.")
         raise Notice(usage.format(command=visit.words.command))
-    await visit.say(await _decide(visit.app, target, allowed=visit.words.command == "allow"))
+    await visit.say(await _decide(visit, target, allowed=visit.words.command == "allow"))
 
 
 async def answer_a_stranger(visit: PressVisit) -> None:
     visit.require_own_chat()
     target, allowed = visit.press.number, visit.press.action == Action.ALLOW
-    await visit.rewrite(await _decide(visit.app, target, allowed=allowed))
+    await visit.rewrite(await _decide(visit, target, allowed=allowed))
     if allowed:
         with speaking(await language_of(visit.store, target)), suppress(Undeliverable):
             await visit.app.messenger.send(Address(target), Content(_("You have been let in. Try /draw or /help.")))
 
 
-async def _decide(app: App, target: int, *, allowed: bool) -> str:
+async def _decide(visit: Visit, target: int, *, allowed: bool) -> str:
+    app = visit.app
     if target in app.admins.ids and not allowed:
-        raise Notice(_("That is one of the bot's admins, who are always let in."))
+        if target in app.admins.named or visit.seat.person_id not in app.admins.named:
+            raise Notice(_("That is one of the bot's admins, who are always let in."))
+        await _dismiss(app, target)
     await app.store.access.decide(app.store.chats.present_id(target), allowed=allowed)
     verdict = _("{who} may now use the bot.") if allowed else _("{who} may not use the bot. To undo: /allow {id}")
     return verdict.format(who=called(app.store, target), id=target)
+
+
+async def _dismiss(app: App, admin_id: int) -> None:
+    """The admin who came by the printed link. That link and their invitations end with them."""
+    await app.store.access.drop_invitations(admin_id)
+    await app.store.facts.retract(FIRST_ADMIN, CLAIM_CODE)
+    app.admins.ids.discard(admin_id)
+    with suppress(TelegramError):
+        await app.messenger.bot.delete_my_commands(BotCommandScopeChat(admin_id))
 
 
 async def invite(visit: MessageVisit) -> None:
@@ -59,7 +74,16 @@ async def invite(visit: MessageVisit) -> None:
     made = await visit.store.access.invite(Invitation(visit.id, code, visit.seat.person_id, _pictures(typed[1])))
     terms = _("This link lets in the first person who opens it, within {days} days.").format(days=DAYS_OPEN)
     link = f"https://t.me/{visit.app.username}?start={made.code}"
-    await visit.say(paragraphs(lines(terms, _their_limit(visit.app, made.pictures)), link))
+    text: str = paragraphs(lines(terms, _their_limit(visit.app, made.pictures)), link)
+    if not visit.seat.is_private:  # where any member could take it
+        try:
+            await visit.app.messenger.send(Address(visit.seat.person_id), Content(text))
+        except Undeliverable:
+            raise Notice(
+                _("An invitation goes only to you. Open @{bot}, and send /invite there.").format(bot=visit.app.username)
+            ) from None
+        text = _("I have sent you the invitation in private.")
+    await visit.say(text)
 
 
 async def limit(visit: MessageVisit) -> None:
@@ -137,7 +161,7 @@ async def _accept(visit: MessageVisit) -> str:
     app, person_id = visit.app, visit.seat.person_id
     if not visit.text.startswith(PREFIX) or person_id in app.store.access.decisions:  # a link does not undo /deny
         return ""
-    made_since = visit.id - DAYS_OPEN * 86_400 * IDS_PER_SECOND
+    made_since = visit.id - DAYS_OPEN * IDS_PER_DAY
     if not (invitation := await app.store.access.accept(visit.text, person_id, made_since=made_since)):
         return _("That invitation has been used, or has run out.")
     app.tasks.spawn(_tell_of_arrival(app, invitation, visit.name, person_id))

@@ -15,7 +15,7 @@ from handlers.conversation import turns
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _
 from handlers.ui.live import LiveMessage
-from handlers.ui.messenger import Address, Content, Undeliverable
+from handlers.ui.messenger import Address, Content, Unconfirmed, Undeliverable
 from storage.records import IDS_PER_SECOND, Card, TurnState
 from studio import files
 
@@ -59,6 +59,8 @@ async def _send_archive(job: Job, path: Path, number: int) -> None:
     address = job.address if job.seat.is_private else Address(job.seat.person_id)
     try:
         await job.app.messenger.send_document(address, f"inkbot-export-{number}.zip", path, Content())
+    except Unconfirmed:
+        pass
     except Undeliverable:
         text = _("I could not send you the export in private. Open @{bot}, press Start, and then ask again here.")
         raise Notice(text.format(bot=job.app.username)) from None
@@ -98,9 +100,10 @@ def _question(visit: Visit) -> tuple[str, InlineKeyboardMarkup]:
     warning = _(
         "Erase all of this chat's requests, drafts, pictures, templates, characters and defaults, "
         "and any work under way? "
-        "This cannot be undone; /export saves a copy first. "
-        "Only access is kept, and the counts and costs under each name."
+        "This cannot be undone. Only access is kept, and the counts and costs under each name."
     )
+    if visit.app.permissions.admits(visit.seat):
+        warning += " " + _("/export saves a copy first.")
     answers = {_("Yes, erase"): Action.FORGET, _("Cancel"): Action.KEEP}
     return warning, keyboard([button(label, action, visit.seat.chat_id, visit.id) for label, action in answers.items()])
 

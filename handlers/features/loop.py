@@ -112,7 +112,7 @@ async def cancel(visit: MessageVisit) -> None:
     withdrawn = await buying.withdraw(visit.studio, visit.seat, before=visit.id)
     was_asked = await visit.store.seats.drop_questions(visit.seat)
     was_writing = await turns.cancel(visit)
-    was_answering = visit.app.answers.drop_backlog(visit.seat)
+    was_answering = await visit.app.answers.drop_backlog(visit.seat)
     unsettled, report = await visit.store.ledger.unsettled(), []
     begun = {render.purchase_id for render in unsettled if render.state != RenderState.CANCELLED}
     if goes_on := any(render.purchase_id in begun for render in withdrawn):

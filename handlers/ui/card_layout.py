@@ -117,6 +117,8 @@ def progress(renders: Sequence[Render], place_in_queue: int, pages: int) -> str:
     if any(render.state in PAINTED for render in renders):
         return _("✓ Painted")
     if all(render.state == RenderState.FAILED for render in renders):
+        if any(render.outcome.billed for render in renders):
+            return _("No picture came. You can approve it again.")
         return _("No picture came, and it cost nothing. You can approve it again.")
     return _("No picture came; see below.")
 
@@ -124,6 +126,8 @@ def progress(renders: Sequence[Render], place_in_queue: int, pages: int) -> str:
 def delay(render: Render) -> str | None:
     if (render.state, render.progress.delay) == (RenderState.APPROVED, Delay.NO_PAINTER):
         return _("⏳ Still waiting: nothing is being painted just now. The bot's admin has been told. /cancel")
+    if (render.state, render.progress.delay) == (RenderState.APPROVED, Delay.RATE_LIMIT):
+        return _("⏳ The image model is busy, and has asked me to wait a little. /cancel")
     if (render.state, render.progress.delay) == (RenderState.SENT, Delay.LINK):
         return _("⏳ The picture is painted, but its link does not answer yet. I will keep trying for an hour.")
     return None

@@ -8,7 +8,7 @@ from providers import child
 from providers.articles import ARTICLE_BYTES
 from providers.chat import REPLY_LENGTH
 from providers.documents import UNPACKED_BYTES
-from providers.faults import Cause, Service
+from providers.faults import Cause, Fault, Service, for_anyone
 from providers.image_replies import PICTURE_BYTES
 from providers.pictures import MOST_PIXELS
 from storage.usage import Spent
@@ -27,6 +27,10 @@ _CAUSES = {
     Cause.NO_SUCH_MODEL: N_(
         "{model} that this bot is set to use is retired or unknown. The bot's admin must change it."
     ),
+    Cause.DATA_POLICY: N_(
+        "{model} is ruled out by the data policy of this bot's account. "
+        "The bot's admin must choose another model, or change the privacy settings at the host."
+    ),
     Cause.MODERATION: N_("{model} refused this under its content safety rules. Other words may pass."),
     Cause.REJECTED: N_("{model} rejected the request."),
     Cause.NO_ROUTE: N_("{model} is not at the address that this bot is set to use. The bot's admin has to mend that."),
@@ -43,12 +47,15 @@ _CAUSES = {
     Cause.DOWNLOAD_FAILED: N_("{model} gave a link to the picture, but the download failed."),
     Cause.INTERRUPTED: N_("{model} was at work when the bot was interrupted."),
     Cause.OWN_MISTAKE: N_("Something went wrong on my side."),
+    Cause.OVER_BUDGET: N_("This bot has too little left of today's budget, so what was waiting was withdrawn."),
+    Cause.RESTORED: N_("The bot was restored from a backup, so what was waiting then was withdrawn."),
 }
 _LIMITS = {
     "person": N_("You have reached your daily limit of pictures ({limit})."),
     "chat": N_("This chat has reached its daily limit of pictures ({limit})."),
     "total": N_("This bot has reached its daily limit of pictures for everyone ({limit})."),
     "requests": N_("You have reached your daily limit of requests ({limit})."),
+    "all_requests": N_("This bot has reached its daily limit of requests for everyone ({limit})."),
     "budget": N_("This bot has too little left of today's budget."),
 }
 _REASONS = {
@@ -125,10 +132,10 @@ def why_it_is_refused(refused: Refused) -> str:
     )
 
 
-def why_it_failed(service: Service, cause: Cause, detail: str | None = None, *, is_a_guess: bool = False) -> str:
-    # What a provider says about the account is for the log, not for whoever happens to be in the chat.
-    is_a_guess = is_a_guess and cause != Cause.BAD_KEY
-    shown = detail if is_a_guess or cause in (Cause.REJECTED, Cause.MODERATION, Cause.SERVER_ERROR) else None
+def why_it_failed(fault: Fault, *, is_for_an_admin: bool = False) -> str:
+    """Only an admin's private chat gets all of the host's words."""
+    service, cause = fault.service, fault.cause
+    shown = fault.detail if is_for_an_admin else for_anyone(cause, fault.detail)
     limits = {"size": megabytes(PICTURE_BYTES), "millions": MOST_PIXELS // 10**6, "length": f"{REPLY_LENGTH:,}"}
     return lines("⚠️ " + _(_CAUSES[cause]).format(model=_(_SERVICES[service]), **limits), shown and italic(shown))
 

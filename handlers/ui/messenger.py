@@ -6,11 +6,12 @@ import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
+import httpx
 from markupsafe import escape
 from telegram import (
     Bot,
@@ -22,7 +23,7 @@ from telegram import (
     Message,
     ReplyParameters,
 )
-from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
+from telegram.error import BadRequest, ChatMigrated, Forbidden, NetworkError, RetryAfter, TelegramError
 
 from handlers.ui.pacer import Pacer, Rank
 from storage.chats import Chats
@@ -34,7 +35,8 @@ Photo = bytes | str  # its bytes or its file id
 
 SIGNAL_SECONDS = 4.5
 UPLOADS_AT_ONCE = 32
-UPLOAD_TIMEOUTS: dict[str, Any] = {"write_timeout": 300, "read_timeout": 60}
+ANSWER_SECONDS, UPLOAD_ANSWER_SECONDS, UPLOAD_SECONDS = 20, 60, 300
+LATE_TRIES = 3  # each waits twice as long as the last
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 
@@ -46,16 +48,25 @@ class ShutOut(Undeliverable):
     """And it would refuse any other: the bot was blocked or kicked."""
 
 
+class Unconfirmed(Undeliverable):
+    """Telegram is up, but never answered in time. It has probably taken the message, so no other form is sent."""
+
+
 @dataclass(frozen=True)
 class Address:
     chat_id: int
     topic_id: int = 0
     reply_to: int | None = None
+    patience: int = field(default=1, compare=False)  # times the usual wait for Telegram's answer
 
     @property
     def parameters(self) -> dict[str, Any]:
         reply = ReplyParameters(self.reply_to, allow_sending_without_reply=True) if self.reply_to else None
         return {"chat_id": self.chat_id, "message_thread_id": self.topic_id or None, "reply_parameters": reply}
+
+    @property
+    def upload_timeouts(self) -> dict[str, Any]:
+        return {"write_timeout": UPLOAD_SECONDS * self.patience, "read_timeout": UPLOAD_ANSWER_SECONDS * self.patience}
 
 
 @dataclass(frozen=True)
@@ -96,7 +107,7 @@ class Messenger:
         self, address: Address, photo: Photo, caption: Content, *, rank: Rank = Rank.ANSWER
     ) -> Message:
         async def call(to: Address) -> Message:
-            return await self.bot.send_photo(photo=photo, **to.parameters, **_captioned(caption))
+            return await self.bot.send_photo(photo=photo, **to.parameters, **_captioned(caption), **to.upload_timeouts)
 
         return await self._post(address, call, rank)
 
@@ -107,7 +118,9 @@ class Messenger:
             document = InputFile(content, name, read_file_handle=False)  # each try reads it from the start
 
             async def call(to: Address) -> Message:
-                return await self.bot.send_document(document=document, **to.parameters, **_captioned(caption))
+                return await self.bot.send_document(
+                    document=document, **to.parameters, **_captioned(caption), **to.upload_timeouts
+                )
 
             return await self._post(address, call, rank)
 
@@ -118,14 +131,16 @@ class Messenger:
 
         def call(to: Address) -> Awaitable[Sequence[Message]]:
             media = [InputMediaPhoto(photo, caption.html, "HTML") for photo, caption in photos]
-            return self.bot.send_media_group(media=media, **to.parameters, **UPLOAD_TIMEOUTS)
+            return self.bot.send_media_group(media=media, **to.parameters, **to.upload_timeouts)
 
         return await self._post(address, call, Rank.CARD, len(photos))
 
     async def replace_photo(self, chat_id: int, message_id: int, photo: Photo, caption: Content) -> None:
         async def edit() -> None:
             media = InputMediaPhoto(photo, caption.html, "HTML")
-            await self.bot.edit_message_media(media, chat_id, message_id, None, caption.keyboard, **UPLOAD_TIMEOUTS)
+            await self.bot.edit_message_media(
+                media, chat_id, message_id, None, caption.keyboard, **Address(chat_id).upload_timeouts
+            )
 
         await self._amend(chat_id, edit)
 
@@ -158,9 +173,22 @@ class Messenger:
         self, address: Address, call: Callable[[Address], Awaitable[bool]], rank: Rank = Rank.ANSWER, messages: int = 1
     ) -> None:
         """Makes a final call, at another address if need be. Raises Undeliverable."""
+        late = 0
+
+        async def patiently() -> bool:
+            nonlocal late
+            try:
+                return await call(replace(address, patience=2**late))
+            except NetworkError as error:
+                is_late = isinstance(error.__cause__, httpx.ReadTimeout) or says(error, "(504)")
+                if is_late and await self._is_up() and (late := late + 1) == LATE_TRIES:
+                    log.warning("Telegram never confirmed a message for chat %s", address.chat_id)
+                    raise Unconfirmed from None
+                raise
+
         while True:
             try:
-                return await self.pacer.send(address.chat_id, partial(call, address), rank, messages)
+                return await self.pacer.send(address.chat_id, patiently, rank, messages)
             except ChatMigrated as move:
                 await self._chats.move(address.chat_id, move.new_chat_id)
                 address = Address(move.new_chat_id)
@@ -175,14 +203,23 @@ class Messenger:
 
     async def send_now(self, to: Address, content: Content, reply_box: ForceReply | None = None) -> Message:
         """Unpaced, like `edit_now`: only for a call that the pacer is making."""
-        markup = reply_box or content.keyboard
-        return await _with_text(content, partial(self.bot.send_message, reply_markup=markup, **to.parameters))
+        manner: dict[str, Any] = {
+            "reply_markup": reply_box or content.keyboard,
+            "read_timeout": ANSWER_SECONDS * to.patience,
+        }
+        return await _with_text(content, partial(self.bot.send_message, **to.parameters | manner))
 
     async def edit_now(self, chat_id: int, message_id: int, content: Content) -> None:
         edit = partial(
             self.bot.edit_message_text, chat_id=chat_id, message_id=message_id, reply_markup=content.keyboard
         )
         await _with_text(content, edit)
+
+    async def _is_up(self) -> bool:
+        """In an outage, a message is tried for as long as that lasts."""
+        with suppress(TelegramError):
+            return bool(await self.bot.get_me())
+        return False
 
     async def _amend(self, chat_id: int, edit: Callable[[], Awaitable[object]], rank: Rank = Rank.ANSWER) -> None:
         """A message that is gone, or was left behind in a group that has moved, needs no edit."""
@@ -216,4 +253,4 @@ async def _with_text(content: Content, call: Callable[..., Awaitable[Sent]]) -> 
 
 
 def _captioned(caption: Content) -> dict[str, Any]:
-    return {"caption": caption.html or None, "parse_mode": "HTML", "reply_markup": caption.keyboard, **UPLOAD_TIMEOUTS}
+    return {"caption": caption.html or None, "parse_mode": "HTML", "reply_markup": caption.keyboard}

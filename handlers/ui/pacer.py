@@ -203,6 +203,7 @@ class Pacer:
             called = await call()
         except RetryAfter as refusal:
             self.pause(chat_id, refusal)
+            called = False  # what Telegram refuses takes none of its room
             return False
         except (NetworkError, InvalidToken) as error:
             if isinstance(error, BadRequest) or "Entity Too Large" in error.message:  # a 400 or 413 will not pass

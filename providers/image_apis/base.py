@@ -129,13 +129,13 @@ class ImageApi(ABC):
         """Raises Fault if there is no picture in it."""
         read = Images.model_validate(reply)
         if not (images := read.data or read.images):
-            raise_if_error(Service.IMAGE, read.error, self.key)
-            raise Fault(Service.IMAGE, Cause.EMPTY)
+            raise_if_error(Service.IMAGE, read.error, self.key, read.used)
+            raise Fault(Service.IMAGE, Cause.EMPTY, used=read.used)
         return Found(images, read.used)
 
     def was_free(self, fault: Fault) -> bool:
         """Whether the request was certainly not billed."""
-        return fault.cause.is_free or not self.is_billed
+        return (fault.cause.is_free and not fault.used.is_billable) or not self.is_billed
 
     def bytes_for_each(self, references: int) -> int | None:
         """How large each of that many references may be."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from providers.faults import Cause, Fault
 from providers.image_apis.base import Abilities, Call, ImageApi, ImageRequest, Inline
 from providers.prices import is_gpt_image
 
@@ -46,6 +47,11 @@ class OpenRouter(ImageApi):
             input_references=pictures or None,
         )
         return Call("/images", body)
+
+    def was_free(self, fault: Fault) -> bool:
+        """It bills no picture that it has failed, whatever tokens it counts."""
+        has_failed_it = fault.is_answered or fault.cause == Cause.EMPTY
+        return (has_failed_it or fault.cause.is_free) and not fault.used.dollars
 
     def bytes_for_each(self, references: int) -> int:
         return REQUEST_BYTES * 3 // 4 // references

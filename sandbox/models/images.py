@@ -118,9 +118,9 @@ class Images(Endpoint[ImageCall]):
     async def _paint(self, call: ImageCall) -> bytes:
         """A finished sketch, or a large picture, is the same landscape again."""
         self._painted += 1
-        if self.tiny:
-            return painter.swatch(self._painted)
         size = call.api.size(call) if call.api else DIALECTS[self.dialect].size_of(call)
+        if self.tiny:
+            return painter.swatch(self._painted, size)
         is_kept = call.uploads and call.prompt.startswith((FINISH, ENLARGE))
         seed = self._seeds.get(hash(call.uploads[0].data), "") if is_kept else f"{self._painted} {call.prompt}"
         picture = await asyncio.to_thread(painter.landscape, seed, size)

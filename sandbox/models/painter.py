@@ -30,9 +30,10 @@ def landscape(seed: str, size: Size) -> bytes:
     return _as_png(picture)
 
 
-def swatch(number: int) -> bytes:
-    """A few bytes, in a colour of its own for each number."""
-    return _as_png(Image.new("RGB", (64, 36), f"#{number * 0x9E3779 % 0x1000000:06x}"))
+def swatch(number: int, size: tuple[int, int] = (16, 9)) -> bytes:
+    """A few bytes, in that shape, and in a colour of its own for each number."""
+    shrunk = round(64 * size[0] / max(size)), round(64 * size[1] / max(size))
+    return _as_png(Image.new("RGB", shrunk, f"#{number * 0x9E3779 % 0x1000000:06x}"))
 
 
 def _paint_sun(sheet: Image.Image, random: Random) -> None:

@@ -163,7 +163,7 @@ async def test_a_budget_or_a_price_that_cannot_be_meant_shows(faults, process):
     assert fault.startswith("DAILY_BUDGET")
     async with process("doctor", PRICES='{"gpt-image-2.6-flair": {"picture": 1}}') as checked:
         assert await checked.exited() == 0
-    assert "DAILY_BUDGET is not set" in checked.log and "PRICES lists gpt-image-2.6-flair" in checked.log
+    assert "The budget is $10.00 a day" in checked.log and "PRICES lists gpt-image-2.6-flair" in checked.log
 
 
 async def test_a_vision_model_that_takes_no_pictures_is_named(faults, models):

@@ -128,13 +128,21 @@ async def test_a_polling_bot_takes_no_posts(idle_bot, site, ann):
     assert status == 404
 
 
+@pytest.mark.parametrize("token", ["", "for-prometheus"])
+async def test_metrics_answer_only_to_their_token(idle_bot, site, token):
+    await idle_bot.start(PORT=site.port, METRICS_TOKEN=token)
+    for offered in ("", "Bearer ", "Bearer None", "Bearer 墨", "Basic for-prometheus"):
+        assert (await site.request("GET", "/metrics", headers={"Authorization": offered}))[0] == 401
+    assert await site.health(200)
+
+
 async def test_metrics_count_the_work_and_hold_no_ids_or_words(idle_bot, site, approved, ann, models):
-    await idle_bot.start(PORT=site.port)
+    await idle_bot.start(PORT=site.port, METRICS_TOKEN="for-prometheus")
     models.images.script(Reply.error(400, "No herons, please.", code="moderation_blocked"))
     await approved("a heron")
     await ann.chat.next_with("Retry")
 
-    status, text = await site.request("GET", "/metrics")
+    status, text = await site.request("GET", "/metrics", headers={"Authorization": "Bearer for-prometheus"})
     samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
     values = {" ".join([sample.name, *sample.labels.values()]): sample.value for sample in samples}
     assert status == 200

@@ -82,10 +82,38 @@ async def test_a_reply_that_may_lack_its_end_is_cut_off(model, models, reply):
         stream({"choices": [{"error": {"message": "No zebras left."}}]}),
     ],
 )
-async def test_an_error_inside_a_200_is_told_in_the_hosts_words(bot, ann, models, reply):
+async def test_an_error_inside_a_200_reaches_the_admin_in_the_hosts_words(bot, admin, ann, models, reply):
     models.chat.script(reply)
     ann.say("a crane")
-    assert "No zebras left." in (await ann.chat.next_with("Retry")).text
+    assert "zebras" not in (await ann.chat.next_with("Retry")).text
+    assert await admin.chat.next_saying("No zebras left.")
+
+
+@pytest.mark.parametrize(
+    ("refusal", "then"),
+    [
+        (
+            Reply.error(400, "'max_tokens' is not supported. Use 'max_completion_tokens'."),
+            {"max_completion_tokens": 4096},
+        ),
+        (Reply.error(400, "This model's maximum context length is 2048 tokens."), {}),
+        (Reply.error(402, "You requested up to 4096 tokens, but can only afford 1200."), {"max_tokens": 1200}),
+    ],
+)
+async def test_a_reply_is_capped_as_far_as_the_host_lets_it_be(model, models, refusal, then):
+    models.chat.script(*[refusal] * (1 if then else 2), Reply("A crane."))
+    assert (await model.complete(ASKED)).text == "A crane."
+    first, *_others, last = (
+        {name: each for name, each in call.body.items() if "max_" in name} for call in models.chat.calls
+    )
+    assert (first, last) == ({"max_tokens": 4096}, then)
+
+
+async def test_a_rate_limit_that_names_its_wait_is_waited_out(model, models):
+    models.chat.script(Reply.error(429, "Please try again in 52s."), Reply("A crane."))
+    assert (await model.complete(ASKED)).text == "A crane."
+    refused, taken = models.chat.calls
+    assert taken.arrived_at - refused.arrived_at >= 52
 
 
 @pytest.mark.parametrize(

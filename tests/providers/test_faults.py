@@ -14,8 +14,8 @@ from sandbox.models.script import Reply
 async def fault_of(models):
     async with aclosing(ChatModel(Endpoint(models.url, models.chat.key, "any", timeout=20))) as model:
 
-        async def provoke(reply):
-            models.chat.script(reply)
+        async def provoke(reply, times=1):
+            models.chat.script(*[reply] * times)
             with pytest.raises(Fault) as raised:
                 await model.complete([{"role": "user", "content": "a crane"}])
             return raised.value
@@ -99,3 +99,61 @@ async def test_a_mistake_of_our_own_during_a_call_stays_what_it_is(models, mista
     async with aclosing(ChatModel(Endpoint(models.url, models.chat.key, "any", timeout=20))) as model:
         with pytest.raises(mistake):
             await model.complete([{"role": "user", "content": "a crane"}], on_text)
+
+
+def wrapped(status, raw):
+    return Reply(status=status, body={"error": {"message": "Provider returned error", "metadata": {"raw": raw}}})
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause", "detail"),
+    [
+        (Reply.error(404, "No endpoints found matching your data policy."), Cause.DATA_POLICY, "data policy"),
+        (Reply.error(404, "No endpoints found that support image input"), Cause.REJECTED, "image input"),
+        (
+            wrapped(502, '{"error": {"message": "Not that.", "code": "moderation_blocked"}}'),
+            Cause.MODERATION,
+            "Not that.",
+        ),
+        (wrapped(502, {"error": {"message": "Too wide.", "code": 400}}), Cause.REJECTED, "Too wide."),
+        (wrapped(502, "The GPU melted."), Cause.SERVER_ERROR, "The GPU melted."),
+    ],
+)
+async def test_a_gateway_does_not_hide_the_reason(fault_of, reply, cause, detail):
+    fault = await fault_of(reply, times=3)
+    assert fault.cause == cause and detail in fault.detail
+
+
+@pytest.mark.parametrize(
+    ("words", "headers", "seconds"),
+    [
+        ("Slow down.", {"retry-after-ms": "1500", "retry-after": "2"}, 1.5),
+        ("Slow down.", {"retry-after": "0.5"}, 0.5),
+        ("Slow down.", {"retry-after": "Sun, 06 Nov 1994 08:49:37 GMT"}, 0),
+        ("Limit 5 per min. Please try again in 1m30s. Visit us.", {}, 90),
+        ("Quota exceeded. Please retry in 52.25s.", {}, 52.25),
+        ("Please retry after 52 seconds.", {}, 52),
+        ("Try again in 20ms", {}, 0.02),
+        ("Try again in 3 hours.", {}, 10_800),
+        ("Try again later. You made 500 requests.", {"retry-after": "soon"}, None),
+    ],
+)
+async def test_a_wait_is_read_wherever_the_host_names_it(fault_of, words, headers, seconds):
+    assert (await fault_of(Reply.error(429, words, headers=headers), times=3)).retry_after == seconds
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "cannot reach http://svc:hunter2@10.0.0.7/v1",
+        "cannot reach socks5://svc:p@ss/hunter2@proxy:1080 today",
+        "cannot reach svc:hunter2@db.internal",
+        "cannot reach https://host/v1?key=hunter2&alt=sse",
+        "cannot reach it with Authorization: Bearer hunter2hunter2",
+        "cannot reach it with password='hunter2'",
+        "cannot reach it, api_key: hunter2",
+    ],
+)
+async def test_a_hosts_words_hold_no_credential(fault_of, words):
+    fault = await fault_of(Reply.error(500, words))
+    assert "cannot reach" in fault.detail and "hunter2" not in str(fault)

@@ -1,15 +1,19 @@
 """One suite for every image API, each against the sandbox's imitation of its host."""
 
+import base64
 import io
 import json
 import random
 import re
+import zipfile
 
 import pytest
 from PIL import Image
 
 from providers.image_apis import APIS
 from sandbox.models import Reply
+from sandbox.models.painter import swatch
+from sandbox.waiting import until
 
 EDITING = [name for name, api in APIS.items() if api.usually_can.edits]
 REFUSED = "It cost nothing"
@@ -19,7 +23,7 @@ REFUSED = "It cost nothing"
 def start(idle_bot, stage):
     async def start_with(api, **settings):
         stage.models.images.dialect = "stable-diffusion.cpp" if api == "sdcpp" else "openai"
-        await idle_bot.start(**({} if api == "compatible" else stage.preset(api)) | settings)
+        await idle_bot.start(**({} if api == "compatible" else stage.preset(api)) | {"IMAGE_EDITS": "on"} | settings)
 
     return start_with
 
@@ -121,15 +125,65 @@ async def test_a_failure_is_sent_once_and_sorted(start, approve, ann, models, ap
     await approve()
     notice = await ann.chat.next_with("Retry")
 
-    is_free |= not APIS[api].is_billed
+    is_an_error = "error" in (reply.body or "")
+    is_free |= not APIS[api].is_billed or (api == "openrouter" and is_an_error)
     assert (REFUSED in notice.text) == is_free
     assert len(models.images.calls) == 1
     assert ("daily limit" in await ann.press(notice, "Retry")) != is_free
 
 
+@pytest.mark.parametrize("api", APIS)
+async def test_a_picture_in_another_shape_is_cut_and_crop_has_all_of_it(start, approve, ann, models, api):
+    await start(api)
+    models.images.script(Reply(picture=(square := noise(160))))
+    await approve()
+    picture = await ann.chat.next_picture()
+    assert size_of(picture.file.data) == (160, 90)
+
+    for label in ("More", "Crop", "1:1"):
+        await until(lambda label=label: picture.now.button(label))
+        await ann.press(picture, label)
+    assert size_of((await ann.chat.next_document()).file.data) == (160, 160)
+    ann.say("/export")
+    export = zipfile.ZipFile(io.BytesIO((await ann.chat.next_document()).file.data))
+    assert [export.read(name) for name in export.namelist() if "-uncut" in name] == [square]
+
+
+@pytest.mark.parametrize("api", ["a1111", "sdcpp"])
+async def test_a_server_of_ones_own_gets_one_render_at_a_time_and_no_edits(start, approve, ann, models, api):
+    await start(api, IMAGE_EDITS="")
+    models.images.paint_seconds = 1
+    await approve()
+    await approve()
+    pictures = [await ann.chat.next_picture() for _each in range(2)]
+    assert models.images.most_at_once == 1 and not pictures[0].now.button("Retouch")
+
+
+def inline(data, **more):
+    return {"inlineData": {"data": base64.b64encode(data).decode()}, **more}
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [{"text": f"Here: ![image](data:image/png;base64,{base64.b64encode(swatch(1)).decode()}) Enjoy!"}],
+        [inline(swatch(2)), inline(swatch(1)), inline(swatch(3), thought=True), {"text": None}],
+        [inline(swatch(2), thought=True), inline(swatch(1), thought=True)],
+    ],
+    ids=["in Markdown", "the last that is no thought", "else the last"],
+)
+async def test_geminis_picture_is_found_wherever_it_is(start, approve, ann, models, parts):
+    await start("gemini")
+    models.images.script(Reply(body={"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}]}))
+    await approve()
+    assert (await ann.chat.next_picture()).file.data == swatch(1)
+
+
 @pytest.mark.parametrize(
     ("body", "words"),
     [
+        ({"candidates": [{"finishReason": "NO_IMAGE", "content": {"parts": None}}]}, "rejected"),
+        ({"candidates": [{"finishReason": "IMAGE_OTHER", "finishMessage": "Try other words."}]}, "Try other words."),
         ({"candidates": [{"finishReason": "IMAGE_SAFETY"}]}, "safety rules"),
         ({"candidates": [{"finishReason": "NO_IMAGE", "content": {}}]}, "rejected"),
         ({"promptFeedback": {"blockReason": "OTHER"}}, "safety rules"),

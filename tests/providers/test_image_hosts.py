@@ -36,7 +36,7 @@ async def test_the_host_gets_only_its_own_fields_and_its_bytes_are_uploaded(appr
 
     [call] = models.images.calls
     assert call.body == {"model": "painter", "prompt": "a crane", **fields}
-    assert picture.file.data == call.picture
+    assert (picture.file.data == call.picture) == (host != "xai")  # which takes no size, so its square is cut
 
 
 async def test_only_the_operators_prefix_can_carry_a_control_tag(approve, models):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from providers.prices import Price, Prices, Used
@@ -26,11 +28,14 @@ PAINTER = Price(picture=0.04, input=5, picture_input=8, output=30)
         (Price(picture=0.4), {"total_tokens": 1000}, 1, 0.4),
         (Price(minute=0.6), {"type": "duration", "seconds": 30}, 0, 0.3),
         (Price(), {"cost": 0}, 1, 0),
+        (Price(), {"cost": 0, "cost_details": {"upstream_inference_cost": 0.3}}, 1, 0.3),
+        (Price(), {"cost": 0.01, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.3}}, 1, 0.31),
+        (Price(), {"cost": 0.3, "is_byok": False, "cost_details": {"upstream_inference_cost": 0.3}}, 1, 0.3),
         (Price(), {"total_tokens": 1000}, 1, None),
     ],
 )
 def test_a_call_costs_what_the_host_says_or_else_what_is_listed(price, usage, pictures, dollars):
-    assert price.of(Answer.model_validate({"usage": usage}).used, pictures) == pytest.approx(dollars)
+    assert price.of(replace(Answer.model_validate({"usage": usage}).used, pictures=pictures)) == pytest.approx(dollars)
 
 
 def test_a_model_behind_a_gateway_has_its_makers_price():

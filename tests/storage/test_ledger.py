@@ -10,6 +10,7 @@ import pytest
 
 from storage import ledger, usage
 from storage.database import Database
+from storage.ledger import Bill
 from storage.pictures import Picture
 from storage.records import IDS_PER_UPDATE, Draft, Prompt, Request, Seat
 from storage.renders import NO_PURCHASE, Delivery, Order, Purchase, RenderState
@@ -51,7 +52,9 @@ async def buy(store, seat, orders, once, counts_as=1, quota=None):
 
 
 async def keep(store, render_id, count=1):
-    await store.ledger.keep(render_id, [Picture(render_id + n, 0, bytes([n])) for n in range(count)], None, 10)
+    await store.ledger.keep(
+        render_id, [Picture(render_id + n, 0, bytes([n])) for n in range(count)], None, Bill(10, None)
+    )
 
 
 async def used_by(store, seat):

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from sandbox.process import CHECKOUT
 from storage import copying, schema, tables
 from storage.database import Database
+from storage.facts import BACKUP
 from storage.records import Attachment, Face, TurnState
 from storage.renders import RenderState
 from storage.store import Store
@@ -136,6 +137,7 @@ async def test_a_migration_that_is_killed_at_any_step_loses_nothing(database, da
 async def test_a_backup_made_before_the_upgrade_keeps_the_old_schema(database):
     await copying.back_up(database, Path("saved.db"))
     async with aclosing(Database("sqlite:///saved.db")) as saved:
+        await Store(saved).facts.retract(BACKUP)
         assert await contents(saved) == await contents(database)
 
 

@@ -84,7 +84,7 @@ async def test_compact_shrinks_the_file_keeps_the_rest_and_lets_it_shrink_from_t
     FILE.chmod(0o640)
     await copying.compact(store.database)
 
-    assert (FILE.stat().st_size < 2 * MEGABYTE, FILE.stat().st_mode & 0o777) == (True, 0o640)
+    assert (FILE.stat().st_size < 2 * MEGABYTE, FILE.stat().st_mode & 0o777) == (True, 0o600)
     await store.open()
     assert await store.pictures.ids_in(2) == [4]
     await store.chats.erase(2, 10)
@@ -104,7 +104,7 @@ async def test_compact_is_refused_while_the_file_is_in_use(store):
 
 
 async def test_a_picture_that_goes_between_two_steps_leaves_the_next_to_be_wiped_whole(store):
-    wipe = partial(space.wipe_pictures, chat_id=1, up_to=10, wiped={})
+    wipe = partial(space.wipe_pictures, table="pictures", chat_id=1, up_to=10, wiped={})
     await store.database.on_the_file(wipe)
     await store.database.write(lambda db: db.exec_driver_sql("DELETE FROM pictures WHERE id = 2"))
     while await store.database.on_the_file(wipe):

@@ -23,9 +23,15 @@ from tools.crash.people import Books, Customer
 KILLS_PER_WORLD = 25  # then the bot is left in peace, and the books are checked
 PEOPLE, IN_THE_GROUP = 16, 2
 RESTARTS_PER_KILL = 0.2
-NO_LIMITS = ("DAILY_PICTURES_PER_USER", "DAILY_PICTURES_PER_CHAT", "DAILY_PICTURES_TOTAL", "REQUESTS_PER_MINUTE")
+NO_LIMITS = (
+    "DAILY_PICTURES_PER_USER",
+    "DAILY_PICTURES_PER_CHAT",
+    "DAILY_PICTURES_TOTAL",
+    "REQUESTS_PER_MINUTE",
+    "DAILY_REQUESTS_TOTAL",
+)
 LOOKS = 2000
-FEATURES = {"IMAGE_API": "openai", "VISION_MODEL": "looker"}
+FEATURES = {"IMAGE_API": "openai", "VISION_MODEL": "looker", "DAILY_BUDGET": "off"}
 WINDOWS = (0.01, 0.025, 0.05, 0.1)
 
 

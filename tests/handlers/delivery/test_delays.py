@@ -86,7 +86,7 @@ async def test_without_room_on_the_disk_nothing_is_bought_and_the_admins_hear_on
     assert "19 pictures left" in (await ann.chat.next_picture()).text
 
 
-@pytest.mark.parametrize(("size", "as_photo"), [((800, 600), (800, 600)), ((3000, 1500), (2560, 1280))])
+@pytest.mark.parametrize(("size", "as_photo"), [((800, 450), (800, 450)), ((3200, 1800), (2560, 1440))])
 async def test_the_photo_is_a_small_jpeg_and_the_file_is_the_original(private, models, size, as_photo):
     grain = Image.frombytes("RGB", (200, 100), random.Random(0).randbytes(60_000))
     grain.resize(size).save(original := io.BytesIO(), "PNG", compress_level=1)

@@ -2,11 +2,17 @@
 
 import asyncio
 import json
+from base64 import b64encode
+from pathlib import Path
 
 import pytest
 
 from sandbox.models import Reply
 from sandbox.models.other_apis import OPENROUTER_COST
+from sandbox.models.painter import swatch
+from sandbox.waiting import until
+from storage import copying
+from storage.inbox import Entry
 from storage.tables import charges
 
 PRICES = json.dumps({"gpt-image-2.6-flare": {"picture": 0.4}, "deepseek-flash": {"input": 0, "output": 0}})
@@ -175,3 +181,115 @@ async def test_the_admins_hear_when_a_picture_no_longer_fits_though_much_is_left
     assert ann.chat.pictures[0].text == "0 pictures left today"
     assert USED_UP in await buy(ann)
     await admin.chat.next_saying("$0.40 of today's budget of $0.70")
+
+
+async def test_a_day_has_a_ceiling_unless_it_is_off(idle_bot, ann, buy):
+    await idle_bot.start(PRICES='{"gpt-image-2.6-flare": {"picture": 6}}', CHAT_MODEL="of-no-known-price")
+    assert [USED_UP in await buy(ann) for _each in range(2)] == [False, True]
+    await idle_bot.restart(DAILY_BUDGET="Off")
+    assert USED_UP not in await buy(ann)
+
+
+async def test_the_whole_bot_has_a_limit_on_requests(idle_bot, admin, ann, ben, card_for, answer_for):
+    await idle_bot.start(DAILY_REQUESTS_TOTAL="2")
+    await card_for(ann, "a crane")
+    await card_for(ben, "a carp")
+    assert "limit of requests for everyone (2)" in await answer_for(admin, "a tiger")
+
+
+async def test_a_reservation_counts_the_references_that_will_be_sent(idle_bot, ann, models, photo, answer_for):
+    await idle_bot.start(DAILY_BUDGET="0.45")
+    for name in ("Mochi", "Tofu", "Bao"):
+        ann.send_photo(photo(), caption=f"/character {name}")
+        await ann.chat.next_saying("Saved")
+    ann.say("/illustrate Mochi, Tofu and Bao, in 10 pages")
+    assert USED_UP in await ann.press(await ann.chat.next_with("Approve 10"), "Approve")
+
+
+async def test_geminis_large_reserves_its_own_price(idle_bot, stage, ann, models, apps, buy):
+    await idle_bot.start(**stage.preset("gemini"), VISION_MODEL="")
+    await buy(ann)
+    picture = ann.chat.pictures[0]
+    before, _held = await apps[-1].store.charges.spent_today(), models.images.hold()
+    for label in ("More", "Large"):
+        await until(lambda label=label: picture.now.button(label))
+        await ann.press(picture, label)
+    await ann.press(await ann.chat.next_with("Approve"), "Approve")
+    assert await apps[-1].store.charges.spent_today() - before == pytest.approx(0.11, abs=0.005)
+
+
+async def test_pages_that_no_longer_fit_are_withdrawn_and_say_why(idle_bot, stage, admin, ann, models, charged):
+    await idle_bot.start(**stage.preset("openrouter"), DAILY_BUDGET="1")
+    models.images.usual = Reply(body={"data": [{"b64_json": b64encode(swatch(1)).decode()}], "usage": {"cost": 0.3}})
+    ann.say("/illustrate a fox, in 6 pages")
+    ann.press(await ann.chat.next_with("Approve 6"), "Approve")
+    closing = await ann.chat.next_with("Retry 3")
+
+    assert USED_UP in closing.text
+    assert sorted(row.dollars for row in await charged() if row.service == "image") == [0, 0, 0, 0.3, 0.3, 0.3]
+    assert await admin.chat.next_saying("of today's budget")
+
+
+async def test_the_first_three_billed_refusals_use_no_picture(idle_bot, stage, ann, models, buy, charged, answer_for):
+    await idle_bot.start(**stage.preset("gemini"))
+    refusal = {"candidates": [{"finishReason": "IMAGE_SAFETY"}], "usageMetadata": {"promptTokenCount": 2000}}
+    models.images.usual = Reply(body=refusal)
+    for used in (0, 0, 0, 1, 2):
+        await buy(ann)
+        assert ("each uses one" in ann.chat.bot_messages[-1].text) == bool(used)
+        assert f"Used by you today: {used}" in await answer_for(ann, "/usage")
+    assert [row.dollars for row in await charged()] == [0.003] * 5
+    assert "cost nothing" not in ann.chat.transcript
+
+
+async def test_a_page_whose_refusal_was_billed_is_not_asked_for_again(idle_bot, stage, ann, models):
+    await idle_bot.start(**stage.preset("gemini"))
+    refusal = {"candidates": [{"finishReason": "NO_IMAGE"}], "usageMetadata": {"promptTokenCount": 2000}}
+    models.images.script(Reply(), Reply(body=refusal))
+    ann.say("/illustrate a fox, in 2 pages")
+    ann.press(await ann.chat.next_with("Approve 2"), "Approve")
+    await ann.chat.next_with("Retry 1")
+    assert len(models.images.calls) == 2
+
+
+async def test_a_rate_limit_holds_up_the_hosts_other_renders_and_a_restart_loses_none(
+    bot, admin, ann, ben, models, card_for
+):
+    cards = [(person, await card_for(person, "/exact a crane")) for person in (ann, ben)]
+    models.images.script(
+        Reply.error(429, "Please try again in 100s."), Reply(), Reply(), Reply.error(429, "Retry in 99s.")
+    )
+    ann.press(cards[0][1], "Approve")
+    await until(lambda: "asked me to wait" in cards[0][1].text)
+    ben.press(cards[1][1], "Approve")
+    picture = await ann.chat.next_picture(timeout=120)
+    await ben.chat.next_picture()
+    refused, *later = models.images.calls
+    assert len(later) == 2 and all(call.arrived_at - refused.arrived_at >= 100 for call in later)
+    assert not admin.chat.bot_messages
+
+    ann.press(picture, "Again")
+    await until(lambda: "asked me to wait" in cards[0][1].text)
+    await bot.restart()
+    assert "18 pictures left" in (await ann.chat.next_picture()).text
+
+
+async def test_a_restored_backup_buys_nothing_until_a_person_asks(idle_bot, ann, models, apps, at_rest, card_for):
+    await idle_bot.start(IMAGE_CONCURRENCY="1")
+    unhandled = await card_for(ann, "/exact a crane")
+    models.images.script(Reply(), Reply(hold=asyncio.Event()))
+    ann.say("/illustrate a fox, in 4 pages")
+    ann.press(await ann.chat.next_with("Approve 4"), "Approve")
+    await models.images.called(2)
+    press = {"id": "1", "from": ann.user, "chat_instance": "1", "message": unhandled.as_json()}
+    update = {"update_id": 1, "callback_query": press | {"data": unhandled.now.button("Approve")["callback_data"]}}
+    store = apps[-1].store
+    await store.inbox.add([Entry(store.inbox.next_id(), ann.id, update)])
+    await copying.back_up(store.database, Path("copy.db"))
+
+    await idle_bot.restart(DATABASE_URL="sqlite:///copy.db")
+    closing = await ann.chat.next_with("Retry 3")
+    await at_rest()
+    assert len(models.images.calls) == 2 and "an earlier approval bought nothing" in ann.chat.transcript
+    ann.press(closing, "Retry 3")
+    await ann.chat.next_saying("4 of 4")

@@ -35,7 +35,7 @@ async def test_approve_gets_a_toast_and_a_picture_costs_two_messages_at_most(
     await at_rest()
 
     assert group.bot_messages[-1].reply_to is card
-    assert len(telegram.calls_of(*MESSAGES)) <= 1 + 2 + (reply.status != 200)  # a failure also changes the card
+    assert len(telegram.calls_of(*MESSAGES, chat=group)) <= 1 + 2 + (reply.status != 200)  # a failure changes the card
 
 
 async def test_two_people_pressing_at_once_buy_one_picture(bot, ann, ben, group, models, card_for, at_rest):

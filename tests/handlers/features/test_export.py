@@ -48,7 +48,7 @@ async def test_the_export_holds_nothing_of_another_chat(private, in_group):
 
 async def test_a_large_export_comes_as_several_zips_each_under_the_limit(private, models, photo, monkeypatch):
     monkeypatch.setattr("studio.files.ARCHIVE_BYTES", 25_000)
-    originals = [photo(kind="PNG") + os.urandom(10_000) for _ in range(5)]
+    originals = [photo(kind="PNG", size=(64, 36)) + os.urandom(10_000) for _ in range(5)]
     models.images.script(*(Reply(picture=original) for original in originals))
     picture = await private.picture("a crane")
     for _ in originals[1:]:

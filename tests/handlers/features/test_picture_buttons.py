@@ -147,7 +147,7 @@ async def test_a_series_keeps_its_reference_photo(private, models, photo):
 
 
 async def test_file_sends_the_providers_bytes_for_free(anywhere, models, photo):
-    original = photo(kind="WEBP")
+    original = photo(kind="WEBP", size=(64, 36))
     models.images.script(Reply(picture=original))
     picture = await anywhere.picture("a crane")
     anywhere.press(picture, "File")

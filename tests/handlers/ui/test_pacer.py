@@ -44,6 +44,7 @@ class Line:
 
     def __init__(self, pacer, now):
         self.pacer, self.now, self.start, self.calls = pacer, now, now(), []
+        self.counted = []  # towards its limits, as all but a 429 may be
 
     def call(self, chat_id, label, errors=(), latency=0):
         errors = list(errors)
@@ -51,6 +52,8 @@ class Line:
         async def make():
             await asyncio.sleep(latency)
             self.calls.append(Call(self.now() - self.start, chat_id, "refused" if errors else label))
+            if not errors or not isinstance(errors[-1], RetryAfter):
+                self.counted.append(self.calls[-1])
             if errors:
                 raise errors.pop()
             return True
@@ -84,7 +87,11 @@ def test_no_limit_is_passed_and_every_final_is_sent_once(seed):
     chance = random.Random(seed)
     chats = [chance.choice([1, -1]) * number for number in range(1, [2, 5, 150][seed % 3])]
 
+    counted = []
+
     async def story(line):
+        line.counted = counted
+
         def turn(number):
             return line.stream(
                 chance.choice(chats),
@@ -106,11 +113,20 @@ def test_no_limit_is_passed_and_every_final_is_sent_once(seed):
 
     calls = simulate(story)
     assert sorted(call.label for call in calls if isinstance(call.label, int)) == list(range(150))
-    assert keeps_to(calls, per_second=30, burst=30)
+    assert keeps_to(counted, per_second=30, burst=30)
     for chat_id in chats:
-        own = [call for call in calls if call.chat_id == chat_id]
+        own = [call for call in counted if call.chat_id == chat_id]
         assert keeps_to(own, per_second=1, burst=4)
         assert chat_id > 0 or all(later.at - call.at > 60 for call, later in zip(own, own[20:], strict=False))
+
+
+def test_an_album_that_met_a_429_takes_none_of_a_groups_room():
+    async def story(line):
+        await line.send(-1, "card")
+        await line.pacer.send(-1, line.call(-1, "album", errors=[flood(3)]), messages=10)
+
+    _card, refused, album = simulate(story)
+    assert album.at - refused.at == pytest.approx(3, abs=0.1)
 
 
 def test_a_429_pauses_that_chat_alone():

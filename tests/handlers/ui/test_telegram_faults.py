@@ -9,6 +9,7 @@ from PIL import Image
 from handlers import routes
 from handlers.ui import messenger
 from sandbox.models.script import Reply
+from sandbox.telegram.methods import METHODS
 from sandbox.waiting import until
 
 DRAW = "/draw@ink_sandbox_bot"
@@ -102,7 +103,7 @@ async def test_a_photo_that_did_not_go_through_is_sent_again_not_painted_again(
 ):
     bot.may_slip = True
     if trouble == "timeout":
-        monkeypatch.setitem(messenger.UPLOAD_TIMEOUTS, "read_timeout", 1)
+        monkeypatch.setattr(messenger, "UPLOAD_ANSWER_SECONDS", 1)
         telegram.faults.hang("sendPhoto")
     else:
         telegram.faults.refuse("sendPhoto", int(trouble), **{"retry_after": 1} if trouble == "429" else {})
@@ -113,7 +114,51 @@ async def test_a_photo_that_did_not_go_through_is_sent_again_not_painted_again(
     assert picture.file.data == painted.picture
 
 
-@pytest.mark.parametrize("size", [(64, 36, 11 * 2**20), (9000, 1100)], ids=["over 10 MB", "too many pixels across"])
+@pytest.mark.parametrize("method", ["sendPhoto", "sendMediaGroup"])
+async def test_what_telegram_takes_but_always_answers_too_late_is_sent_only_a_few_times(
+    bot, ann, telegram, at_rest, monkeypatch, method
+):
+    async def too_late(network, call, take=METHODS[method]):
+        await take(network, call)
+        await asyncio.Event().wait()
+
+    monkeypatch.setitem(METHODS, method, too_late)
+    monkeypatch.setattr(messenger, "UPLOAD_ANSWER_SECONDS", 1)
+    ann.say("a crane" if method == "sendPhoto" else "/illustrate a fox, in 2 pages")
+    await ann.press(await ann.chat.next_with("Approve"), "Approve")
+    await at_rest()
+
+    first, second, third = (call.at for call in telegram.calls_of(method))
+    assert third - second > second - first + 0.5
+    assert not telegram.calls_of("sendDocument")
+
+
+async def test_a_silent_outage_uses_up_none_of_those_tries(bot, ann, telegram, card_for, monkeypatch):
+    monkeypatch.setattr(messenger, "UPLOAD_ANSWER_SECONDS", 1)
+    card = await card_for(ann, "a crane")
+    for _try in range(4):
+        telegram.faults.hang("sendPhoto")
+    telegram.faults.refuse("getMe", 502, times=4)
+    ann.press(card, "Approve")
+    assert await ann.chat.next_picture(timeout=60)
+
+
+async def test_an_answer_that_waits_for_room_outlasts_a_restart(bot, ann, group, telegram, at_rest):
+    bot.may_slip = True
+    telegram.faults.refuse("sendChatAction", 429, retry_after=600)
+    ann.say(f"{DRAW} a crane", group)
+    await until(lambda: telegram.refused)
+    ann.say("/templates@ink_sandbox_bot", group)
+    await until(lambda: not telegram.updates.unconfirmed)
+    await asyncio.sleep(1)
+    await bot.restart()
+    await at_rest()
+    await bot.restart()
+    await at_rest()
+    assert group.transcript.count("There are no templates") == 1
+
+
+@pytest.mark.parametrize("size", [(64, 36, 11 * 2**20), (6560, 3690)], ids=["over 10 MB", "too many pixels across"])
 async def test_a_picture_too_large_for_a_photo_is_shrunk_and_its_original_kept(bot, ann, models, card_for, size):
     models.images.script(Reply(picture=png(*size)))
     ann.press(await card_for(ann, "a crane"), "Approve")
