@@ -16,6 +16,7 @@ _CURES = {
 }
 _MISHAPS = {
     Cause.MODERATION: "The {1} model refused this under its content safety rules. Other words may pass.",
+    Cause.DECLINED: "The {1} model declined to paint this. Other words may pass.",
     Cause.REJECTED: "The {1} model rejected the request.",
     Cause.NO_EDITS: "The {1} model cannot work from these photos.",
     Cause.OVER_BUDGET: "DAILY_BUDGET: too little is left of it until midnight UTC.",

@@ -164,8 +164,10 @@ async def check_database(settings: Settings) -> str:
 
 async def check_budget(settings: Settings) -> str:
     budget, picture = settings.daily_budget, settings.price_table[settings.image_model].picture or 0
-    if budget and budget < picture:
-        raise SetupError(f"DAILY_BUDGET: it is less than one picture's {exact_dollars(picture)}. Raise it.")
+    if budget is not None and budget < picture:
+        raise SetupError(
+            f"DAILY_BUDGET: it is less than one picture's {exact_dollars(picture)}. Raise it, or set it to off."
+        )
     limit = "DAILY_BUDGET is off" if budget is None else f"The budget is {exact_dollars(budget)} a day"
     finding = f"{limit}, and the bot buys at most {settings.daily_pictures_total} pictures a day."
     in_use = {form for model in settings.models for form in (model, plain_name(model))}

@@ -53,6 +53,8 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
         database = await stack.enter_async_context(aclosing(Database(settings.database_url)))
         if not settings.allow_unmounted_database and (why := hosting.why_it_would_be_lost(database.file)):
             raise SetupError(why)
+        if database.file and not database.file.exists():
+            log.info("Making a new database at %s", database.file)
         site = None
         if settings.port:  # bound before the lease is had, so that a host sees a standby as up
             from bot.web import Site

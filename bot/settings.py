@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 
+from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic import (
     BeforeValidator,
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
 TELEGRAM, DEEPSEEK, OPENAI = "https://api.telegram.org", "https://api.deepseek.com", "https://api.openai.com/v1"
 ENV_FILE = Path(".env")
 _LINE_RULE = "must be NAME=value, with every quote closed, and JSON in single quotes or in none"
+_NO_SUCH_LIMIT = "is no setting, so its limit would not hold. The budget is DAILY_BUDGET, and the manual lists the rest"
 _EMPTY_MEANS_OFF = {"image_quality", "sketch_quality", "speech_model", "vision_model"}
 
 
@@ -86,6 +88,7 @@ class StoreSettings(BaseSettings):
         """Raises SetupError, naming every wrong or missing setting."""
         try:
             problems = {f"{file}, line {number}": _LINE_RULE for number in _unreadable_lines(file)}
+            problems |= dict.fromkeys(_misspelt_limits(file), _NO_SUCH_LIMIT)
             settings = cls(_env_file=file, **overrides)
         except ValidationError as error:
             problems |= {str(each["loc"][0]).upper(): _wording(each["type"], each["msg"]) for each in error.errors()}
@@ -404,6 +407,18 @@ def _unreadable_lines(path: Path) -> list[int]:
         skipped = [each.original for each in parse_stream(file) if each.error or (each.key and each.value is None)]
     # An entry starts with the blank lines before it.
     return [start + text.removesuffix(text.lstrip()).count("\n") for text, start in skipped]
+
+
+def _misspelt_limits(path: Path) -> list[str]:
+    """Other unknown names may be another program's."""
+    names = (
+        [name for name, value in dotenv_values(path, encoding="utf-8-sig").items() if value] if path.is_file() else []
+    )
+    return [
+        name
+        for name in names
+        if re.search("^daily|budget$", name.lower()) and name.lower() not in Settings.model_fields
+    ]
 
 
 def _wording(kind: str, message: str) -> str:

@@ -36,7 +36,7 @@ class Command:
     who: Who = Who.ANYONE_ALLOWED
     takes_a_request: bool = False  # so its words show the person's language
     needs_references: bool = False  # so it is in no menu where the image model takes none
-    outlasts_access: bool = False  # someone who is shut out may still use it on their private chat's data
+    outlasts_access: bool = False  # a chat that is shut out may still use it on its data
 
 
 @dataclass(frozen=True)

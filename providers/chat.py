@@ -26,6 +26,7 @@ CAPS = ("max_tokens", "max_completion_tokens")  # a host takes one of these name
 PREVIEWED_WORD_BY_WORD = 2000  # characters; or a long reply in tiny chunks would be read again for each of them
 DRAIN_SECONDS = 0.1
 _WHOLE = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
+_UNKNOWN_FIELD = re.compile(r"support|unknown|unrecogni|not (permitted|allowed)|unexpected", re.IGNORECASE)
 _STREAMING = {"stream": True, "stream_options": {"include_usage": True}}
 
 
@@ -123,6 +124,7 @@ class ChatModel(Provider):
     async def _open(self, fields: dict[str, Any], *, prefers_whole: bool) -> httpx2.Response:
         """Asks again without what the host turns down, which costs nothing."""
         refused, most = set(self._refused), MOST_TOKENS_OF_JSON if "response_format" in fields else MOST_TOKENS
+        too_long = set[str]()  # caps that the host takes, but not beside this request
         while True:
             cap = dict.fromkeys([name for name in self._caps if name not in refused][:1], most)
             wanted = fields | cap | ({} if prefers_whole else _STREAMING)
@@ -136,10 +138,12 @@ class ChatModel(Provider):
                     most = affordable
                 elif suspects := _suspects(fault) & asked.keys():
                     refused |= suspects
+                    if not _UNKNOWN_FIELD.search(fault.detail):
+                        too_long |= suspects & set(CAPS)
                 else:
                     raise
             else:
-                self._refused |= refused
+                self._refused |= refused - too_long
                 return response
 
     async def _read(self, response: httpx2.Response, reply: Reply, on_text: Callable[[str], None] | None) -> None:

@@ -36,6 +36,7 @@ class Cause(StrEnum):
     NO_SUCH_MODEL = "no_such_model"
     DATA_POLICY = "data_policy"
     MODERATION = "moderation"
+    DECLINED = "declined"
     REJECTED = "rejected"
     NO_ROUTE = "no_route"
     NO_EDITS = "no_edits"
@@ -68,6 +69,7 @@ _TURNED_AWAY = {
     Cause.NO_SUCH_MODEL,
     Cause.DATA_POLICY,
     Cause.MODERATION,
+    Cause.DECLINED,
     Cause.REJECTED,
     Cause.NO_ROUTE,
     Cause.NO_EDITS,
@@ -84,7 +86,7 @@ _NO_MONEY = (
     r"key limit exceeded",  # OpenRouter
     r"credits are depleted|spending cap|limit: 0\b",  # Gemini; the last for a model that its free tier lacks
     r"balance is insufficient|余额不足|'code': '?1113\b",  # SiliconFlow and Zhipu
-    r"have any credits|AccountOverdue|budget_exceeded",  # xAI, Seedream and LiteLLM
+    r"have any credits|AccountOverdue|budget(_| has been )exceeded",  # xAI, Seedream and LiteLLM
 )
 _MONEY = re.compile("|".join(_NO_MONEY), re.IGNORECASE)
 _MODERATION = re.compile(
@@ -102,12 +104,19 @@ _WAIT = re.compile(
 _DURATION = re.compile(r" ?(\d+(?:\.\d+)?) ?(ms|milli[a-z]*|[hms][a-z]*)")
 # Hosts quote keys in part, or the key or the login of a service behind them.
 _CREDENTIAL = re.compile(
-    r"""\b(?:sk-|AIza|eyJ)\S+ | \b\w{1,20}\*{3,}\w* | (?<=://)\S+(?=@) | \b[\w.-]{1,64}:[^\s/]\S*(?=@\w)
+    r"""\b(?:sk-|AIza|eyJ)\S+ | \b\w{1,20}\*{3,}\w* | (?<=://)\S+(?=@) | \b[A-Za-z][\w.-]{0,64}:[^\s/]\S*(?=@\w)
+    | \b(?!req_)(?=[\w-]*[A-Z])(?=[\w-]*[a-z])(?=[\w-]*\d)[\w-]{20,} | \b(?:gsk_|hf_|xai-|r8_)\S+
     | (?P<name> \b(?:Bearer|Basic)\ (?=[\w+/=.~-]{12}) | (?i:key|token|secret|passw(?:or)?d|pwd|sig(?:nature)?)
-    (?:=|["']?:\ ?(?=\S*[\d"'])) ) [^\s&,;]+""",
+    (?:=|["']?:\ ?(?=\S*[\d"'])) | (?i:password|authorization):\ ?(?:Bearer\ |Basic\ )? ) [^\s&,;]+""",
     re.VERBOSE,
 )
 _OF_THE_ACCOUNT = re.compile(r"\w+://\S+|\b(?:org|proj|projects|user|acct)[-_/]\S*\d\S*|\S+@\S+|\d+(?:\.\d+){3}\S*")
+_OF_THE_REQUEST = re.compile(r"prompt|image|picture|photo|reference|ratio\b|size|length|too long", re.IGNORECASE)
+_OF_THE_BOT = re.compile(
+    r"\[key]|\w\.\w+:\d|api.?(key|base)|auth[oe]|passw|login|credential|account|project|organi[sz]ation|team\W?=|budget|billing"
+    r"|upstream|proxy|deployment",
+    re.IGNORECASE,
+)
 _NOT_FOR_PEOPLE = re.compile(r"""[{\[]\s*["'{]|Traceback|<html|<!doctype""", re.IGNORECASE)
 
 
@@ -124,7 +133,12 @@ class Fault(Exception):
 
 def for_anyone(cause: Cause, detail: str) -> str:
     """As much of a host's words as others than the bot's admins may read: why it declined what they asked for."""
-    return _OF_THE_ACCOUNT.sub("…", detail) if cause in (Cause.MODERATION, Cause.REJECTED) else ""
+    # Any 4xx with no other cause is a rejection, also one that is about the bot's account or the host's own machines.
+    is_about_them = _OF_THE_REQUEST.search(detail) and not (
+        _OF_THE_BOT.search(detail) or _OF_THE_ACCOUNT.search(detail)
+    )
+    is_declined = cause in (Cause.MODERATION, Cause.DECLINED) or (cause == Cause.REJECTED and is_about_them)
+    return _OF_THE_ACCOUNT.sub("…", detail) if is_declined else ""
 
 
 def raise_if_error(service: Service, error: object, key: str, used: Used | None = None) -> None:

@@ -35,6 +35,8 @@ async def back_up(source: Database, file: Path) -> None:
     _require(source)
     if file.exists():
         raise StoreError(f"{file} already exists and was left as it is: name a new file")
+    if not file.parent.is_dir():
+        raise StoreError(f"there is no folder {file.parent}")
     partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
     with explained():
         try:

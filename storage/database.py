@@ -51,6 +51,15 @@ def explained() -> Iterator[None]:
         raise StoreError(f"cannot use the database: {error.strerror}: {error.filename}") from None
 
 
+async def in_a_thread(work: Callable[[], Result]) -> Result:
+    """A cancel waits for it, so that the file is not closed under it."""
+    running = asyncio.ensure_future(asyncio.to_thread(work))
+    try:
+        return await asyncio.shield(running)
+    finally:
+        await asyncio.wait([running])
+
+
 class Database:
     def __init__(self, url: str) -> None:
         try:
@@ -110,7 +119,7 @@ class Database:
         async def attempt(_is_repeat: bool) -> Result:
             assert self.file
             async with self.committer.turn:
-                return await asyncio.to_thread(work, self.file)
+                return await in_a_thread(functools.partial(work, self.file))
 
         return await self._persist(attempt)
 

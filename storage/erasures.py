@@ -1,14 +1,18 @@
 """Deletes what `Chats.erase` has hidden, in steps so small that other chats do not notice, even on a full disk."""
 
 import asyncio
+import sqlite3
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from storage import space, tables
-from storage.database import Connection, Database, Queries, reads, writes
+from storage.committer import is_outage
+from storage.database import Connection, Database, Queries, in_a_thread, reads, writes
 from storage.sql import changes
+from storage.sweeping import Sweep
 from storage.tables import erasures
 
 BYTES_PER_ROW = 50_000  # of a long request
@@ -43,19 +47,27 @@ class Erasures(Queries):
         """False if a reader, such as a backup, stays in the way."""
         if not self.database.file:
             return True
-        swept: int | None = 0
-        tries_left = LAST_TRIES
-        while swept is not None and tries_left:
-            before = swept
-            if swept or await self._shrink():  # first, since that moves pages
-                swept = await self.database.on_the_file(partial(self._sweep, after=swept))
-            tries_left = tries_left - 1 if swept == before else LAST_TRIES
-            if swept is not None:
-                await asyncio.sleep(READER_SECONDS if swept == before else PAUSE_SECONDS)
-        return swept is None
+        for _try in range(LAST_TRIES):
+            if await self._shrink() and await self._sweep(self.database.file):  # in this order, since one moves pages
+                return True
+            await asyncio.sleep(READER_SECONDS)
+        return False
 
-    def _sweep(self, file: Path, after: int) -> int | None:
-        return space.sweep(file, self.database.descriptor, after)
+    async def _sweep(self, file: Path) -> bool:
+        database = self.database
+        try:
+            with closing(Sweep(file, database.descriptor)) as sweep:
+                async with database.committer.turn:
+                    if not await in_a_thread(sweep.begin):
+                        return False
+                while await in_a_thread(sweep.go_on):
+                    pass
+                async with database.committer.turn:
+                    return await in_a_thread(sweep.end)
+        except sqlite3.Error as error:
+            if not is_outage(error):
+                raise
+            return False
 
     async def _shrink(self) -> bool:
         """False if a reader is in the way."""

@@ -22,23 +22,27 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from storage.database import Connection, Queries, notes, reads, writes
+from storage.facts import BUDGET, PAUSE
 from storage.pictures import Picture, add_picture, copy_picture
-from storage.records import IDS_PER_DAY, IDS_PER_UPDATE, Draft, Json, Seat
+from storage.records import IDS_PER_DAY, IDS_PER_SECOND, IDS_PER_UPDATE, Draft, Json, Seat
 from storage.renders import (
     PAINTED,
     UNSENT,
     Billed,
     Delay,
     Delivery,
+    Finish,
     Order,
     Progress,
     Purchase,
     Render,
     RenderState,
+    SetPage,
+    Single,
 )
 from storage.seats import seat_row, select_draft
 from storage.sql import FINISHED, UNSETTLED, add_if_new, at, every, first, matching, put, unerased
-from storage.tables import drafts, purchases, renders, uncut
+from storage.tables import drafts, facts, purchases, renders, uncut
 from storage.usage import (
     Charge,
     Quota,
@@ -54,10 +58,13 @@ from storage.usage import (
 )
 
 EXCUSED_REFUSALS = 3  # a day for each person, of those that the host bills
+LONGEST_PAUSE = 600  # seconds; more means that the clock was set back
 OVER_BUDGET, RESTORED = "over_budget", "restored"  # the causes that the ledger gives by itself
 
 _COUNTS = renders.c.state.not_in([RenderState.FAILED, RenderState.CANCELLED]) | (renders.c.billed == Billed.COUNTED)
 _UNSENT = UNSETTLED & renders.c.state.in_(UNSENT)
+_PAUSE = sa.select(facts.c.value).where(facts.c.name == PAUSE)
+_OF_THE_USUAL_SIZE = [Single.name, SetPage.name, Finish.name]
 _AWAITED = (RenderState.SENT, RenderState.UNKNOWN)
 _QUEUE_ORDER = (renders.c.round, renders.c.id)
 _OF_DRAFT = (
@@ -70,10 +77,11 @@ _OF_DRAFT = (
 )
 _LAST_PAINTED = (
     renders.select()
-    .where(matching(renders, "model", "kind", "day"), renders.c.id > sa.bindparam("since"))
+    .where(matching(renders, "model", "day"), renders.c.id > sa.bindparam("since"))
+    .where(renders.c.kind.in_(sa.bindparam("kinds", expanding=True)))
     .where(renders.c.state.in_(PAINTED), renders.c.sent_at.is_not(None))
     .order_by(renders.c.id.desc())
-    .limit(1)
+    .limit(2)
 )
 
 
@@ -158,6 +166,10 @@ class Ledger(Queries):
 
         One that no longer fits the budget fails instead, and so does the rest of its purchase.
         """
+        if await _pause(db):
+            return None
+        # A write first, so that two processes cannot both count on the last of the budget.
+        await db.execute(facts.update().where(facts.c.name == BUDGET).values(value=facts.c.value))
         waiting = renders.select().where(UNSETTLED, renders.c.state == RenderState.APPROVED)
         head = waiting.where(renders.c.id == render_id) if render_id else waiting.order_by(*_QUEUE_ORDER).limit(1)
         while render := await first(db, Render.from_row, head.with_for_update()):
@@ -169,6 +181,20 @@ class Ledger(Queries):
                 return await _move(db, render.id, [RenderState.APPROVED], **sent)
             await _stop(db, renders.c.purchase_id == render.purchase_id, state=RenderState.FAILED, cause=OVER_BUDGET)
         return None
+
+    @reads
+    async def estimate(self, db: Connection, order: Order) -> float | None:
+        return await _estimate(db, order)
+
+    @notes
+    async def pause_for(self, db: Connection, seconds: float) -> None:
+        """No painter claims a render meanwhile."""
+        await put(db, facts, {"name": PAUSE, "value": str(time.time() + max(seconds, await _pause(db)))})
+
+    @reads
+    async def pause(self, db: Connection) -> float:
+        """Its seconds that are left."""
+        return await _pause(db)
 
     @notes
     async def put_back(self, db: Connection, render_id: int) -> None:
@@ -235,7 +261,7 @@ class Ledger(Queries):
     @notes
     async def refuse(self, db: Connection, render: Render, cause: str, detail: str, bill: Bill) -> None:
         """The host painted nothing, and billed for that."""
-        await correct_charge(db, render.id, **bill._asdict())
+        await _charge(db, render.id, bill)
         billed = Billed.EXCUSED if await count_refusal(db, render.seat) <= EXCUSED_REFUSALS else Billed.COUNTED
         await _end(db, render.id, state=RenderState.FAILED, cause=cause, detail=detail, billed=billed, picture_count=1)
 
@@ -345,6 +371,11 @@ async def _end(db: Connection, render_id: int, **outcome: object) -> Render | No
     return render
 
 
+async def _pause(db: Connection) -> float:
+    left = float(await db.scalar(_PAUSE) or 0) - time.time()
+    return left if 0 < left < LONGEST_PAUSE else 0
+
+
 async def _is_erased(db: Connection, render_id: int) -> bool:
     return not await db.scalar(sa.select(renders.c.id).where(renders.c.id == render_id))
 
@@ -367,14 +398,35 @@ async def _select_if_their_own(db: Connection, purchase: Purchase) -> None:
 
 
 async def _charge_for(db: Connection, render: Render) -> Charge:
-    """Its listed price, and as much more as the last one like it cost today, since a host may charge above its list."""
-    order, dollars = render.order, render.order.listed_dollars
-    alike = {"model": order.model, "kind": order.kind.name, "day": today(), "since": render.id - IDS_PER_DAY}
-    if dollars != 0 and (last := await first(db, Render.from_row, _LAST_PAINTED, alike)):
-        excess = (await charged_for(db, last.id) or 0) - (last.order.listed_dollars or 0)
-        if excess > 0:
-            dollars = (dollars or 0) + excess * order.picture_count / last.order.picture_count
+    order, dollars = render.order, await _estimate(db, render.order, render.purchase_id)
     return replace(Charge.of(render.seat, "image", order.kind.name, order.model, dollars), id=str(render.id))
+
+
+async def _estimate(db: Connection, order: Order, purchase_id: int | None = None) -> float | None:
+    """Its listed price, and as much more as those like it have just cost, since a host may charge above its list.
+
+    That takes one of its own purchase, or else both of the day's last two: one dear picture must not bar everyone.
+    """
+    dollars, kinds = (
+        order.listed_dollars,
+        _OF_THE_USUAL_SIZE if order.kind.name in _OF_THE_USUAL_SIZE else [order.kind.name],
+    )
+    alike = {
+        "model": order.model,
+        "kinds": kinds,
+        "day": today(),
+        "since": int(time.time()) * IDS_PER_SECOND - IDS_PER_DAY,
+    }
+    latest = await every(db, Render.from_row, _LAST_PAINTED, alike) if dollars != 0 else []
+    own = [each for each in latest if each.purchase_id == purchase_id]
+    if own or len(latest) == 2:
+        excesses = [
+            ((await charged_for(db, each.id) or 0) - (each.order.listed_dollars or 0)) / each.order.picture_count
+            for each in own or latest
+        ]
+        if min(excesses) > 0:
+            dollars = (dollars or 0) + min(excesses) * order.picture_count
+    return dollars
 
 
 async def _charge(db: Connection, render_id: int, bill: Bill | None) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from storage import sqlite, sweeping
+from storage import sqlite
 
 SMALLEST_STEP, LARGEST_STEP = 2**15, 4 * 2**20
 LONGEST_LOG = 64 * 2**20
@@ -69,14 +69,6 @@ def give_back(file: Path) -> bool | None:
         db.executescript(f"PRAGMA incremental_vacuum({max(1, step_bytes(file) // page_size)})")
         is_done = not can_shrink or not db.execute("PRAGMA freelist_count").fetchall()[0][0]
         return is_done if _empty_the_log(db) else None
-
-
-def sweep(file: Path, descriptor: int, after: int) -> int | None:
-    """One step of `sweeping.sweep`. It gets no further while a reader, such as a backup, needs the log."""
-    with _connected(file) as db:
-        _empty_the_log(db)
-        db.execute("BEGIN IMMEDIATE")
-        return after if _log_bytes(file) else sweeping.sweep(db, descriptor, after)
 
 
 def log_may_grow(file: Path) -> bool:

@@ -11,44 +11,79 @@ The layout is that of https://www.sqlite.org/fileformat2.html, which SQLite prom
 import os
 import sqlite3
 import struct
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
 
-STEP_SECONDS = 0.05
+PAGES_AT_ONCE = 2000
 _INTERIOR = (2, 5)  # the first byte of a page that has children, in an index and in a table
 _FIRST_TRUNK_AT = 32  # in the file's header
+_LOG_HEADER, _FRAME_HEADER = 32, 24
 
 Spans = Iterator[tuple[int, int]]
 Unused = Callable[[bytes], Spans]
 
 
-def sweep(db: sqlite3.Connection, descriptor: int, after: int) -> int | None:
-    """One step, from the page after that one. Gives the last page that it came to, or None at the end.
+class Sweep:
+    """One pass, in three stages. Only the first and the last keep writers waiting, and both are short.
 
-    The caller holds the write lock, with an empty log, so that the file is the whole database and stands still.
+    In between, an open read keeps the file still, so that others write only to the log. The last stage sweeps what they
+    wrote, since a page that they changed, or gave another number, has its old bytes again.
     """
-    [(size, version)] = db.execute("SELECT page_size, user_version FROM pragma_page_size, pragma_user_version")
-    roots = [root for (root,) in db.execute("SELECT rootpage FROM sqlite_master WHERE rootpage > 0")]
 
-    def read(number: int) -> bytes:
-        return os.pread(descriptor, size, (number - 1) * size)
+    def __init__(self, file: Path, descriptor: int) -> None:
+        self._log, self._descriptor = file.with_name(f"{file.name}-wal"), descriptor
+        self._db = sqlite3.connect(file, timeout=0.1, isolation_level=None, check_same_thread=False)
+        self._due: Iterator[tuple[int, Unused]] | None = None
 
-    began = time.monotonic()
-    pages: dict[int, Unused] = dict.fromkeys(_in_trees(read, roots), _beside_the_rows) | _free(read)
-    due = sorted((number for number in pages if number > after), reverse=True)
-    # The list is made anew for each step, since pages change hands in between. A step is worth at least that long.
-    ends_at = time.monotonic() + max(STEP_SECONDS, time.monotonic() - began)
-    while due:
-        page = read(after := due.pop())
-        for start, end in pages[after](page):
-            if page.count(0, start, end) < end - start:
-                os.pwrite(descriptor, bytes(end - start), (after - 1) * size + start)
-        if time.monotonic() > ends_at:
-            break
-    os.fsync(descriptor)
-    # A commit makes other connections drop the pages that they hold, or their next write would put the bytes back.
-    db.execute(f"PRAGMA user_version={version}")
-    return after if due else None
+    def begin(self) -> bool:
+        """False if a reader, such as a backup, is in the way. So it is for `end`."""
+        return self._hold("BEGIN")
+
+    def go_on(self) -> bool:
+        """False once it has been through the file."""
+        self._due = self._due or iter(sorted(self._pages().items()))
+        some = list(islice(self._due, PAGES_AT_ONCE))
+        self._zero(some)
+        return bool(some)
+
+    def end(self) -> bool:
+        with self._log.open("rb") as log:
+            frames = range(_LOG_HEADER, self._log.stat().st_size, _FRAME_HEADER + self._size)
+            written = {int.from_bytes(os.pread(log.fileno(), 4, at)) for at in frames}
+        self._db.rollback()
+        if not self._hold("BEGIN IMMEDIATE"):
+            return False
+        self._zero((number, unused) for number, unused in self._pages().items() if number in written)
+        # A commit makes other connections drop the pages that they hold, or their next write would put the bytes back.
+        [(version,)] = self._db.execute("PRAGMA user_version")
+        self._db.execute(f"PRAGMA user_version={version}")
+        self._db.commit()
+        return True
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _hold(self, begin: str) -> bool:
+        """True if the log is empty, so that the file is the whole database, and stands still."""
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        self._db.execute(begin)
+        [(self._size,)] = self._db.execute("PRAGMA page_size")
+        self._roots = [root for (root,) in self._db.execute("SELECT rootpage FROM sqlite_master WHERE rootpage > 0")]
+        return not self._log.stat().st_size
+
+    def _pages(self) -> dict[int, Unused]:
+        return dict.fromkeys(_in_trees(self._read, self._roots), _beside_the_rows) | _free(self._read)
+
+    def _read(self, number: int) -> bytes:
+        return os.pread(self._descriptor, self._size, (number - 1) * self._size)
+
+    def _zero(self, pages: Iterable[tuple[int, Unused]]) -> None:
+        for number, unused in pages:
+            for start, end in unused(page := self._read(number)):
+                if page.count(0, start, end) < end - start:
+                    os.pwrite(self._descriptor, bytes(end - start), (number - 1) * self._size + start)
+        os.fsync(self._descriptor)
 
 
 def _in_trees(read: Callable[[int], bytes], roots: list[int]) -> Iterator[int]:

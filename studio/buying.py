@@ -159,7 +159,12 @@ async def pictures_left(studio: Studio, seat: Seat, quota: Quota) -> int:
     used = await studio.store.usage.pictures_today(seat)
     left = min(limit - used[scope] for scope, limit in quota.items())
     if (budget := studio.rules.daily_budget) is not None and (price := studio.rules.picture_price.picture):
-        left = min(left, int(round((budget - await studio.store.charges.spent_today()) / price, 6)))
+        if (spent := await studio.store.charges.spent_today()) > budget / 2:  # only then is it worth the queries
+            price = (
+                await studio.store.ledger.estimate(Order(0, model=studio.rules.image_model, price={"picture": price}))
+                or price
+            )
+        left = min(left, int(round((budget - spent) / price, 6)))
     return max(0, left)
 
 

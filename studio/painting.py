@@ -29,8 +29,9 @@ OnPainted = Callable[[Render, Picture], None]
 
 LINK_SECONDS = 3600
 STRAGGLER_SECONDS = 60  # after which the pictures that can be had go on without the rest
-TURNED_DOWN = (Cause.REJECTED, Cause.MODERATION, Cause.NO_EDITS, Cause.FORBIDDEN)
+TURNED_DOWN = (Cause.REJECTED, Cause.DECLINED, Cause.MODERATION, Cause.NO_EDITS, Cause.FORBIDDEN)
 LINKS_AT_ONCE = 4
+IDLE_SECONDS = 10
 RATE_LIMIT_WAITS = (1, 3)  # where the host names none. A render is put back as many times
 FIRST_TRY_SECONDS, LINK_WAIT_SECONDS = 10, 3
 
@@ -39,23 +40,17 @@ class Painter:
     def __init__(self, store: Store, model: ImageModel, on_painted: OnPainted | None = None) -> None:
         """`on_painted` hears of a picture before it is stored."""
         self._store, self._ledger, self._model, self._on_painted = store, store.ledger, model, on_painted
-        self._resumes_at = 0.0
         self._times_put_back = Counter[int]()
-
-    @property
-    def pause(self) -> float:
-        """Seconds for which the host has asked to be sent nothing."""
-        return max(0, self._resumes_at - time.monotonic())
 
     async def take(self, render_id: int, budget: float | None) -> None:
         """Paints that render, unless another painter has it."""
         while True:
-            while self.pause:
-                await asyncio.sleep(self.pause)
-            if not (render := await self._ledger.claim(render_id, budget)):
-                return
-            await self.paint(render)
-            if render_id not in self._times_put_back:
+            await asyncio.sleep(await self._ledger.pause())
+            if render := await self._ledger.claim(render_id, budget):
+                await self.paint(render)
+                if render_id not in self._times_put_back:
+                    return
+            elif not await self._ledger.pause():
                 return
 
     async def paint(self, render: Render) -> None:
@@ -75,7 +70,7 @@ class Painter:
                 try:
                     await self._send_either(render, *asked)
                 except Fault as fault:
-                    if not self._pauses_for(fault, times_put_back):
+                    if not await self._pauses_for(fault, times_put_back):
                         raise
                     self._times_put_back[render.id] = times_put_back + 1
                     await self._ledger.put_back(render.id)
@@ -136,12 +131,12 @@ class Painter:
             return [replace(asked, prompt=f"{MATCH}\n\n{asked.prompt}", references=[*anchor, *asked.references]), asked]
         return [asked]
 
-    def _pauses_for(self, fault: Fault, times_put_back: int) -> bool:
+    async def _pauses_for(self, fault: Fault, times_put_back: int) -> bool:
         """Whether the render is to wait out a rate limit. The host's other renders wait even if it is not."""
         if fault.cause != Cause.RATE_LIMIT or fault.used.is_billable or (fault.retry_after or 0) > LONGEST_WAIT:
             return False
         usual = RATE_LIMIT_WAITS[times_put_back:]
-        self._resumes_at = time.monotonic() + max(self.pause, fault.retry_after or next(iter(usual), 0))
+        await self._ledger.pause_for(fault.retry_after or next(iter(usual), 0))
         return bool(usual)
 
     async def _send_either(self, render: Render, asked: ImageRequest, unanchored: ImageRequest | None = None) -> None:
@@ -224,7 +219,7 @@ class LocalPainting:
 
     async def _serve(self) -> None:
         while True:
-            is_paused = self._painter.pause
+            pause = await self._store.ledger.pause()
             filling = self.renders.spawn(self._fill_slots())
             try:
                 await asyncio.shield(filling)  # so that a stop cannot fall between a claim and its request
@@ -233,12 +228,12 @@ class LocalPainting:
                     filling.cancel()
             await self._report_the_abandoned()
             self._on_change()
-            await rung(self._bell, or_after=self._painter.pause if is_paused else 10)
+            await rung(self._bell, or_after=pause or IDLE_SECONDS)
 
     async def _fill_slots(self) -> None:
-        while len(self._under_way) < self._concurrency and not self._painter.pause:
-            if not (render := await self._store.ledger.claim(budget=self._budget)):
-                return
+        while len(self._under_way) < self._concurrency and (
+            render := await self._store.ledger.claim(None, self._budget)
+        ):
             self._under_way.add(render.id)
             self.renders.spawn(self._paint(render))
 

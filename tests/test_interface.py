@@ -42,7 +42,7 @@ STORED_KINDS = {
     Billed: "excused counted",
     Cause: """bad_key no_balance forbidden no_such_model moderation rejected rate_limit unreachable timeout server_error
         cut_off empty malformed too_large too_long download_failed interrupted own_mistake no_route no_edits
-        data_policy over_budget restored""",
+        data_policy declined over_budget restored""",
 }
 PURPOSES = {
     "illustrate": "",

@@ -5,9 +5,10 @@ import json
 import logging
 import time
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from bot import advice, clients
@@ -224,9 +225,8 @@ class _Drawing:
             await self.own.settle(render)
             cost = "It cost nothing." if render.state == RenderState.FAILED else "It may have been billed."
             if render.outcome.billed:
-                cost = (
-                    f"The host billed that: {advice.cost_in_words(await self.own.store.charges.for_render(render.id))}."
-                )
+                billed = await self.own.store.charges.for_render(render.id)
+                cost = f"The host billed that: {advice.cost_in_words(billed)}."
             raise SetupError(f"{advice.on_a_fault(self.settings, fault_of(render))} {cost}")
         try:
             path = await saving.save(self.own.store, render, self.options.output)
@@ -244,7 +244,7 @@ class _Drawing:
         async with aclosing(clients.image_model(self.settings)) as model:
             painter = Painter(store, model)
             painting = asyncio.create_task(painter.take(bought.id, self.settings.daily_budget))
-            await _outlasting_one_ctrl_c(painting, painter)
+            await _outlasting_one_ctrl_c(painting, partial(store.ledger.get, runs.OWNER, bought.id))
             gives_up_at = time.monotonic() + LINK_SECONDS
             while True:
                 render = await store.ledger.get(runs.OWNER, bought.id) or bought
@@ -254,11 +254,11 @@ class _Drawing:
                 await painter.try_link(render, render.progress.link)
 
 
-async def _outlasting_one_ctrl_c(painting: asyncio.Task[None], painter: Painter) -> None:
+async def _outlasting_one_ctrl_c(painting: asyncio.Task[None], look_up: Callable[[], Awaitable[Render | None]]) -> None:
     try:
         await asyncio.shield(painting)
     except asyncio.CancelledError:
-        if painter.pause and painting.cancel():  # it only waits out a rate limit
+        if (now := await look_up()) and now.state == RenderState.APPROVED and painting.cancel():  # after a rate limit
             raise
         console.show(f"It is already sent, so it has {STOP_SECONDS} seconds to come. Ctrl-C again gives it up.")
         await asyncio.wait([painting], timeout=STOP_SECONDS)

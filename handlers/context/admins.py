@@ -14,6 +14,7 @@ from providers.faults import Cause, Fault, Service, for_anyone
 from storage.records import Seat
 from storage.store import Store
 from storage.usage import today
+from studio.budget import WARNING_SHARE
 from studio.concurrency import Tasks, Window
 from studio.core import Owner
 from studio.language import ENGLISH
@@ -40,18 +41,18 @@ class Admins(Owner):
         self._store, self._messenger, self._tasks, self._settings_instead = store, messenger, tasks, settings_instead
         self._sound_services = set[Service]()
         self._mended = set[str]()  # troubles whose end is already recorded
-        self._passed_on = Window(1, 3600)
+        self._passed_on, self._repeats = Window(5, 3600), Window(1, 3600)
 
     def note_fault(self, fault: Fault, chat_id: int) -> None:
         """Tells of a fault that only an admin can mend, and not again until the service has worked.
 
-        Of any other, it passes on the host's words that the chat was not shown, once an hour for each cause.
+        Of any other, it passes on the host's words that the chat was not shown, for five different faults an hour.
         """
         service, cause = fault.service, fault.cause
         self.faults[f"{service}_{cause}"] += 1
         if cause not in _SETTING_AT_FAULT:
             is_unheard = self.ids - {chat_id} and fault.detail != for_anyone(cause, fault.detail)
-            if is_unheard and self._passed_on.admits((service, cause)):
+            if is_unheard and self._repeats.admits(fault.detail) and self._passed_on.admits(None):
                 self._tasks.spawn(self._pass_on(fault, chat_id))
             return
         # The speech model is on the image host, which may simply not transcribe.
@@ -91,6 +92,19 @@ class Admins(Owner):
             return text.format(spent=dollars(spent), budget=dollars(budget))
 
         self.note_trouble(f"budget:{today()}:{budget}", words)
+
+    def note_unaffordable(self, spent: float, budget: float) -> None:
+        def words() -> str:
+            text = _(
+                "⚠️ Something that was asked for did not fit today's budget of {budget}, of which {spent} is spent. "
+                "/usage shows who spent it, and DAILY_BUDGET sets it."
+            )
+            return text.format(spent=dollars(spent), budget=dollars(budget))
+
+        if spent >= round(budget * WARNING_SHARE, 9):
+            self.note_low_budget(spent, budget)
+        else:
+            self.note_trouble(f"unaffordable:{today()}:{budget}", words)
 
     def note_trouble(self, trouble: str, words: Callable[[], str]) -> None:
         """Tells of it, and not again until `note_mended`."""

@@ -75,7 +75,7 @@ class Courier:
         app.studio.budget.note_change()
         for render in (each for each in together if not each.delivery.told):
             if render.outcome.cause == Cause.OVER_BUDGET:
-                app.admins.note_low_budget(await app.store.charges.spent_today(), app.rules.daily_budget or 0)
+                app.admins.note_unaffordable(await app.store.charges.spent_today(), app.rules.daily_budget or 0)
             elif render.state != RenderState.STORED:
                 app.admins.note_fault(fault_of(render), render.chat_id)
             elif render.progress.sent_at:
@@ -107,7 +107,7 @@ class Courier:
     async def _notice_stalls(self, unsettled: Sequence[Render]) -> None:
         """Renders that wait while nothing is being painted, as when no painter runs."""
         waiting, now = [render for render in unsettled if render.state == RenderState.APPROVED], time.monotonic()
-        is_painting = any(map(_shows_a_painter, unsettled))
+        is_painting = any(map(_shows_a_painter, unsettled)) or bool(waiting and await self._ledger.pause())
         since = {} if is_painting else {render.id: self._unattended_since.get(render.id, now) for render in waiting}
         self._unattended_since = since
         if is_painting:
@@ -123,8 +123,6 @@ class Courier:
 
 def _shows_a_painter(render: Render) -> bool:
     """A page that is painted stays untold for as long as the rest of its set waits."""
-    if render.state == RenderState.APPROVED:
-        return render.progress.delay == Delay.RATE_LIMIT
     is_latest_news = render.state == RenderState.SENT or not isinstance(render.kind, SetPage)
     return bool(render.progress.sent_at and not render.progress.link and not render.delivery.told and is_latest_news)
 

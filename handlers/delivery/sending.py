@@ -9,7 +9,7 @@ from markupsafe import escape
 from telegram import Message
 
 from handlers.context.app import App
-from handlers.ui.catalogue import _, speak
+from handlers.ui.catalogue import _, ngettext, speak
 from handlers.ui.causes import when_the_day_ends, why_it_failed
 from handlers.ui.messenger import Address, Content, ShutOut, Unconfirmed, Undeliverable
 from handlers.ui.pacer import Rank
@@ -117,10 +117,8 @@ async def _send_sheet(app: App, draft: Draft, untold: Sequence[Render]) -> None:
     missing = lines(shortfall if len(sketch_ids) < SKETCHES else None, _why_some_failed(app, renders))
     buttons = sheet_keyboard(first, sketch_ids, app.rules.sketches_count_as, is_rough=is_rough)
     caption = Content(paragraphs(advice, missing, await _count_left(app, first)), buttons)
-    address, barred = (
-        _address_of(first),
-        _("⚠️ The sketches are ready, but I may not send photos here. /export has them."),
-    )
+    address = _address_of(first)
+    barred = _("⚠️ The sketches are ready, but I may not send photos here. /export has them.")
     async with app.messenger.room_for_photos(first.chat_id):
         sheet = await app.studio.small_copies.sheet_of(sketch_ids, draft.request.ratio)
         as_a_photo = partial(app.messenger.send_photo, address, sheet, caption, rank=Rank.CARD)
@@ -142,8 +140,9 @@ async def _send_set(app: App, plan_id: int, plan: Plan, together: Sequence[Rende
     painted = await app.store.ledger.painted_pages(plan_id)
     missing = [str(number) for number in plan.by_number if number not in painted]
     is_barred = any(render.state == RenderState.UNDELIVERABLE for render in painted.values())
+    not_painted = ngettext("Not painted: page {numbers}.", "Not painted: pages {numbers}.", len(missing))
     troubles = lines(
-        _("Not painted: page {numbers}.").format(numbers=", ".join(missing)) if missing else None,
+        not_painted.format(numbers=", ".join(missing)) if missing else None,
         _why_some_failed(app, together),
         _("⚠️ I may not send photos here. Files and PDF have the pictures.") if is_barred else None,
     )
@@ -172,9 +171,8 @@ async def _send_album(app: App, pages: Sequence[tuple[Render, Content]]) -> None
         else:
             where = ({"message_id": each.message_id, "file_id": each.photo[-1].file_id} for each in sent)
             shown = dict(zip(photos, where, strict=True))
-    await _mark_told(
-        app, [page.shown_as(**shown[page.id]) for page, _caption in pages if page.id in shown], was_shown=True
-    )
+    in_the_album = [page.shown_as(**shown[page.id]) for page, _caption in pages if page.id in shown]
+    await _mark_told(app, in_the_album, was_shown=True)
     for page, caption in pages:
         if page.id not in shown:
             file = None

@@ -80,9 +80,11 @@ class Dispatcher:
         except TooFast as notice:
             await self._refuse_sparingly(visit, notice.text, "minute")
         except Spent as spent:
+            text = why_it_is_spent(spent)
             if spent.scope == "budget":
-                self._app.admins.note_low_budget(spent.used, spent.limit)
-            await self._refuse_sparingly(visit, why_it_is_spent(spent), spent.scope)
+                self._app.admins.note_unaffordable(spent.used, spent.limit)
+                text += f"\n{await self._app.pictures_left(visit.seat)}"  # fewer may still fit
+            await self._refuse_sparingly(visit, text, spent.scope)
         except Notice as notice:
             await visit.refuse(notice.text)
 

@@ -55,10 +55,9 @@ class Guard:
         if self._admits(visit.seat):
             self._note_names(visit)
             return True
-        has_data = visit.seat.is_private and await visit.store.chats.has_data(visit.seat.chat_id)
-        if outlasts_access and (
-            has_data or (visit.seat.is_private and visit.seat.person_id in visit.store.access.decisions)
-        ):
+        seat, is_denied = visit.seat, visit.store.access.decisions.get(visit.seat.person_id) is False
+        has_data = (seat.is_private or not is_denied) and await visit.store.chats.has_data(seat.chat_id)
+        if outlasts_access and (has_data or (seat.is_private and is_denied)):
             return True
         await self._turn_away(visit, remark, _("/forget still erases what I hold of this chat.") if has_data else "")
         return False

@@ -79,9 +79,8 @@ async def invite(visit: MessageVisit) -> None:
         try:
             await visit.app.messenger.send(Address(visit.seat.person_id), Content(text))
         except Undeliverable:
-            raise Notice(
-                _("An invitation goes only to you. Open @{bot}, and send /invite there.").format(bot=visit.app.username)
-            ) from None
+            advice = _("An invitation goes only to you. Open @{bot}, and send /invite there.")
+            raise Notice(advice.format(bot=visit.app.username)) from None
         text = _("I have sent you the invitation in private.")
     await visit.say(text)
 

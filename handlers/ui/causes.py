@@ -32,10 +32,11 @@ _CAUSES = {
         "The bot's admin must choose another model, or change the privacy settings at the host."
     ),
     Cause.MODERATION: N_("{model} refused this under its content safety rules. Other words may pass."),
+    Cause.DECLINED: N_("{model} declined to paint this. Other words may pass."),
     Cause.REJECTED: N_("{model} rejected the request."),
     Cause.NO_ROUTE: N_("{model} is not at the address that this bot is set to use. The bot's admin has to mend that."),
     Cause.NO_EDITS: N_("{model} cannot retouch, or work from these photos."),
-    Cause.RATE_LIMIT: N_("{model} is busy and has hit its rate limit. Give it a minute."),
+    Cause.RATE_LIMIT: N_("{model} is busy and has hit its rate limit. Try again later."),
     Cause.UNREACHABLE: N_("{model} could not be reached."),
     Cause.TIMEOUT: N_("{model} took too long and timed out."),
     Cause.SERVER_ERROR: N_("{model} had a server error or is overloaded."),

@@ -48,10 +48,9 @@ class _Usage(BaseModel):
         read, thought = self.read or 0, self.thought or 0
         answered = self.answered or sum(each.count or 0 for each in self.by_modality or ())
         written = max(answered + thought, (self.total or 0) - read)
-        if self.by_modality:
-            painted = sum(each.count or 0 for each in self.by_modality if each.modality == "IMAGE")
-        else:
-            painted = answered or written - thought if has_a_picture else 0
+        painted = sum(each.count or 0 for each in self.by_modality or () if each.modality == "IMAGE")
+        if has_a_picture and not painted:
+            painted = answered or written - thought
         if has_a_picture and not written:  # its count leaves the picture out, so the listed price is nearer
             return Used()
         return Used(input_tokens=read, output_tokens=written, text_tokens=max(0, written - painted))
@@ -116,7 +115,7 @@ class Gemini(ImageApi):
             return Found([Image(b64_json=picture)], used)
         raise_if_error(Service.IMAGE, read.error, self.key, used)
         said = read.finish_message or read.block_message or " ".join(part.text or "" for part in answer)
-        cause = Cause.MODERATION if is_blocked else Cause.REJECTED if is_refused or said.strip() else Cause.EMPTY
+        cause = Cause.MODERATION if is_blocked else Cause.DECLINED if is_refused or said.strip() else Cause.EMPTY
         raise Fault(Service.IMAGE, cause, detail_of(said, self.key), used=used)
 
     def bytes_for_each(self, references: int) -> int:

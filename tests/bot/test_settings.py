@@ -223,3 +223,10 @@ async def test_the_model_settings_reach_the_requests(idle_bot, approved, ann, mo
     [written], [painted] = models.chat.calls, models.images.calls
     assert (written.body["model"], written.body["top_p"]) == ("poet", 0.5)
     assert painted.body == {"model": "gpt-image-2.6-sunburst", "size": "1536x864", "prompt": f"As is: {written.reply}"}
+
+
+@pytest.mark.parametrize("name", ["DAILY_BUGET", "MONTHLY_BUDGET"])
+def test_a_misspelt_limit_does_not_give_way_to_the_default(tmp_path, name):
+    (tmp_path / ".env").write_text(f"{name}=1")
+    with pytest.raises(SetupError, match=f"{name}: is no setting"):
+        Settings.load()

@@ -107,6 +107,8 @@ async def test_a_reply_is_capped_as_far_as_the_host_lets_it_be(model, models, re
         {name: each for name, each in call.body.items() if "max_" in name} for call in models.chat.calls
     )
     assert (first, last) == ({"max_tokens": 4096}, then)
+    await model.complete(ASKED)
+    assert 4096 in models.chat.calls[-1].body.values()
 
 
 async def test_a_rate_limit_that_names_its_wait_is_waited_out(model, models):

@@ -152,6 +152,8 @@ async def test_a_wait_is_read_wherever_the_host_names_it(fault_of, words, header
         "cannot reach it with Authorization: Bearer hunter2hunter2",
         "cannot reach it with password='hunter2'",
         "cannot reach it, api_key: hunter2",
+        "cannot reach it with gsk_hunter2 or Zx9hunter2Zx9hunter2Zx9",
+        "cannot reach it, Authorization: hunter2",
     ],
 )
 async def test_a_hosts_words_hold_no_credential(fault_of, words):

@@ -182,10 +182,10 @@ async def test_geminis_picture_is_found_wherever_it_is(start, approve, ann, mode
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ({"candidates": [{"finishReason": "NO_IMAGE", "content": {"parts": None}}]}, "rejected"),
+        ({"candidates": [{"finishReason": "NO_IMAGE", "content": {"parts": None}}]}, "declined"),
         ({"candidates": [{"finishReason": "IMAGE_OTHER", "finishMessage": "Try other words."}]}, "Try other words."),
         ({"candidates": [{"finishReason": "IMAGE_SAFETY"}]}, "safety rules"),
-        ({"candidates": [{"finishReason": "NO_IMAGE", "content": {}}]}, "rejected"),
+        ({"candidates": [{"finishReason": "NO_IMAGE", "content": {}}]}, "declined"),
         ({"promptFeedback": {"blockReason": "OTHER"}}, "safety rules"),
         ({"candidates": [{"finishReason": "STOP", "content": {"parts": [{"text": "I <won't>."}]}}]}, "I <won't>."),
     ],

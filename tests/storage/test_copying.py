@@ -75,7 +75,7 @@ async def test_a_backup_never_overwrites_a_file(bot):
 
 
 async def test_a_backup_into_a_missing_folder_says_so(bot):
-    with pytest.raises(StoreError, match=r"No such file or directory.*nowhere"):
+    with pytest.raises(StoreError, match="no folder nowhere"):
         await back_up(bot.settings["DATABASE_URL"], "nowhere/saved.db")
 
 

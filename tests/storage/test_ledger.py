@@ -10,6 +10,7 @@ import pytest
 
 from storage import ledger, usage
 from storage.database import Database
+from storage.facts import BUDGET
 from storage.ledger import Bill
 from storage.pictures import Picture
 from storage.records import IDS_PER_UPDATE, Draft, Prompt, Request, Seat
@@ -252,3 +253,13 @@ async def test_a_press_that_is_handled_late_leaves_a_newer_draft_current(store):
     late = Purchase(id=pressed_at, **vars(seat), draft_id=older, once="late")
     assert await store.ledger.buy(late, [Order(older)], Delivery(), quota={})
     assert (await store.seats.get(seat)).draft_id == newer
+
+
+async def test_two_processes_cannot_both_claim_the_last_of_the_budget(store, database_url):
+    await store.facts.set(BUDGET, "1")
+    order = Order(await new_draft(store, SEATS[0]), price={"picture": 0.6})
+    waiting = [render for once in "ab" for render in await buy(store, SEATS[0], [order], once)]
+    async with aclosing(Database(database_url)) as database:
+        painters = zip((store, Store(database)), waiting, strict=True)
+        claims = await asyncio.gather(*(each.ledger.claim(render.id, budget=1) for each, render in painters))
+    assert claims.count(None) == 1

@@ -82,16 +82,40 @@ async def test_a_sweep_in_many_steps_beside_writers_harms_nothing_and_goes_on_af
     for chat_id in range(1, 17):
         await store.chats.erase(chat_id, store.inbox.next_id())
     with monkeypatch.context() as patch:
-        patch.setattr(sweeping, "sweep", lambda *_arguments: 1 / 0)
+        patch.setattr(sweeping.Sweep, "end", lambda *_arguments: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             await store.erasures.finish()
 
-    monkeypatch.setattr(sweeping, "STEP_SECONDS", 0)
+    monkeypatch.setattr(sweeping, "PAGES_AT_ONCE", 3)
     await asyncio.gather(Store(store.database).erasures.finish(), talk(store, 17, chance, 20))
     await talk(store, 17, chance, 20)
     assert chats_on_disk() == set(range(17, 25))
     assert (ask("PRAGMA integrity_check"), ask("SELECT * FROM erasures")) == ([("ok",)], [])
     assert ask("SELECT * FROM drafts WHERE chat_id = 24") == kept
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_pages_that_are_rewritten_or_renumbered_during_a_sweep_are_swept_too(monkeypatch, seed):
+    def rewrite(count):
+        for _each in range(count):
+            db.execute("REPLACE INTO notes VALUES (?, ?)", (chance.randrange(600), "kept " * chance.randint(1, 150)))
+
+    monkeypatch.setattr(sweeping, "PAGES_AT_ONCE", 5)
+    chance = random.Random(seed)
+    with closing(sqlite3.connect("inkbot.db", isolation_level=None)) as db, Path("inkbot.db").open("r+b") as file:
+        db.executescript("PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON; PRAGMA synchronous=OFF")
+        db.execute("CREATE TABLE notes (id INTEGER PRIMARY KEY, text)")
+        for key in chance.sample(range(600), 600):
+            db.execute("INSERT INTO notes VALUES (?, ?)", (key, chance.choice(["kept ", "kept ", "quince1x "]) * 30))
+        db.execute("DELETE FROM notes WHERE text LIKE 'quince%'")
+        with closing(sweeping.Sweep(Path("inkbot.db"), file.fileno())) as sweep:
+            assert sweep.begin()
+            rewrite(20)
+            while sweep.go_on():
+                rewrite(10)
+            assert sweep.end()
+        rewrite(50)
+        assert not chats_on_disk() and db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
 @pytest.mark.parametrize("earlier", ["schema-0001.db", "schema-0007.db"])

@@ -180,7 +180,7 @@ async def test_the_admins_hear_when_a_picture_no_longer_fits_though_much_is_left
     assert not admin.chat.bot_messages
     assert ann.chat.pictures[0].text == "0 pictures left today"
     assert USED_UP in await buy(ann)
-    await admin.chat.next_saying("$0.40 of today's budget of $0.70")
+    await admin.chat.next_saying("budget of $0.70, of which $0.40 is spent")
 
 
 async def test_a_day_has_a_ceiling_unless_it_is_off(idle_bot, ann, buy):
@@ -225,7 +225,7 @@ async def test_pages_that_no_longer_fit_are_withdrawn_and_say_why(idle_bot, stag
     ann.press(await ann.chat.next_with("Approve 6"), "Approve")
     closing = await ann.chat.next_with("Retry 3")
 
-    assert USED_UP in closing.text
+    assert USED_UP in closing.text and "0 pictures left" in closing.text
     assert sorted(row.dollars for row in await charged() if row.service == "image") == [0, 0, 0, 0.3, 0.3, 0.3]
     assert await admin.chat.next_saying("of today's budget")
 
@@ -271,7 +271,7 @@ async def test_a_rate_limit_holds_up_the_hosts_other_renders_and_a_restart_loses
     ann.press(picture, "Again")
     await until(lambda: "asked me to wait" in cards[0][1].text)
     await bot.restart()
-    assert "18 pictures left" in (await ann.chat.next_picture()).text
+    assert "18 pictures left" in (await ann.chat.next_picture(timeout=120)).text
 
 
 async def test_a_restored_backup_buys_nothing_until_a_person_asks(idle_bot, ann, models, apps, at_rest, card_for):
@@ -293,3 +293,33 @@ async def test_a_restored_backup_buys_nothing_until_a_person_asks(idle_bot, ann,
     assert len(models.images.calls) == 2 and "an earlier approval bought nothing" in ann.chat.transcript
     ann.press(closing, "Retry 3")
     await ann.chat.next_saying("4 of 4")
+
+
+async def test_one_dear_picture_bars_nobody_and_two_raise_the_estimate(idle_bot, stage, ann, ben, models, buy):
+    await idle_bot.start(**stage.preset("openrouter"), DAILY_BUDGET="1", VISION_MODEL="")
+    for person, cost in ((ann, 0.55), (ben, 0.3)):
+        models.images.script(
+            Reply(body={"data": [{"b64_json": b64encode(swatch(1)).decode()}], "usage": {"cost": cost}})
+        )
+        assert USED_UP not in await buy(person)
+    assert USED_UP in await buy(ann)
+
+
+async def test_a_billed_refusal_of_unknown_price_keeps_its_reservation(idle_bot, stage, ann, models, buy, charged):
+    await idle_bot.start(**stage.preset("gemini"), PRICES='{"gemini-nano-banana-2.1": {"picture": 0.04}}')
+    models.images.script(
+        Reply(body={"candidates": [{"finishReason": "NO_IMAGE"}], "usageMetadata": {"promptTokenCount": 9}})
+    )
+    await buy(ann)
+    assert [row.dollars for row in await charged()] == [0.04]
+
+
+async def test_a_rate_limit_is_not_taken_for_a_missing_painter(bot, admin, ann, ben, models, card_for):
+    first, second = await card_for(ann, "/exact a crane"), await card_for(ben, "/exact a carp")
+    models.images.script(Reply.error(429, "Please try again in 100s."))
+    ann.press(first, "Approve")
+    await until(lambda: "asked me to wait" in first.text)
+    await ben.press(second, "Approve")
+    assert "withdrawn" in (await ann.chat.answer_to(ann.say("/cancel"))).text
+    await ben.chat.next_picture(timeout=120)
+    assert not admin.chat.bot_messages

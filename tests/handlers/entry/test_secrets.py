@@ -20,10 +20,24 @@ async def test_a_hosts_words_go_to_the_admins_and_a_group_gets_the_cause(
         in_group.press(await in_group.card(), "Approve")
     notice = await in_group.next_with("Retry")
 
-    assert ("cannot reach" in notice.text) == (status == 400)
-    assert "Xy12" not in notice.text and "10.0.0.7" not in notice.text
+    assert "cannot reach" not in notice.text
     assert "10.0.0.7" in (await admin.chat.next_saying("org-Xy12")).text
     assert "hunter2" not in admin.chat.transcript + caplog.text
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        ("A ratio of 16:9 is too wide for a portrait.", "A ratio of 16:9 is too wide for a portrait."),
+        ("Flagged for user_12. See https://host/rules", "Flagged for … See …"),
+        ("No route to gpu-box.corp.internal:4000", ""),
+        ("User location is not supported for the API use.", ""),
+        ("Budget has been exceeded! Max budget: 50", ""),
+    ],
+)
+async def test_others_read_only_why_it_declined_their_request(bot, ann, models, answer_for, words, shown):
+    models.chat.script(Reply.error(400, words))
+    assert (await answer_for(ann, "a crane")).splitlines()[1:-1] == shown.splitlines()
 
 
 async def test_an_admin_reads_them_once_in_their_own_chat(bot, admin, models, answer_for):
@@ -67,6 +81,15 @@ async def test_someone_who_is_shut_out_may_still_erase_their_chat(
     ann.press(question, "Yes, erase")
     await ann.chat.next_saying("Erased")
     assert not await apps[-1].store.chats.has_data(ann.id)
+
+
+async def test_a_denied_groups_admin_may_still_erase_it(in_group, admin, ben, answer_for):
+    await in_group.card("a crane")
+    await answer_for(admin, "/deny -1001")
+    assert "Only this group's admins" in await answer_for(ben, "/forget@ink_sandbox_bot", in_group.chat)
+    in_group.say("/forget")
+    in_group.press(await in_group.next_with("Yes, erase"), "Yes, erase")
+    assert await in_group.next_saying("Erased")
 
 
 async def test_a_stranger_has_nothing_to_forget(bot, telegram, answer_for):

@@ -57,7 +57,7 @@ def used(apps, at_rest):
 
 
 async def files_of(place, done):
-    place.press(done, "📦 Files")
+    await place.choose(done, "📦 Files")
     sent = (await place.chat.next_document()).file
     with zipfile.ZipFile(io.BytesIO(sent.data)) as archive:
         return sent.name, {name: archive.read(name) for name in archive.namelist()}
