@@ -80,7 +80,7 @@ async def check_vision(settings: StudioSettings) -> str:
     assert model
     async with aclosing(model):
         try:
-            await model.complete(messages.check_picture(["a blank sheet"], "English", blank.getvalue()), as_json=True)
+            await model.complete(messages.check_picture("a blank sheet", "English", blank.getvalue()), as_json=True)
         except Fault as fault:
             if fault.cause not in (Cause.REJECTED, Cause.NO_SUCH_MODEL, Cause.NO_ROUTE, Cause.SERVER_ERROR):
                 raise explained(settings, "CHAT", fault) from None

@@ -14,7 +14,7 @@ from telegram import Update
 
 from handlers.context.app import App
 from handlers.context.reading import seat_of, words_of
-from handlers.entry.dispatch import Dispatcher
+from handlers.entry.dispatch import Dispatcher, waits_in_its_lane
 from handlers.entry.inline import InlineQueries
 from handlers.entry.screening import FloodCap, Screening
 from storage.inbox import Entry
@@ -95,7 +95,7 @@ class Intake:
                     await asyncio.sleep(0.05)
 
     def _run(self, arrival: Arrival) -> None:
-        if arrival.update.callback_query:  # a press waits for nothing
+        if not waits_in_its_lane(arrival.update):
             self._app.tasks.spawn(self._handle(arrival))
         elif arrival.seat in self._lanes:
             self._lanes[arrival.seat].append(arrival)

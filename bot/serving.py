@@ -157,6 +157,7 @@ async def _tidy(app: App, settings: Settings) -> None:
     while True:
         app.messenger.pacer.forget_idle_chats()
         app.tasks.spawn(app.store.erasures.finish())
+        app.tasks.spawn(app.store.gallery.index.catch_up())
         await app.store.inbox.prune()
         await app.store.drop_originals_older_than(settings.keep_originals_days)
         await asyncio.sleep(TIDY_SECONDS)

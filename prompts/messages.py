@@ -35,11 +35,11 @@ MATCH = (
 )
 
 
-def rewrite_intent(intent: str, requests_since: Sequence[str]) -> Messages:
+def rewrite_intent(history: str, intent: str, requests_since: Sequence[str]) -> Messages:
     requests = numbered(requests_since)
     if len(requests) > 2 * BACKLOG_LENGTH:  # or a backlog too long for the model would fail for ever
         requests = f"{requests[:BACKLOG_LENGTH]}\n…\n{requests[-BACKLOG_LENGTH:]}"
-    return call("rewriter", intent=intent[:SUMMARY_LENGTH], requests=requests)
+    return call("rewriter", history=history, intent=intent[:SUMMARY_LENGTH], requests=requests)
 
 
 def suggest_ideas(intent: str, requests_since: Sequence[str], prompt: str, language: str) -> Messages:
@@ -47,11 +47,10 @@ def suggest_ideas(intent: str, requests_since: Sequence[str], prompt: str, langu
     return call("ideas", language=language, asked=asked[-SUMMARY_LENGTH:], prompt=prompt)
 
 
-def check_picture(requests: Sequence[str], language: str, jpeg: bytes) -> list[dict[str, Any]]:
-    asked = numbered(requests)
-    if len(asked) > 2 * SUMMARY_LENGTH:
-        asked = f"{asked[:SUMMARY_LENGTH]}\n…\n{asked[-SUMMARY_LENGTH:]}"
-    system, user = call("checker", language=language, requests=asked)
+def check_picture(requests: str, language: str, jpeg: bytes, **facts: str) -> list[dict[str, Any]]:
+    if len(requests) > 3 * SUMMARY_LENGTH:
+        requests = f"{requests[:SUMMARY_LENGTH]}\n…\n{requests[-SUMMARY_LENGTH:]}"
+    system, user = call("checker", language=language, **facts, requests=requests)
     picture = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"}}
     return [system, {"role": "user", "content": [picture, {"type": "text", "text": user["content"]}]}]
 

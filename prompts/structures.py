@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self, TypeVar
+from contextlib import suppress
+from typing import Annotated, Self, TypeVar
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
-    RootModel,
     StringConstraints,
     ValidationError,
     field_validator,
@@ -25,7 +25,21 @@ Shape = TypeVar("Shape", bound=BaseModel)
 CAPTION_LENGTH, MOST_PAGES = 300, 10
 
 
-class Ideas(BaseModel):
+_Remark = Annotated[str, BeforeValidator(lambda words: words or ""), StringConstraints(strip_whitespace=True)]
+_Flag = Annotated[bool, BeforeValidator(lambda flag: flag or False)]
+
+
+class Remarks(BaseModel):
+    """What a reply may hold beside its content, or in its place. The fields mean what the writer's tags mean."""
+
+    say: _Remark = ""
+    ratio: _Remark = ""
+    style: _Remark = ""
+    undo: _Flag = False
+    elsewhere: _Flag = False  # the words are for the writer
+
+
+class Ideas(Remarks):
     question: Sentences
     answers: list[Label] = Field(min_length=3, max_length=3)
 
@@ -43,7 +57,7 @@ class Concept(BaseModel):
     why: Sentences
 
 
-class Covers(BaseModel):
+class Covers(Remarks):
     concepts: list[Concept] = Field(min_length=3, max_length=3)
 
 
@@ -53,19 +67,9 @@ class Page(BaseModel):
     after: Annotated[str, BeforeValidator(lambda quote: quote or "")] = ""
 
 
-class Plan(BaseModel):
+class Plan(Remarks):
     title: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
     pages: list[Page] = Field(min_length=2, max_length=MOST_PAGES)
-
-
-class Elsewhere(BaseModel):
-    """The words were about something other than the plan."""
-
-    elsewhere: Literal[True]
-
-
-class Replan(RootModel[Plan | Elsewhere]):
-    pass
 
 
 class Findings(BaseModel):
@@ -116,6 +120,16 @@ def parse(shape: type[Shape], reply: str, variables: Sequence[str] = ()) -> Shap
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, each['loc'])) or 'the object'}: {each['msg']}" for each in error.errors())
         raise ValueError("; ".join(problems)) from None
+
+
+def remarks_alone(shape: type[Remarks], reply: str) -> Remarks | None:
+    """None if the reply has some of the shape's own content, or nothing at all."""
+    with suppress(ValueError, RecursionError):
+        given = json.loads(_object_in(reply))
+        remarks, own = Remarks.model_validate(given), shape.model_fields.keys() - Remarks.model_fields.keys()
+        if remarks != Remarks() and not any(map(given.get, own)):
+            return remarks
+    return None
 
 
 def _object_in(reply: str) -> str:

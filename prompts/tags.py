@@ -7,11 +7,11 @@ import re
 from dataclasses import dataclass
 
 _VALUED = ("say", "ratio", "style", "back", "offer")
-_FLAGS = ("new", "retouch")
+_FLAGS = ("new", "retouch", "undo", "elsewhere")
 # A small model copies the parts of its own message, and makes up tags. These go with all that is in them,
 _DROPPED = (
     *("styles", "ratios", "history", "intent", "current_style", "current_ratio", "reference_photos"),
-    *("exchanges", "language", "button_labels", "wanted", "article", "characters"),
+    *("exchanges", "language", "button_labels", "wanted", "article", "characters", "wishes", "painted"),
 )
 # and these leave their text, which may be the prompt.
 _UNWRAPPED = (
@@ -46,6 +46,12 @@ class Tagged:
     offers: tuple[str, ...] = ()
     is_new: bool = False
     is_retouch: bool = False
+    is_undo: bool = False
+    is_elsewhere: bool = False  # the words are for the writer
+
+    @property
+    def goes_back(self) -> bool:
+        return bool(self.back or self.is_undo)
 
 
 def read(reply: str) -> Tagged:
@@ -122,6 +128,8 @@ def _read(reply: str, *, is_whole: bool) -> Tagged:
         offers=tuple(dict.fromkeys(re.findall(r"\w+", " ".join(found["offer"]).lower()))),
         is_new=bool(found["new"]),
         is_retouch=bool(found["retouch"]),
+        is_undo=bool(found["undo"]),
+        is_elsewhere=bool(found["elsewhere"]),
     )
 
 

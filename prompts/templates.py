@@ -1,5 +1,6 @@
 """Fills a template's {variables}. Nothing is evaluated: any other braces are text."""
 
+import difflib
 import re
 from collections.abc import Mapping
 
@@ -17,6 +18,16 @@ def as_variable(words: str) -> str:
 
 def fill(template: str, values: Mapping[str, str]) -> str:
     return _VARIABLE.sub(lambda found: values.get(found[1], found[0]), template)
+
+
+def misspelt_name(text: str, template: str) -> str | None:
+    """One before a `=` that is none of the template's, where it leads the text or is nearly one of them."""
+    names = [name.casefold() for name in variables_of(template)]
+    for found in re.finditer(r"(?<![^\s,;，；])(\w+)\s*[=＝]", text if names else ""):
+        name = found[1].casefold()
+        if name not in names and (not found.start() or difflib.get_close_matches(name, names, cutoff=0.7)):
+            return found[1]
+    return None
 
 
 def split_values(text: str, template: str) -> tuple[str, dict[str, str]]:

@@ -10,11 +10,12 @@ _GAP = "(The requests in between are summed up in the intent.)"
 
 
 class Entry(NamedTuple):
-    """One request of a history."""
+    """One version of an idea."""
 
     request: str
     exchange: str | None = None  # the one that it answers
-    style: str = ""  # of the draft that it made
+    style: str = ""
+    ratio: str = ""
 
 
 def exchange(said: str, answer: str) -> str:
@@ -35,6 +36,10 @@ def numbered(history: Sequence[Entry]) -> str:
     return "\n".join([_written(history, 0, FIRST_REQUEST_LENGTH), *[_GAP] * (oldest > 1), *latest])
 
 
+def in_context(entry: Entry) -> str:
+    return f"{entry.request}\n(This came after an exchange. {entry.exchange})" if entry.exchange else entry.request
+
+
 def _written(history: Sequence[Entry], place: int, length: int | None = None) -> str:
     entry = history[place]
     lines = [f"{place + 1}. {entry.request[:length]}"]
@@ -42,6 +47,8 @@ def _written(history: Sequence[Entry], place: int, length: int | None = None) ->
         lines.append(f"(This came after an exchange. {entry.exchange})")
     if entry.style and (not place or entry.style != history[place - 1].style):
         lines.append(f"(Style from here: {entry.style[:80]})")
+    if place and entry.ratio != history[place - 1].ratio:
+        lines.append(f"(Shape from here: {entry.ratio})")
     return "\n".join(lines)
 
 

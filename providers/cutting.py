@@ -8,7 +8,7 @@ from typing import IO
 from PIL import Image, ImageChops, ImageFilter, ImageStat
 
 from providers import heavy
-from providers.pictures import FORMATS, converting, identify, on_white
+from providers.pictures import FORMATS, converting, identify, in_eight_bits, on_white
 
 STUDY_EDGE = 256
 GRAIN = 12  # of 255: paper varies this much with nothing drawn on it
@@ -34,7 +34,7 @@ def _cut(file: IO[bytes], proportion: float) -> bytes:
 
 def _place_of_most_drawing(image: Image.Image, is_across: bool, kept: float) -> float:
     """The share of the cut that goes from the left or the top. Drawing is what differs from the paper, or has edges."""
-    study = on_white(image.resize((STUDY_EDGE, STUDY_EDGE), reducing_gap=1)).convert("L")
+    study = on_white(in_eight_bits(image).resize((STUDY_EDGE, STUDY_EDGE), reducing_gap=1)).convert("L")
     paper = Image.new("L", study.size, ImageStat.Stat(study).median[0])
     edges = ImageChops.difference(study, study.filter(ImageFilter.BoxBlur(3)))
     drawing = ImageChops.add(ImageChops.difference(study, paper), edges, offset=-GRAIN).convert("F")

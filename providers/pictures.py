@@ -44,6 +44,7 @@ class Header:
     height: int
     has_exif: bool
     is_progressive: bool
+    is_deep_grey: bool  # with 16 bits a pixel, which many readers take for white
 
     @property
     def pixels(self) -> int:
@@ -60,7 +61,8 @@ def identify(data: bytes) -> Header:
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             kind = "jpeg" if image.format == "MPO" else str(image.format).lower()  # phones write MPO into .jpg
-            return Header(kind, image.width, image.height, "exif" in image.info, "progressive" in image.info)
+            traits = "exif" in image.info, "progressive" in image.info, image.mode.startswith("I")
+            return Header(kind, image.width, image.height, *traits)
     except Image.DecompressionBombError as error:
         raise TooManyPixels from error
     except OSError as error:
@@ -101,7 +103,7 @@ async def light_photo(data: bytes, edge: int = PHOTO_EDGE) -> bytes | None:
 
 def _light_photo(data: bytes, edge: int) -> bytes | None:
     header = identify(data)
-    if len(data) <= heavy.SMALL_BYTES and max(header.width, header.height) <= edge:
+    if len(data) <= heavy.SMALL_BYTES and max(header.width, header.height) <= edge and not header.is_deep_grey:
         return data
     return as_jpeg(io.BytesIO(data), edge) if header.is_light else None
 
@@ -119,13 +121,14 @@ def _reference(file: IO[bytes]) -> bytes:
 def _is_shrunk(header: Header) -> bool:
     is_from_a_camera = header.has_exif or max(header.width, header.height) > SHRUNK_EDGE * 2
     is_decodable = not header.is_progressive or header.pixels <= PROGRESSIVE_PIXELS
-    return header.format == "jpeg" and is_from_a_camera and is_decodable
+    return header.is_deep_grey or (header.format == "jpeg" and is_from_a_camera and is_decodable)
 
 
 def as_jpeg(file: IO[bytes], edge: int) -> bytes:
     """Upright, and with no metadata."""
     try:
-        with Image.open(file, formats=FORMATS) as image:
+        with Image.open(file, formats=FORMATS) as opened:
+            image = in_eight_bits(opened)
             scale = edge / max(image.size)
             image.draft(None, (ceil(image.width * scale), ceil(image.height * scale)))  # JPEG: decode at reduced size
             image.thumbnail((edge, edge), reducing_gap=1)
@@ -135,6 +138,11 @@ def as_jpeg(file: IO[bytes], edge: int) -> bytes:
             return out.getvalue()
     except (OSError, SyntaxError, TypeError, struct.error) as error:  # all but the first are from damaged EXIF
         raise ValueError("a damaged picture") from error
+
+
+def in_eight_bits(image: Image.Image) -> Image.Image:
+    """Pillow would clip a 16-bit grey, and not scale it."""
+    return image.point(lambda grey: grey / 257).convert("L") if image.mode.startswith("I") else image
 
 
 def on_white(image: Image.Image) -> Image.Image:

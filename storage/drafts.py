@@ -1,13 +1,13 @@
 """Drafts, and the line of drafts that each comes from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import sqlalchemy as sa
 
 from storage.database import Connection, Queries, reads, writes
 from storage.records import Draft
 from storage.sql import add_if_new, every, first, matching, unerased
-from storage.tables import drafts
+from storage.tables import drafts, searchable
 
 _DRAFT = drafts.select().where(matching(drafts, "id", "chat_id"), unerased(drafts))
 
@@ -21,10 +21,9 @@ class Ancestor:
     exchange: str | None
     intent: str | None
     style: str
-
-    @property
-    def text_in_context(self) -> str:
-        return f"{self.text}\n(This came after an exchange. {self.exchange})" if self.exchange else self.text
+    ratio: str
+    turn_id: int
+    left_id: int | None
 
 
 class Drafts(Queries):
@@ -35,7 +34,7 @@ class Drafts(Queries):
     @writes
     async def add_variant(self, db: Connection, draft: Draft) -> None:
         """A draft with its parent's prompt, and so with its translation, which may have come just now."""
-        translation = await db.scalar(sa.select(drafts.c.translation).where(drafts.c.id == draft.parent_id))
+        translation = await db.scalar(sa.select(drafts.c.translation).where(drafts.c.id == draft.turn_id))
         await add_if_new(db, drafts, draft.row | {"translation": translation})
 
     @reads
@@ -47,22 +46,17 @@ class Drafts(Queries):
     @writes
     async def set_translation(self, db: Connection, turn_id: int, translation: str) -> None:
         await db.execute(drafts.update().where(drafts.c.turn_id == turn_id).values(translation=translation))
+        its_drafts = searchable.c.id.in_(sa.select(drafts.c.id).where(drafts.c.turn_id == turn_id))
+        await db.execute(searchable.update().where(its_drafts).values(due=searchable.c.due + 1))
 
     @writes
     async def set_intent(self, db: Connection, draft_id: int, intent: str) -> None:
         await db.execute(drafts.update().where(drafts.c.id == draft_id).values(intent=intent))
 
     @reads
-    async def summary(self, db: Connection, draft_id: int) -> tuple[str, list[str]]:
-        """The last good intent, if there is one, and the requests since. It reads back no further."""
-        line = await _line(db, _UP_TO_AN_INTENT, draft_id)
-        intent = next((each.intent for each in line if each.intent), "")
-        return intent, [each.text_in_context for each in line if each.text and not each.intent]
-
-    @reads
     async def line(self, db: Connection, draft_id: int) -> list[Ancestor]:
         """From the idea's first draft to this one."""
-        return await _line(db, _UP_TO_THE_ROOT, draft_id)
+        return [Ancestor(*row) for row in await db.execute(_LINE, {"start": draft_id})]
 
     async def history(self, draft_id: int) -> list[str]:
         return [each.text for each in await self.line(draft_id) if each.text]
@@ -73,19 +67,14 @@ class Drafts(Queries):
         return await every(db, Draft.from_row, query.order_by(drafts.c.id).limit(size))
 
 
-async def _line(db: Connection, query: sa.Executable, draft_id: int) -> list[Ancestor]:
-    return [Ancestor(*row) for row in await db.execute(query, {"start": draft_id})]
-
-
-def _line_of_parents(*, stop_at_intent: bool) -> sa.Executable:
-    columns = drafts.c.id, drafts.c.parent_id, drafts.c.intent
+def _line_of_parents() -> sa.Executable:
+    columns = drafts.c.id, drafts.c.parent_id
     start = sa.select(*columns, sa.literal_column("0", sa.Integer).label("steps"))
     line = start.where(drafts.c.id == sa.bindparam("start")).cte(recursive=True)
     parents = sa.select(*columns, line.c.steps + 1).join(line, drafts.c.id == line.c.parent_id)
-    line = line.union_all(parents.where(line.c.intent.is_(None)) if stop_at_intent else parents)
-    ancestors = sa.select(*drafts.c["id", "text", "exchange", "intent", "style"]).join(line, drafts.c.id == line.c.id)
+    line = line.union_all(parents)
+    ancestors = sa.select(*(drafts.c[each.name] for each in fields(Ancestor))).join(line, drafts.c.id == line.c.id)
     return ancestors.order_by(line.c.steps.desc())
 
 
-_UP_TO_AN_INTENT = _line_of_parents(stop_at_intent=True)
-_UP_TO_THE_ROOT = _line_of_parents(stop_at_intent=False)
+_LINE = _line_of_parents()

@@ -16,6 +16,7 @@ from storage.sweeping import Sweep
 from storage.tables import erasures
 
 BYTES_PER_ROW = 50_000  # of a long request
+BYTES_PER_TERM = 500  # which may be the only one to go from its page
 PAUSE_SECONDS, READER_SECONDS = 0.01, 1
 LAST_TRIES = 5
 
@@ -32,6 +33,8 @@ class Erasures(Queries):
             for chat_id, up_to in due:
                 for table in (tables.uncut, tables.pictures):
                     await self._delete_pictures(table, chat_id, up_to)
+                while await self._delete_some(tables.terms, chat_id, up_to, self._step_bytes() // BYTES_PER_TERM):
+                    await self._after_a_step()
                 for table in (tables.turns, tables.purchases, tables.drafts):  # the rest follow their parents
                     while await self._delete_some(table, chat_id, up_to, self._step_bytes() // BYTES_PER_ROW + 1):
                         await self._after_a_step()
@@ -100,8 +103,8 @@ class Erasures(Queries):
 
     @writes
     async def _delete_some(self, db: Connection, table: sa.Table, chat_id: int, up_to: int, at_most: int) -> bool:
-        some = sa.select(table.c.id).where(table.c.chat_id == chat_id, table.c.id < up_to).limit(at_most)
-        return await changes(db, table.delete().where(table.c.id.in_(some)))
+        some = sa.select(*table.primary_key).where(table.c.chat_id == chat_id, table.c.id < up_to).limit(at_most)
+        return await changes(db, table.delete().where(sa.tuple_(*table.primary_key).in_(some)))
 
     @writes
     async def _end(self, db: Connection, done: list[tuple[int, int]]) -> None:

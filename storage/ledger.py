@@ -14,7 +14,7 @@ approved ⇄ sent → stored → delivered
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
@@ -32,6 +32,7 @@ from storage.renders import (
     Delay,
     Delivery,
     Finish,
+    Large,
     Order,
     Progress,
     Purchase,
@@ -40,6 +41,7 @@ from storage.renders import (
     SetPage,
     Single,
 )
+from storage.search_index import mark_due
 from storage.seats import seat_row, select_draft
 from storage.sql import FINISHED, UNSETTLED, add_if_new, at, every, first, matching, put, unerased
 from storage.tables import drafts, facts, purchases, renders, uncut
@@ -75,6 +77,15 @@ _OF_DRAFT = (
     )
     .order_by(renders.c.id)
 )
+_ON_A_CARD = (renders.c.draft_id, renders.c.set_id)  # the ways in which a render belongs to a card's draft
+_OF_PROMPT = sa.union_all(
+    *(
+        sa.select(drafts.c.ratio, *(column.label(column.name) for column in renders.c))
+        .join_from(drafts, renders, key == drafts.c.id)
+        .where(matching(drafts, "turn_id"), renders.c.state != RenderState.CANCELLED)
+        for key in _ON_A_CARD
+    )
+).order_by("id")
 _LAST_PAINTED = (
     renders.select()
     .where(matching(renders, "model", "day"), renders.c.id > sa.bindparam("since"))
@@ -157,6 +168,7 @@ class Ledger(Queries):
         )
         await db.execute(renders.insert(), taken.row)
         await copy_picture(db, picture_id, purchase.id)
+        await mark_due(db, purchase.draft_id)
         await _select_if_their_own(db, purchase)
         return True
 
@@ -241,6 +253,7 @@ class Ledger(Queries):
             return
         for original in originals[: render.order.picture_count]:
             await add_picture(db, replace(original, chat_id=render.chat_id))  # its group may have moved meanwhile
+        await mark_due(db, render.draft_id)
         for original in as_they_came:
             await add_picture(db, replace(original, chat_id=render.chat_id), uncut)
         if len(originals) < render.order.picture_count:
@@ -303,6 +316,23 @@ class Ledger(Queries):
     async def of_draft(self, db: Connection, draft_id: int) -> list[Render]:
         """Those that were not withdrawn. A plan's are those of its pages."""
         return await every(db, Render.from_row, _OF_DRAFT, {"draft_id": draft_id})
+
+    @reads
+    async def of_prompt(self, db: Connection, turn_id: int) -> list[tuple[Render, str]]:
+        """As `of_draft`, for all the drafts that share what that turn wrote. Each comes with its ratio."""
+        return await every(db, lambda ratio, **row: (Render.from_row(**row), ratio), _OF_PROMPT, {"turn_id": turn_id})
+
+    @reads
+    async def painted_prompts(self, db: Connection, turn_ids: Collection[int]) -> set[tuple[int, str, bool]]:
+        """Each has the turn that wrote it, a ratio that it is painted in, and whether that was large."""
+        painted = sa.select(drafts.c.turn_id, drafts.c.ratio, renders.c.kind == Large.name)
+        query = sa.union(
+            *(
+                painted.join(renders, key == drafts.c.id).where(drafts.c.turn_id.in_(turn_ids), FINISHED)
+                for key in _ON_A_CARD
+            )
+        )
+        return {(turn_id, ratio, bool(is_large)) for turn_id, ratio, is_large in await db.execute(query)}
 
     @reads
     async def of_drafts(self, db: Connection, draft_ids: Sequence[int]) -> list[Render]:

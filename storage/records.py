@@ -64,6 +64,7 @@ class Part:
     file_name: str | None = None
     album: str | None = None
     link: str | None = None  # the first one that is hidden behind a word
+    message_id: int | None = None  # so that an edit of it can be told
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class Request:
     exchange: str | None = None  # the talk that the text answers
     wishes: tuple[str, ...] = ()  # what was said beside an article
     photos: tuple[int, ...] = ()
-    characters: tuple[str, ...] = ()  # the names of the saved ones among its references
+    characters: tuple[str, ...] = ()  # the names of the saved ones among its photos
+    portraits: tuple[int, ...] = ()  # and their pictures, as they were saved then
     style: str = ""
     ratio: str = ""
     anchor_id: int | None = None  # the picture to match, if the host can be shown one
@@ -98,7 +100,7 @@ class Request:
         """Words, wishes and photos add up. Of the rest, what comes later holds."""
         added: Json = {
             "text": "\n".join(filter(None, [self.text, later.text])),
-            "wishes": self.wishes + later.wishes,
+            "wishes": tuple(dict.fromkeys(self.wishes + later.wishes)),
             "photos": tuple(dict.fromkeys(self.photos + later.photos)),
         }
         return replace(self, **{name: value for name, value in vars(later).items() if value} | added)
@@ -155,6 +157,7 @@ class Plan:
 
 
 Subject = Prompt | Retouch | Enlargement | Plan
+NO_DRAFT = 0  # as a `left_id`: there is nothing more to undo
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,6 +168,7 @@ class Draft(Seated):
     parent_id: int | None
     root_id: int
     left_id: int | None = None  # the draft that was left for this one, by going back or starting anew
+    picture_id: int | None = None  # of several with its prompt, the one whose shape was to change
     depth: int  # how many requests the history holds
     request: Request  # with no text after a change of style or ratio
     subject: Subject
@@ -186,7 +190,7 @@ class Draft(Seated):
 
     @property
     def undo_id(self) -> int | None:
-        return self.left_id or self.parent_id
+        return self.parent_id if self.left_id is None else self.left_id or None
 
     @property
     def usual_subject(self) -> Prompt | Retouch | Plan:
@@ -217,6 +221,7 @@ class Face(StrEnum):
     """What a card is showing."""
 
     DRAFT = "draft"
+    MORE = "more"
     STYLES = "styles"
     RATIOS = "ratios"
     WRITING = "writing"
@@ -244,7 +249,7 @@ class ToGoOn:
 
 @dataclass(frozen=True)
 class ToRefine:
-    """No retouch is begun, though one that awaits approval is amended."""
+    """The same, but a retouch that awaits approval is amended."""
 
     kind: Literal["refine"] = "refine"
 
@@ -287,6 +292,7 @@ class Opening:
     aim: Aim = field(default_factory=ToGoOn)
     request: Request = field(default_factory=Request)  # what was asked before, and waits for these words
     answer_id: int | None = None  # the turn whose answer in words came just before
+    wants_an_article: bool = False  # in place of one that could not be read, so a few words are something else
 
     @property
     def is_for_a_prompt(self) -> bool:
@@ -330,7 +336,7 @@ class Turn(Seated):
     may_talk: bool = False  # no button or command asked for a card, so words alone are an answer
     failed_parts: int = 0  # how many of the parts came before a failure
     is_joinable: bool = False  # it failed, and not because of its words
-    stood_on: int | None = None  # the draft that was current before, and is again after an answer in words
+    stood_on: int | None = None  # the draft that was current before, to which an answer in words or Undo returns
     idea_id: int | None = None  # set if it made no card: the root of the idea that was talked about
 
     @property

@@ -1,5 +1,6 @@
 """What the store holds of a purchase: its orders, and how far each has come."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, ClassVar, Self, get_args
@@ -197,6 +198,10 @@ class Render(Seated):
 
     def shown_as(self, **message: Any) -> Self:
         return replace(self, delivery=replace(self.delivery, **message))
+
+
+def paintings_among(renders: Sequence[Render]) -> list[Render]:
+    return [render for render in renders if not isinstance(render.kind, Sketches)]
 
 
 _PARTS: dict[str, type[Any]] = {"order": Order, "progress": Progress, "outcome": Outcome, "delivery": Delivery}

@@ -1,6 +1,7 @@
 """What a chat has saved under a name: its characters and its templates."""
 
 import itertools
+import re
 from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
@@ -19,6 +20,11 @@ class Character:
     picture_id: int
 
 
+def name_key(name: str) -> str:
+    """Two names with the same key are the same name."""
+    return re.sub("[‘’ʼ`´]", "'", name.casefold())
+
+
 class Characters(Queries):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
@@ -30,11 +36,12 @@ class Characters(Queries):
 
     async def of_chat(self, *its_ids: int) -> list[Character]:
         """Takes its present id, and then any that it had before."""
-        return (
-            await self.database.read(lambda db: _characters_of(db, its_ids[0]))
-            if self._chats_with_any & {*its_ids}
-            else []
-        )
+        return await self.in_the_database(its_ids[0]) if self._chats_with_any & {*its_ids} else []
+
+    @reads
+    async def in_the_database(self, db: Connection, chat_id: int) -> list[Character]:
+        """Also for a painter, which does not hear of those that are saved."""
+        return await _characters_of(db, chat_id)
 
     async def save(self, character: Character, limit: int) -> bool:
         """Replaces one of the same name. False if the chat has no room."""
@@ -48,7 +55,7 @@ class Characters(Queries):
 
 async def _save_character(db: Connection, character: Character, limit: int) -> bool:
     saved = await _characters_of(db, character.chat_id)
-    replaced = [each.id for each in saved if each.name.casefold() == character.name.casefold()]
+    replaced = [each.id for each in saved if name_key(each.name) == name_key(character.name)]
     if len(saved) - len(replaced) >= limit:
         return False
     await db.execute(characters.delete().where(characters.c.id.in_(replaced)))

@@ -1,6 +1,6 @@
 """Pieces of SQL that several subjects share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -57,6 +57,11 @@ async def changes(db: Connection, statement: sa.Update | sa.Delete) -> bool:
 async def add_if_new(db: Connection, table: sa.Table, row: Mapping[str, Any]) -> bool:
     """False if the row clashes with a key."""
     return (await db.execute(_ignoring_insert(db.dialect.name, table), row)).first() is not None
+
+
+async def add_those_that_are_new(db: Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        await db.execute(_insert(db.dialect.name, table).on_conflict_do_nothing(), rows)
 
 
 async def put(db: Connection, table: sa.Table, row: Mapping[str, Any], *, add: bool = False) -> None:

@@ -172,6 +172,7 @@ parts = Table(
     Column("file_name", Words),
     Column("album", Words),
     Column("link", Words),
+    Column("message_id", BigInteger),
 )
 drafts = Table(
     "drafts",
@@ -182,6 +183,7 @@ drafts = Table(
     Column("parent_id", BigInteger),
     _number("root_id"),
     Column("left_id", BigInteger),
+    Column("picture_id", BigInteger),
     Column("depth", Integer, nullable=False),
     Column("subject", Typed(Subject), nullable=False, server_default='{"kind": "prompt"}'),
     Column("prompt", Words, nullable=False),
@@ -197,12 +199,30 @@ drafts = Table(
     Column("wishes", Typed(tuple[str, ...]), nullable=False, server_default="[]"),
     Column("photos", Typed(tuple[int, ...]), nullable=False),
     Column("characters", Typed(tuple[str, ...]), nullable=False, server_default="[]"),
+    Column("portraits", Typed(tuple[int, ...]), nullable=False, server_default="[]"),
     Column("style", Words, nullable=False),
     Column("ratio", Words, nullable=False),
     Column("anchor_id", BigInteger),
     Column("article_id", BigInteger),
     Column("page_id", BigInteger, index=True),
     sa.Index("ix_drafts_chat", "chat_id", "id"),
+)
+# The painted drafts, each with its words as search compares them.
+searchable = Table(
+    "searchable",
+    metadata,
+    Column("id", sa.ForeignKey("drafts.id", ondelete="CASCADE"), primary_key=True),
+    Column("due", Integer, nullable=False, index=True),  # the changes that are not yet indexed
+    Column("words", Words, nullable=False, server_default=""),
+)
+# Which of those drafts have a term. It is bytes, which both databases keep in the same order.
+terms = Table(
+    "terms",
+    metadata,
+    _number("chat_id", key=True),
+    Column("term", LargeBinary, primary_key=True),
+    _number("id", key=True),
+    sqlite_with_rowid=False,
 )
 cards = Table(
     "cards",

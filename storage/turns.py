@@ -1,6 +1,6 @@
 """Turns: requests on their way to an answer."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
 import sqlalchemy as sa
@@ -96,6 +96,24 @@ class Turns(Queries):
         return turn if turn and turn.chat_id == chat_id else None
 
     @reads
+    async def nearest(self, db: Connection, whose: Iterable[Seat], start: int, end: int, at_most: int) -> list[Turn]:
+        """Those that lie between two ids, from `start` on. `end` may be the earlier."""
+        theirs = sa.or_(*(at(turns, seat) for seat in whose)) & (turns.c.state != TurnState.CANCELLED)
+        ids = sa.select(turns.c.id).where(theirs, turns.c.id > min(start, end), turns.c.id < max(start, end))
+        ids = ids.order_by(turns.c.id if start < end else turns.c.id.desc()).limit(at_most)
+        found = await _load_all(db, turns.c.id.in_((await db.scalars(ids)).all()))
+        return sorted(found, key=lambda turn: abs(turn.id - start))
+
+    @reads
+    async def content_of(self, db: Connection, part_id: int) -> str | None:
+        content: str | None = await db.scalar(sa.select(parts.c.content).where(parts.c.id == part_id))
+        return content
+
+    @writes
+    async def amend_outcome(self, db: Connection, turn_id: int, outcome: Json) -> None:
+        await db.execute(turns.update().where(turns.c.id == turn_id).values(outcome=outcome))
+
+    @reads
     async def talk_about(self, db: Connection, idea_id: int, how_many: int) -> list[Json]:
         """The outcomes of the idea's last turns that made no card, oldest first."""
         latest = await db.scalars(_TALK, {"idea_id": idea_id, "how_many": how_many})
@@ -140,7 +158,8 @@ class Turns(Queries):
             await db.execute(_ADD_DRAFT, result.row | vars(seat))
         if next_words:
             row = await seat_row(db, seat)
-            if (row.turn_id, row.draft_id) == (turn.id, turn.opening.parent_id):
+            has_moved_on = turn.opening.is_for_a_prompt and row.draft_id != turn.opening.parent_id
+            if row.turn_id == turn.id and not has_moved_on:
                 await await_words(db, seat, next_words, draft_id=turn.stood_on)
         await _leave_seat(db, seat, turn, {"draft_id": turn.id} if is_draft else {})
         return True
@@ -160,14 +179,17 @@ class Turns(Queries):
             await _leave_seat(db, seat, turn, {})
 
     @writes
-    async def cancel(self, db: Connection, seat: Seat, before: int | None = None) -> list[Turn]:
+    async def cancel(
+        self, db: Connection, seat: Seat, before: int | None = None, only: Container[int] | None = None
+    ) -> list[Turn]:
         """Returns the seat's turns that were still being written. `before` is as in `Ledger.cancel`."""
         being_written = await _load_all(db, (turns.c.state == TurnState.OPEN) & at(turns, seat))
-        cancelled = [turn for turn in being_written if not before or turn.id < before]
+        earlier = [turn for turn in being_written if not before or turn.id < before]
+        cancelled = [turn for turn in earlier if only is None or turn.id in only]
         ids = [turn.id for turn in cancelled]
         await db.execute(parts.delete().where(parts.c.turn_id.in_(ids)))
         await db.execute(_CANCEL.where(turns.c.id.in_(ids)))
-        if cancelled == being_written:
+        if cancelled == being_written and only is None:
             await db.execute(seats.update().where(at(seats, seat)).values(turn_id=None))
         return cancelled
 
@@ -201,7 +223,8 @@ async def _load_all(db: Connection, which: sa.ColumnElement[bool]) -> list[Turn]
 
 
 async def _begin(db: Connection, turn: Turn, limits: RequestLimits | None, habit: str | None) -> Turn | None:
-    turn = replace(turn, stood_on=(await seat_row(db, turn.seat)).draft_id if turn.may_talk else turn.opening.parent_id)
+    is_of_a_card = turn.opening.parent_id and not turn.may_talk
+    turn = replace(turn, stood_on=turn.opening.parent_id if is_of_a_card else (await seat_row(db, turn.seat)).draft_id)
     row = {column.name: getattr(turn, column.name) for column in turns.c}
     if not await add_if_new(db, turns, row):
         return None

@@ -2,24 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from pydantic import Field
 
 from prompts.messages import call, numbered
-from prompts.structures import Concept, Covers
+from prompts.structures import Concept, Covers, Remarks
 from providers import articles
 from providers.documents import Unreadable
-from storage.records import Attachment, Part, Request, Turn
+from storage.records import Attachment, Part, Request
 from storage.store import Store
-from studio import attachments
+from studio import attachments, drafting
+from studio.attachments import SPLIT_LENGTH
+from studio.following import Wording, as_tags, followable
 from studio.jobs import StudioJob
 from studio.refusals import Reason, Refused
-from studio.talk import Answer
 from studio.words import number_in, plain
 
 REMARK_LENGTH = 200  # a title or a remark; with more, the message is itself the article
-WISH_LENGTH = 500  # in answer to concepts; with more, the message is another article
+WISH_LENGTH = 500  # beside a document, or in answer to concepts
+OPENING_LENGTH = 1_500  # its title and how it begins
 WISHES = 10
 _LINK = re.compile(
     r'https?://(?:[^\s<>"()，。；！？、（）“”「」【】]|\([^\s()]*\))+'  # brackets are part of it only in pairs
@@ -34,80 +36,133 @@ class Concepts(Covers):
     article: str = ""
     language: str
     wishes: list[str] = Field(default=[])
+    photos: list[int] = Field(default=[])
+
+    @property
+    def request(self) -> Request:
+        """All that was asked of the cover, which the concept that is picked takes along."""
+        return Request(wishes=tuple(self.wishes), photos=tuple(self.photos), style=self.style, ratio=self.ratio)
 
     def named(self, words: str) -> Concept | None:
         number, concepts = number_in(words), enumerate(self.concepts, 1)
         return next((each for place, each in concepts if place == number or plain(words) == plain(each.title)), None)
 
 
-async def article_in(job: StudioJob) -> Request:
-    """The job's request, with the article as its text and what was said beside that as a wish.
+@dataclass(frozen=True)
+class Material:
+    """What some messages hold: an article or the link to one, and what was said beside it."""
 
-    The article is one that is remembered, behind a link, in a document, or pasted.
-    """
-    text, first, wish = job.request.text, job.turn.parts[0], ""
-    if article := await remembered(job, job.opening.request.article_id):
-        text, wish = article, text
-    elif url := _link_in(job):
-        text, wish = await _behind(url), _LINK.sub("", text, count=1).strip()
-    elif first.attachment == Attachment.FILE and len(first.text) <= REMARK_LENGTH:
-        text, wish = text.removeprefix(first.text).lstrip("\n"), first.text
-    elif not text:
+    article: str = ""
+    link: str | None = None
+    wishes: tuple[str, ...] = ()
+
+
+def is_an_article(parts: Sequence[Part], longest_wish: int = WISH_LENGTH) -> bool:
+    has_a_file = any(part.attachment == Attachment.FILE for part in parts)
+    return has_a_file or len(Request.of(parts).text) > longest_wish or bool(_material_of(parts).link)
+
+
+def material_in(job: StudioJob) -> Material:
+    """What is sent after a failure is a wish for what came before, unless it is another article."""
+    parts, waiting = job.turn.parts, job.opening.request
+    earlier, latest = parts[: job.turn.failed_parts], parts[job.turn.failed_parts :]
+    if waiting.text:
+        earlier = (Part(0, waiting.text), *earlier)
+    if waiting.article_id:
+        found = Material(wishes=tuple(_passages_of([*earlier, *latest])))
+    elif Request.of(earlier).text and not is_an_article(latest):
+        found = _material_of(earlier)
+        found = replace(found, wishes=(*found.wishes, *_passages_of(latest)))
+    else:
+        found = _material_of(latest)
+    return replace(found, wishes=tuple(dict.fromkeys([*waiting.wishes, *found.wishes]))[-WISHES:])
+
+
+async def article_in(job: StudioJob) -> Material:
+    """With the article's text, whether that is remembered, behind a link, in a document, or pasted."""
+    found = material_in(job)
+    if concepts := await concepts_of(job.store, job.seat.chat_id, job.opening.request.article_id):
+        found = replace(found, article=concepts.article)
+    elif found.link:
+        found = replace(found, article=await _behind(found.link))
+    if not found.article:
         raise Refused(Reason.NO_ARTICLE)
-    job.speak_as(text)
-    return replace(job.request, text=text, wishes=(wish,) if wish else ())
+    job.speak_as(found.article)
+    return found
 
 
-async def remembered(job: StudioJob, turn_id: int | None) -> str:
-    concepts = await _concepts_of(job, turn_id)
-    return concepts.article if concepts else ""
-
-
-async def offered_by(store: Store, turn: Turn) -> Turn:
-    """The turn that holds the article. An offer that was repeated after a "yes" is still about what came before."""
-    while earlier := await _offer_before(store, turn):
-        turn = earlier
-    return turn
-
-
-def part_for(turn: Turn, part_id: int) -> Part:
-    """That turn's article, to begin another with."""
-    parts = turn.parts[turn.failed_parts :]
-    return Part(part_id, Request.of(parts).text, link=_hidden_link(parts))
+async def concepts_of(store: Store, chat_id: int, turn_id: int | None) -> Concepts | None:
+    turn = await store.turns.get(chat_id, turn_id) if turn_id else None
+    return Concepts.model_validate(turn.outcome) if turn and turn.outcome else None
 
 
 async def concepts_answered(job: StudioJob, turn_id: int | None) -> Concepts | None:
     """Those of that turn, unless the job's words are another article."""
-    text = job.request.text
-    is_a_wish = text and len(text) <= WISH_LENGTH and not _has_a_file(job) and not _link_in(job)
-    return await _concepts_of(job, turn_id) if is_a_wish else None
+    return None if is_an_article(job.turn.parts) else await concepts_of(job.store, job.seat.chat_id, turn_id)
 
 
-async def suggest_covers(job: StudioJob, earlier: Concepts | None) -> Concepts:
-    """Three more, if the words are about earlier ones."""
-    if earlier:
-        article, wishes = earlier.article, [*earlier.wishes, job.request.text][-WISHES:]
+async def suggest_covers(job: StudioJob, wording: Wording, follows: int | None) -> Concepts | Remarks:
+    """Three more, if the words are a wish for those of the turn that they follow."""
+    if earlier := await concepts_answered(job, follows):
+        said = filter(None, [job.waiting.text, job.latest.text])
+        found = Material(earlier.article, wishes=(*earlier.wishes, *said)[-WISHES:])
     else:
-        request = await article_in(job)
-        article = request.text if _link_in(job) else job.request.text  # a document's caption may be its title
-        wishes = list(request.wishes)
+        found = await article_in(job)
+    request = (earlier.request if earlier else Request()).then(drafting.brought_by(job))
     seen = numbered([f"{each.title}: {each.scene}" for each in earlier.concepts] if earlier else [])
-    asked = call("cover", language=job.language_name, article=article, earlier_concepts=seen, wishes=numbered(wishes))
-    covers = await job.structure(Covers, asked)
-    return Concepts(concepts=covers.concepts, language=job.language, article=article, wishes=wishes)
+    asked = call(
+        "cover",
+        **drafting.choices_of_look(job),
+        language=job.language_name,
+        article=found.article,
+        reference_photos=str(len(request.photos) or ""),
+        earlier_concepts=seen,
+        wishes=numbered(found.wishes),
+    )
+    reply = await job.structure_or_remarks(Covers, asked, may_talk=job.turn.may_talk)
+    told = followable(as_tags(reply), job.studio.styles, wording, has_more=isinstance(reply, Covers))
+    look = {"style": told.style or request.style, "ratio": told.ratio or request.ratio, "photos": [*request.photos]}
+    if isinstance(reply, Covers):
+        story = {"language": job.language, "article": found.article, "wishes": found.wishes, "say": told.say}
+        return Concepts.model_validate({"concepts": reply.concepts} | story | look)
+    if earlier and follows and not reply.elsewhere:  # their buttons stay, and must mean the new shape
+        await job.store.turns.amend_outcome(follows, earlier.model_dump() | look)
+    return reply
 
 
-async def _concepts_of(job: StudioJob, turn_id: int | None) -> Concepts | None:
-    turn = await job.store.turns.get(job.seat.chat_id, turn_id) if turn_id else None
-    return Concepts.model_validate(turn.outcome) if turn and turn.outcome else None
+def _material_of(parts: Sequence[Part]) -> Material:
+    passages = _passages_of(parts)
+    documents = [part.content or "" for part in parts if part.attachment == Attachment.FILE]
+    link = next(filter(None, map(_link_that_stands_for, passages)), None)
+    if not link and sum(map(len, passages)) <= REMARK_LENGTH:
+        link = next(filter(None, (part.link for part in parts)), None)
+    longest_wish = WISH_LENGTH if documents or link else REMARK_LENGTH
+    pasted = [each for each in passages if len(_LINK.sub("", each, count=1)) > longest_wish]
+    if link and not documents and not pasted:
+        return Material(
+            link=link, wishes=tuple(filter(None, (_LINK.sub("", each, count=1).strip() for each in passages)))
+        )
+    pasted = pasted or ([] if documents else passages[:1])
+    return Material("\n".join([*pasted, *documents]), wishes=tuple(each for each in passages if each not in pasted))
 
 
-async def _offer_before(store: Store, turn: Turn) -> Turn | None:
-    words, earlier_id = Request.of(turn.parts).text, turn.opening.answer_id
-    if not earlier_id or len(words) > REMARK_LENGTH or _LINK.search(words) or _hidden_link(turn.parts):
+def _passages_of(parts: Sequence[Part]) -> list[str]:
+    """What was typed or spoken, with the pieces of a long paste put together again."""
+    passages, is_split = list[str](), False
+    for part in parts:
+        spoken = part.content if part.attachment == Attachment.VOICE else None
+        if words := "\n".join(filter(None, [part.text, spoken])):
+            passages.append(f"{passages.pop()}\n{words}" if is_split else words)
+        is_split = len(part.text) > SPLIT_LENGTH
+    return passages
+
+
+def _link_that_stands_for(passage: str) -> str | None:
+    """Not one that an article cites."""
+    if not (link := _LINK.search(passage)) or len(passage) - len(link[0]) > REMARK_LENGTH:
         return None
-    earlier = await store.turns.get(turn.chat_id, earlier_id)
-    return earlier if earlier and {"cover", "illustrate"} & {*Answer.model_validate(earlier.outcome).offers} else None
+    url = link[0].rstrip(".,;:!?'")
+    return url if "://" in url else f"https://{url}"
 
 
 async def _behind(url: str) -> str:
@@ -117,22 +172,3 @@ async def _behind(url: str) -> str:
         raise Refused(attachments.limit_passed(error) or Reason.UNREADABLE_LINK) from None
     attachments.check_length(text)
     return text
-
-
-def _link_in(job: StudioJob) -> str | None:
-    """A link that stands for the article, not one that the article cites."""
-    text, is_file = job.request.text, _has_a_file(job)
-    if not (link := _LINK.search(text)):
-        return _hidden_link(job.turn.parts) if len(text) <= REMARK_LENGTH and not is_file else None
-    if len(text) - len(link[0]) > (0 if is_file else REMARK_LENGTH):
-        return None
-    url = link[0].rstrip(".,;:!?'")
-    return url if "://" in url else f"https://{url}"
-
-
-def _has_a_file(job: StudioJob) -> bool:
-    return any(part.attachment == Attachment.FILE for part in job.turn.parts)
-
-
-def _hidden_link(parts: Sequence[Part]) -> str | None:
-    return next(filter(None, (part.link for part in parts)), None)

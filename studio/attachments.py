@@ -17,6 +17,7 @@ from studio.jobs import StudioJob
 from studio.refusals import Reason, Refused
 
 REQUEST_LENGTH = 40_000
+SPLIT_LENGTH = 2000  # apps cut a long paste into pieces longer than this
 FILE_BYTES = 20 * 2**20
 VOICE_SECONDS = 5 * 60
 VOICE_BYTES_PER_SECOND = 4000  # a guess, for a host that does not say how long a note was

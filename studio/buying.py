@@ -25,10 +25,11 @@ from storage.renders import (
     SetPage,
     Single,
     Sketches,
+    paintings_among,
     source_of,
 )
 from storage.usage import Quota, Spent
-from studio import sets
+from studio import characters, sets, versions
 from studio.core import SKETCHES, Studio
 from studio.refusals import Reason, Refused
 
@@ -136,11 +137,7 @@ def require_the_sketch_count(studio: Studio, shown: int) -> None:
 
 
 async def is_approved(studio: Studio, draft: Draft) -> bool:
-    return stands_approved(paintings_among(await studio.store.ledger.of_draft(draft.id)))
-
-
-def paintings_among(renders: Sequence[Render]) -> list[Render]:
-    return [render for render in renders if not isinstance(render.kind, Sketches)]
+    return stands_approved(paintings_among((await versions.bought_for(studio.store, draft)).of_the_version))
 
 
 def sketches_among(renders: Sequence[Render]) -> list[int]:
@@ -173,8 +170,10 @@ async def _buy(
 ) -> list[Render]:
     """`follows` is the purchase to make again."""
     await _require_its_references(studio, draft, source_of(kind))
-    renders = await studio.store.ledger.of_draft(draft.id)
-    if kind == Single() and follows == NO_PURCHASE and stands_approved(paintings_among(renders)):  # as by a sketch
+    of_the_version = (await versions.bought_for(studio.store, draft)).of_the_version
+    renders = [each for each in of_the_version if each.draft_id == draft.id]
+    # As by a sketch, or on another card of the same version.
+    if kind == Single() and follows == NO_PURCHASE and stands_approved(paintings_among(of_the_version)):
         raise Refused(Reason.ALREADY_APPROVED)
     alike = [each for each in renders if _as_asked_for(each.kind) == kind]
     if follows == NO_PURCHASE and alike and not stands_approved(alike) and alike[-1].was_told_before(approval.id):
@@ -265,7 +264,7 @@ async def _require_its_references(studio: Studio, draft: Draft, source_id: int |
         studio.rules.require_edits()
     if source_id:
         await studio.require_kept(source_id)
-    elif draft.references:
-        studio.rules.require_references(len(draft.references))
-        if not await studio.store.pictures.are_kept(draft.references):
+    elif references := await characters.references_now(studio.store, draft):
+        studio.rules.require_references(len(references))
+        if not await studio.store.pictures.are_kept(references):
             raise Refused(Reason.REFERENCE_NOT_KEPT)

@@ -4,7 +4,7 @@ import io
 import logging
 from contextlib import suppress
 
-from prompts import messages, structures, tags
+from prompts import messages, structures, tags, writer
 from prompts.tags import without_control_tags
 from providers import pictures
 from providers.chat import Reply
@@ -12,7 +12,7 @@ from providers.faults import Fault
 from providers.prices import guess_tokens
 from storage.renders import Render
 from storage.usage import Spent
-from studio import language
+from studio import language, model_input, versions
 from studio.core import Studio
 from studio.words import clip
 
@@ -30,9 +30,11 @@ async def check(studio: Studio, render: Render, copy: bytes | None = None) -> No
         draft = await studio.store.drafts.get(render.chat_id, render.draft_id)
         if not (model := studio.vision_model) or not copy or not draft:
             return
-        requests = [each.text_in_context for each in await studio.store.drafts.line(draft.id) if each.text]
-        call, came = messages.check_picture(requests, language.english_name(studio.language_of(draft)), copy), Reply()
-        sent = guess_tokens(call[0]["content"], *requests) + COPY_TOKENS
+        line, came = await studio.store.drafts.line(draft.id), Reply()
+        requests = writer.numbered(versions.for_a_model(line))
+        facts = await model_input.facts_of(studio.store, draft.chat_id, draft.request, line)
+        call = messages.check_picture(requests, language.english_name(studio.language_of(draft)), copy, **facts)
+        sent = guess_tokens(call[0]["content"], requests, *facts.values()) + COPY_TOKENS
         try:
             async with studio.budget.charged(render.seat, model, "check", lambda: came.used_after(sent)):
                 reply = await model.complete(call, as_json=True, into=came)

@@ -24,6 +24,7 @@ class Working:
 @dataclass(frozen=True)
 class Asked:
     opening: Opening
+    draft_id: int | None = None  # that is current meanwhile
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Message:
     attachment: Attachment | None = None
     album: str | None = None
     is_link: bool = False  # and nothing more
+    is_an_article: bool = False  # a long text, several lines, or one with a link
     is_forwarded: bool = False
     says_approve: bool = False  # as the button does
     points_at_something: bool = False  # it only calls the bot, or calls it under someone's message
@@ -90,7 +92,7 @@ async def state_of(store: Store, seat: Seat) -> State:
     row, turn = await store.turns.at_seat(seat)
     asked = row.asked and await as_shown_now(store, seat.chat_id, row.asked)
     if asked and asked.is_question and seat.is_private:
-        return Asked(asked)
+        return Asked(asked, row.draft_id if row.is_fresh else None)
     if not row.is_fresh:
         return AtDraft()
     if turn:
@@ -118,12 +120,15 @@ def next_step(state: State, message: Message) -> Step:
     if not message.text and not message.attachment:
         return Do.REFUSE
     match target:
-        case ToFailure(turn) if turn.awaits_more:
+        case ToFailure(turn) if turn.awaits_more and not turn.opening.aside:
             return Join(turn.id)
+        case ToFailure(turn) if turn.opening.aside:  # such as Ideas, which takes no words
+            beside = Opening(parent_id=turn.opening.parent_id, card_id=turn.opening.card_id)
+            return _reply(state, beside) if beside.parent_id else Do.POINT_TO_RETRY
         case ToFailure(turn):
             return _reply(state, turn.opening) if turn.opening.is_for_a_prompt else Do.POINT_TO_RETRY
         case Opening():
-            return _reply(state, target)
+            return _instead_of(target, state, message) or _reply(state, target)
         case ToFile(attachment, is_waiting=False):
             was_asked_for = isinstance(state, Asked) and attachment == Attachment.FILE and state.opening
             return Begin(was_asked_for or Opening(), with_file=True)
@@ -137,13 +142,23 @@ def _reply(state: State, opening: Opening) -> Step:
     return Begin(opening)
 
 
+def _instead_of(question: Opening, state: State, message: Message) -> Step | None:
+    """A few words are no article."""
+    if question.wants_an_article and not message.is_an_article and message.attachment != Attachment.FILE:
+        return _go_on(AtDraft(state.draft_id if isinstance(state, Asked | AtDraft) else None), message)
+    return None
+
+
 def _go_on(state: State, message: Message) -> Step:
-    if not isinstance(state, Asked) and (message.is_link or message.attachment == Attachment.FILE):
+    is_about_a_draft = isinstance(state, Asked) and state.opening.is_for_a_prompt and state.opening.parent_id
+    asks_for_it = isinstance(state, Asked) and not is_about_a_draft
+    if not asks_for_it and (message.is_link or message.attachment == Attachment.FILE):
         return Do.OFFER_A_COVER
     is_photo, new_idea = message.attachment == Attachment.PHOTO, Begin(Opening())
     match state:
         case Asked(question):
-            return new_idea if is_photo and not _photo_answers(message, question) else Begin(question)
+            answer = new_idea if is_photo and not _photo_answers(message, question) else Begin(question)
+            return _instead_of(question, state, message) or answer
         case Working(turn):
             return new_idea if is_photo and turn.state == TurnState.FAILED else Join(turn.id)
         case Answered(opening):

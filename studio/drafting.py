@@ -1,7 +1,6 @@
 """How one draft follows from another: what it inherits, what it may retouch, and the versions that need no model."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self, assert_never
 
@@ -23,13 +22,13 @@ from storage.records import (
     ToRefine,
     ToRetouch,
 )
-from storage.renders import PAINTED, Render, Sketches
+from storage.renders import Render
+from storage.saved import name_key
+from studio import characters, versions
 from studio.core import Studio
 from studio.jobs import StudioJob
-from studio.ratios import DEFAULT_RATIO
+from studio.ratios import DEFAULT_RATIO, RATIOS
 from studio.refusals import Reason, Refused
-
-_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Korean joins its particles to a name
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,16 @@ class NextDraft:
     line: Sequence[Ancestor] = ()  # from the idea's first draft to the parent
     left_id: int | None = None
     retouchable: Retouch | None = None  # what a retouch would work on
-    names: Mapping[int, str] = field(default_factory=dict)  # of the characters among its references
+    left_out: Sequence[str] = ()  # characters that it names, and that the host has no room for
 
     @property
     def references(self) -> tuple[int, ...]:
         return self.subject.picture_ids if isinstance(self.subject, Retouch) else self.request.photos
+
+    @property
+    def plan(self) -> Plan | None:
+        """The one that it goes on from."""
+        return self.parent.subject if self.parent and isinstance(self.parent.subject, Plan) else None
 
     @property
     def waiting_edit(self) -> str:
@@ -63,22 +67,22 @@ class NextDraft:
     def as_new_idea(self, brought: Request) -> "NextDraft":
         """Of the idea that it leaves, it keeps the style and the shape."""
         request = Request(style=self.request.style, ratio=self.request.ratio).then(brought)
-        return NextDraft(self.job, request, brought, left_id=self.parent.id if self.parent else None)
+        return NextDraft(self.job, request, brought, left_id=self.parent.id if self.parent else self.left_id)
 
     async def with_characters(self) -> Self:
-        """Adds those that the request names to its references, as far as the host has room."""
-        job, subject = self.job, self.subject
+        """Those that the idea has named, as they are saved now, and as far as the host has room."""
+        job, subject, request = self.job, self.subject, self.request
         saved = await job.store.characters.of_chat(*job.store.chats.ids_of(job.seat.chat_id))
-        named = [each.picture_id for each in saved if _names(self.request.text, each.name)]
-        references = tuple(dict.fromkeys([*self.references, *named]))[: job.studio.rules.can.references]
-        among = [each for picture_id in references for each in saved if each.picture_id == picture_id]
-        request = self.request.then(Request(photos=references[len(self.references) :]))
-        return replace(
-            self,
-            request=replace(request, characters=tuple(each.name for each in among)),
-            subject=replace(subject, picture_ids=references) if isinstance(subject, Retouch) else subject,
-            names={each.picture_id: each.name for each in among},
-        )
+        names = characters.named_in("\n".join([request.text, *self.brought.wishes]), [each.name for each in saved])
+        named = [each for each in saved if each.name in names]
+        inherited = [each for name in request.characters for each in saved if name_key(each.name) == name_key(name)]
+        wanted, most = list(dict.fromkeys(inherited + named)), job.studio.rules.can.references
+        cast = wanted[: max(0, most - len(characters.without_characters(request).photos))]
+        if isinstance(subject, Retouch):  # which is sent only those that its own words name
+            picture_ids = dict.fromkeys([*subject.picture_ids, *(each.picture_id for each in named if each in cast)])
+            subject = replace(subject, picture_ids=tuple(picture_ids)[:most])
+        left_out = [each.name for each in named if each not in cast]
+        return replace(self, request=characters.with_cast(request, cast), subject=subject, left_out=left_out)
 
     def written(self, prompt: str, subject: Subject | None = None) -> Draft:
         job, parent = self.job, self.parent
@@ -107,11 +111,9 @@ async def next_draft(job: StudioJob) -> NextDraft:
             return replace(coming, retouchable=None).as_retouch(picture)
         case ToRefine() if coming.retouchable and coming.waiting_edit:
             return coming.as_retouch(coming.retouchable)
-        case ToRefine():
-            return replace(coming, retouchable=None)
         case ToCopy():
             return replace(coming, request=replace(coming.request, style=NO_STYLE), subject=Prompt(is_exact=True))
-        case ToGoOn() | ToFollow():
+        case ToGoOn() | ToRefine() | ToFollow():
             return coming if coming.request.text else replace(coming, retouchable=None)
         case _:
             assert_never(aim)
@@ -122,15 +124,25 @@ async def going_on_from(job: StudioJob, parent_id: int | None) -> NextDraft:
     studio, opening, chat = job.studio, job.opening, job.store.chats[job.seat.chat_id]
     parent = await studio.draft(job.seat.chat_id, parent_id) if parent_id else None
     defaults = Request(style=chat.style or DEFAULT_STYLE, ratio=chat.ratio or DEFAULT_RATIO)
-    brought = job.waiting.then(job.latest).then(Request(style=opening.style or "", ratio=opening.ratio or ""))
+    brought = brought_by(job)
     request = (lasting_request(studio, parent) if parent else defaults).then(brought)
     if not isinstance(opening.aim, ToRetouch):  # which sends none of the photos that it inherits
-        studio.rules.require_references(len(request.photos))
+        studio.rules.require_references(len(characters.without_characters(request).photos))
     if not parent:
-        return NextDraft(job, request, brought)
+        return NextDraft(job, request, brought, left_id=job.turn.stood_on)
     replied_to = opening.aim.picture_id if isinstance(opening.aim, ToGoOn) else None
     line, retouchable = await job.store.drafts.line(parent.id), await _retouchable(studio, parent, replied_to)
     return NextDraft(job, request, brought, parent=parent, line=line, retouchable=retouchable)
+
+
+def brought_by(job: StudioJob) -> Request:
+    """What the turn asks, with all that has waited for its words."""
+    return job.waiting.then(job.latest).then(Request(style=job.opening.style or "", ratio=job.opening.ratio or ""))
+
+
+def choices_of_look(job: StudioJob) -> dict[str, str]:
+    """The parts that let a reply in JSON name a style or a shape."""
+    return {"styles": ", ".join(each.key for each in job.studio.styles), "ratios": ", ".join(RATIOS)}
 
 
 def lasting_request(studio: Studio, draft: Draft) -> Request:
@@ -161,8 +173,6 @@ async def enlarge(studio: Studio, draft: Draft, picture_id: int, new_id: int, se
     if made := next((each for each in await studio.store.drafts.children_of(draft) if each.subject == subject), None):
         return made
     large = replace(variant(draft, new_id, seat, draft.request.ratio), subject=subject, say=say)
-    if isinstance(painted, Retouch):  # its translation is of the last change alone
-        large = replace(large, translation=None)
     await studio.store.drafts.add_variant(large)
     return large
 
@@ -179,37 +189,32 @@ async def to_follow(studio: Studio, draft: Draft, picture_id: int) -> Opening:
     return Opening(aim=ToFollow(draft.scene), request=request)
 
 
-async def matching_request(studio: Studio, draft: Draft, anchor_id: int) -> Request:
+async def matching_request(studio: Studio, draft: Draft, anchor_id: int | None) -> Request:
     """The draft's, for a new idea whose pictures are to match that one."""
     request = replace(lasting_request(studio, draft), anchor_id=anchor_id, page_id=None)
-    return request if await studio.store.pictures.are_kept(request.photos) else replace(request, photos=())
+    kept = [each for each in request.photos if await studio.store.pictures.are_kept([each])]
+    return replace(request, photos=tuple(kept))
 
 
 async def last_request(studio: Studio, draft: Draft) -> Request:
-    """Its words, and the photos that came with them or since."""
+    """For a new idea: its last words, the photos that came with them or since, and its style, shape and article."""
     last = [each for each in await studio.store.drafts.line(draft.id) if each.text][-1]
     before = (await studio.draft(draft.chat_id, last.id)).parent_id
     older = (await studio.draft(draft.chat_id, before)).request.photos if before else ()
-    return Request(last.text, photos=tuple(each for each in draft.request.photos if each not in older))
+    request = characters.without_characters(draft.request.without_words)
+    photos = tuple(each for each in request.photos if each not in older)
+    style = "" if draft.usual_subject == Prompt(is_exact=True) else request.style
+    return replace(request, text=last.text, photos=photos, style=style, anchor_id=None, page_id=None)
 
 
 async def _retouchable(studio: Studio, draft: Draft, picture_id: int | None) -> Retouch | None:
-    """The picture that was replied to, else the draft's latest, else the one that the draft itself works on."""
+    """The picture that was replied to, else the version's own, else the one that the draft itself works on."""
     if not studio.rules.can.edits:
         return None
-    renders = await studio.store.ledger.of_draft(draft.id)
-    painted = [each.id for each in renders if each.state in PAINTED and not isinstance(each.kind, Sketches)]
-    if not painted and isinstance(draft.subject, Enlargement):
+    painted = [each.id for each in (await versions.bought_for(studio.store, draft)).pictures]
+    if isinstance(draft.subject, Enlargement) and not await studio.store.ledger.of_draft(draft.id):
         painted = [draft.subject.picture_id]
     if not painted:
         return draft.subject if isinstance(draft.subject, Retouch) else None
     picture_ids = (picture_id if picture_id and picture_id in painted else painted[-1],)
     return Retouch(picture_ids, draft.scene) if await studio.store.pictures.are_kept(picture_ids) else None
-
-
-def _names(request: str, name: str) -> bool:
-    """As a whole word in any case, and anywhere in a script that has no spaces."""
-    before, after = (
-        f"[^\\W{_UNSPACED}]" if re.match(rf"[^\W{_UNSPACED}]", edge) else "(?!)" for edge in (name[0], name[-1])
-    )
-    return bool(re.search(rf"(?<!{before}){re.escape(name.casefold())}(?!{after})", request.casefold()))

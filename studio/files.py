@@ -145,6 +145,7 @@ def _described(draft: Draft, renders: Sequence[Render]) -> str:
         ("Refines draft", draft.parent_id),
         ("Request", request.text),
         ("Wishes", "; ".join(request.wishes)),
+        ("Characters", ", ".join(request.characters)),
         ("Follows", request.exchange),
         ("Intent", draft.intent),
         ("Remark", draft.say),

@@ -6,7 +6,7 @@ from functools import partial
 
 from prompts import structures, tags
 from prompts.messages import Messages, ask_for_repair
-from prompts.structures import Shape
+from prompts.structures import Remarks, Shape
 from providers.chat import Reply
 from providers.faults import Cause, Fault, Service
 from providers.prices import guess_tokens
@@ -36,7 +36,7 @@ class StudioJob:
 
     @property
     def latest(self) -> Request:
-        """The request, less what came before a failure. So work that rewrites `request` is not joined after one."""
+        """The request, less what came before a failure."""
         failed_parts = self.turn.failed_parts
         return Request.of(self.turn.parts[failed_parts:]) if failed_parts else self.request
 
@@ -44,6 +44,16 @@ class StudioJob:
     def waiting(self) -> Request:
         """What was asked before that, and has made no draft yet."""
         return self.opening.request.then(Request.of(self.turn.parts[: self.turn.failed_parts]))
+
+    @property
+    def has_written(self) -> bool:
+        """Whether the turn had made a draft or an answer in words before a restart."""
+        return self.turn.state != TurnState.OPEN and (self.turn.outcome is None or "said" in self.turn.outcome)
+
+    def ask_for_a_card(self, request: Request) -> None:
+        """For work that has made a request of the turn's words, which takes their place."""
+        self.opening = replace(self.opening, request=replace(self.opening.request, text=""))
+        self.turn, self.request = replace(self.turn, failed_parts=0, may_talk=False), request
 
     def speak(self, chosen: str | None) -> None:
         self.language = self.store.chats.language_in(self.seat.chat_id, chosen or self.language)
@@ -65,13 +75,15 @@ class StudioJob:
 
     async def structure(self, shape: type[Shape], messages: Messages, variables: Sequence[str] = ()) -> Shape:
         """Asks for a JSON object, and once for a repair."""
-        for _attempt in range(2):
-            reply = await self._call(messages, None, as_json=True)
-            try:
-                return structures.parse(shape, reply, variables)
-            except ValueError as problem:
-                messages = ask_for_repair(messages, reply or "{}", str(problem))
-        raise Fault(Service.CHAT, Cause.MALFORMED)
+        return await self._read(lambda reply: structures.parse(shape, reply, variables), messages)
+
+    async def structure_or_remarks(self, shape: type[Remarks], messages: Messages, *, may_talk: bool) -> Remarks:
+        """An object of that shape, or else, where words may be talk, bare remarks."""
+
+        def read(reply: str) -> Remarks:
+            return (structures.remarks_alone(shape, reply) if may_talk else None) or structures.parse(shape, reply)
+
+        return await self._read(read, messages)
 
     async def close(self, result: Draft | Json, next_words: Opening | None = None) -> None:
         """Stores the result. From here on, more words begin another turn."""
@@ -84,6 +96,15 @@ class StudioJob:
         """The one that the turn had made before a restart."""
         has_one = self.turn.state != TurnState.OPEN and self.turn.outcome is None
         return await self.studio.draft(self.seat.chat_id, self.turn.id) if has_one else None
+
+    async def _read(self, read: Callable[[str], Shape], messages: Messages) -> Shape:
+        for _attempt in range(2):
+            reply = await self._call(messages, None, as_json=True)
+            try:
+                return read(reply)
+            except ValueError as problem:
+                messages = ask_for_repair(messages, reply or "{}", str(problem))
+        raise Fault(Service.CHAT, Cause.MALFORMED)
 
     async def _call(
         self, messages: Messages, on_text: OnText | None, *, as_json: bool = False, purpose: str = ""

@@ -20,7 +20,7 @@ from storage.pictures import Picture
 from storage.records import Draft, Json
 from storage.renders import Delay, Finish, Large, Render, RenderState, SetPage, Single, Sketches
 from storage.store import Store
-from studio import originals
+from studio import characters, originals
 from studio.concurrency import Tasks, rung, until_one_ends
 
 log = logging.getLogger(__name__)
@@ -114,7 +114,10 @@ class Painter:
                     copies.append(copy)
             return copies
 
-        asked, picture_ids = ImageRequest(draft.prompt, draft.request.ratio), draft.references
+        asked, picture_ids = (
+            ImageRequest(draft.prompt, draft.request.ratio),
+            await characters.references_now(self._store, draft),
+        )
         match render.kind:
             case Single() | SetPage():
                 pass

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 from prompts import messages, structures
 from prompts.messages import SUMMARY_LENGTH, Messages
+from prompts.structures import Remarks
 from prompts.tags import without_control_tags
 from storage.records import Draft, Page, Plan, Prompt, Request
-from studio import drafting
+from studio import characters, drafting
+from studio.articles import Material
 from studio.core import Studio
 from studio.drafting import NextDraft
+from studio.following import Wording, as_tags, followable, remark_on
 from studio.jobs import StudioJob
 from studio.refusals import Reason, Refused
 from studio.words import clip
@@ -16,21 +19,31 @@ from studio.words import clip
 EXCERPT_LENGTH = 300  # of the text, in the history
 
 
-async def plan(job: StudioJob, article: Request) -> Draft:
+async def plan(job: StudioJob, wording: Wording, found: Material) -> Draft | Remarks:
     """Stores the plan, and closes the turn. It is a draft like any other, so it has a style, a shape and Undo."""
-    coming = await (await drafting.going_on_from(job, None)).with_characters()
-    reply = await job.structure(structures.Plan, await _messages(coming, article.text, "\n".join(article.wishes)))
-    request = replace(coming.request, text=clip(article.text, EXCERPT_LENGTH), wishes=article.wishes)
-    await job.close(draft := _written(replace(coming, request=request), reply, article.text))
+    coming = await drafting.going_on_from(job, None)
+    request = replace(coming.request, text=found.article, wishes=found.wishes)
+    coming = await replace(coming, request=request, brought=request).with_characters()
+    call = await _messages(coming, found.article, "\n".join(found.wishes))
+    reply = await job.structure_or_remarks(structures.Plan, call, may_talk=job.turn.may_talk)
+    if not isinstance(reply, structures.Plan):
+        return reply
+    coming = replace(coming, request=replace(coming.request, text=clip(found.article, EXCERPT_LENGTH)))
+    await job.close(draft := _written(coming, wording, reply, found.article))
     return draft
 
 
-async def revise(coming: NextDraft, earlier: Plan) -> Draft | None:
-    """None if the words turn out to be about something else."""
-    coming, job, words = await coming.with_characters(), coming.job, coming.request.text
+async def revise(coming: NextDraft, wording: Wording, words: str, *, may_talk: bool) -> Draft | Remarks:
+    """With no words, it is written again in the request's style."""
+    assert coming.parent
+    earlier = plan_of(coming.parent)
     call = await _messages(coming, earlier.text, words, earlier)
-    reply = (await job.structure(structures.Replan, call)).root if words else await job.structure(structures.Plan, call)
-    return _written(coming, reply, earlier.text) if isinstance(reply, structures.Plan) else None
+    reply = await coming.job.structure_or_remarks(structures.Plan, call, may_talk=may_talk and bool(words))
+    if not isinstance(reply, structures.Plan):
+        return reply
+    revised = _written(coming, wording, reply, earlier.text)
+    is_painted = await coming.job.store.ledger.painted_pages(coming.parent.id)
+    return replace(revised, say=f"{revised.say or ''} {wording.repaints_the_set}".strip()) if is_painted else revised
 
 
 def plan_of(draft: Draft) -> Plan:
@@ -42,7 +55,8 @@ def plan_of(draft: Draft) -> Plan:
 def page_draft(draft: Draft, number: int, page: Page, anchor_id: int) -> Draft:
     """An idea of its own, so that it can be refined and retouched like any other."""
     page_id = draft.id + number
-    request = replace(draft.request, text=page.caption, exchange=None, anchor_id=anchor_id, page_id=page_id)
+    request = characters.only_with(draft.request, _characters_on(page, draft))
+    request = replace(request, text=page.caption, exchange=None, anchor_id=anchor_id, page_id=page_id)
     return Draft(
         id=page_id,
         **vars(draft.seat),
@@ -77,26 +91,42 @@ async def can_match(studio: Studio, draft: Draft) -> bool:
     return not isinstance(draft.subject, Plan) or has_room_for_an_anchor(studio, draft)
 
 
+def _characters_on(page: Page, draft: Draft) -> set[str]:
+    """Those that it names. One that no page names may be on any."""
+    names = draft.request.characters
+    named = {each: characters.named_in(f"{each.caption}\n{each.prompt}", names) for each in plan_of(draft).pages}
+    return named[page] | set(names).difference(*named.values())
+
+
 async def _messages(coming: NextDraft, text: str, words: str, earlier: Plan | None = None) -> Messages:
     job, request, chat_id = coming.job, coming.request, coming.job.seat.chat_id
     painted = await job.store.ledger.get(chat_id, request.anchor_id) if request.anchor_id else None
     cover = await job.store.drafts.get(chat_id, painted.draft_id) if painted else None
-    wishes = [*request.wishes, *[each.text for each in coming.line if each.text][1:]]
+    wishes = [*request.wishes, *[each.text for each in coming.line if each.text][1:]] if earlier else []
+    before = (
+        await job.store.drafts.get(chat_id, job.opening.parent_id) if job.opening.parent_id and not earlier else None
+    )
+    names = dict(zip(request.portraits, request.characters, strict=False))
+    plan = structures.Plan.model_validate(earlier, from_attributes=True) if earlier else None
     return messages.call(
         "planner",
+        **drafting.choices_of_look(job),
         text=text,
         language=job.language_name,
         style=job.studio.styles[request.style].description,
         cover=cover.scene[:SUMMARY_LENGTH] if cover else "",
-        references=", ".join(coming.names.get(each, "a photo") for each in request.photos),
-        plan=structures.Plan.model_validate(earlier, from_attributes=True).model_dump_json() if earlier else "",
+        earlier_picture=before.scene[:SUMMARY_LENGTH] if before else "",
+        references=", ".join(names.get(each, "a photo") for each in request.photos),
+        plan=plan.model_dump_json(include={"title", "pages"}) if plan else "",
         earlier_wishes=messages.numbered(wishes)[-SUMMARY_LENGTH:],
         new_request=words,
     )
 
 
-def _written(coming: NextDraft, reply: structures.Plan, text: str) -> Draft:
+def _written(coming: NextDraft, wording: Wording, reply: structures.Plan, text: str) -> Draft:
     # JSON can spell a tag so that the reply did not show it.
     pages = tuple(Page(each.caption, without_control_tags(each.prompt) or "…", each.after) for each in reply.pages)
     prompts = "\n\n".join(f"{number}. {page.prompt}" for number, page in enumerate(pages, 1))
-    return coming.written(prompts, Plan(reply.title, pages, text))
+    told = followable(as_tags(reply), coming.job.studio.styles, wording, has_more=True)
+    coming = replace(coming, request=coming.request.then(Request(style=told.style, ratio=told.ratio)))
+    return replace(coming.written(prompts, Plan(reply.title, pages, text)), say=remark_on(coming, told.say, wording))

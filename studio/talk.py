@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel
 
 from prompts import writer
-from storage.records import Draft, Opening
+from storage.records import Draft, Opening, Request, Turn
 from studio.jobs import StudioJob
 
 REMEMBERED = 2
@@ -19,7 +19,14 @@ class Answer(BaseModel):
     say: str
     offers: list[str]
     draft_id: int | None  # that was talked about
-    ratio: str = ""  # asked for before there was a draft
+    # Asked for before there was a draft, or for what is offered.
+    ratio: str = ""
+    style: str = ""
+    is_new: bool = False  # the person has turned from that draft, and not yet said to what
+
+    @property
+    def offers_an_article(self) -> bool:
+        return bool({"cover", "illustrate"} & {*self.offers})
 
     @property
     def exchange(self) -> str:
@@ -39,6 +46,10 @@ class Recent:
     answered: str | None = None  # the one that the present request follows
 
 
+def answer_of(turn: Turn) -> Answer | None:
+    return Answer.model_validate(turn.outcome) if "said" in (turn.outcome or {}) else None
+
+
 async def recent(job: StudioJob, parent: Draft | None) -> Recent:
     turn_id = job.opening.answer_id
     turn = await job.store.turns.get(job.seat.chat_id, turn_id) if turn_id else None
@@ -56,7 +67,11 @@ async def recent(job: StudioJob, parent: Draft | None) -> Recent:
 async def close_with(job: StudioJob, answer: Answer, held: Opening, idea_id: int | None) -> Talk:
     """The next words go on from the same draft, with the photos and failed words that `held` holds."""
     card_id = await job.store.cards.message_of(answer.draft_id, held.card_id) if answer.draft_id else None
-    next_words = replace(held, card_id=card_id or held.card_id, ratio=answer.ratio or held.ratio, answer_id=job.turn.id)
+    next_words = replace(held, card_id=card_id or held.card_id, answer_id=job.turn.id, wants_an_article=False)
+    if answer.is_new and not answer.offers:
+        next_words = Opening(request=Request(photos=held.request.photos), answer_id=job.turn.id)
+    if not next_words.parent_id:
+        next_words = replace(next_words, ratio=answer.ratio or held.ratio, style=answer.style or held.style)
     job.turn = replace(job.turn, idea_id=idea_id or job.turn.id)
     await job.close(answer.model_dump(), next_words)
     return Talk(answer, next_words)

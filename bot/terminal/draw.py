@@ -28,6 +28,7 @@ from studio.attachments import FILE_BYTES
 from studio.concurrency import Tasks
 from studio.conversation import Begin, Join, Message
 from studio.core import Owner, Studio
+from studio.following import Wording
 from studio.jobs import StudioJob, spares_the_words
 from studio.painting import LINK_WAIT_SECONDS, Painter, fault_of
 from studio.ratios import RATIOS, as_ratio
@@ -37,7 +38,13 @@ from studio.words import plain, says_quit
 
 LINK_SECONDS = 60  # then the person is given the address, where a chat would try for an hour
 STOP_SECONDS = 20
-_WORDING = writing.Wording(buttons={"Approve": "y"})
+_WORDING = Wording(
+    nothing_changed="Nothing changed.",
+    partly_followed="I could not do all of that.",
+    no_such_version="There is no such earlier version.",
+    no_such_shape="The ratios are: {ratios}",
+    buttons={"Approve": "y"},
+)
 _REASONS = {
     Reason.DISK_FULL: "the disk of the terminal's store has no room for a picture",
     Reason.TEXT_TOO_LONG: "the words are over the limit of {count:,} characters",

@@ -34,6 +34,7 @@ class App:
     works: "Mapping[str, Work]"  # by the kind of turn
     jobs: "dict[int, Job]" = field(default_factory=dict)  # those that are running, by turn
     card_locks: Locks = field(default_factory=Locks)  # one press at a time acts on a card
+    reading_locks: Locks = field(default_factory=Locks)  # and one job at a time reads an attachment
 
     def __post_init__(self) -> None:
         self.store, self.rules, self.tasks = self.studio.store, self.studio.rules, self.studio.tasks

@@ -9,20 +9,23 @@ from handlers.context.app import App
 from handlers.context.notice import Notice
 from handlers.context.visit import PressVisit, Responder, Visit
 from handlers.ui import card_layout
+from handlers.ui.card_layout import Standing
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.live import LiveMessage
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.pacer import Rank
 from prompts import tags
 from storage.records import Card, Draft, Face, Opening, Plan, TurnState
-from storage.renders import FRUITLESS, UNDER_WAY, Render, RenderState, Sketches
-from studio import buying, sets
+from storage.renders import FRUITLESS, PAINTED, UNDER_WAY, Render, RenderState, Sketches, paintings_among
+from studio import buying, sets, versions
 from studio.conversation import as_shown_now
 
 
 async def content_of(app: App, draft: Draft, card: Card | None = None) -> Content:
-    renders, styles = await app.store.ledger.of_draft(draft.id), app.studio.styles
-    paintings = buying.paintings_among(renders)
+    bought, styles = await versions.bought_for(app.store, draft), app.studio.styles
+    # Progress shows only on the card that was pressed, since no other is drawn again.
+    renders = [each for each in bought.of_the_version if each.card_draft_id == draft.id or each.state in PAINTED]
+    paintings = paintings_among(renders)
     sketching = [each for each in renders if isinstance(each.kind, Sketches) and each.state in UNDER_WAY]
     if draft.translation is None and (job := app.jobs.get(draft.turn_id)):
         so_far = tags.without_control_tags_so_far(job.translation_so_far)
@@ -30,8 +33,8 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
     with speaking(app.studio.language_of(draft)):
         status = await _status(app, draft, sketching[:1] or paintings, is_recorded=bool(card))
         text = card_layout.text(draft, styles, status, can_match=await sets.can_match(app.studio, draft))
-        is_approved, count = buying.stands_approved(paintings), app.rules.sketches_count_as
-        return Content(text, card_layout.buttons(draft, card, styles, is_approved=is_approved, sketches_count_as=count))
+        standing = Standing(buying.stands_approved(paintings), bool(bought.to_crop), app.rules.sketches_count_as)
+        return Content(text, card_layout.buttons(draft, card, styles, standing))
 
 
 async def send(responder: Responder, draft: Draft) -> None:
@@ -80,6 +83,16 @@ async def pressed(visit: PressVisit) -> AsyncIterator[Draft]:
         yield draft
 
 
+async def close_more(visit: PressVisit) -> None:
+    """After a button under More that leaves its card as it is, so that Approve is there again."""
+    card = await visit.store.cards.get(visit.seat.chat_id, visit.pressed_id) if visit.pressed_id else None
+    if card and card.face == Face.MORE:
+        async with visit.app.card_locks.of(card.chat_id, card.message_id):
+            if card == await visit.store.cards.get(card.chat_id, card.message_id):
+                await visit.store.cards.put(card := replace(card, face=Face.DRAFT))
+        visit.app.tasks.spawn(redraw(visit.app, card, Rank.ANSWER))
+
+
 async def behind(visit: PressVisit) -> Opening:
     """What Refine or Ideas goes on from. Away from its card, such a button names that card as its choice."""
     draft, named = await visit.draft(), None if visit.is_from_former_chat else visit.press.number
@@ -115,7 +128,8 @@ async def _status(app: App, draft: Draft, renders: Sequence[Render], *, is_recor
     if not shows_progress and isinstance(renders[-1].kind, Sketches):
         return None
     pages = len(draft.subject.pages) if isinstance(draft.subject, Plan) else 0
-    if not shows_progress and not all(render.state in FRUITLESS for render in renders):
+    is_of_this_card = any(render.card_draft_id == draft.id for render in renders)
+    if not shows_progress and is_of_this_card and not all(render.state in FRUITLESS for render in renders):
         return (
             _("✓ Approved. The pictures come as a reply.") if pages else _("✓ Approved. The picture comes as a reply.")
         )

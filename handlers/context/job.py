@@ -87,3 +87,4 @@ class Work:
 
     run: Callable[[Job], Awaitable[None]]
     joins_after_failure: bool = True
+    takes_an_article: bool = False

@@ -78,7 +78,7 @@ def draft_shown_by(message: Message) -> int | None:
 
 def picture_shown_by(message: Message | None) -> int | None:
     """By a button that every picture has, whatever its host can do."""
-    press = button_on(message, Action.SERIES, Action.FRONT, Action.GALLERY_FRONT)
+    press = button_on(message, Action.MORE, Action.SERIES, Action.FRONT, Action.GALLERY_FRONT)
     return press.id if press else None
 
 
@@ -94,7 +94,8 @@ def buttons_on(message: Message | None, *actions: Action) -> list[Press]:
 
 def sender_of(update: Update) -> User | Chat | None:
     """Anonymous admins and channels all share a user id or two, so the chat that they speak as stands for them."""
-    return (update.message and update.message.sender_chat) or update.effective_user
+    message = update.message or update.edited_message
+    return (message and message.sender_chat) or update.effective_user
 
 
 def age_of(update: Update) -> float:
@@ -103,8 +104,8 @@ def age_of(update: Update) -> float:
 
 
 def seat_of(update: Update) -> Seat | None:
-    """None for any update but a new message or a press, in a private chat or a group."""
-    message = update.callback_query.message if update.callback_query else update.message
+    """None for any update but a message, an edit or a press, in a private chat or a group."""
+    message = update.callback_query.message if update.callback_query else update.message or update.edited_message
     sender = sender_of(update)
     if not message or not sender or message.chat.type == Chat.CHANNEL:
         return None

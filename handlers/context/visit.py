@@ -145,7 +145,7 @@ class Visit(Responder):
 class MessageVisit(Visit):
     def __init__(self, app: App, entry_id: int, seat: Seat, update: Update, message: Message) -> None:
         super().__init__(app, entry_id, seat, update, message.message_id)
-        self.message = message
+        self.message, self.is_an_edit = message, update.edited_message is not None
         self.words = reading.words_of(message, app.username)
         self.text = self.words.text
         replied = reading.replied_to(message)

@@ -1,16 +1,21 @@
 """What Cover and Illustrate share: taking up the offer under an article, and asking for one that is missing."""
 
 from collections.abc import Awaitable
+from dataclasses import replace
 from typing import TypeVar
 
 from pydantic import BaseModel
 
+from handlers.context.job import Job
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
 from handlers.ui.catalogue import _
 from handlers.ui.causes import why_it_is_refused
 from storage.records import Opening
-from studio import articles
+from studio import offers
+from studio.articles import material_in
+from studio.drafting import brought_by
+from studio.offers import TakenUp
 from studio.refusals import Reason, Refused
 
 Found = TypeVar("Found")
@@ -18,12 +23,28 @@ Found = TypeVar("Found")
 
 class NoArticle(BaseModel):
     question: str
+    was_unreadable: bool = False
 
 
 async def accept_offer(visit: PressVisit, opening: Opening) -> None:
-    turn = await articles.offered_by(visit.store, await visit.turn())
-    await turns.begin(visit, opening, articles.part_for(turn, visit.id), once=visit.press.data, language=turn.language)
+    turn = await visit.turn()
+    taken = await offers.offer_in(visit.studio, turn, visit.seat, visit.id)
+    opening = replace(opening, parent_id=taken.draft_id)
+    await begin_with(visit, opening, taken, once=visit.press.data, language=turn.language)
+
+
+async def begin_with(visit: PressVisit, opening: Opening, taken: TakenUp, *, once: str, language: str) -> None:
+    opening = replace(opening, request=opening.request.then(taken.request))
+    await turns.begin(visit, opening, taken.parts, once=once, language=language)
     visit.acknowledge(_("Thinking…"))
+    if taken.unanswered:
+        await turns.cancel(visit, only=taken.unanswered)
+
+
+async def ask_again(job: Job, missing: NoArticle, opening: Opening) -> None:
+    """All that came with the article that could not be read waits for the next."""
+    request = replace(brought_by(job).without_words, wishes=material_in(job).wishes)
+    await job.ask(missing.question, replace(opening, request=request, wants_an_article=missing.was_unreadable))
 
 
 async def or_a_question(needs_an_article: Awaitable[Found]) -> Found | NoArticle:
@@ -32,4 +53,6 @@ async def or_a_question(needs_an_article: Awaitable[Found]) -> Found | NoArticle
     except Refused as refused:
         is_the_links_fault = refused.reason not in (Reason.NO_ARTICLE, Reason.TEXT_TOO_LONG)
         advice = " " + _("Please paste the article's text.") if is_the_links_fault else ""
-        return NoArticle(question=why_it_is_refused(refused) + advice)
+        return NoArticle(
+            question=why_it_is_refused(refused) + advice, was_unreadable=refused.reason != Reason.NO_ARTICLE
+        )

@@ -7,30 +7,45 @@ from typing import assert_never
 
 from handlers.context import cards
 from handlers.context.job import Job
+from handlers.delivery import sending
 from handlers.ui import card_layout
 from handlers.ui.buttons import Action, button, grid
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from handlers.ui.pacer import Rank
 from handlers.ui.text import MESSAGE_LENGTH
+from prompts.structures import Remarks
 from prompts.tags import Tagged
 from storage.records import Card, Draft, TurnState
 from studio import writing
+from studio.following import Wording
 from studio.talk import Talk
 from studio.words import clip
-from studio.writing import NeedsWords, Wording
+from studio.writing import NeedsWords
 
 HOLD_SECONDS = 8  # the longest that a busy group's card waits for its translation
 
 
-async def write(job: Job) -> None:
-    wording = Wording(
-        card_layout.translated_labels(),
+def wording() -> Wording:
+    return Wording(
+        nothing_changed=_("Nothing changed."),
+        partly_followed=_("I could not do all of that."),
+        no_such_version=_("There is no such earlier version; /history lists them."),
+        no_such_shape=_("The ratios are: {ratios}"),
+        no_room_for=_("The image model has no room for a photo of {names}."),
+        buttons=card_layout.translated_labels(),
+        name_of=card_layout.style_name,
         cannot_retouch=_("I cannot retouch, so this paints the picture afresh."),
         repaints_the_set=_("Approving this paints every page anew. To change just one, press Redo under the album."),
     )
-    match result := await writing.write(job, wording, partial(_preview, job) if job.seat.is_private else None):
+
+
+async def write(job: Job, remarks: Remarks | None = None) -> None:
+    preview = partial(_preview, job) if job.seat.is_private else None
+    match result := await writing.write(job, wording(), preview, remarks):
         case Draft():
+            if job.opening.aside:
+                await job.store.seats.select(job.seat, result.id)
             await present(job, result)
         case Talk():
             await answer(job, result)
@@ -54,6 +69,7 @@ async def answer(job: Job, talk: Talk) -> None:
 async def present(job: Job, draft: Draft) -> None:
     """Sends the card, and then adds the translation and the intent. Either of those may fail."""
     is_foreign, wants_an_intent = writing.wants_a_translation(draft), writing.wants_an_intent(draft)
+    may_be_painted = draft.turn_id != draft.id  # its prompt is an earlier one
     # A busy group has no edit to spare, so there the translation comes with the card if it can.
     is_busy = not job.seat.is_private and job.app.messenger.pacer.is_busy(job.seat.chat_id)
     early = asyncio.create_task(_translate(job, draft)) if is_foreign and not job.seat.is_private else None
@@ -61,7 +77,9 @@ async def present(job: Job, draft: Draft) -> None:
         if job.turn.state == TurnState.CLOSED:
             if early and is_busy:
                 await asyncio.wait([early], timeout=HOLD_SECONDS)
-            await _show_card(job, draft, is_done=not (is_foreign or wants_an_intent))
+            await _show_card(job, draft, is_done=not (is_foreign or wants_an_intent or may_be_painted))
+        if may_be_painted:
+            await sending.send_again(job.app, job.address, draft)
         job.before_answering()
         async with asyncio.TaskGroup() as extras:
             if is_foreign:

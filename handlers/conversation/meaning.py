@@ -5,14 +5,23 @@ from dataclasses import replace
 from telegram import Message
 
 from handlers.context.app import App
-from handlers.context.reading import button_on, buttons_on, is_from, is_link_alone, picture_shown_by, replied_to
+from handlers.context.reading import (
+    button_on,
+    buttons_on,
+    hidden_link,
+    is_from,
+    is_link_alone,
+    picture_shown_by,
+    replied_to,
+)
 from handlers.context.visit import MessageVisit
 from handlers.conversation.parts import attachment_of, material_in, material_of
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import N_, in_every_language
-from storage.records import Attachment, Opening, Seat, ToGoOn, Turn, TurnState
+from storage.records import Attachment, Opening, Part, Seat, ToGoOn, Turn, TurnState
 from storage.renders import Sketches
 from studio import buying, conversation
+from studio.articles import REMARK_LENGTH, is_an_article
 from studio.conversation import Asked, AtDraft, State, Step, ToFailure, ToFile, as_shown_now
 from studio.words import number_in, plain
 
@@ -21,11 +30,13 @@ async def next_step(visit: MessageVisit) -> Step:
     message, attachment = visit.message, attachment_of(visit.message)
     state = await conversation.state_of(visit.store, visit.seat)
     is_under_someones = visit.quoted or message.external_reply
+    typed = Part(visit.id, visit.text, link=hidden_link(message))
     said = conversation.Message(
         text=visit.text if attachment or not message.caption or message.forward_origin else "",  # not a video's caption
         attachment=attachment,
         album=message.media_group_id,
         is_link=is_link_alone(message, visit.text) and not message.caption,
+        is_an_article="\n" in visit.text or is_an_article([typed], REMARK_LENGTH),
         is_forwarded=bool(message.forward_origin),
         says_approve=plain(visit.text) in in_every_language(N_("approve")),
         points_at_something=visit.words.names_the_bot and bool(is_under_someones or not (visit.text or attachment)),

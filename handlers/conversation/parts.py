@@ -14,13 +14,12 @@ from handlers.ui.downloads import OutOfReach
 from handlers.ui.pacer import seconds_of
 from storage.records import Attachment, Opening, Part, Request, TurnState
 from studio import attachments
-from studio.attachments import PACKED_SUFFIXES, TEXT_SUFFIXES, suffix_of
+from studio.attachments import PACKED_SUFFIXES, SPLIT_LENGTH, TEXT_SUFFIXES, suffix_of
 from studio.refusals import Refused
 
 Carrier = Message | ExternalReplyInfo
 
 STRAGGLER_SECONDS = 0.8
-SPLIT_LENGTH = 2000  # apps cut a long paste into pieces longer than this
 
 
 def attachment_of(message: Carrier) -> Attachment | None:
@@ -62,6 +61,7 @@ def part_of(visit: MessageVisit, *, with_quoted: bool = False) -> Part:
         text,
         album=message.media_group_id,
         link=hidden_link(message) or (hidden_link(quoted) if quoted else None),
+        message_id=message.message_id,
     )
     material = material_in(message) if with_quoted else None
     if attachment := attachment_of(message):
@@ -88,7 +88,7 @@ async def gather(job: Job) -> None:
         await asyncio.sleep(STRAGGLER_SECONDS)  # the rest of an album or of a paste is probably on its way
     try:
         parts = [
-            await _read(job, each) if each.attachment and each.content is None else each for each in job.turn.parts
+            await _read_once(job, each) if each.attachment and each.content is None else each for each in job.turn.parts
         ]
         job.turn, job.request = replace(job.turn, parts=tuple(parts)), Request.of(parts)
         attachments.check_length(job.request.text)
@@ -96,7 +96,8 @@ async def gather(job: Job) -> None:
         # What is sent in place of a refused article or answer is meant for the same thing.
         has_a_purpose = replace(job.opening, parent_id=None, card_id=None, style=None, ratio=None) != Opening()
         if has_a_purpose and (await job.store.seats.get(job.seat)).turn_id == job.turn.id:
-            await job.store.seats.expect(job.seat, job.opening)
+            wants_an_article = job.app.works[job.opening.kind].takes_an_article
+            await job.store.seats.expect(job.seat, replace(job.opening, wants_an_article=wants_an_article))
         raise
 
 
@@ -113,6 +114,17 @@ def _with_file(visit: MessageVisit, part: Part, carrier: Carrier, attachment: At
         visit.studio, part, file.file_size or 0, seconds_of(carrier.voice.duration) if carrier.voice else 0
     )
     return part
+
+
+async def _read_once(job: Job, part: Part) -> Part:
+    """A transcription is billed, so it goes on when more words start the turn's work again."""
+
+    async def hear() -> Part:
+        async with job.app.reading_locks.of(part.id):
+            content = await job.store.turns.content_of(part.id)
+            return await _read(job, part) if content is None else replace(part, content=content)
+
+    return await asyncio.shield(hear()) if part.attachment == Attachment.VOICE else await _read(job, part)
 
 
 async def _read(job: Job, part: Part) -> Part:

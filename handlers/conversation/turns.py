@@ -4,7 +4,7 @@ A handler only records the turn, and so never waits for a model. The work runs a
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 
 from telegram.error import TelegramError
@@ -14,7 +14,7 @@ from handlers.context.app import App
 from handlers.context.job import Job
 from handlers.context.notice import AlreadyDone, Notice, TooFast, refusals_as_notices
 from handlers.context.visit import PressVisit, Visit
-from handlers.conversation.parts import SPLIT_LENGTH, gather
+from handlers.conversation.parts import gather
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _
 from handlers.ui.causes import why_it_failed, why_it_is_spent
@@ -25,6 +25,7 @@ from providers import heavy
 from providers.faults import Fault
 from storage.records import Card, Face, Opening, Part, Turn, TurnState
 from storage.usage import RequestLimits, Spent
+from studio.attachments import SPLIT_LENGTH
 from studio.jobs import Overtaken, spares_the_words
 
 log = logging.getLogger(__name__)
@@ -87,9 +88,9 @@ async def retry(visit: PressVisit) -> None:
     _start(visit.app, turn)
 
 
-async def cancel(visit: Visit) -> bool:
-    """Stops what is being written for this person. False if nothing was."""
-    cancelled = await visit.store.turns.cancel(visit.seat, before=visit.id)
+async def cancel(visit: Visit, only: Container[int] | None = None) -> bool:
+    """Stops what is being written for this person, or only those turns. False if nothing was."""
+    cancelled = await visit.store.turns.cancel(visit.seat, before=visit.id, only=only)
     await _stop(visit.app, [turn.id for turn in cancelled])
     return bool(cancelled)
 
@@ -168,7 +169,7 @@ async def _run(job: Job) -> None:
         log.warning("A turn failed: %s", fault)
         app.admins.note_fault(fault, job.seat.chat_id)
         cause = why_it_failed(fault, is_for_an_admin=job.seat.chat_id in app.admins.ids)
-        await _fail(job, cause, joinable=spares_the_words(fault) and work.joins_after_failure)
+        await _fail(job, cause, joinable=spares_the_words(fault) and work.joins_after_failure and not job.opening.aside)
         return
     except TelegramError as error:
         log.warning("A file could not be fetched: %s", error)

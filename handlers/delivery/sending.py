@@ -9,7 +9,7 @@ from markupsafe import escape
 from telegram import Message
 
 from handlers.context.app import App
-from handlers.ui.catalogue import _, ngettext, speak
+from handlers.ui.catalogue import _, ngettext, speak, speaking
 from handlers.ui.causes import when_the_day_ends, why_it_failed
 from handlers.ui.messenger import Address, Content, ShutOut, Unconfirmed, Undeliverable
 from handlers.ui.pacer import Rank
@@ -19,7 +19,7 @@ from providers.faults import Cause
 from storage.ledger import EXCUSED_REFUSALS
 from storage.records import Draft, Json, Plan
 from storage.renders import FRUITLESS, Billed, Large, Render, RenderState, Sketches
-from studio import buying, checking, originals
+from studio import buying, checking, originals, versions
 from studio.core import SKETCHES
 from studio.painting import fault_of
 from studio.words import clip
@@ -50,6 +50,19 @@ async def send_original(
         with original.file:
             name = f"inkbot-{render.id}.{original.format}"
             return await app.messenger.send_document(address, name, original.file, caption, rank=rank)
+
+
+async def send_again(app: App, address: Address, draft: Draft) -> None:
+    """The picture of a version that a person has gone back to, if it has one."""
+    if not (render := (await versions.bought_for(app.store, draft)).to_show):
+        return
+    with speaking(app.studio.language_of(draft)):
+        buttons = picture_keyboard(render, draft, can_edit=app.rules.can.edits)
+        caption = Content(_("This version is painted already, so here it is again, for nothing."), buttons)
+    async with app.messenger.room_for_photos(render.chat_id):
+        with suppress(Undeliverable):
+            if photo := render.delivery.file_id or await app.studio.small_copies.of(render.id):
+                await app.messenger.send_photo(address, photo, caption, rank=Rank.CARD)
 
 
 async def add_findings(app: App, render: Render, copy: bytes | None = None) -> None:
@@ -198,7 +211,7 @@ async def _caption(app: App, draft: Draft, render: Render) -> Content:
     if draft.request.page_id:
         left = lines(_("This now stands for its page in the set's PDF and Files."), left)
     text = paragraphs(revised and clip(revised, CAPTION_LENGTH - len(left) - len(missed) - 4), missed, left)
-    return Content(text, picture_keyboard(render, can_edit=app.rules.can.edits))
+    return Content(text, picture_keyboard(render, draft, can_edit=app.rules.can.edits))
 
 
 def _revised_prompt(render: Render) -> str:

@@ -1,7 +1,7 @@
 """Takes one update through the guard to its handler. The one place where a handler's errors become words."""
 
 import logging
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from telegram import Update
 
@@ -10,6 +10,8 @@ from handlers.context.app import App
 from handlers.context.notice import Notice, TooFast, refusals_as_notices
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.entry.guard import Guard
+from handlers.entry.taps import Taps
+from handlers.ui.buttons import Press
 from handlers.ui.catalogue import _, speak
 from handlers.ui.causes import why_it_is_spent
 from handlers.ui.messenger import Content, Undeliverable
@@ -21,9 +23,17 @@ from studio.concurrency import Window
 log = logging.getLogger(__name__)
 
 
+def waits_in_its_lane(update: Update) -> bool:
+    """A press waits for nothing, unless it takes up what its person has just said."""
+    if not update.callback_query:
+        return True
+    press = Press.parse(update.callback_query.data or "")
+    return bool(press and routes.BUTTONS[press.action].takes_up_wishes)
+
+
 class Dispatcher:
     def __init__(self, app: App, guard: Guard) -> None:
-        self._app, self._guard = app, guard
+        self._app, self._guard, self._taps = app, guard, Taps(app)
         self._warnings = Window(1, 20)  # they are rationed, or anyone could use up a group's messages with them
 
     async def handle(self, entry_id: int, seat: Seat, update: Update, *, is_past_the_cap: bool = False) -> bool:
@@ -70,8 +80,9 @@ class Dispatcher:
     def _visit(self, entry_id: int, seat: Seat, update: Update) -> MessageVisit | PressVisit:
         if update.callback_query:
             return PressVisit(self._app, entry_id, seat, update, update.callback_query)
-        assert update.message
-        return MessageVisit(self._app, entry_id, seat, update, update.message)
+        message = update.message or update.edited_message
+        assert message
+        return MessageVisit(self._app, entry_id, seat, update, message)
 
     async def _answer(self, visit: MessageVisit | PressVisit) -> None:
         try:
@@ -91,6 +102,7 @@ class Dispatcher:
     async def _take_message(self, visit: MessageVisit) -> None:
         name = visit.words.command
         command = routes.COMMANDS.get(name, routes.UNKNOWN_COMMAND) if name else routes.PLAIN_MESSAGE
+        command = routes.EDITED_MESSAGE if visit.is_an_edit else command
         await visit.choose_language(visit.text if command.takes_a_request else "", is_spoken=bool(visit.message.voice))
         if await self._guard.lets_in(visit, outlasts_access=command.outlasts_access):
             await self._guard.require(visit, command.who)
@@ -102,7 +114,8 @@ class Dispatcher:
         if await self._guard.lets_in(visit, outlasts_access=outlasts_access):
             button = routes.BUTTONS[visit.press.action]
             await self._guard.require(visit, button.who)
-            await button.handler(visit)
+            with self._taps.one_at_a_time(visit) if button.sends else nullcontext():
+                await button.handler(visit)
 
     async def _refuse_sparingly(self, visit: Visit, text: str, limit: str) -> None:
         """A flood of messages past a limit gets one refusal, not a flood of them."""

@@ -3,7 +3,6 @@
 A query comes with every key, so none is stored, meets a cap or alerts an admin.
 """
 
-import asyncio
 import logging
 import re
 from contextlib import suppress
@@ -13,13 +12,13 @@ from telegram.error import TelegramError
 
 from handlers.context.app import App
 from handlers.ui.picture_buttons import SHARED_ID
+from storage.gallery import NO_BOUND
 from storage.records import Json, Seat
 from storage.renders import Render
 
 log = logging.getLogger(__name__)
 
 RESULTS = 50  # Telegram's limit for one answer
-NO_BOUND = 2**62
 STRANGERS_AT_ONCE = 4
 
 
@@ -27,7 +26,6 @@ class InlineQueries:
     def __init__(self, app: App) -> None:
         self._app, self._strangers = app, 0
         self._latest: dict[int, InlineQuery] = {}  # by person, while theirs are being answered
-        self._line = asyncio.Lock()  # so that searches leave the database's other readers free
 
     def take(self, raw: Json) -> None:
         try:
@@ -48,8 +46,7 @@ class InlineQueries:
         answered = None
         try:
             while (query := self._latest[person_id]) is not answered:
-                async with self._line:
-                    found = await self._pictures_for(query)
+                found = await self._pictures_for(query)
                 photos = {str(each.id): each.delivery.file_id for each in found}
                 results = [InlineQueryResultCachedPhoto(key, file_id) for key, file_id in photos.items() if file_id]
                 offset = str(found[-1].id) if len(found) == RESULTS else ""

@@ -32,11 +32,7 @@ async def keep_published(app: App) -> None:
 
 
 async def _publish(app: App, scope: BotCommandScope, *audiences: Who) -> None:
-    usable = {
-        name: each.summary
-        for name, each in COMMANDS.items()
-        if each.summary and each.who in audiences and (app.rules.can.references or not each.needs_references)
-    }
+    usable = {name: each.summary for name, each in COMMANDS.items() if each.summary and each.who in audiences}
     for language in (ENGLISH, *CATALOGUES):
         with speaking(language):
             menu = [(name, _(summary)) for name, summary in usable.items()]

@@ -9,9 +9,10 @@ from telegram import Message, Update
 from handlers.context.app import App
 from handlers.context.reading import Words, age_of, draft_shown_by, is_from, picture_shown_by, replied_to, words_of
 from handlers.conversation.meaning import question_answered_by
-from handlers.conversation.parts import SPLIT_LENGTH, attachment_of
+from handlers.conversation.parts import attachment_of
 from handlers.routes import COMMANDS
 from storage.records import Seat
+from studio.attachments import SPLIT_LENGTH
 from studio.concurrency import Window
 
 LEAST_CAP = 90
@@ -29,6 +30,8 @@ class Screening:
         self._pasting_seats, self._albums = Window(20, 2), Window(1, 60)
 
     async def is_for_the_bot(self, seat: Seat, update: Update) -> bool:
+        if edited := update.edited_message:
+            return self._app.permissions.admits(seat) and await self._is_wanted(seat, edited)
         is_wanted = await self._is_wanted(seat, update.message) if update.message else bool(update.callback_query)
         if is_wanted or self._app.store.access.decisions.get(seat.person_id) is False:
             self._note_member(seat)

@@ -12,7 +12,7 @@ from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from handlers.ui.text import lines, paragraphs
 from storage.records import Attachment, Part
-from storage.saved import Character
+from storage.saved import Character, name_key
 from studio.words import clip
 
 LIMIT, NAME_LENGTH = 50, 40
@@ -34,12 +34,15 @@ async def character(visit: MessageVisit) -> None:
     if len(name) > NAME_LENGTH:
         raise Notice(_("That is over the limit of {count} characters in a name.").format(count=NAME_LENGTH))
     saved = await _saved(visit)
-    if same := next((each for each in saved if each.name.casefold() == name.casefold()), None):
+    if same := next((each for each in saved if name_key(each.name) == name_key(name)), None):
         await _require_a_say_over(visit, same)
     elif len(saved) >= LIMIT:
         raise _no_room()
     if picture:
         await visit.studio.require_kept(picture.id)
+    asked = (await visit.store.seats.get(visit.seat)).asked
+    if asked and part.source in await visit.store.turns.sources_of(asked.request.photos):
+        await visit.store.seats.drop_questions(visit.seat)  # this is the answer to what to make of that photo
     await turns.begin(visit, ForCharacter(name=name, picture=picture.id if picture else None).opening(), part)
 
 

@@ -3,19 +3,24 @@
 from dataclasses import replace
 
 from handlers.context.job import Job
+from handlers.context.notice import Gone
 from handlers.context.purpose import Purpose, outcome_of
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import articles, drafts, turns
 from handlers.conversation.articles import NoArticle
 from handlers.conversation.parts import part_of
 from handlers.ui.buttons import Action, button, grid
+from handlers.ui.card_layout import SAY_LENGTH
 from handlers.ui.catalogue import _
 from handlers.ui.causes import why_it_is_refused
 from handlers.ui.messenger import Content
 from handlers.ui.text import bold, italic, lines, paragraphs
+from prompts.structures import Remarks
 from storage.records import Opening, Part, Request
+from studio import offers
 from studio.articles import Concepts, concepts_answered, suggest_covers
 from studio.refusals import Reason, Refused
+from studio.words import clip
 
 
 class ForCover(Purpose):
@@ -37,27 +42,49 @@ async def suggest(job: Job) -> None:
     earlier = await concepts_answered(job, follows)
     choice, _break, more = job.request.text.partition("\n")
     if earlier and (concept := earlier.named(choice)):
-        job.request = replace(job.request, text=f"{concept.scene}\n{more}".strip(), article_id=follows)
+        picked = Request(f"{concept.scene}\n{more}".strip(), job.request.heard, photos=job.request.photos)
+        job.ask_for_a_card(replace(earlier.request, article_id=follows).then(picked))
         job.speak(earlier.language)
         await drafts.write(job)
         return
-    outcome = await job.once(lambda: articles.or_a_question(suggest_covers(job, earlier)), Concepts, NoArticle)
-    if isinstance(outcome, NoArticle):
-        await job.ask(outcome.question, ForCover().opening())
+    if job.has_written:
+        await drafts.write(job)
         return
-    job.speak(outcome.language)
-    concepts = list(enumerate(outcome.concepts))
+    outcome: Remarks | NoArticle | None = outcome_of(job.turn, Concepts) or outcome_of(job.turn, NoArticle)
+    if not outcome:
+        outcome = await articles.or_a_question(suggest_covers(job, drafts.wording(), follows))
+    match outcome:
+        case Concepts():
+            await job.close(outcome.model_dump())
+            await _show(job, outcome)
+        case NoArticle():
+            await job.close(outcome.model_dump())
+            await articles.ask_again(job, outcome, ForCover().opening())
+        case Remarks():
+            await drafts.write(job, outcome)
+
+
+async def pick(visit: PressVisit) -> None:
+    if not (offered := outcome_of(await visit.turn(), Concepts)):
+        raise Gone
+    taken = await offers.said_since(visit.studio, visit.seat, visit.press.id, visit.id, if_unanswered=True)
+    words = "\n".join([visit.chosen(offered.concepts).scene, *taken.request.wishes])
+    taken = replace(taken, request=replace(taken.request, wishes=()), parts=[Part(visit.id, words)])
+    opening = Opening(request=replace(offered.request, article_id=visit.press.id))
+    await articles.begin_with(visit, opening, taken, once=visit.press.data, language=offered.language)
+
+
+async def _show(job: Job, offered: Concepts) -> None:
+    job.speak(offered.language)
+    concepts = list(enumerate(offered.concepts))
     text = paragraphs(
-        *(lines(bold(f"{number + 1}. {each.title}"), each.scene, italic(each.why)) for number, each in concepts),
-        _("Pick one to see its prompt, or tell me what you would rather have. To leave it, send /cancel."),
+        clip(offered.say, SAY_LENGTH),
+        *(
+            lines(bold(f"{number + 1}. {each.title}"), each.scene, italic(clip(each.why, SAY_LENGTH)))
+            for number, each in concepts
+        ),
+        _("Pick one to see its prompt, or tell me what you would rather have."),
     )
     choices = [button(f"{number + 1}. {each.title}", Action.CONCEPT, job.turn.id, number) for number, each in concepts]
     await job.expect(opening := ForCover(follows=job.turn.id).opening())
     await job.show_as_question(Content(text, grid(choices, across=1)), opening)
-
-
-async def pick(visit: PressVisit) -> None:
-    offered = outcome_of(await visit.turn(), Concepts)
-    concept, language = visit.chosen(offered.concepts if offered else []), offered.language if offered else None
-    opening = Opening(request=Request(article_id=visit.press.id))
-    await turns.begin(visit, opening, Part(visit.id, concept.scene), once=visit.press.data, language=language)

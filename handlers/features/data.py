@@ -109,12 +109,19 @@ def _question(visit: Visit) -> tuple[str, InlineKeyboardMarkup]:
 
 
 async def _settles_the_question(visit: PressVisit) -> bool:
-    """True for the first press in time, also when a restart repeats it. The button holds the question's id."""
+    """True for the first press in time, also when a restart repeats it. The button holds the question's id.
+
+    Raises Notice if an earlier press has erased the chat.
+    """
     sent = visit.pressed and visit.pressed.date
     asked = visit.press.number or (int(sent.timestamp()) * IDS_PER_SECOND if sent else 0)  # release 1's holds none
-    if visit.id - asked > CONFIRM_SECONDS * IDS_PER_SECOND:
-        return False
-    return await visit.store.facts.claim(f"forget:{asked}", visit.id)
+    facts, fact = visit.store.facts, f"forget:{asked}"
+    if visit.id - asked <= CONFIRM_SECONDS * IDS_PER_SECOND:
+        await facts.establish(fact, f"{visit.id} {visit.press.action}")
+    first_id, _space, answer = (await facts.get(fact) or "").partition(" ")
+    if first_id != str(visit.id) and answer == Action.FORGET:
+        raise Notice(_("That is already done: the chat was erased."))
+    return first_id == str(visit.id)
 
 
 async def _cards_being_painted(visit: PressVisit) -> list[Card]:

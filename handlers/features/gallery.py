@@ -58,5 +58,6 @@ async def _caption(visit: Visit, render: Render, ids: Sequence[int], words: str)
         *(button(_("Newer ›"), Action.GALLERY, newer) for newer in ids[index + 1 :][:1]),
     ]
     where = italic(f"{index + 1} / {len(ids)} · {time_of(render.id):%Y-%m-%d}")
-    buttons = picture_keyboard(render, *paging, can_edit=visit.app.rules.can.edits, is_in_the_gallery=True)
+    draft = await visit.studio.draft(render.chat_id, render.draft_id)
+    buttons = picture_keyboard(render, draft, can_edit=visit.app.rules.can.edits, paging=paging)
     return Content(lines(clip(" → ".join(requests), 300), words and "🔎 " + command(words), where), buttons)

@@ -18,9 +18,9 @@ async def start(visit: MessageVisit) -> None:
 
 
 async def guide(visit: MessageVisit) -> None:
-    """It must fit one screen of a phone, so it leaves the lesser commands to the menu."""
+    """It must fit one screen of a phone, and name every command that the menu lacks."""
     can, is_private = visit.app.rules.can, visit.seat.is_private
-    retouching = _("Reply to a picture to retouch it.") if is_private else _("Press Retouch to touch up a picture.")
+    retouching = _("Reply to a picture to retouch it.") if is_private else _("Press Refine to touch up a picture.")
     ways = lines(
         _("Say what to change, then Approve.") if is_private else _("Reply to a card, then Approve."),
         _("Sketches gives four to pick from."),
@@ -32,15 +32,16 @@ async def guide(visit: MessageVisit) -> None:
         _("/new: start afresh"),
         _("/cover: ideas for an article"),
         _("/illustrate: a post or a book"),
-        _("/character: reuse a character") if can.references else None,
-        _("/template: reuse a prompt"),
-        _("/gallery: find a picture"),
-        _("/usage: what is left today"),
-        _("/invite: let someone in") if is_private and visit.seat.person_id in visit.app.admins.ids else None,
+        _("Drafts: /exact /approve /history"),
+        _("Characters: /character /characters") if can.references else None,
+        _("Templates: /template /templates /use"),
         _("Defaults: /style /ratio /language"),
-        _("Your data: /export /forget"),
+        _("Yours: /gallery /usage /export /forget"),
+        _("Access: /invite /allow /deny /limit")
+        if is_private and visit.seat.person_id in visit.app.admins.ids
+        else None,
     )
-    await visit.say(paragraphs(_how_to_begin(visit), ways, lines(commands, _("Type / for every command."))))
+    await visit.say(paragraphs(_how_to_begin(visit), ways, lines(commands, _("Type / for the menu."))))
 
 
 def _how_to_begin(visit: MessageVisit) -> str:

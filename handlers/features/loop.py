@@ -10,19 +10,21 @@ from handlers.context import cards
 from handlers.context.job import Job
 from handlers.context.notice import Notice
 from handlers.context.purpose import Purpose
-from handlers.context.reading import button_on
+from handlers.context.reading import button_on, picture_shown_by
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import drafts, meaning, turns
 from handlers.conversation.parts import part_of, parts_with_quoted, unusable
 from handlers.ui.buttons import Action
+from handlers.ui.card_layout import style_name
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from handlers.ui.picture_buttons import SHARED_ID
-from storage.records import Card, Opening, Request, ToCopy, ToRefine
+from storage.records import Card, Opening, Request, ToCopy, ToGoOn, ToRefine
 from storage.renders import RenderState
 from storage.turns import TooLate
-from studio import buying, talk
+from studio import buying, talk, versions
 from studio.conversation import Begin, Do, Join, PointToSketch
+from studio.versions import Change, Version
 
 
 class ForOffer(Purpose):
@@ -84,7 +86,8 @@ async def offer_a_cover(job: Job) -> None:
 
 
 async def ask_for_change(visit: PressVisit) -> None:
-    await visit.ask(_("What should change?"), replace(await cards.behind(visit), aim=ToRefine()), _("Add a full moon"))
+    aim = ToGoOn(picture_id) if (picture_id := picture_shown_by(visit.pressed)) else ToRefine()
+    await visit.ask(_("What should change?"), replace(await cards.behind(visit), aim=aim), _("Add a full moon"))
 
 
 async def approve(visit: PressVisit) -> None:
@@ -129,14 +132,27 @@ async def cancel(visit: MessageVisit) -> None:
 
 async def history(visit: MessageVisit) -> None:
     draft = await visit.draft_in_view()
-    requests, (intent, _since) = await visit.store.drafts.history(draft.id), await visit.store.drafts.summary(draft.id)
+    line = await visit.store.drafts.line(draft.id)
+    painted = await versions.painted_among(visit.store, listed := versions.along(line))
     sections = {
-        _("Requests"): "\n".join(f"{number}. {request}" for number, request in enumerate(requests, 1)),
-        _("Intent"): intent,
+        _("Versions"): "\n".join(_entry(visit, each, is_painted=each.number in painted) for each in listed),
+        _("Intent"): next((each.intent for each in reversed(line) if each.intent), ""),
         _("Prompt"): draft.prompt,
     }
     text = "\n\n".join(f"▸ {title}\n{body}" for title, body in sections.items() if body)
     await visit.say_at_length(text, "history.txt")
+
+
+def _entry(visit: MessageVisit, version: Version, *, is_painted: bool) -> str:
+    draft = version.draft
+    changes = {
+        Change.WORDS: draft.text,
+        Change.SHAPE: draft.ratio,
+        Change.STYLE: style_name(visit.studio.styles[draft.style]),
+        Change.REPAINT: _("Repaint"),
+        Change.SIZE: _("Large"),
+    }
+    return f"{version.number}. {changes[version.change]}" + (f" · {_('✓ Painted')}" if is_painted else "")
 
 
 async def _point_to_approve(visit: MessageVisit) -> None:

@@ -5,13 +5,13 @@ from handlers.context.notice import Gone, sending_a_file
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
 from handlers.delivery import sending
-from handlers.ui.buttons import Action, Button, button, grid, keyboard
+from handlers.ui.buttons import Action, Button, button, two_rows
 from handlers.ui.catalogue import _, speak, speaking
 from handlers.ui.messenger import Content
-from handlers.ui.picture_buttons import IN_THE_GALLERY, back_to_the_front, picture_keyboard
+from handlers.ui.picture_buttons import IN_THE_GALLERY, back_to_the_front, picture_keyboard, ways_on
 from storage.records import Draft, Part
 from storage.renders import UNDER_WAY, Finish, Large, Render, RenderState, Sketches
-from studio import buying, drafting, originals
+from studio import buying, drafting, originals, versions
 from studio.ratios import RATIOS
 
 
@@ -63,20 +63,20 @@ async def send_file(visit: PressVisit) -> None:
 
 async def show_more(visit: PressVisit) -> None:
     render, draft = await _picture_in_its_language(visit)
-    where, rest = IN_THE_GALLERY if _is_in_the_gallery(visit) else "", list[Button]()
+    where = IN_THE_GALLERY if _is_in_the_gallery(visit) else ""
+    rest = [button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if visit.app.rules.can.edits else []
+    rest += [button(_("✂️ Crop"), Action.CROPS, render.id, where)]
     if not isinstance(render.kind, Large) and visit.app.rules.times_larger(draft.request.ratio):
         rest += [button(_("🔍 Large"), Action.LARGE, render.id)]
-    rest += [button(_("✂️ Crop"), Action.CROPS, render.id, where)]
-    if draft.request.article_id:
-        rest += [button(_("📚 Illustrate"), Action.ILLUSTRATE_COVER, render.id)]
+    rest += ways_on(render, draft)[0 if where else 1 :]
     if render.seat.is_private and render.delivery.file_id and visit.app.messenger.bot.supports_inline_queries:
         rest += [Button(_("↗️ Share"), switch_inline_query=f"#{render.id}")]
-    await _swap_buttons(visit, render, rest, across=2)
+    await _swap_buttons(visit, render, rest)
 
 
 async def show_the_front(visit: PressVisit) -> None:
-    render, _draft = await _picture_in_its_language(visit)
-    await visit.replace_buttons(picture_keyboard(render, can_edit=visit.app.rules.can.edits))
+    render, draft = await _picture_in_its_language(visit)
+    await visit.replace_buttons(picture_keyboard(render, draft, can_edit=visit.app.rules.can.edits))
 
 
 async def enlarge(visit: PressVisit) -> None:
@@ -98,13 +98,26 @@ async def list_crops(visit: PressVisit) -> None:
     await visit.studio.require_kept(render.id)
     where = f"{IN_THE_GALLERY} " if _is_in_the_gallery(visit) else ""
     shapes = [button(each, Action.CROP, render.id, where + each) for each in RATIOS if each != draft.request.ratio]
-    await _swap_buttons(visit, render, shapes, across=3)
+    await _swap_buttons(visit, render, shapes)
 
 
 async def crop(visit: PressVisit) -> None:
     render, ratio = await visit.render(), visit.press.choice.rpartition(" ")[2]
     if ratio not in RATIOS:
         raise Gone
+    await _send_crop(visit, render, ratio)
+    await show_more(visit)
+
+
+async def crop_to_the_card(visit: PressVisit) -> None:
+    """On a card whose shape has changed since its prompt was painted."""
+    draft = await visit.draft()
+    if not (pictures := (await versions.bought_for(visit.store, draft)).pictures):
+        raise Gone
+    await _send_crop(visit, pictures[-1], draft.request.ratio)
+
+
+async def _send_crop(visit: PressVisit, render: Render, ratio: str) -> None:
     await visit.studio.require_kept(render.id)
     visit.before_answering()
     async with visit.app.messenger.room_for_a_file(render.chat_id):
@@ -112,12 +125,11 @@ async def crop(visit: PressVisit) -> None:
         name = f"inkbot-{render.id}-{ratio.replace(':', 'x')}.{cut.format}"
         with cut.file, sending_a_file():
             await visit.app.messenger.send_document(visit.under_pressed, name, cut.file, Content())
-    await show_more(visit)
 
 
-async def _swap_buttons(visit: PressVisit, render: Render, buttons: list[Button], across: int) -> None:
+async def _swap_buttons(visit: PressVisit, render: Render, buttons: list[Button]) -> None:
     back = back_to_the_front(render, is_in_the_gallery=_is_in_the_gallery(visit))
-    await visit.replace_buttons(keyboard(*grid(buttons, across).inline_keyboard, [back]))
+    await visit.replace_buttons(two_rows([*buttons, back]))
 
 
 def _is_in_the_gallery(visit: PressVisit) -> bool:

@@ -16,9 +16,9 @@ from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from handlers.ui.picture_buttons import set_keyboard
 from handlers.ui.text import lines, split
-from storage.records import Opening, Request, ToGoOn
-from studio import buying, drafting, files, sets
-from studio.articles import article_in
+from storage.records import Draft, Opening, ToGoOn
+from studio import buying, drafting, files, offers, sets
+from studio.articles import Material, article_in
 from studio.words import clip
 
 BACK = -1  # from the list of pages
@@ -53,20 +53,22 @@ async def match_a_cover(visit: PressVisit) -> None:
     if not draft.request.article_id:
         raise Gone
     opening = replace(ForSet().opening(), request=await drafting.matching_request(visit.studio, draft, cover.id))
-    await turns.begin(visit, opening, once=f"illustrate:{cover.id}", language=draft.language)
-    visit.acknowledge(_("Thinking…"))
+    taken = await offers.said_since(visit.studio, visit.seat, cover.id, visit.id)
+    await articles.begin_with(visit, opening, taken, once=f"illustrate:{cover.id}", language=draft.language)
 
 
 async def plan(job: Job) -> None:
-    if not (draft := await job.stored_draft()):
-        asked = outcome_of(job.turn, NoArticle)
-        article: Request | NoArticle = asked or await articles.or_a_question(article_in(job))
-        if isinstance(article, NoArticle):
-            await job.close(article.model_dump())
-            await job.ask(article.question, ForSet().opening())
-            return
-        draft = await sets.plan(job, article)
-    await drafts.present(job, draft)
+    if job.has_written:
+        await drafts.write(job)
+        return
+    found: Material | NoArticle = outcome_of(job.turn, NoArticle) or await articles.or_a_question(article_in(job))
+    if isinstance(found, NoArticle):
+        await job.close(found.model_dump())
+        await articles.ask_again(job, found, ForSet().opening())
+    elif isinstance(planned := await sets.plan(job, drafts.wording(), found), Draft):
+        await drafts.present(job, planned)
+    else:
+        await drafts.write(job, planned)
 
 
 async def show_prompts(visit: PressVisit) -> None:

@@ -7,14 +7,15 @@ from handlers.context import cards
 from handlers.context.notice import AlreadyDone, Gone
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
+from handlers.delivery import sending
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
 from handlers.ui.pacer import Rank
-from storage.records import Card, Draft, Face, Opening, Part, Request
+from storage.records import Card, Draft, Face, Opening, Part
 from studio import buying, drafting
 from studio.ratios import RATIOS
 
-_FACES = {Action.STYLES: Face.STYLES, Action.RATIOS: Face.RATIOS, Action.BACK: Face.DRAFT}
+_FACES = {Action.OTHERS: Face.MORE, Action.STYLES: Face.STYLES, Action.RATIOS: Face.RATIOS, Action.BACK: Face.DRAFT}
 
 
 async def flip_card(visit: PressVisit) -> None:
@@ -58,7 +59,8 @@ async def undo(visit: PressVisit) -> None:
 
 async def new_picture(visit: PressVisit) -> None:
     last = await drafting.last_request(visit.studio, draft := await visit.draft())
-    opening = Opening(request=Request(photos=last.photos))
+    opening = Opening(request=last.without_words)
+    await cards.close_more(visit)
     await turns.begin(visit, opening, Part(visit.id, last.text), once=f"new:{draft.id}", language=draft.language)
 
 
@@ -77,6 +79,7 @@ async def _move_on(visit: PressVisit, shown: Draft, draft: Draft) -> None:
     if is_kept:
         await cards.send(visit, draft)
     await _show(visit, shown if is_kept else draft)
+    await sending.send_again(visit.app, visit.address, draft)
 
 
 async def _keeps_its_draft(visit: PressVisit, draft: Draft) -> bool:

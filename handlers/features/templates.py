@@ -18,8 +18,8 @@ from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
 from handlers.ui.text import bold, command, copyable, lines, paragraphs
 from prompts.structures import Notes, WrittenTemplate
-from prompts.templates import fill, split_values, variables_of
-from storage.records import Opening, Seat
+from prompts.templates import fill, misspelt_name, split_values, variables_of
+from storage.records import Opening, Seat, TurnState
 from storage.saved import Template
 from studio import interviews
 from studio.attachments import check_length
@@ -69,6 +69,8 @@ async def take_answer(job: Job) -> None:
     if says_quit(job.turn.parts[-1].text or job.request.heard or ""):
         await _end_interview(job)
         raise Notice(_("You have left the interview. Nothing was saved."))
+    if job.request.photos and job.turn.state == TurnState.OPEN:
+        await job.say(_("A template holds only words, so I have left the photo out."))
     if interviews.says_none(job.request.text):
         job.speak(purpose.language)
     outcome = await job.once(lambda: interviews.advance(job, purpose.notes), Unfinished, WrittenTemplate)
@@ -144,6 +146,9 @@ async def use(visit: MessageVisit) -> None:
     saved = {template.name: template.text for template in await visit.store.templates.of_chat(visit.seat.chat_id)}
     if not (text := saved.get(name.casefold())):
         raise Notice(_("There is no template named “{name}” here. See /templates.").format(name=clip(name, 60)))
+    if misspelt := misspelt_name("".join(rest), text):
+        refusal = _("That template has no “{name}”. Its variables are: {variables}")
+        raise Notice(refusal.format(name=clip(misspelt, 60), variables=clip(", ".join(variables_of(text)), 1000)))
     loose, values = split_values("".join(rest), text)
     # Words with no `name=` in front are the first missing value, or else a remark.
     if loose and (missing := _missing(text, values)):
@@ -163,17 +168,17 @@ async def fill_in(job: Job) -> None:
     if purpose.asked and says_quit(job.request.text):
         await job.store.seats.drop_questions(job.seat)
         raise Notice(_("You have left the template."))
-    if job.request.text and purpose.asked:
-        values[purpose.asked] = job.request.text
-    elif job.request.text:  # words that joined /use itself
-        remarks += f"\n{job.request.text}"
+    said = list(filter(None, [job.waiting.text, job.latest.text]))  # two, if words have come after a failure
+    if said and purpose.asked:
+        values[purpose.asked] = said.pop(0)
+    remarks = "\n".join([remarks, *said]) if said else remarks
     job.speak_as(template)
     if missing := _missing(template, values):
         opening = ForFilling(template=template, values=values, asked=missing, remarks=remarks).opening()
         opening = replace(opening, request=job.opening.request.then(job.request.without_words))
         await job.ask(_("What goes in {variable}?").format(variable=f"{{{clip(missing, 100)}}}"), opening)
         return
-    job.request = replace(job.request, text=fill(template, values) + remarks)
+    job.ask_for_a_card(replace(job.request, text=fill(template, values) + remarks))
     check_length(job.request.text)
     await drafts.write(job)
 

@@ -17,6 +17,8 @@ class Action(StrEnum):
     # The id is a draft's.
     APPROVE = "ok"
     REFINE = "ref"
+    OTHERS = "oth"
+    CUT = "cut"
     STYLES = "sts"
     STYLE = "st"
     RATIOS = "ras"
@@ -106,6 +108,10 @@ def keyboard(*rows: Sequence[Button]) -> InlineKeyboardMarkup:
 
 def grid(buttons: Sequence[Button], across: int) -> InlineKeyboardMarkup:
     return keyboard(*(buttons[start : start + across] for start in range(0, len(buttons), across)))
+
+
+def two_rows(buttons: Sequence[Button]) -> InlineKeyboardMarkup:
+    return grid(buttons, across=max(2, -(-len(buttons) // 2)))
 
 
 def ticked(label: str, is_chosen: bool) -> str:

@@ -3,14 +3,15 @@
 import re
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import assert_never
 
 from telegram import InlineKeyboardMarkup
 
-from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of, ticked
+from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of, ticked, two_rows
 from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
-from handlers.ui.text import bold, copyable, italic, lines, paragraphs
+from handlers.ui.text import bold, copyable, folded, italic, lines, paragraphs
 from prompts.styles import Style, Styles
 from storage.records import Card, Draft, Enlargement, Face, Plan, Prompt, Retouch
 from storage.renders import PAINTED, UNDER_WAY, UNSENT, Delay, Render, RenderState, Sketches
@@ -24,7 +25,7 @@ HEARD_LENGTH = 500
 SAY_LENGTH = 400
 _SPOKEN_OF = (
     *("✅ Approve", "✏️ Refine", "🎨 Style", "💡 Ideas", "↩️ Undo", "📰 Cover", N_("Sketches"), "📚 Illustrate"),
-    *("🖌 Retouch", N_("Again"), "Next in series", "📎 File", "⋯ More", "🔍 Large", "✂️ Crop"),
+    *("🖌 Retouch", N_("Again"), "Next in series", "📎 File", "⋯ More", "New picture", "🔍 Large", "✂️ Crop"),
 )
 
 
@@ -40,17 +41,18 @@ def text(draft: Draft, styles: Styles, status: str | None, *, can_match: bool = 
     summary = lines(italic(" · ".join(_summary(draft, styles))), None if can_match else italic(words_alone), status)
     if isinstance(plan := draft.subject, Plan):
         pages = lines(*(f"{number}. {page.caption}" for number, page in plan.by_number.items()))
-        return paragraphs(bold(plan.title), pages, draft.say, summary)
+        return paragraphs(bold(plan.title), pages, clip(draft.say or "", SAY_LENGTH), summary)
     fits, shown = not needs_a_file(draft), draft.scene if isinstance(draft.subject, Enlargement) else draft.prompt
     prompt = clip(shown, PROMPT_LENGTH if fits else EXCERPT_LENGTH)
+    translation = None if shown != draft.prompt else draft.translation  # a retouch's is of its last change alone
     heard, say = clip(draft.request.heard or "", HEARD_LENGTH), clip(draft.say or "", SAY_LENGTH)
     return paragraphs(
         heard and f"🎤 {heard}",
         say,
-        clip(draft.translation or "", max(1, BODY_LENGTH - len(prompt) - len(heard) - len(say))),
+        clip(translation or "", max(1, BODY_LENGTH - len(prompt) - len(heard) - len(say))),
         italic(_("The translation failed; the prompt is not affected.")) if draft.translation == "" else None,
         lines(
-            copyable(prompt),
+            folded(copyable(prompt)) if translation else copyable(prompt),
             None if fits else italic(_("The whole prompt is in the file or messages next to this card.")),
         ),
         summary,
@@ -61,40 +63,54 @@ def needs_a_file(draft: Draft) -> bool:
     return len(draft.prompt) > PROMPT_LENGTH and not isinstance(draft.subject, Plan)
 
 
-def buttons(
-    draft: Draft, card: Card | None, styles: Styles, *, is_approved: bool, sketches_count_as: int
-) -> InlineKeyboardMarkup:
+@dataclass(frozen=True)
+class Standing:
+    """As much of what has been bought as the buttons depend on."""
+
+    is_approved: bool
+    can_crop: bool
+    sketches_count_as: int
+
+
+def buttons(draft: Draft, card: Card | None, styles: Styles, standing: Standing) -> InlineKeyboardMarkup:
     back, request = button(_("‹ Back"), Action.BACK, draft.id), draft.request
     if card and card.face == Face.STYLES:
         choices = style_buttons(styles, request.style, Action.STYLE, draft.id)
         return grid([*page_of(choices, card.page, Action.STYLES, draft.id), back], across=3)
     if card and card.face == Face.RATIOS:
         return grid([*ratio_buttons(request.ratio, Action.RATIO, draft.id), back], across=4)
+    first, second, rest = _rows(draft, standing)
+    if card and card.face == Face.MORE:
+        return two_rows([*rest, back])
+    return keyboard(first, [*second, *([button(_("⋯ More"), Action.OTHERS, draft.id)] if rest else [])])
+
+
+def _rows(draft: Draft, standing: Standing) -> tuple[list[Button], list[Button], list[Button]]:
+    """The two that a card shows, and what More has."""
 
     def offer(label: str, action: Action, condition: object = True) -> list[Button]:
         return [button(label, action, draft.id)] if condition else []
 
-    approve, refine = offer(_("✅ Approve"), Action.APPROVE), offer(_("✏️ Refine"), Action.REFINE)
-    style, ratio = offer(_("🎨 Style"), Action.STYLES), offer(request.ratio, Action.RATIOS)
-    undo, new = (
-        offer(_("↩️ Undo"), Action.UNDO, draft.undo_id),
-        offer(_("New picture"), Action.NEW_PICTURE, draft.depth > 1),
-    )
-    cover = article_buttons(draft.turn_id, draft.offers)
-    if is_approved:
-        return keyboard(refine + style + ratio)
+    approve = offer(_("✅ Approve"), Action.APPROVE) + offer(_("✂️ Crop"), Action.CUT, standing.can_crop)
+    refine = offer(_("✏️ Refine"), Action.REFINE)
+    shaping = refine + offer(_("🎨 Style"), Action.STYLES) + offer(draft.request.ratio, Action.RATIOS)
+    rest = offer(_("💡 Ideas"), Action.IDEAS, isinstance(draft.subject, Prompt))
+    rest += offer(_("↩️ Undo"), Action.UNDO, draft.undo_id)
+    rest += offer(_("New picture"), Action.NEW_PICTURE, draft.depth > 1)
+    offers = article_buttons(draft.turn_id, draft.offers)
+    if standing.is_approved:
+        return offers, shaping, rest
     match draft.subject:
         case Prompt():
-            rest = offer(_("💡 Ideas"), Action.IDEAS) + undo + (cover or new)
-            sketches = sketches_button(draft.id, sketches_count_as)
-            return keyboard([*approve, sketches], refine + style + ratio + rest[:-3], rest[-3:])
+            sketches = [sketches_button(draft.id, standing.sketches_count_as)]
+            return (approve + offers, shaping, sketches + rest) if offers else (approve + sketches, shaping, rest)
         case Retouch():
-            return keyboard(approve + refine, offer(_("Repaint"), Action.REPAINT) + ratio, undo + cover)
+            return approve + offer(_("Repaint"), Action.REPAINT), refine, offers + rest
         case Enlargement():
-            return keyboard(approve + refine)
+            return offer(_("✅ Approve"), Action.APPROVE) + refine, [], []
         case Plan(pages=pages):
             approve = offer(_("✅ Approve {count} pictures").format(count=len(pages)), Action.APPROVE)
-            return keyboard(approve, refine + style + ratio, offer(_("📝 Prompts"), Action.PROMPTS) + undo + new)
+            return approve + offer(_("📝 Prompts"), Action.PROMPTS), shaping, rest
         case _:
             assert_never(draft.subject)
 
@@ -166,7 +182,8 @@ def style_name(style: Style) -> str:
 
 def _summary(draft: Draft, styles: Styles) -> list[str]:
     request, style = draft.request, styles[draft.request.style]
-    names = [f"👤 {clip(', '.join(request.characters), 120)}"] if request.characters else []
+    sent = [name for name, each in zip(request.characters, request.portraits, strict=False) if each in draft.references]
+    names = [f"👤 {clip(', '.join(sent), 120)}"] if sent else []
     page = [_("for its page in the set")] if request.page_id else []
     others = len(request.photos) - len(request.characters)
     after_the_manner = [request.ratio, *([f"📷 {others}"] if others > 0 else []), *names, *page]

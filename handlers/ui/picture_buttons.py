@@ -7,6 +7,7 @@ from telegram import InlineKeyboardMarkup
 
 from handlers.ui.buttons import Action, Button, button, keyboard
 from handlers.ui.catalogue import _, ngettext
+from storage.records import Draft
 from storage.renders import Large, Render, Sketches
 
 IN_THE_GALLERY = 1
@@ -14,17 +15,23 @@ SHARED_ID = re.compile(r"#([0-9]{12,18})")  # what Share puts in the box, after 
 
 
 def picture_keyboard(
-    render: Render, *extra_row: Button, can_edit: bool = True, is_in_the_gallery: bool = False
+    render: Render, draft: Draft, *, can_edit: bool, paging: Sequence[Button] | None = None
 ) -> InlineKeyboardMarkup:
-    can_fix = render.delivery.missed and can_edit and not is_in_the_gallery
-    fix = [button(_("🩹 Fix"), Action.FIX, render.id)] if can_fix else []
-    retouch = [button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if can_edit else []
-    again = _("🔁 Again, large") if isinstance(render.kind, Large) else _again_label(1)
-    refine = button(_("✏️ Refine"), Action.REFINE, render.draft_id)
-    free = [refine, *retouch, button(_("📎 File"), Action.FILE, render.id)]
-    onward = [button(again, Action.AGAIN, render.id), button(_("Next in series"), Action.SERIES, render.id)]
-    rest = [*extra_row, *fix, button(_("⋯ More"), Action.MORE, render.id, IN_THE_GALLERY if is_in_the_gallery else "")]
-    return keyboard(rest, free, onward) if extra_row else keyboard(free, onward, rest)
+    """`paging` is for the gallery, where it takes the place of a row."""
+    refine, file = button(_("✏️ Refine"), Action.REFINE, render.draft_id), button(_("📎 File"), Action.FILE, render.id)
+    again = button(_("🔁 Again, large") if isinstance(render.kind, Large) else _again_label(1), Action.AGAIN, render.id)
+    if paging is not None:
+        return keyboard([*paging, button(_("⋯ More"), Action.MORE, render.id, IN_THE_GALLERY)], [refine, file, again])
+    fix = [button(_("🩹 Fix"), Action.FIX, render.id)] if render.delivery.missed and can_edit else []
+    return keyboard(
+        [refine, *fix, again], [file, ways_on(render, draft)[0], button(_("⋯ More"), Action.MORE, render.id)]
+    )
+
+
+def ways_on(render: Render, draft: Draft) -> list[Button]:
+    """To the next pictures. The first is in front, and any other under More."""
+    illustrate = [button(_("📚 Illustrate"), Action.ILLUSTRATE_COVER, render.id)] if draft.request.article_id else []
+    return [*illustrate, button(_("Next in series"), Action.SERIES, render.id)]
 
 
 def back_to_the_front(render: Render, *, is_in_the_gallery: bool) -> Button:

@@ -19,6 +19,10 @@ def copyable(text: str) -> Markup:
     return Markup("<pre>{}</pre>").format(text)
 
 
+def folded(text: str) -> Markup:
+    return Markup("<blockquote expandable>{}</blockquote>").format(text)
+
+
 def command(text: str) -> Markup:
     """Copies on tap. As a link, a command would be sent at once, without its arguments."""
     return Markup("<code>{}</code>").format(text)

@@ -56,6 +56,15 @@ def _retouch(parts: Parts) -> str:
     )
 
 
+def _retouch_or_talk(parts: Parts) -> str:
+    remarks = {} if "wanted" in parts else _remarks_on(parts.get("new_request", ""), parts)
+    return f"<say>{remarks['say']}</say>" if "say" in remarks else "<elsewhere/>" if remarks else _retouch(parts)
+
+
+def _remarks_on(words: str, parts: Parts) -> Json:
+    return talking.remarks_on(words, in_chinese=_wants_chinese(parts))
+
+
 def _change_in(instruction: str) -> str:
     return instruction.removeprefix(_CHANGE).removesuffix(_THE_REST)
 
@@ -79,7 +88,10 @@ def _suggest_ideas(parts: Parts) -> Json:
 
 
 def _suggest_covers(parts: Parts) -> Json:
-    topic = " ".join((parts.get("wishes", "").rpartition(". ")[2] or parts["article"]).split())[:40]
+    wish = parts.get("wishes", "").rpartition(". ")[2]
+    if (remarks := _remarks_on(wish, parts)) and "earlier_concepts" in parts:
+        return remarks
+    topic = " ".join((wish or parts["article"]).split())[:40]
     if _wants_chinese(parts):
         why = f"呼应“{topic}”。"
         scenes = {"渡口": "一叶小舟横渡宽阔的江面", "山径": "行人沿石阶走入云中", "新竹": "老竹旁一根新笋破土而出"}
@@ -96,8 +108,10 @@ def _suggest_covers(parts: Parts) -> Json:
 def _plan(parts: Parts) -> Json:
     """A page for each paragraph of a text, or else as many pages of one story as are asked for."""
     wish, text, in_chinese = parts.get("new_request", ""), parts["text"], _wants_chinese(parts)
-    if "plan" in parts and re.search(r"(?i)^(thank|what|how|something else)|谢谢|换一个|book about|绘本", wish):
+    if "plan" in parts and re.search("book about|绘本", wish):
         return {"elsewhere": True}
+    if "plan" in parts and (remarks := _remarks_on(wish, parts)):
+        return remarks
     paragraphs = [" ".join(each.split()) for each in text.split("\n") if each.strip()]
     title, body = (paragraphs[0], paragraphs[1:]) if len(paragraphs) > 3 else (paragraphs[0], paragraphs)
     said = " ".join([text, parts.get("earlier_wishes", ""), wish])
@@ -115,7 +129,7 @@ def _plan(parts: Parts) -> Json:
 
 def _check(parts: Parts) -> Json:
     """Nothing looks, but the stand-in painter cannot count either."""
-    latest = parts.get("requests", "").rpartition("\n")[2]
+    latest = re.split(r"(?m)^\d+\. ", parts.get("requests", ""))[-1]
     if not (counted := re.search(r"(?i)\bthree (\w+)|三[只个棵座条](\w)", latest)) or re.search("mistake|画错", latest):
         return {"missed": []}
     thing = counted[1] or counted[2]
@@ -148,7 +162,7 @@ def _write_template(parts: Parts) -> Json:
 
 _PLAYERS: dict[Role, Callable[[Parts], str | Json]] = {
     "writer": _write,
-    "retoucher": _retouch,
+    "retoucher": _retouch_or_talk,
     "rewriter": _rewrite,
     "translator": _translate,
     "ideas": _suggest_ideas,

@@ -7,6 +7,7 @@ Parts = dict[str, str]
 ARTICLE_BYTES = 600
 _SHAPES = {"9:16": "vertical|lock screen|竖", "1:1": "square|avatar|方形|头像", "2.35:1": "banner|横幅"}
 _STYLE_NAMES = {"ukiyo-e": "woodblock|浮世绘", "gongbi": "工笔", "watercolour": "watercolor|水彩", "pixel art": "像素"}
+_GOING_BACK = r"the first one|go back|better before|^undo|to version \d|第一[版张]|上一[版张]|撤销"
 
 
 def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
@@ -27,7 +28,7 @@ def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
             return say("That reads like an article.", "这像是一篇文章。") + "<offer>cover</offer>", False
         if says(r"^(yes|ok|好)|cover|封面") and re.search("cover|article|封面|文章", last_exchange):
             return say("Press Cover.", "请点“做封面”。") + "<offer>cover</offer>", False
-        if says("book about|绘本"):
+        if says("book about|绘本") or (says(r"\bpictures|pages|[页张]") and "llustrat" in last_exchange):
             return say("Press Illustrate.", "请点“全文配图”。") + "<offer>illustrate</offer>", False
         if says(r"\bthank|谢谢"):
             return say("You are welcome.", "不客气。"), False
@@ -43,10 +44,10 @@ def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
             return say("You can pick among four.", "可以从四张里挑。") + "<offer>sketches</offer>", False
         if has_draft and says("options|建议"):
             return say("Let me suggest something.", "我来出点主意。") + "<offer>ideas</offer>", False
-    if has_draft and says("the first one|go back|better before|^undo|第一[版张]|上一[版张]"):
-        depth = len(re.findall(r"(?m)^\d+\. ", parts.get("history", "")))
-        number = 1 if says("first|第一") else max(1, depth - 1)
-        return say("Here it is as it was.", "回到之前的样子了。") + f"<back>{number}</back>", "wanted" in parts
+    if has_draft and says(_GOING_BACK):
+        number = "1" if says("first|第一") else "".join(re.findall(r"(?i)version (\d+)", request)[:1])
+        tag = f"<back>{number}</back>" if number else "<undo/>"
+        return say("Here it is as it was.", "回到之前的样子了。") + tag, "wanted" in parts
     if has_draft and says("^something else|^换一个"):
         return say("A fresh start.", "重新开始。") + "<new/>", True
     if ratio := next((ratio for ratio, phrases in _SHAPES.items() if says(phrases)), None):
@@ -59,6 +60,21 @@ def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
     if waiting_edit(parts) or (parts.get("picture", "").startswith("Painted") and says("^make the |^把")):
         return say("I will change only that.", "只改这一处。") + "<retouch/>", True
     return say("Of course.", "当然可以。") if has_draft and says("^could|^能不能") else "", True
+
+
+def remarks_on(words: str, *, in_chinese: bool) -> dict[str, object]:
+    """For words that answer none of the questions about a retouch, concepts or a plan. Empty for any other."""
+    if len(words) > 80:
+        return {}
+    if re.search(r"(?i)^(thank|never mind)|谢谢|算了", words):
+        return {"say": "不客气。" if in_chinese else "You are welcome."}
+    if re.search(_GOING_BACK, words, re.IGNORECASE):
+        return {"undo": True, "say": "回到之前的样子了。" if in_chinese else "Here it is as it was."}
+    if re.search(r"(?i)^(what|how|something else)|换一个", words):
+        return {"elsewhere": True}
+    shapes = [ratio for ratio, phrases in _SHAPES.items() if re.search(phrases, words)]
+    styles = [style for style, phrases in _STYLE_NAMES.items() if re.search(f"{style}|{phrases}", words)]
+    return {"ratio": shapes[0]} if shapes else {"style": styles[0]} if styles else {}
 
 
 def waiting_edit(parts: Parts) -> str:

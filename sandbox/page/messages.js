@@ -28,10 +28,11 @@ export function showMessages(messages) {
 // Only the part that changed is drawn again, or a streaming edit would take a button from under a finger.
 function showMessage(message) {
   const { node, shown } = drawn.get(message.id) ?? { node: appendFrame(message) };
-  const [bubble, keyboard, replyButton] = node.children;
+  const [bubble, keyboard, replyButton, editButton] = node.children;
   if (differ(message, shown)) bubble.replaceChildren(...bubbleParts(message).filter(Boolean));
   if (differ(message.keyboard, shown?.keyboard)) keyboard.replaceChildren(...keyboardRows(message));
   replyButton.onclick = () => replyTo(message);
+  if (editButton) editButton.onclick = () => edit(message);
   drawn.set(message.id, { node, shown: message });
 }
 
@@ -45,7 +46,13 @@ function appendFrame({ id, side, album }) {
     element("div", { className: "keyboard" }),
     element("button", { className: "reply", ariaLabel: words("reply") }, "↩︎"),
   );
+  if (side === "mine") frame.append(element("button", { className: "reply edit", ariaLabel: words("edit") }, "✎"));
   return $("#messages").appendChild(frame);
+}
+
+function edit({ id, text }) {
+  const edited = prompt(words("edit"), text)?.trim();
+  if (edited) post("/edit", new URLSearchParams({ message: id, text: edited }));
 }
 
 function bubbleParts(message) {

@@ -41,6 +41,7 @@ class Page:
         routes = [
             web.get("/events", self._events),
             web.post("/send", self._send),
+            web.post("/edit", self._edit),
             web.post("/press", self._press),
             web.post("/vote", self._vote),
             web.post("/search", self._search),
@@ -93,6 +94,14 @@ class Page:
             person.send_document(uploads[0].name, uploads[0].data, chat, caption, reply_to=reply_to)
         if text and not caption:
             person.say(text, chat, reply_to=reply_to)
+        return web.json_response({})
+
+    async def _edit(self, request: web.Request) -> web.Response:
+        person, chat = self._seat(request)
+        fields, _ = await read_body(request)
+        if (message := chat.find(int(fields["message"]))) is None or message.sender is not person.user:
+            raise web.HTTPNotFound
+        person.edit(message, fields["text"])
         return web.json_response({})
 
     async def _press(self, request: web.Request) -> web.Response:

@@ -19,6 +19,7 @@ from sandbox.telegram.messages import TEXT_LENGTH, Message, Topic, Version
 from sandbox.telegram.network import Network
 from sandbox.telegram.presses import Press
 from sandbox.telegram.refusals import Refusal
+from sandbox.waiting import until
 
 INLINE_SECONDS = 10
 CHANNEL = {"id": -1009000000001, "type": "channel", "title": "Field Notes"}
@@ -89,6 +90,13 @@ class Person(Member):
         button = message.now.button(words)
         assert button, f"No button {words!r} on {message!r}"
         return self.press_data(message, button["callback_data"])
+
+    async def tap(self, message: Message, words: str) -> str | None:
+        """Presses a button, looking under More if it is not in front. Gives the answer's text."""
+        if not message.now.button(words):
+            await self.press(message, "⋯")
+            await until(lambda: message.now.button(words), f"{words!r} under More")
+        return await self.press(message, words)
 
     def press_data(self, message: Message, data: str) -> Press:
         """A press with any data, as from a phone that still shows an old keyboard."""

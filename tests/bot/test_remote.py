@@ -75,7 +75,7 @@ async def test_a_painter_gets_the_picture_to_retouch_from_the_store(idle_bot, pa
     await idle_bot.start(PAINTERS="remote")
     async with painter():
         await approved()
-        ann.press(await ann.chat.next_picture(), "Retouch")
+        await ann.tap(await ann.chat.next_picture(), "Retouch")
         ann.say("a red sun", reply_to=await ann.chat.next_question())
         ann.press(await ann.chat.next_with("Approve"), "Approve")
         await ann.chat.next_picture()

@@ -57,6 +57,10 @@ class Place:
         await until(lambda: message.now.button(self.wording(words)), f"{words} on {message}")
         return await self.press(message, words)
 
+    async def tap(self, message, words):
+        """Presses a button, looking under More if it is not in front."""
+        return await self.person.tap(message, self.wording(words))
+
     async def next_with(self, button):
         return await self.chat.next_with(self.wording(button))
 

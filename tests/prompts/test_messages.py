@@ -16,7 +16,7 @@ def size_of(call):
     [
         lambda requests: messages.call("writer", history=writer.numbered(list(map(writer.Entry, requests)))),
         lambda requests: messages.suggest_ideas(INTENT, requests, "A crane.", "English"),
-        lambda requests: messages.rewrite_intent(INTENT, requests),
+        lambda requests: messages.rewrite_intent("1. a crane", INTENT, requests),
     ],
     ids=["prompt", "ideas", "intent"],
 )

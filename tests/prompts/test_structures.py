@@ -14,7 +14,7 @@ BLANK = Notes.blank().model_dump()
 )
 @pytest.mark.parametrize("indent", [None, 2])
 def test_the_object_is_found_in_whatever_surrounds_it(wrapping, indent):
-    assert parse(Ideas, wrapping % json.dumps(IDEAS | {"extra": 1}, indent=indent)).model_dump() == IDEAS
+    assert parse(Ideas, wrapping % json.dumps(IDEAS | {"extra": 1}, indent=indent)) == Ideas(**IDEAS)
 
 
 @pytest.mark.parametrize(

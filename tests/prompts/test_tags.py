@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from prompts import messages, tags
 from prompts.tags import Tagged
 from providers.markup import answer_in, answer_so_far
-from studio import writing
+from studio import model_input
 
 TABLE = {
     "no tags": ("A crane.\n\nIn ink.", Tagged("A crane.\n\nIn ink.")),
@@ -85,8 +85,9 @@ def test_no_misuse_leaves_a_tag_in_the_text(reply):
 
 
 def test_every_part_of_the_writers_message_is_known_as_a_tag():
-    calls = [node for node in ast.walk(ast.parse(inspect.getsource(writing))) if isinstance(node, ast.Call)]
+    calls = [node for node in ast.walk(ast.parse(inspect.getsource(model_input))) if isinstance(node, ast.Call)]
     (call,) = [each for each in calls if ast.unparse(each).startswith("messages.call('writer'")]
-    message = messages.call("writer", **{part.arg: "x" for part in call.keywords})[1]["content"]
+    names = [part.arg for part in call.keywords if part.arg] + ["intent", "article", "wishes", "characters"]
+    message = messages.call("writer", **dict.fromkeys(names, "x"))[1]["content"]
     assert "<new_request>" in message
     assert "<" not in tags.read(message).prompt

@@ -57,6 +57,8 @@ async def test_it_paints_and_offers_retouch_only_if_it_edits(start, approve, ann
     [call] = models.images.calls
     assert call.prompt.startswith("a crane")
     assert picture.file.data == call.picture
+    ann.press(picture, "More")
+    await until(lambda: picture.now.button("Back"))
     assert bool(picture.now.button("Retouch")) == (api in EDITING)
 
 
@@ -64,7 +66,7 @@ async def test_it_paints_and_offers_retouch_only_if_it_edits(start, approve, ann
 async def test_a_retouch_sends_the_original_and_only_openai_hears_of_store(start, approve, ann, models, api, has_extra):
     await start(api, IMAGE_EXTRA_BODY='{"store": false}' if api == "openai" and has_extra else "")
     await approve()
-    ann.press(await ann.chat.next_picture(), "Retouch")
+    await ann.tap(await ann.chat.next_picture(), "Retouch")
     await approve("make the moon red", reply_to=await ann.chat.next_question())
     await ann.chat.next_picture()
 
@@ -223,7 +225,7 @@ async def test_an_edit_state_goes_back_only_to_the_host_that_gave_it(start, idle
     await approve()
     picture = await ann.chat.next_picture()
     await idle_bot.restart(IMAGE_BASE_URL=models.url.replace("127.0.0.1", "localhost"))
-    ann.press(picture, "Retouch")
+    await ann.tap(picture, "Retouch")
     await approve("make the moon red", reply_to=await ann.chat.next_question())
     assert "encrypted_edit_state" not in (await models.images.called(2)).body
 

@@ -14,7 +14,7 @@ from sandbox.process import CHECKOUT
 from storage import copying, schema, tables
 from storage.database import Database
 from storage.facts import BACKUP
-from storage.records import Attachment, Face, TurnState
+from storage.records import Attachment, Face, Seat, TurnState
 from storage.renders import RenderState
 from storage.store import Store
 
@@ -62,7 +62,7 @@ async def test_the_fixture_holds_a_row_of_every_kind(database):
     assert all(rows[table] for table in rows.keys() - {"erasures", "members", "receipts"})  # which came later
     assert kinds("renders", "state") == set(RenderState) - {RenderState.HELD}  # which release 1 did not have
     assert kinds("turns", "state") == set(TurnState) - {TurnState.CANCELLED}
-    assert kinds("cards", "face") == set(Face)
+    assert kinds("cards", "face") == set(Face) - {Face.MORE}
     assert kinds("parts", "attachment") == {None, *Attachment}
     assert kinds("inbox", "state") == {"waiting", "finished", "set_aside"}
     assert {name.partition(":")[0] for name in kinds("facts", "name")} == {
@@ -151,3 +151,23 @@ async def test_release_1s_counts_stay_in_the_totals_at_an_unknown_price(database
     for name in ("pictures", "requests", "chat_tokens", "image_tokens"):
         assert sum(getattr(each, name) for each in tallies) == sum(row[name] for row in counted) > 0
     assert all(each.unpriced and each.id in store.access.names for each in tallies if each.pictures)
+
+
+async def test_old_pictures_are_found_by_their_words_and_portraits_are_told_from_photos(database):
+    store = Store(database)
+    await store.open()
+    rows = await contents(database)
+    assert not rows["terms"], "indexing does not hold up the start"
+
+    drafts = {row["id"]: row for row in rows["drafts"]}
+    shown = [row for row in rows["renders"] if row["file_id"]]
+    listed = {row["id"]: row for row in shown if row["id"] in await store.gallery.ids(seat_of(row))}
+    assert listed
+    for key, row in listed.items():
+        assert key in await store.gallery.ids(seat_of(row), drafts[row["draft_id"]]["prompt"])
+    for row in drafts.values():
+        assert len(row["portraits"]) == len(row["characters"]) and set(row["portraits"]) <= set(row["photos"])
+
+
+def seat_of(row):
+    return Seat(row["chat_id"], row["topic_id"], row["person_id"])

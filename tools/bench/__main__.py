@@ -9,10 +9,10 @@ from tools.bench.chatting import big_crowd, crowd, fair_queue, far, group, histo
 from tools.bench.choosing import a_set, check, sketches
 from tools.bench.erasing import forget
 from tools.bench.heavy_input import heavy_input
-from tools.bench.large_store import large_store
+from tools.bench.large_store import large_store, search, search_postgres
 from tools.bench.machines import painters, takeover
 
-NEED_POSTGRES = (painters, takeover)
+NEED_POSTGRES = (search_postgres, painters, takeover)
 ALL = (
     turn,
     picture,
@@ -25,6 +25,7 @@ ALL = (
     group,
     history,
     large_store,
+    search,
     fair_queue,
     heavy_input,
     forget,

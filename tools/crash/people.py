@@ -91,7 +91,7 @@ class Customer:
         self._books.errands["set"] += 1
 
     async def _enlarge_or_fix(self, picture: Message, mark: str) -> None:
-        render_id = _data_of(picture, Action.SERIES).split(":")[1]
+        render_id = _data_of(picture, Action.MORE).split(":")[1]
         if self._chance.random() < 0.5:
             with_fix = await self._message("a finding", lambda each: _data_of(each, Action.FIX) == f"fix:{render_id}:")
             await self._press_in_turn(with_fix, Action.FIX, Action.APPROVE)
@@ -122,7 +122,9 @@ class Customer:
         await self._chat.answer_to(self._person.say("thanks!"), timeout=PATIENCE)
 
     async def _get_ideas(self, card: Message) -> None:
-        await self._press_in_turn(card, Action.IDEAS, Action.IDEA, Action.APPROVE)
+        ideas = _data_of(card, Action.OTHERS).replace(Action.OTHERS, Action.IDEAS)
+        question = await self._brings(Action.IDEA, lambda: self._person.press_data(card, ideas))
+        await self._press_in_turn(question, Action.IDEA, Action.APPROVE)
 
     async def _restyle(self, card: Message) -> None:
         await self._brings(Action.APPROVE, lambda: self._pick_a_style(card))

@@ -122,8 +122,8 @@ def check_what_was_bought(mix):
     assert 0 < len(calls) <= mix.approvals
     assert set(map(asked_in, calls)) <= approvable
     for picture in mix.chat.pictures:
-        if picture.versions[0].button("Paint 1") or picture.reply_to.file:  # a sheet, or what was picked from it
-            continue
+        if picture.versions[0].button("Paint 1") or "for nothing" in picture.text or picture.reply_to.file:
+            continue  # a sheet, a picture shown again, or what was picked from a sheet
         [call] = [call for call in calls if call.picture == picture.file.data]
         assert shown_by(picture.reply_to.now) == asked_in(call), "the card keeps what it bought"
 
@@ -142,7 +142,7 @@ async def check_that_nothing_vanished(mix, store):
             assert f"retry:{turn.id}:" in pressable, mark
         elif draft := await store.drafts.get(mix.chat.id, turn.id):
             assert any(version.marked("pre") == [draft.prompt] and version.keyboard for version in versions), mark
-            assert mark in draft.request.text or draft.say, mark
+            assert mark in draft.request.text or draft.say or draft.turn_id != turn.id, mark
             assert part.attachment != "photo" or part.id in draft.references, mark
         else:
             answer = turn.outcome.get("say") or turn.outcome["concepts"][0]["why"]

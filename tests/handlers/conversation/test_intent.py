@@ -15,7 +15,8 @@ async def test_the_intent_is_rewritten_from_the_second_request_on(bot, ann, mode
     await card_for(ann, "make it snow")
     first, second = models.chat.calls_as("rewriter")
     assert first.parts == {"requests": "1. a crane\n2. add a moon"}
-    assert second.parts == {"intent": first.reply, "requests": "1. make it snow"}
+    assert (second.parts["intent"], second.parts["requests"]) == (first.reply, "1. make it snow")
+    assert "2. add a moon" in second.parts["history"], "so that it knows what 'bring it back' means"
 
 
 @pytest.mark.parametrize("trouble", ["fails", "is empty", "is still running"])

@@ -110,7 +110,7 @@ async def test_a_question_outlasts_a_silence_and_concepts_are_a_question(private
 
 
 async def test_a_photo_does_not_answer_a_question_that_asks_for_words(private, photo):
-    private.press(await private.picture("a crane"), "Retouch")
+    await private.tap(await private.picture("a crane"), "Retouch")
     await private.question()
     private.send_photo(photo(), "my cat")
     assert "A picture of my cat." in (await private.card()).text

@@ -15,7 +15,7 @@ def role(request):
 
 async def ask_for(role, place):
     if role == "ideas":
-        place.press(await place.card("a crane"), "Ideas")
+        await place.tap(await place.card("a crane"), "Ideas")
     else:
         place.say("/cover Caches trade freshness for speed." if role == "cover" else f"/template {ALL_FOUR}")
 

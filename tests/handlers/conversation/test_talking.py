@@ -15,7 +15,7 @@ def last_told(models):
 
 async def history(place):
     place.say("/history")
-    return (await place.next_saying("Requests")).text
+    return (await place.next_saying("Versions")).text
 
 
 async def test_an_answer_makes_no_card_and_the_request_that_follows_keeps_it(anywhere, models, writer_says, at_rest):
@@ -40,7 +40,7 @@ async def test_the_writer_knows_what_the_buttons_say_in_the_persons_language(bot
     assert "button_labels" not in last_told(models)
     await answer_for(ann, "怎么出图？")
     assert last_told(models)["button_labels"].startswith("Approve = 确认作画, Refine = 改描述")
-    assert last_told(models)["button_labels"].count("=") == 15
+    assert last_told(models)["button_labels"].count("=") == 16
 
 
 async def test_only_this_ideas_last_two_exchanges_are_told(private, models, answer_for):
@@ -92,7 +92,7 @@ async def test_tags_shape_the_draft_and_never_show(private, models, writer_says)
     assert "Ink wash · 16:9" in (await private.card("a carp")).text, "tags change no default"
 
 
-async def test_a_ratio_alone_gives_the_same_prompt_and_translation_and_adds_no_request(anywhere, models, at_rest):
+async def test_a_ratio_alone_gives_the_same_prompt_and_translation_as_a_version(anywhere, models, at_rest):
     first = await anywhere.card("一只鹤" if anywhere.in_chinese else "a crane")
     await at_rest()
     calls = len(models.chat.calls)
@@ -103,7 +103,7 @@ async def test_a_ratio_alone_gives_the_same_prompt_and_translation_and_adds_no_r
     assert second is not first
     assert second.text.endswith(first.text.replace("16:9", "9:16"))
     assert len(models.chat.calls) == calls + 1
-    assert "2. " not in await history(anywhere)
+    assert "2. 9:16" in await history(anywhere)
 
 
 async def test_a_style_alone_has_a_second_call_write_the_card(private, models, writer_says):
@@ -116,7 +116,6 @@ async def test_a_style_alone_has_a_second_call_write_the_card(private, models, w
 
 async def test_going_back_gives_that_draft_word_for_word_and_undo_restores_the_rest(private, models, writer_says):
     first = await private.card("a crane")
-    await private.paint(first)
     for words in ("add a zebra", "make it snow"):
         private.say(words)
         latest = await private.card()
@@ -126,7 +125,7 @@ async def test_going_back_gives_that_draft_word_for_word_and_undo_restores_the_r
     assert card.now.marked("pre") == first.now.marked("pre")
     assert "zebra" not in await history(private)
 
-    private.press(card, "Undo")
+    await private.tap(card, "Undo")
     assert (await private.card()).now.marked("pre") == latest.now.marked("pre")
     assert "3. make it snow" in await history(private)
 
@@ -158,7 +157,7 @@ async def test_a_new_idea_keeps_style_and_ratio_but_no_photo_or_failed_words(pri
     )
     assert card.text.endswith("Gongbi · 1:1")
     assert "1. something else: a tiger\n\n" in await history(private)
-    private.press(card, "Undo")
+    await private.tap(card, "Undo")
     assert "A cat." in (await private.card()).text
 
 
@@ -204,7 +203,7 @@ async def test_an_offer_adds_its_button_and_one_that_is_not_built_is_passed_over
     private.say("Caches are bets.")
     answer = await private.chat.next_with("Cover")
     assert answer.buttons == ["📰 Cover", "📚 Illustrate", "💡 Ideas"]
-    private.press(answer, "Ideas")
+    await private.tap(answer, "Ideas")
     await private.chat.next_saying("What season")
     private.press(answer, "Cover")
     await private.next_saying("Pick one")
@@ -217,8 +216,7 @@ async def test_an_offer_adds_its_button_and_one_that_is_not_built_is_passed_over
     [
         ("redden it", "<say>Done.</say><retouch/>Redden it."),
         ("/draw a carp", "<say>Which carp?</say>"),
-        ("wider", "<ratio>5:1</ratio>"),
-        ("earlier", "<back>7</back><new/><offer>video</offer>"),
+        ("a film", "<offer>video</offer>"),
     ],
 )
 async def test_a_reply_with_nothing_usable_has_failed(private, writer_says, words, reply):
@@ -229,9 +227,24 @@ async def test_a_reply_with_nothing_usable_has_failed(private, writer_says, word
     assert words.removeprefix("/draw ") in (await private.card()).text
 
 
-async def test_a_tag_that_cannot_be_followed_is_passed_over(private, writer_says):
-    writer_says("<ratio>5:1</ratio><back>3</back><new/>A crane.")
+async def test_a_stray_tag_on_a_first_prompt_is_passed_over(private, writer_says):
+    writer_says("<back>3</back><new/>A crane.")
     assert (await private.card("a crane")).text == "A crane.\n\nInk wash · 16:9"
+
+
+@pytest.mark.parametrize("tag", ["<back>7</back>", "<back>0</back>", "<undo/>", "<ratio>5:1</ratio>", "<retouch/>"])
+async def test_a_tag_that_cannot_be_followed_takes_its_claim_with_it(anywhere, writer_says, tag):
+    card = await anywhere.card("a crane")
+    writer_says(f"<say>Done!</say>{tag}")
+    answer = await anywhere.chat.answer_to(anywhere.say("那样吧" if anywhere.in_chinese else "like so", reply_to=card))
+    await until(lambda: anywhere.wording("Nothing changed") in answer.text)
+    assert "Done" not in answer.text and not answer.buttons
+
+
+async def test_a_prompt_that_comes_with_an_impossible_shape_names_the_shapes(private, writer_says):
+    writer_says("<say>Very wide.</say><ratio>5:1</ratio>A crane.")
+    card = await private.card("a crane")
+    assert "Very wide" not in card.text and "2.35:1" in card.text and card.text.endswith("16:9")
 
 
 async def test_a_persons_own_tags_are_text_and_a_translators_are_not(private, models, at_rest):

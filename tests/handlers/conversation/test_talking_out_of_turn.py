@@ -29,7 +29,7 @@ async def test_a_late_answer_does_not_take_back_what_was_done_meanwhile(private,
     release, calls = models.chat.hold("writer"), len(models.chat.calls_as("writer"))
     private.say("why so empty?")
     await until(lambda: len(models.chat.calls_as("writer")) > calls)
-    private.press(card, meanwhile) if meanwhile == "Undo" else private.say(meanwhile)
+    await private.tap(card, meanwhile) if meanwhile == "Undo" else private.say(meanwhile)
     await private.card()
     release.set()
     await at_rest()
@@ -55,12 +55,14 @@ async def test_a_reply_to_a_refusal_leaves_the_refused_words_out(private, models
     assert "A picture of a crane." in (await private.card()).text
 
 
-async def test_a_reply_to_a_failed_cover_is_pointed_to_retry(private, models, at_rest):
+async def test_a_reply_to_a_failed_cover_tries_it_again(private, models, at_rest):
     models.chat.script(Reply.error(500))
     private.say("/cover Caches are bets.")
     notice = await private.next_with("Retry")
     await at_rest()
-    assert "press Retry" in (await private.chat.answer_to(private.say("try again", reply_to=notice))).text
+    private.say("try again", reply_to=notice)
+    await private.next_saying("Pick one")
+    assert models.chat.calls[-1].parts["article"] == "Caches are bets."
 
 
 async def test_retry_does_not_buy_what_the_card_has_left(private, models, at_rest):
@@ -71,7 +73,7 @@ async def test_retry_does_not_buy_what_the_card_has_left(private, models, at_res
     private.press(card, "Approve")
     notice = await private.next_with("Retry")
     await at_rest()
-    await private.press(card, "Undo")
+    await private.tap(card, "Undo")
     await private.press(notice, "Retry")
     await private.next_saying("No card showed")
     assert len(models.images.calls) == 1

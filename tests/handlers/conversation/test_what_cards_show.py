@@ -22,9 +22,9 @@ async def pick(place, card, menu, choice):
 async def test_an_answer_applies_to_what_the_card_shows_now(in_group, at_rest, way):
     in_group.say("add a zebra", reply_to=await in_group.card("a crane"))
     card = await in_group.card()
-    in_group.press(card, "Refine" if way == "Refine" else "Ideas")
+    await in_group.tap(card, "Refine" if way == "Refine" else "Ideas")
     asked = await (in_group.question() if way == "Refine" else in_group.chat.next_saying("What season"))
-    in_group.press(card, "Undo")
+    await in_group.tap(card, "Undo")
     await in_group.card()
     await pick(in_group, card, "16:9", "3:4")
     await in_group.card()
@@ -47,7 +47,7 @@ async def test_an_approved_card_keeps_its_draft_and_each_change_gives_one_new_ca
     await anywhere.paint(card)
     await at_rest()
     before = card.now
-    assert [len(row) for row in before.keyboard] == [3]
+    assert [len(row) for row in before.keyboard] == [4]
 
     await anywhere.person.press(card, menu)
     await at_rest()
@@ -140,7 +140,7 @@ async def test_approving_anothers_card_leaves_ones_own_draft_alone(in_group, ben
 async def test_a_card_keeps_its_language_whoever_presses_it(in_group, ben, at_rest, answer_for, label):
     in_group.say("/draw 松上的鹤")
     card = await in_group.chat.next_with("确认作画")
-    await ben.press(card, label)
+    await ben.tap(card, label)
     await at_rest()
     if choice := card.now.button("工笔") or card.now.button("1:1"):
         await ben.press_data(card, choice["callback_data"])
@@ -152,7 +152,7 @@ async def test_a_card_keeps_its_language_whoever_presses_it(in_group, ben, at_re
 
 async def test_refine_under_a_retouched_picture_paints_afresh_and_the_photo_stays(private, models, photo):
     private.send_photo(photo(), "my cat")
-    private.press(await private.paint(await private.card()), "Retouch")
+    await private.tap(await private.paint(await private.card()), "Retouch")
     await private.answer("a red hat")
     retouched = await private.paint(await private.card())
 
@@ -169,7 +169,7 @@ async def test_refine_under_a_retouched_picture_paints_afresh_and_the_photo_stay
 async def test_new_picture_keeps_the_photo_of_its_request(private, photo):
     private.send_photo(photo("blue"), "my dog")
     private.send_photo(photo(), "my cat", reply_to=await private.card())
-    private.press(both := await private.card(), "New picture")
+    await private.tap(both := await private.card(), "New picture")
     assert "📷 2" in both.text
     assert "📷 1" in (await private.card()).text
 

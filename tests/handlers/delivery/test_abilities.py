@@ -15,12 +15,12 @@ async def test_without_edits_nothing_offers_a_retouch(idle_bot, ann, models, car
 
 async def test_old_buttons_say_why_and_buy_nothing(bot, anywhere, models):
     picture = await anywhere.picture("a crane")
-    anywhere.press(picture, "Retouch")
+    await anywhere.tap(picture, "Retouch")
     await anywhere.answer("make the moon red")
     card = await anywhere.card()
     await bot.restart(IMAGE_EDITS="off")
 
-    for toast in (await anywhere.press(picture, "Retouch"), await anywhere.press(card, "Approve")):
+    for toast in (await anywhere.tap(picture, "Retouch"), await anywhere.press(card, "Approve")):
         assert anywhere.wording("cannot retouch a picture") in toast
     assert len(models.images.calls) == 1
 

@@ -28,14 +28,14 @@ async def test_a_miss_is_added_after_the_picture_and_fix_only_offers(anywhere, m
     models.chat.script(finds(FINDING, hold=(looking := asyncio.Event())))
     picture = await anywhere.picture("three cranes")
     [look] = await until(lambda: models.chat.calls_as("checker"))
-    assert (look.body["model"], look.parts["requests"]) == ("looker", "1. three cranes")
+    assert (look.body["model"], look.parts["requests"].splitlines()[0]) == ("looker", "1. three cranes")
     assert Image.open(io.BytesIO(look.pictures[0])).size == (768, 432)
 
     looking.set()
     await anywhere.choose(picture, "🩹 Fix")
     await anywhere.press(picture, "🩹 Fix")
     card = await anywhere.card()
-    assert FINDING in picture.text and len(picture.now.keyboard) == 3
+    assert FINDING in picture.text and len(picture.now.keyboard) == 2
     assert len(models.images.calls) == len(models.chat.calls_as("retoucher")) == 1
     await anywhere.paint(card)
     first, fix = models.images.calls

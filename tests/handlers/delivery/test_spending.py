@@ -66,7 +66,8 @@ async def test_a_request_cap_holds_one_persons_words_and_voice_and_nothing_else(
 
     assert "limit" in refusal
     assert "2" in refusal
-    assert "limit" in await ann.press(card, "Ideas")
+    assert "limit" in await ann.tap(card, "Ideas")
+    await at_rest()
     assert (len(models.chat.calls), len(models.speech.calls)) == (2, 0)
     assert "Approved" in await ann.press(card, "Approve")
     assert await card_for(ben, "a tiger")

@@ -130,7 +130,7 @@ async def test_the_first_to_open_the_link_becomes_the_admin(idle_bot, ann, stran
 
     assert "now this bot's admin" in await answer_for(stranger, f"/start {code}")
     assert "now this bot's admin" not in await answer_for(ann, f"/start {code}")
-    await until(lambda: "allow" in telegram.menus.seen_by(stranger, stranger.chat))
+    await until(lambda: "invite" in telegram.menus.seen_by(stranger, stranger.chat))
     await idle_bot.restart()
     assert not printed_code()
     assert "may now use" in await answer_for(stranger, "/allow 777")

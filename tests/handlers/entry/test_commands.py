@@ -118,23 +118,22 @@ async def test_cancel_withdraws_only_a_render_that_is_not_yet_sent(idle_bot, ann
 async def test_each_audience_has_its_own_menu_in_its_own_language(idle_bot, admin, ann, ben, telegram):
     bo, group = telegram.person(103, "Bo", language="zh-hans"), telegram.group(-1001, admins=[ben])
     await idle_bot.start()
-    await until(lambda: "allow" in telegram.menus.seen_by(admin, admin.chat))
+    await until(lambda: "invite" in telegram.menus.seen_by(admin, admin.chat))
     private, member, groups_admin, chinese = (
         telegram.menus.seen_by(*audience) for audience in [(ann, ann.chat), (ann, group), (ben, group), (bo, bo.chat)]
     )
 
-    assert {"draw", "approve", "help"} <= member.keys()
-    assert groups_admin.keys() - member.keys() == {"style", "ratio", "language", "export", "forget"}
-    assert telegram.menus.seen_by(admin, admin.chat).keys() - private.keys() == {"allow", "deny", "invite", "limit"}
+    assert {"draw", "cancel", "help"} <= member.keys()
+    assert groups_admin.keys() - member.keys() == {"style"}
+    assert telegram.menus.seen_by(admin, admin.chat).keys() - private.keys() == {"invite"}
+    assert len(telegram.menus.seen_by(admin, admin.chat)) <= 10
     assert chinese.keys() == private.keys()
     assert not any(summary.isascii() for summary in chinese.values())
 
 
-@pytest.mark.menus
 @pytest.mark.parametrize("takes_photos", [True, False])
-async def test_characters_are_offered_only_where_the_image_model_takes_photos(idle_bot, ann, telegram, takes_photos):
+async def test_characters_are_offered_only_where_the_image_model_takes_photos(idle_bot, ann, takes_photos):
     await idle_bot.start(IMAGE_EDITS=takes_photos)
-    menu = await until(lambda: telegram.menus.seen_by(ann, ann.chat))
     helped = await ann.chat.answer_to(ann.say("/help"))
 
-    assert ("character" in menu) == ("characters" in menu) == ("/character" in helped.text) == takes_photos
+    assert ("/character" in helped.text) == takes_photos

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from handlers.features import characters
+from studio.characters import named_in
 
 
 async def save(place, name, picture):
@@ -85,3 +86,47 @@ async def test_a_plan_that_names_one_has_it_on_every_page(private, models):
         [cat.picture],
         [first.picture, cat.picture],
     ]
+
+
+@pytest.mark.parametrize(
+    ("names", "words", "named"),
+    [
+        (["Tom", "Old Tom"], "Old Tom asleep", {"Old Tom"}),
+        (["Tom", "Old Tom"], "tom wakes old  tom", {"Tom", "Old Tom"}),
+        (["团团", "小团团"], "小团团在树下", {"小团团"}),
+        (["Will"], "it will rain", set()),
+        (["Will"], "Will in the rain", {"Will"}),
+        (["O’Malley"], "O'Malley at sea", {"O’Malley"}),
+        (["O'Malley"], "o’malley at sea", {"O'Malley"}),
+    ],
+)
+def test_which_names_a_text_holds(names, words, named):
+    assert named_in(words, names) == named
+
+
+async def test_the_photo_that_saved_one_is_not_a_reference_for_the_next_words(private, photo, models):
+    private.send_photo(photo(), "/character Mochi")
+    await private.next_saying("Saved. Any")
+    private.say("a tiger")
+    await private.paint(await private.card())
+    assert not models.images.calls[0].uploads
+
+
+@pytest.mark.parametrize("is_refined", [True, False])
+@pytest.mark.parametrize("change", ["replaced", "deleted"])
+async def test_an_old_draft_gets_the_photo_that_is_saved_now(private, photo, models, at_rest, change, is_refined):
+    private.send_photo(photo("red"), "/character Mochi")
+    await private.next_saying("Saved. Any")
+    card = await private.card("Mochi asleep")
+    if change == "replaced":
+        private.send_photo(photo("blue"), "/character Mochi")
+    else:
+        private.say("/characters")
+        private.press(await private.chat.next_with("Mochi"), "Mochi")
+    await at_rest()
+    if is_refined:
+        private.say("add a moon", reply_to=card)
+        card = await private.card()
+    await private.paint(card)
+
+    assert [each.data for each in models.images.calls[0].uploads] == [photo("blue")] * (change == "replaced")

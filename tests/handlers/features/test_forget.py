@@ -36,7 +36,7 @@ async def test_forget_erases_after_a_confirmation_and_keeps_access_and_counts(an
     picture = await anywhere.picture("a crane")
     await forget(anywhere)
 
-    for button in ("Again", "File", "Retouch", "Refine", "Next in series"):
+    for button in ("Again", "File", "⋯ More", "Refine", "Next in series"):
         assert anywhere.wording("no longer available") in await anywhere.press(picture, button)
     anywhere.say("/gallery")
     await anywhere.next_saying("no pictures here")
@@ -166,8 +166,11 @@ async def test_yes_erase_works_for_ten_minutes_and_once_and_then_asks_again(priv
         await at_rest()
     card = await private.card("a crane")
 
-    assert "run out" in await private.person.press_data(question, yes)
+    toast = await private.person.press_data(question, yes)
+    assert ("already done" if lapse == "one use" else "run out") in toast
     await private.paint(card)
+    if lapse == "one use":
+        return
     private.press(await private.next_with("Yes, erase"), "Yes, erase")
     await at_rest()
     assert question.text.startswith("Erased.")

@@ -261,7 +261,7 @@ async def test_a_page_that_is_redone_is_the_one_in_the_files(anywhere, painted, 
     card = await anywhere.next_with("Sketches (uses")
     assert "follows a heron" in card.text and anywhere.wording("for its page") in card.text
     anywhere.press(card, "✅ Approve")
-    assert "PDF" in (await anywhere.next_with("⋯ More")).text
+    assert "PDF" in (await anywhere.next_with("📎 File")).text
 
     first, *_rest, redone = models.images.calls
     assert [upload.data for upload in redone.uploads] == [first.picture] and len(models.images.calls) == 4
@@ -273,7 +273,7 @@ async def test_once_page_1_is_redone_other_pages_are_redone_to_match_it(private,
     for page in private.chat.pictures[:2]:
         private.say("make her a beaver", reply_to=page)
         private.press(await private.next_with("Sketches (uses"), "Approve")
-        await private.next_with("⋯ More")
+        await private.next_with("📎 File")
     *_album, first, second = models.images.calls
     assert [upload.data for upload in second.uploads] == [first.picture]
 
@@ -379,7 +379,7 @@ async def test_forget_and_export_cover_a_set(private, painted, models):
 
 async def test_words_that_were_not_meant_for_the_plan_can_start_a_new_picture(anywhere, planned):
     anywhere.say("a heron", reply_to=await planned(anywhere))
-    anywhere.press(await anywhere.next_with("New picture"), "New picture")
+    await anywhere.tap(await anywhere.next_with("📝 Prompts"), "New picture")
 
     assert "A picture of a heron" in (await anywhere.next_with("Sketches")).text
 

@@ -148,14 +148,3 @@ async def test_what_the_bot_cannot_use_gets_a_one_line_hint(bot, ann, models, at
 
     assert [len(hint.text.splitlines()) for hint in ann.chat.bot_messages] == [1, 1, 1]
     assert not models.chat.calls
-
-
-async def test_an_edited_message_starts_nothing(bot, ann, models, telegram, at_rest):
-    for text in ("/draw a crane", "add a moon"):
-        request = ann.say(text)
-        await at_rest()
-        edited = request.as_json() | {"text": f"{text} and a pine"}
-        telegram.updates.push({"edited_message": edited})
-    await at_rest()
-
-    assert len(models.chat.calls_as("writer")) == len(ann.chat.bot_messages) == 2

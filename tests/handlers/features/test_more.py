@@ -1,10 +1,12 @@
 """More, Back and Large."""
 
+import asyncio
 import io
 
 import pytest
 from PIL import Image
 
+from handlers.entry.taps import DOUBLE_TAP_SECONDS
 from providers.image_apis import APIS
 from providers.image_apis.base import proportion
 from sandbox.models import Reply
@@ -30,6 +32,7 @@ async def test_large_warns_and_its_approve_buys_one_edit_at_the_largest_size(any
     picture = await anywhere.picture("a crane")
     card = await large_card_for(anywhere, picture)
     assert "3840 × 2160" in card.text and len(card.buttons) == 2 and len(models.images.calls) == 1
+    await asyncio.sleep(2 * DOUBLE_TAP_SECONDS)
     anywhere.press(picture, "🔍 Large")
     second_tap = await anywhere.chat.answer_to(card)
     for each in (card, second_tap):

@@ -9,7 +9,7 @@ from storage.pictures import Pictures
 
 
 async def retouch(place, picture, words):
-    place.press(picture, "Retouch")
+    await place.tap(picture, "Retouch")
     await place.answer(words)
     return await place.card()
 
@@ -172,12 +172,13 @@ async def test_once_the_original_is_dropped_what_needs_it_says_so_and_the_rest_w
     card = await retouch(private, picture, "make the moon red")
     await tidy("0.0000001")
 
-    assert "no longer kept" in await private.press(picture, "Retouch")
-    assert "no longer kept" in await private.press(card, "Approve")
     assert "no longer kept" in await private.press(picture, "File")
+    assert "no longer kept" in await private.tap(picture, "Retouch")
+    assert "no longer kept" in await private.press(card, "Approve")
+    await private.press(picture, "Back")
     private.say("/gallery")
     assert (await private.chat.next_picture()).file == picture.file
-    private.press(picture, "Again")
+    await private.choose(picture, "Again")
     assert "18 pictures left" in (await private.chat.next_picture()).text
 
 

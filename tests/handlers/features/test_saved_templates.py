@@ -172,6 +172,12 @@ async def test_use_drops_no_words(private, models, save, words, filled):
     assert await request_of_the_card(private, models) == filled
 
 
+async def test_a_misspelt_name_gets_the_names_of_the_variables(private, models, save, answer_for):
+    await save(private)
+    assert "“animl”. Its variables are: animal, season" in await answer_for(private.person, "/use poster animl=fox")
+    assert not models.chat.calls_as("writer")
+
+
 async def test_use_keeps_its_photo_through_the_questions(private, save, photo):
     await save(private)
     private.send_photo(photo(), "/use poster a cat")

@@ -15,7 +15,7 @@ async def refined(place):
 async def test_undo_goes_back_to_the_parent_with_no_model_call(anywhere, models):
     first, second = await refined(anywhere)
     assert not first.now.button(anywhere.wording("Undo"))
-    anywhere.press(second, "Undo")
+    await anywhere.tap(second, "Undo")
     await until(lambda: second.now.marked("pre") == first.now.marked("pre"))
     anywhere.say("/approve")
     await anywhere.chat.next_picture()
@@ -26,7 +26,7 @@ async def test_undo_goes_back_to_the_parent_with_no_model_call(anywhere, models)
 
 async def test_what_was_undone_is_not_sent_to_the_model_again(private, models):
     _, second = await refined(private)
-    private.press(second, "Undo")
+    await private.tap(second, "Undo")
     await private.card()
     private.say("add snow")
     await private.card()
@@ -36,26 +36,26 @@ async def test_what_was_undone_is_not_sent_to_the_model_again(private, models):
 
 async def test_new_picture_starts_from_the_last_request_alone_and_only_once(anywhere, models):
     _, second = await refined(anywhere)
-    anywhere.press(second, "New picture")
+    await anywhere.tap(second, "New picture")
     fresh = await anywhere.card()
 
     assert models.chat.calls_as("writer")[-1].parts["new_request"] == "a red bridge"
     assert "crane" not in models.chat.calls_as("writer")[-1].user
     assert not fresh.now.button(anywhere.wording("Undo"))
-    assert anywhere.wording("already done") in await anywhere.press(second, "New picture")
+    assert anywhere.wording("already done") in await anywhere.tap(second, "New picture")
 
 
 async def test_a_failed_new_picture_can_be_retried(private, models):
     _, second = await refined(private)
     models.chat.script(Reply("", role="writer"))
-    private.press(second, "New picture")
+    await private.tap(second, "New picture")
     private.press(await private.next_with("Retry"), "Retry")
 
     assert "A picture of a red bridge." in (await private.card()).text
 
 
 async def test_ideas_asks_one_question_and_an_answer_refines_the_draft(anywhere, models):
-    anywhere.press(await anywhere.card("a crane"), "Ideas")
+    await anywhere.tap(await anywhere.card("a crane"), "Ideas")
     question = await anywhere.chat.next_saying("时节" if anywhere.in_chinese else "What season is it?")
     _, answer, _, _own_words = question.buttons
     anywhere.person.press(question, answer)
@@ -66,7 +66,7 @@ async def test_ideas_asks_one_question_and_an_answer_refines_the_draft(anywhere,
 
 
 async def test_the_question_can_be_answered_in_ones_own_words(in_group):
-    in_group.press(await in_group.card("a crane"), "Ideas")
+    await in_group.tap(await in_group.card("a crane"), "Ideas")
     in_group.say("high summer", reply_to=await in_group.next_saying("What season is it?"))
 
     assert "a crane; high summer" in (await in_group.card()).text
@@ -74,8 +74,8 @@ async def test_the_question_can_be_answered_in_ones_own_words(in_group):
 
 async def test_ideas_block_neither_approve_nor_refining(private, models):
     card, release = await private.card("a crane"), models.chat.hold("ideas")
-    await private.press(card, "Ideas")
-    assert "under way" in await private.press(card, "Ideas")
+    await private.tap(card, "Ideas")
+    assert "under way" in await private.tap(card, "Ideas")
     await private.paint(card)
     private.say("add a moon")
     assert "a crane; add a moon" in (await private.card()).text
@@ -87,7 +87,7 @@ async def test_ideas_block_neither_approve_nor_refining(private, models):
 
 async def test_failed_ideas_leave_the_draft_as_it_was(private, models):
     models.chat.script(Reply.error(401, role="ideas"))
-    private.press(await private.card("a crane"), "Ideas")
+    await private.tap(await private.card("a crane"), "Ideas")
     await private.next_with("Retry")
     private.say("add a moon")
 

@@ -229,7 +229,7 @@ async def test_a_number_names_a_sketch_only_while_the_sheet_is_the_last_thing_or
 async def test_a_number_after_ideas_or_a_finished_sketch_is_for_the_writer(private, at_rest, then):
     private.press(card := await private.card("a crane"), "Sketches")
     sheet = await private.chat.next_picture()
-    private.press(card if then == "Ideas" else sheet, then)
+    await private.tap(card if then == "Ideas" else sheet, then)
     await at_rest()
 
     assert "To have sketch" not in (await private.chat.answer_to(private.say("2"))).text

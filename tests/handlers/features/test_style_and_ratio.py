@@ -97,7 +97,7 @@ async def test_a_late_translation_goes_only_to_the_draft_that_it_is_for(private,
     await private.catch_up()
 
     assert all("第二稿的译文" in version.text for version in card.versions[rewritten - 1 :])
-    private.press(card, "Undo")
+    await private.tap(card, "Undo")
     await private.chat.next_saying(late.reply)
 
 
@@ -121,7 +121,7 @@ async def test_the_operators_styles_are_reached_by_paging(bot, private, models, 
     private.press(card, "Style")
     offered = set()
     for _ in range(3):
-        await private.next_with("More")
+        await private.next_with("More ›")
         offered |= {label.removeprefix("✓ ") for label in card.buttons}
         last_page = card.now
         private.press(card, "More")

@@ -1,0 +1,103 @@
+"""The numbered versions of an idea, and the pictures that each has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from prompts import writer
+from storage.drafts import Ancestor
+from storage.records import Draft, Enlargement
+from storage.renders import FRUITLESS, PAINTED, Large, Render, Single, paintings_among
+from storage.store import Store
+
+
+class Change(Enum):
+    WORDS = auto()
+    SHAPE = auto()
+    STYLE = auto()
+    REPAINT = auto()
+    SIZE = auto()
+
+
+_FOR_A_MODEL = {
+    Change.SHAPE: "(The shape changed.)",
+    Change.STYLE: "(The style changed.)",
+    Change.REPAINT: "(The prompt was written afresh.)",
+    Change.SIZE: "(The same picture, larger.)",
+}
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    draft: Ancestor
+    change: Change
+
+
+def along(line: Sequence[Ancestor]) -> list[Version]:
+    """Going back makes a draft, so that it can be undone, but no version."""
+    changes = [(each, _change(before, each)) for before, each in zip([None, *line], line, strict=False)]
+    made = [(each, change) for each, change in changes if change]
+    return [Version(number, *each) for number, each in enumerate(made, 1)]
+
+
+def for_a_model(line: Sequence[Ancestor]) -> list[writer.Entry]:
+    return [
+        writer.Entry(
+            _FOR_A_MODEL.get(each.change, each.draft.text), each.draft.exchange, each.draft.style, each.draft.ratio
+        )
+        for each in along(line)
+    ]
+
+
+async def painted_among(store: Store, versions: Sequence[Version]) -> list[int]:
+    """Their numbers."""
+    painted = await store.ledger.painted_prompts({each.draft.turn_id for each in versions})
+    return [
+        each.number
+        for each in versions
+        if (each.draft.turn_id, each.draft.ratio, each.change is Change.SIZE) in painted
+    ]
+
+
+@dataclass(frozen=True)
+class Bought:
+    """What has been bought of a draft's prompt, from any card. Each list is oldest first."""
+
+    of_the_version: list[Render]  # which is that prompt in that shape
+    pictures: list[Render]  # the finished ones, the one that suits the draft best last
+
+    @property
+    def to_show(self) -> Render | None:
+        """The version's own picture."""
+        return next((each for each in reversed(self.pictures) if each in self.of_the_version), None)
+
+    @property
+    def to_crop(self) -> Render | None:
+        """One in another shape, while the version has none of its own."""
+        return self.pictures[-1] if self.pictures and not self.to_show else None
+
+
+async def bought_for(store: Store, draft: Draft) -> Bought:
+    shaped, wants_large = await store.ledger.of_prompt(draft.turn_id), isinstance(draft.subject, Enlargement)
+
+    def is_its_own(render: Render, ratio: str) -> bool:
+        is_alike = ratio == draft.request.ratio and not wants_large and not isinstance(render.kind, Large)
+        return render.card_draft_id == draft.id or (is_alike and render.state not in FRUITLESS)
+
+    def fitness(render: Render) -> tuple[bool, ...]:
+        return render.draft_id == draft.id, render.id == draft.picture_id, render in own, render.kind == Single()
+
+    own = [render for render, ratio in shaped if is_its_own(render, ratio)]
+    finished = [each for each, _ratio in shaped if each.state in PAINTED and each.draft_id == each.card_draft_id]
+    return Bought(own, sorted(paintings_among(finished), key=fitness))
+
+
+def _change(before: Ancestor | None, draft: Ancestor) -> Change | None:
+    if not before or draft.text:
+        return Change.WORDS
+    if draft.turn_id != before.turn_id:
+        return Change.STYLE if draft.style != before.style else Change.REPAINT
+    if draft.ratio != before.ratio:
+        return Change.SHAPE
+    return Change.SIZE if draft.left_id is None else None
