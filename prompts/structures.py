@@ -35,6 +35,7 @@ class Remarks(BaseModel):
     say: _Remark = ""
     ratio: _Remark = ""
     style: _Remark = ""
+    back: _Remark = Field(default="", coerce_numbers_to_str=True)
     undo: _Flag = False
     elsewhere: _Flag = False  # the words are for the writer
 

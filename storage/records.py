@@ -96,6 +96,11 @@ class Request:
         """What lasts from one draft to the next."""
         return replace(self, text="", heard=None, exchange=None)
 
+    @property
+    def cast(self) -> dict[str, int]:
+        """Each character's portrait, by name."""
+        return dict(zip(self.characters, self.portraits, strict=False))
+
     def then(self, later: "Request") -> Self:
         """Words, wishes and photos add up. Of the rest, what comes later holds."""
         added: Json = {
@@ -190,7 +195,7 @@ class Draft(Seated):
 
     @property
     def undo_id(self) -> int | None:
-        return self.parent_id if self.left_id is None else self.left_id or None
+        return self.parent_id if self.left_id is None else (self.left_id or None)
 
     @property
     def usual_subject(self) -> Prompt | Retouch | Plan:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 import sqlalchemy as sa
 
@@ -50,13 +51,9 @@ class SearchIndex(Queries):
             if not (due := await self._due(chat_id)):
                 return False
             words = await asyncio.to_thread(_words_of, due)
-            rows = list[Json]()
-            for each in due:
-                own = await asyncio.to_thread(_rows_for, each, words[each.id]) if len(words[each.id]) > 9999 else None
-                rows += own or _rows_for(each, words[each.id])
-                while len(rows) >= TERMS_AT_ONCE or (rows and each is due[-1]):
-                    await self._add(rows[:TERMS_AT_ONCE])
-                    del rows[:TERMS_AT_ONCE]
+            rows = (row for each in due for row in _rows_for(each, words[each.id]))
+            while some := await asyncio.to_thread(list, islice(rows, TERMS_AT_ONCE)):
+                await self._add(some)
             await self._end(due, words)
         return len(due) == DRAFTS_AT_ONCE
 

@@ -17,7 +17,7 @@ from studio.attachments import SPLIT_LENGTH
 from studio.following import Wording, as_tags, followable
 from studio.jobs import StudioJob
 from studio.refusals import Reason, Refused
-from studio.words import number_in, plain
+from studio.words import number_in, plain, says_try_again
 
 REMARK_LENGTH = 200  # a title or a remark; with more, the message is itself the article
 WISH_LENGTH = 500  # beside a document, or in answer to concepts
@@ -66,7 +66,7 @@ def material_in(job: StudioJob) -> Material:
     """What is sent after a failure is a wish for what came before, unless it is another article."""
     parts, waiting = job.turn.parts, job.opening.request
     earlier, latest = parts[: job.turn.failed_parts], parts[job.turn.failed_parts :]
-    if waiting.text:
+    if waiting.text and (not job.opening.wants_an_article or says_try_again(job.latest.text)):
         earlier = (Part(0, waiting.text), *earlier)
     if waiting.article_id:
         found = Material(wishes=tuple(_passages_of([*earlier, *latest])))
@@ -120,6 +120,8 @@ async def suggest_covers(job: StudioJob, wording: Wording, follows: int | None) 
         wishes=numbered(found.wishes),
     )
     reply = await job.structure_or_remarks(Covers, asked, may_talk=job.turn.may_talk)
+    if earlier and not isinstance(reply, Covers) and (reply.undo or reply.back):
+        return Remarks(say=wording.earlier_concepts)
     told = followable(as_tags(reply), job.studio.styles, wording, has_more=isinstance(reply, Covers))
     look = {"style": told.style or request.style, "ratio": told.ratio or request.ratio, "photos": [*request.photos]}
     if isinstance(reply, Covers):

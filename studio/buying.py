@@ -48,17 +48,18 @@ class Approval:
 
 async def approve(studio: Studio, approval: Approval, draft: Draft) -> list[Render]:
     """Buys exactly what the draft shows. Raises Refused or Spent, as all that buys does."""
-    match draft.subject:
-        case Prompt() | Retouch():
-            return await _buy(studio, approval, draft, Single())
-        case Enlargement(picture_id):
-            return await _buy(studio, approval, draft, Large(picture_id))
-        case Plan():
-            if await is_approved(studio, draft):
-                raise Refused(Reason.ALREADY_APPROVED)
-            return await buy_missing_pages(studio, approval, draft)
-        case _:
-            assert_never(draft.subject)
+    async with studio.buying_locks.of(draft.turn_id):  # two cards can show one version
+        if await is_approved(studio, draft):
+            raise Refused(Reason.ALREADY_APPROVED)
+        match draft.subject:
+            case Prompt() | Retouch():
+                return await _buy(studio, approval, draft, Single())
+            case Enlargement(picture_id):
+                return await _buy(studio, approval, draft, Large(picture_id))
+            case Plan():
+                return await buy_missing_pages(studio, approval, draft)
+            case _:
+                assert_never(draft.subject)
 
 
 def listed_dollars(studio: Studio, draft: Draft) -> float | None:
@@ -170,11 +171,7 @@ async def _buy(
 ) -> list[Render]:
     """`follows` is the purchase to make again."""
     await _require_its_references(studio, draft, source_of(kind))
-    of_the_version = (await versions.bought_for(studio.store, draft)).of_the_version
-    renders = [each for each in of_the_version if each.draft_id == draft.id]
-    # As by a sketch, or on another card of the same version.
-    if kind == Single() and follows == NO_PURCHASE and stands_approved(paintings_among(of_the_version)):
-        raise Refused(Reason.ALREADY_APPROVED)
+    renders = [each for each in await studio.store.ledger.of_draft(draft.id) if each.draft_id == draft.id]
     alike = [each for each in renders if _as_asked_for(each.kind) == kind]
     if follows == NO_PURCHASE and alike and not stands_approved(alike) and alike[-1].was_told_before(approval.id):
         follows = alike[-1].purchase_id  # after a failure that cost nothing, Approve asks for the same as Retry

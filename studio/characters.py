@@ -37,7 +37,7 @@ def with_cast(request: Request, cast: Sequence[Character]) -> Request:
 
 
 def only_with(request: Request, names: set[str]) -> Request:
-    kept = {name: each for name, each in zip(request.characters, request.portraits, strict=False) if name in names}
+    kept = {name: each for name, each in request.cast.items() if name in names}
     photos = tuple(each for each in request.photos if each not in request.portraits or each in kept.values())
     return replace(request, photos=photos, characters=tuple(kept), portraits=tuple(kept.values()))
 
@@ -48,7 +48,7 @@ async def references_now(store: Store, draft: Draft) -> tuple[int, ...]:
     if not request.characters:
         return draft.references
     saved = {name_key(each.name): each.picture_id for each in await store.characters.in_the_database(draft.chat_id)}
-    now = {each: saved.get(name_key(name)) for name, each in zip(request.characters, request.portraits, strict=False)}
+    now = {each: saved.get(name_key(name)) for name, each in request.cast.items()}
     worked_on = draft.references[:1] if isinstance(subject, Retouch | Enlargement) else ()
     others = (now.get(each, each) for each in draft.references[len(worked_on) :])
     return tuple(dict.fromkeys([*worked_on, *filter(None, others)]))
@@ -61,7 +61,7 @@ def _as_typed(text: str) -> str:
 def _pattern_of(name: str) -> str:
     before = f"(?<!{_LETTER})" if re.match(_LETTER, name[0]) else ""
     after = f"(?!{_LETTER})" if re.match(_LETTER, name[-1]) else ""
-    capital = f"(?={name[0]})" if name[0].isupper() and name.lower() in _common_words() else ""
+    capital = f"(?={name[0].upper()})" if name.lower() in _common_words() else ""
     return f"{before}{capital}(?i:{re.escape(name)}){after}"
 
 

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from storage.records import Attachment, Opening, Seat, ToFollow, ToGoOn, ToRetouch, Turn, TurnState
 from storage.store import Store
-from studio.words import number_in, plain
+from studio.words import number_in, plain, says_try_again
 
 ASSENT = {"ok", "okay", "yes", "sure", "👍", "👌", "好", "好的", "好啊", "好吧", "行", "可以", "嗯", "确认"}
 
@@ -144,7 +144,8 @@ def _reply(state: State, opening: Opening) -> Step:
 
 def _instead_of(question: Opening, state: State, message: Message) -> Step | None:
     """A few words are no article."""
-    if question.wants_an_article and not message.is_an_article and message.attachment != Attachment.FILE:
+    brings_one = message.is_an_article or message.attachment == Attachment.FILE
+    if question.wants_an_article and not brings_one and not (question.request.text and says_try_again(message.text)):
         return _go_on(AtDraft(state.draft_id if isinstance(state, Asked | AtDraft) else None), message)
     return None
 
@@ -170,10 +171,11 @@ def _go_on(state: State, message: Message) -> Step:
 
 
 def _photo_answers(message: Message, question: Opening) -> bool:
-    """Only if it merely comes with a forwarded post, or adds to photos that await their words."""
+    """Only if it merely comes with a forwarded post, or has no words and can wait for those of the answer."""
     if message.text:
         return message.is_forwarded and not question.is_for_a_prompt
-    return bool(question.request.photos) and not isinstance(question.aim, ToRetouch | ToFollow)
+    adds_to_others = question.request.photos and not isinstance(question.aim, ToRetouch | ToFollow)
+    return bool(adds_to_others) or not question.is_for_a_prompt
 
 
 def _adds_to(running: Opening, reply: Opening) -> bool:

@@ -15,7 +15,7 @@ from providers.speech import SpeechModel
 from storage.records import Draft
 from storage.store import Store
 from studio.budget import Budget
-from studio.concurrency import Tasks
+from studio.concurrency import Locks, Tasks
 from studio.originals import SmallCopies
 from studio.refusals import Reason, Refused
 
@@ -96,6 +96,7 @@ class Studio:
         self.small_copies = SmallCopies(self.store)
         # A turn that waits for the model holds all that it will send, so the rest of a crowd waits before that.
         self.writing_slots = asyncio.Semaphore(OPEN_STREAMS + 20)
+        self.buying_locks = Locks()
         self.checking_slots = asyncio.Semaphore(CHECKS_AT_ONCE)
 
     async def draft(self, chat_id: int, draft_id: int | None) -> Draft:

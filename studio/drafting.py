@@ -29,6 +29,7 @@ from studio.core import Studio
 from studio.jobs import StudioJob
 from studio.ratios import DEFAULT_RATIO, RATIOS
 from studio.refusals import Reason, Refused
+from studio.versions import Version
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class NextDraft:
     subject: Prompt | Retouch = field(default_factory=Prompt)
     parent: Draft | None = None
     line: Sequence[Ancestor] = ()  # from the idea's first draft to the parent
+    later: Sequence[Version] = ()  # that the parent went back from
     left_id: int | None = None
     retouchable: Retouch | None = None  # what a retouch would work on
     left_out: Sequence[str] = ()  # characters that it names, and that the host has no room for
@@ -78,8 +80,12 @@ class NextDraft:
         inherited = [each for name in request.characters for each in saved if name_key(each.name) == name_key(name)]
         wanted, most = list(dict.fromkeys(inherited + named)), job.studio.rules.can.references
         cast = wanted[: max(0, most - len(characters.without_characters(request).photos))]
-        if isinstance(subject, Retouch):  # which is sent only those that its own words name
-            picture_ids = dict.fromkeys([*subject.picture_ids, *(each.picture_id for each in named if each in cast)])
+        if isinstance(subject, Retouch):  # which is sent only those that its own words have named
+            picture, *photos = subject.picture_ids
+            so_far = [*request.cast.items(), *(self.parent.request.cast.items() if self.parent else ())]
+            shown = {each: name_key(name) for name, each in so_far if each in photos}
+            portraits = [each.picture_id for each in cast if each in named or name_key(each.name) in shown.values()]
+            picture_ids = dict.fromkeys([picture, *(each for each in photos if each not in shown), *portraits])
             subject = replace(subject, picture_ids=tuple(picture_ids)[:most])
         left_out = [each.name for each in named if each not in cast]
         return replace(self, request=characters.with_cast(request, cast), subject=subject, left_out=left_out)
@@ -132,7 +138,8 @@ async def going_on_from(job: StudioJob, parent_id: int | None) -> NextDraft:
         return NextDraft(job, request, brought, left_id=job.turn.stood_on)
     replied_to = opening.aim.picture_id if isinstance(opening.aim, ToGoOn) else None
     line, retouchable = await job.store.drafts.line(parent.id), await _retouchable(studio, parent, replied_to)
-    return NextDraft(job, request, brought, parent=parent, line=line, retouchable=retouchable)
+    later = await versions.gone_back_from(job.store, line)
+    return NextDraft(job, request, brought, parent=parent, line=line, later=later, retouchable=retouchable)
 
 
 def brought_by(job: StudioJob) -> Request:

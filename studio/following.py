@@ -23,12 +23,15 @@ class Wording:
     no_room_for: str = ""  # with {names}
     cannot_retouch: str = ""
     repaints_the_set: str = ""
+    earlier_concepts: str = ""
     buttons: Mapping[str, str] = field(default_factory=dict)  # by their English names, where the person sees others
     name_of: Callable[[Style], str] = lambda style: style.name
 
 
 def as_tags(remarks: Remarks) -> Tagged:
-    return Tagged(say=without_tags(remarks.say), ratio=remarks.ratio, style=remarks.style, is_undo=remarks.undo)
+    return Tagged(
+        say=without_tags(remarks.say), ratio=remarks.ratio, style=remarks.style, back=remarks.back, is_undo=remarks.undo
+    )
 
 
 def followable(
@@ -67,7 +70,7 @@ def draft_to_go_back_to(reply: Tagged, coming: NextDraft) -> int | None:
     """Version 0 is where the idea before this one was left."""
     if not reply.back:
         return coming.parent.undo_id if coming.parent else coming.left_id
-    number, versions = re.fullmatch(r"[^\d-]*(\d{1,6})\D*", reply.back), along(coming.line)
+    number, versions = re.fullmatch(r"[^\d-]*(\d{1,6})\D*", reply.back), [*along(coming.line), *coming.later]
     if not number or int(number[1]) > len(versions):
         return None
     if int(number[1]):

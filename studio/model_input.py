@@ -19,7 +19,7 @@ async def for_the_writer(
     job, request, parent, aim = coming.job, coming.request, coming.parent, coming.job.opening.aim
     wanted = "A prompt. Words alone will not do this time." if wants_a_prompt else ""
     if isinstance(retouch := coming.subject, Retouch):
-        names = dict(zip(request.portraits, request.characters, strict=False))
+        names = {each: name for name, each in request.cast.items()}
         return messages.call(
             "retoucher",
             picture=retouch.shows[:SUMMARY_LENGTH],
@@ -32,6 +32,7 @@ async def for_the_writer(
         )
     styles = (f"{each.key} ({each.name}): {each.description or 'No set manner.'}" for each in job.studio.styles)
     before = "0. (The picture before this one.)\n" if coming.line and coming.line[0].left_id else ""
+    after = f"\n(They came back from version {coming.later[-1].number}.)" if coming.later else ""
     painted = await versions.painted_among(job.store, versions.along(coming.line)) if parent else []
     picture = "Painted, and it can be retouched." if coming.retouchable else "None to retouch."
     if coming.waiting_edit:
@@ -40,7 +41,7 @@ async def for_the_writer(
         "writer",
         styles="\n".join(styles),
         ratios=", ".join(RATIOS),
-        history=before + writer.numbered(versions.for_a_model(coming.line)),
+        history=before + writer.numbered(versions.for_a_model(coming.line)) + after,
         painted=", ".join(map(str, painted)),
         **await facts_of(job.store, job.seat.chat_id, request, coming.line),
         current_style=request.style,

@@ -11,6 +11,7 @@ from studio.core import Studio
 from studio.talk import answer_of
 
 JUST_BEFORE_SECONDS = 120  # the time to say what a file is for, and then to find it
+AT_ONCE_SECONDS = 10
 NEARBY_TURNS = 20
 
 
@@ -27,26 +28,34 @@ async def offer_in(studio: Studio, offering: Turn, presser: Seat, press_id: int)
     turn = await _with_the_article(studio, offering)
     nearest = partial(studio.store.turns.nearest, {turn.seat, presser}, turn.id, at_most=NEARBY_TURNS)
     just_before = await nearest(turn.id - JUST_BEFORE_SECONDS * IDS_PER_SECOND)
-    earlier = [*takewhile(lambda each: answer_of(each) and _is_a_wish(each), just_before)][::-1]
+    about = offered.draft_id if (offered := answer_of(turn)) else None
+
+    def is_beside_it(before: Turn) -> bool:
+        was_unanswered = before.id > max(about or 0, turn.id - AT_ONCE_SECONDS * IDS_PER_SECOND)
+        return before.may_talk and _is_a_wish(before) and bool(answer_of(before) or was_unanswered)
+
+    earlier = [*takewhile(is_beside_it, just_before)][::-1]
     request, draft_id = Request(), None
     if turn.opening.parent_id:
         parent = await studio.draft(turn.chat_id, turn.opening.parent_id)
         request = Request(style=parent.request.style, ratio=parent.request.ratio)
-        if _is_a_wish(turn) and not ((answer := answer_of(turn)) and answer.is_new):  # as in "a book about him"
+        if _is_a_wish(turn) and not (offered and offered.is_new):  # as in "a book about him"
             lasting = await drafting.matching_request(studio, parent, None)
             request, draft_id = replace(lasting, article_id=None), parent.id
     parts, _photos = copies_of(turn.parts[turn.failed_parts :], press_id)
-    later = _wishes_among(await nearest(press_id), turn.id)
+    later = _wishes_among(await nearest(press_id), turn.id, press_id, about)
     for each in (*earlier, turn, *later):
         request = request.then(replace(_asked_in(each), wishes=()) if each is turn else _asked_in(each))
     return TakenUp(request, _unanswered(later, presser), parts, draft_id)
 
 
 async def said_since(
-    studio: Studio, presser: Seat, since: int, press_id: int, *, if_unanswered: bool = False
+    studio: Studio, presser: Seat, since: int, press_id: int, *, about: int | None = None, if_unanswered: bool = False
 ) -> TakenUp:
     """The wishes that a person sent between a message of the bot's and their press on it."""
-    later = _wishes_among(await studio.store.turns.nearest({presser}, since, press_id, NEARBY_TURNS), since)
+    later = _wishes_among(
+        await studio.store.turns.nearest({presser}, since, press_id, NEARBY_TURNS), since, press_id, about
+    )
     request = Request()
     for each in (each for each in later if not (if_unanswered and each.outcome)):
         request = request.then(_asked_in(each))
@@ -72,13 +81,16 @@ async def _with_the_article(studio: Studio, turn: Turn) -> Turn:
     return turn
 
 
-def _wishes_among(later: Sequence[Turn], after: int) -> list[Turn]:
-    """Up to where the person turned to another picture or another article."""
+def _wishes_among(later: Sequence[Turn], after: int, press_id: int, about: int | None) -> list[Turn]:
+    """Plain talk, up to where the person turned to another article, or to a picture other than the draft `about`."""
     wishes = list[Turn]()
-    for turn in (each for each in later if not each.opening.aside or not _is_a_wish(each)):
-        made_a_card = turn.state not in (TurnState.OPEN, TurnState.FAILED) and not answer_of(turn)
-        answers_the_talk = turn.opening.answer_id in (after, *(each.id for each in wishes))
-        if not _is_a_wish(turn) or (made_a_card and not answers_the_talk):
+    for turn in (each for each in later if each.may_talk or each.opening.is_for_a_prompt):
+        own, taken = Request.of(turn.parts), [each.id for each in wishes]
+        made_a_card = turn.state not in (TurnState.OPEN, TurnState.FAILED) and not turn.outcome and own.text
+        is_a_fresh_photo = own.photos and press_id - turn.id < JUST_BEFORE_SECONDS * IDS_PER_SECOND
+        is_elsewhere = turn.opening.parent_id not in (None, about, *taken) or (made_a_card and not is_a_fresh_photo)
+        answers_the_talk = turn.opening.answer_id in (after, *taken)
+        if not turn.may_talk or not _is_a_wish(turn) or (is_elsewhere and not answers_the_talk):
             break
         wishes.append(turn)
     return wishes

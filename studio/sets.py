@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from prompts import messages, structures
+from prompts import messages, structures, writer
 from prompts.messages import SUMMARY_LENGTH, Messages
 from prompts.structures import Remarks
 from prompts.tags import without_control_tags
 from storage.records import Draft, Page, Plan, Prompt, Request
-from studio import characters, drafting
+from studio import characters, drafting, versions
 from studio.articles import Material
 from studio.core import Studio
 from studio.drafting import NextDraft
@@ -42,7 +42,7 @@ async def revise(coming: NextDraft, wording: Wording, words: str, *, may_talk: b
     if not isinstance(reply, structures.Plan):
         return reply
     revised = _written(coming, wording, reply, earlier.text)
-    is_painted = await coming.job.store.ledger.painted_pages(coming.parent.id)
+    is_painted = await coming.job.store.ledger.painted_prompts([coming.parent.turn_id])
     return replace(revised, say=f"{revised.say or ''} {wording.repaints_the_set}".strip()) if is_painted else revised
 
 
@@ -106,7 +106,7 @@ async def _messages(coming: NextDraft, text: str, words: str, earlier: Plan | No
     before = (
         await job.store.drafts.get(chat_id, job.opening.parent_id) if job.opening.parent_id and not earlier else None
     )
-    names = dict(zip(request.portraits, request.characters, strict=False))
+    names = {each: name for name, each in request.cast.items()}
     plan = structures.Plan.model_validate(earlier, from_attributes=True) if earlier else None
     return messages.call(
         "planner",
@@ -118,6 +118,7 @@ async def _messages(coming: NextDraft, text: str, words: str, earlier: Plan | No
         earlier_picture=before.scene[:SUMMARY_LENGTH] if before else "",
         references=", ".join(names.get(each, "a photo") for each in request.photos),
         plan=plan.model_dump_json(include={"title", "pages"}) if plan else "",
+        history=writer.numbered(versions.for_a_model(coming.line))[-SUMMARY_LENGTH:] if len(coming.line) > 1 else "",
         earlier_wishes=messages.numbered(wishes)[-SUMMARY_LENGTH:],
         new_request=words,
     )

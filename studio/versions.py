@@ -41,6 +41,15 @@ def along(line: Sequence[Ancestor]) -> list[Version]:
     return [Version(number, *each) for number, each in enumerate(made, 1)]
 
 
+async def gone_back_from(store: Store, line: Sequence[Ancestor]) -> list[Version]:
+    """The later versions. They keep their numbers until the next change takes the first of them."""
+    here, last = along(line), line[-1] if line else None
+    if not last or not last.left_id or last.id == here[-1].draft.id:
+        return []
+    there = along(await store.drafts.line(last.left_id))
+    return there[len(here) :] if there[: len(here)] == here else []
+
+
 def for_a_model(line: Sequence[Ancestor]) -> list[writer.Entry]:
     return [
         writer.Entry(
@@ -79,10 +88,11 @@ class Bought:
 
 
 async def bought_for(store: Store, draft: Draft) -> Bought:
-    shaped, wants_large = await store.ledger.of_prompt(draft.turn_id), isinstance(draft.subject, Enlargement)
+    shaped = await store.ledger.of_prompt(draft.turn_id)
+    large = Large(draft.subject.picture_id) if isinstance(draft.subject, Enlargement) else None
 
     def is_its_own(render: Render, ratio: str) -> bool:
-        is_alike = ratio == draft.request.ratio and not wants_large and not isinstance(render.kind, Large)
+        is_alike = ratio == draft.request.ratio and large == (render.kind if isinstance(render.kind, Large) else None)
         return render.card_draft_id == draft.id or (is_alike and render.state not in FRUITLESS)
 
     def fitness(render: Render) -> tuple[bool, ...]:

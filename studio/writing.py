@@ -56,6 +56,8 @@ async def write(
         held = replace(job.opening, request=job.waiting.then(Request(photos=job.latest.photos)))
         if job.request.photos and not job.request.text and job.turn.parts[0].attachment and not remarks:
             return NeedsWords(held)
+        if job.opening.aside:  # such as Ideas, which takes no words
+            held = Opening(parent_id=held.parent_id, card_id=held.card_id)
         recent = await talk.recent(job, coming.parent)
         writing = _Writer(job, wording, recent, preview, may_talk=job.turn.may_talk or bool(remarks))
         written = talk.answer_of(job.turn) or await writing.result_of(coming, remarks)
@@ -98,19 +100,21 @@ class _Writer:
 
     async def _first_reply(self, coming: NextDraft, remarks: Remarks | None) -> tuple[Tagged, NextDraft]:
         """An open question is only a hint, so words that turn out not to answer it go to the writer."""
-        if remarks and not remarks.elsewhere:
-            return as_tags(remarks), coming
         if remarks:
-            coming = await self._as_new_idea(coming).with_characters()
+            return await self._for_a_new_idea(coming) if remarks.elsewhere else (as_tags(remarks), coming)
         reply = await self._ask(coming)
         is_an_instruction = reply.prompt and not (reply.is_new or reply.is_elsewhere or reply.goes_back or reply.style)
         if not isinstance(coming.subject, Retouch) or is_an_instruction:
             return reply, coming
-        coming = await (await drafting.going_on_from(self.job, self.job.opening.parent_id)).with_characters()
+        whole = await (await drafting.going_on_from(self.job, self.job.opening.parent_id)).with_characters()
         if reply.is_new and not reply.prompt:
-            coming = await self._as_new_idea(coming).with_characters()
-        is_handed_on = reply.is_elsewhere or (reply.is_new and not reply.prompt)
-        return await self._ask(coming) if is_handed_on else reply, coming
+            return await self._for_a_new_idea(whole)
+        return (await self._ask(whole) if reply.is_elsewhere else reply), whole
+
+    async def _for_a_new_idea(self, left: NextDraft) -> tuple[Tagged, NextDraft]:
+        coming = await self._as_new_idea(left).with_characters()
+        reply = await self._ask(coming)
+        return reply, (left if left.parent and reply.back.strip("0") else coming)  # a number is one of its versions
 
     def _is_talk(self, reply: Tagged, coming: NextDraft, *, is_for_later: bool) -> bool:
         """A shape or a style waits for the next draft if there is none, or if it is meant for what is offered."""
@@ -180,12 +184,14 @@ class _Writer:
         if not coming.parent or not (reply.ratio or reply.goes_back):
             raise Fault(Service.CHAT, Cause.MALFORMED)
         same = drafting.variant(coming.parent, job.turn.id, job.seat, coming.request.ratio)
-        is_unchanged = not reply.goes_back and same.request.ratio == coming.parent.request.ratio
+        keeps_the_shape = same.request.ratio == coming.parent.request.ratio
+        is_no_step = keeps_the_shape and not reply.goes_back
         return replace(
             same,
             request=replace(same.request, heard=job.request.heard),
             say=reply.say or None,
-            left_id=coming.parent.undo_id or NO_DRAFT if is_unchanged else coming.left_id,
+            subject=coming.parent.subject if keeps_the_shape else same.subject,
+            left_id=(coming.parent.undo_id or NO_DRAFT) if is_no_step else coming.left_id,
             picture_id=same.picture_id if reply.goes_back else replied_to or same.picture_id,
         )
 

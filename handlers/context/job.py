@@ -1,5 +1,6 @@
 """A turn while it runs in a chat: the studio's job, with the message that its answer goes into."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ class Job(StudioJob, Responder):
         Responder.__init__(self, app, turn.seat, turn.name, turn.reply_to)
         self._is_answered = turn.state == TurnState.SHOWN
         self.translation_so_far = ""
+        self.has_read = asyncio.Event()  # its attachments, or has ended
         self.stop: Callable[[], object] = lambda: None
         self.typing = ExitStack()  # what lasts while the person waits for the answer
         self.use_message(message or app.screen.message(self.address, turn.message_id))

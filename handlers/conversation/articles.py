@@ -1,6 +1,8 @@
 """What Cover and Illustrate share: taking up the offer under an article, and asking for one that is missing."""
 
+import asyncio
 from collections.abc import Awaitable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -17,8 +19,10 @@ from studio.articles import material_in
 from studio.drafting import brought_by
 from studio.offers import TakenUp
 from studio.refusals import Reason, Refused
+from studio.words import says_try_again
 
 Found = TypeVar("Found")
+READING_SECONDS = 15  # after that, the file's own turn goes on and answers it
 
 
 class NoArticle(BaseModel):
@@ -28,9 +32,21 @@ class NoArticle(BaseModel):
 
 async def accept_offer(visit: PressVisit, opening: Opening) -> None:
     turn = await visit.turn()
+    await let_files_arrive(visit)
     taken = await offers.offer_in(visit.studio, turn, visit.seat, visit.id)
     opening = replace(opening, parent_id=taken.draft_id)
     await begin_with(visit, opening, taken, once=visit.press.data, language=turn.language)
+
+
+async def let_files_arrive(visit: PressVisit) -> None:
+    """A photo or a voice note that was sent just before a press can be taken up only once it is read."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(READING_SECONDS):
+            while unread := [
+                job for job in visit.app.jobs.values() if job.seat == visit.seat and not job.has_read.is_set()
+            ]:
+                visit.acknowledge(_("Thinking…"))
+                await unread[0].has_read.wait()
 
 
 async def begin_with(visit: PressVisit, opening: Opening, taken: TakenUp, *, once: str, language: str) -> None:
@@ -43,7 +59,9 @@ async def begin_with(visit: PressVisit, opening: Opening, taken: TakenUp, *, onc
 
 async def ask_again(job: Job, missing: NoArticle, opening: Opening) -> None:
     """All that came with the article that could not be read waits for the next."""
-    request = replace(brought_by(job).without_words, wishes=material_in(job).wishes)
+    found = material_in(job)
+    wishes = tuple(each for each in found.wishes if not says_try_again(each))
+    request = replace(brought_by(job).without_words, text=found.link or "", wishes=wishes)
     await job.ask(missing.question, replace(opening, request=request, wants_an_article=missing.was_unreadable))
 
 

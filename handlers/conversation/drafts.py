@@ -36,6 +36,7 @@ def wording() -> Wording:
         buttons=card_layout.translated_labels(),
         name_of=card_layout.style_name,
         cannot_retouch=_("I cannot retouch, so this paints the picture afresh."),
+        earlier_concepts=_("Earlier concepts can still be picked, by their own buttons."),
         repaints_the_set=_("Approving this paints every page anew. To change just one, press Redo under the album."),
     )
 

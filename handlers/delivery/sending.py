@@ -19,7 +19,7 @@ from providers.faults import Cause
 from storage.ledger import EXCUSED_REFUSALS
 from storage.records import Draft, Json, Plan
 from storage.renders import FRUITLESS, Billed, Large, Render, RenderState, Sketches
-from studio import buying, checking, originals, versions
+from studio import buying, checking, originals, sets, versions
 from studio.core import SKETCHES
 from studio.painting import fault_of
 from studio.words import clip
@@ -54,15 +54,25 @@ async def send_original(
 
 async def send_again(app: App, address: Address, draft: Draft) -> None:
     """The picture of a version that a person has gone back to, if it has one."""
-    if not (render := (await versions.bought_for(app.store, draft)).to_show):
+    bought = await versions.bought_for(app.store, draft)
+    if isinstance(draft.subject, Plan) and bought.of_the_version:
+        await _offer_the_set_again(app, address, draft, bought.of_the_version[-1].card_draft_id)
+    if not (render := bought.to_show):
         return
     with speaking(app.studio.language_of(draft)):
         buttons = picture_keyboard(render, draft, can_edit=app.rules.can.edits)
-        caption = Content(_("This version is painted already, so here it is again, for nothing."), buttons)
+        caption = Content(_("This version is painted already, so here it is again, at no cost."), buttons)
     async with app.messenger.room_for_photos(render.chat_id):
         with suppress(Undeliverable):
             if photo := render.delivery.file_id or await app.studio.small_copies.of(render.id):
                 await app.messenger.send_photo(address, photo, caption, rank=Rank.CARD)
+
+
+async def _offer_the_set_again(app: App, address: Address, draft: Draft, plan_id: int) -> None:
+    if painted := await app.store.ledger.painted_pages(plan_id):
+        with speaking(app.studio.language_of(draft)), suppress(Undeliverable):
+            buttons = set_keyboard(plan_id, len(painted), len(sets.plan_of(draft).pages) - len(painted))
+            await app.messenger.send(address, Content(_("This version is painted already."), buttons), rank=Rank.CARD)
 
 
 async def add_findings(app: App, render: Render, copy: bytes | None = None) -> None:

@@ -47,7 +47,7 @@ async def suggest(job: Job) -> None:
         job.speak(earlier.language)
         await drafts.write(job)
         return
-    if job.has_written:
+    if job.has_written or (earlier and not job.request.text):  # a photo alone waits for its words
         await drafts.write(job)
         return
     outcome: Remarks | NoArticle | None = outcome_of(job.turn, Concepts) or outcome_of(job.turn, NoArticle)
@@ -67,6 +67,7 @@ async def suggest(job: Job) -> None:
 async def pick(visit: PressVisit) -> None:
     if not (offered := outcome_of(await visit.turn(), Concepts)):
         raise Gone
+    await articles.let_files_arrive(visit)
     taken = await offers.said_since(visit.studio, visit.seat, visit.press.id, visit.id, if_unanswered=True)
     words = "\n".join([visit.chosen(offered.concepts).scene, *taken.request.wishes])
     taken = replace(taken, request=replace(taken.request, wishes=()), parts=[Part(visit.id, words)])

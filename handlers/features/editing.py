@@ -36,9 +36,14 @@ async def _latest_request(visit: MessageVisit) -> tuple[Turn, Opening] | None:
         return state.turn, state.turn.opening
     current_id = (await store.seats.get(seat)).draft_id
     line = await store.drafts.line(current_id) if current_id else []
-    since = line[max((place for place, each in enumerate(line) if each.text), default=0) :]
-    if not since or not (turn := await store.turns.get(seat.chat_id, since[0].id)) or turn.seat != seat:
+    for place in reversed(range(len(line))):  # past what buttons have changed since
+        if (turn := await store.turns.get(seat.chat_id, line[place].id)) and Request.of(turn.parts).text:
+            break
+    else:
         return None
+    if turn.seat != seat:
+        return None
+    since = line[place:]
     for each in since:
         if await buying.is_approved(visit.studio, await visit.studio.draft(seat.chat_id, each.id)):
             return None

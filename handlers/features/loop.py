@@ -134,8 +134,11 @@ async def history(visit: MessageVisit) -> None:
     draft = await visit.draft_in_view()
     line = await visit.store.drafts.line(draft.id)
     painted = await versions.painted_among(visit.store, listed := versions.along(line))
+    entries = [_entry(visit, each, is_painted=each.number in painted) for each in listed]
+    if later := await versions.gone_back_from(visit.store, line):
+        entries.append(_("You came back from version {number}. Undo returns to it.").format(number=later[-1].number))
     sections = {
-        _("Versions"): "\n".join(_entry(visit, each, is_painted=each.number in painted) for each in listed),
+        _("Versions"): "\n".join(entries),
         _("Intent"): next((each.intent for each in reversed(line) if each.intent), ""),
         _("Prompt"): draft.prompt,
     }

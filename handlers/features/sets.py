@@ -53,7 +53,8 @@ async def match_a_cover(visit: PressVisit) -> None:
     if not draft.request.article_id:
         raise Gone
     opening = replace(ForSet().opening(), request=await drafting.matching_request(visit.studio, draft, cover.id))
-    taken = await offers.said_since(visit.studio, visit.seat, cover.id, visit.id)
+    await articles.let_files_arrive(visit)
+    taken = await offers.said_since(visit.studio, visit.seat, cover.id, visit.id, about=draft.id)
     await articles.begin_with(visit, opening, taken, once=f"illustrate:{cover.id}", language=draft.language)
 
 

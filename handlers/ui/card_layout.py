@@ -103,7 +103,8 @@ def _rows(draft: Draft, standing: Standing) -> tuple[list[Button], list[Button],
     match draft.subject:
         case Prompt():
             sketches = [sketches_button(draft.id, standing.sketches_count_as)]
-            return (approve + offers, shaping, sketches + rest) if offers else (approve + sketches, shaping, rest)
+            is_full = offers or standing.can_crop  # a third button would be cut short, and this one names a price
+            return (approve + offers, shaping, sketches + rest) if is_full else (approve + sketches, shaping, rest)
         case Retouch():
             return approve + offer(_("Repaint"), Action.REPAINT), refine, offers + rest
         case Enlargement():
@@ -182,7 +183,7 @@ def style_name(style: Style) -> str:
 
 def _summary(draft: Draft, styles: Styles) -> list[str]:
     request, style = draft.request, styles[draft.request.style]
-    sent = [name for name, each in zip(request.characters, request.portraits, strict=False) if each in draft.references]
+    sent = [name for name, each in request.cast.items() if each in draft.references]
     names = [f"👤 {clip(', '.join(sent), 120)}"] if sent else []
     page = [_("for its page in the set")] if request.page_id else []
     others = len(request.photos) - len(request.characters)

@@ -58,7 +58,9 @@ def _retouch(parts: Parts) -> str:
 
 def _retouch_or_talk(parts: Parts) -> str:
     remarks = {} if "wanted" in parts else _remarks_on(parts.get("new_request", ""), parts)
-    return f"<say>{remarks['say']}</say>" if "say" in remarks else "<elsewhere/>" if remarks else _retouch(parts)
+    if remarks.keys() == {"say"}:
+        return f"<say>{remarks['say']}</say>"
+    return "<elsewhere/>" if remarks else _retouch(parts)
 
 
 def _remarks_on(words: str, parts: Parts) -> Json:
@@ -102,7 +104,8 @@ def _suggest_covers(parts: Parts) -> Json:
             "The climb": "A traveller climbs stone steps into cloud",
             "New growth": "A shoot breaks the ground beside old bamboo",
         }
-    return {"concepts": [{"title": title, "scene": scene, "why": why} for title, scene in scenes.items()]}
+    look: Json = {name: remarks[name] for name in ("ratio", "style") if name in remarks}
+    return {"concepts": [{"title": title, "scene": scene, "why": why} for title, scene in scenes.items()], **look}
 
 
 def _plan(parts: Parts) -> Json:

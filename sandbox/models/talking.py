@@ -45,8 +45,7 @@ def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
         if has_draft and says("options|建议"):
             return say("Let me suggest something.", "我来出点主意。") + "<offer>ideas</offer>", False
     if has_draft and says(_GOING_BACK):
-        number = "1" if says("first|第一") else "".join(re.findall(r"(?i)version (\d+)", request)[:1])
-        tag = f"<back>{number}</back>" if number else "<undo/>"
+        tag = f"<back>{number}</back>" if (number := _version_in(request)) else "<undo/>"
         return say("Here it is as it was.", "回到之前的样子了。") + tag, "wanted" in parts
     if has_draft and says("^something else|^换一个"):
         return say("A fresh start.", "重新开始。") + "<new/>", True
@@ -69,12 +68,17 @@ def remarks_on(words: str, *, in_chinese: bool) -> dict[str, object]:
     if re.search(r"(?i)^(thank|never mind)|谢谢|算了", words):
         return {"say": "不客气。" if in_chinese else "You are welcome."}
     if re.search(_GOING_BACK, words, re.IGNORECASE):
-        return {"undo": True, "say": "回到之前的样子了。" if in_chinese else "Here it is as it was."}
+        step = {"back": number} if (number := _version_in(words)) else {"undo": True}
+        return {**step, "say": "回到之前的样子了。" if in_chinese else "Here it is as it was."}
     if re.search(r"(?i)^(what|how|something else)|换一个", words):
         return {"elsewhere": True}
     shapes = [ratio for ratio, phrases in _SHAPES.items() if re.search(phrases, words)]
     styles = [style for style, phrases in _STYLE_NAMES.items() if re.search(f"{style}|{phrases}", words)]
     return {"ratio": shapes[0]} if shapes else {"style": styles[0]} if styles else {}
+
+
+def _version_in(words: str) -> str:
+    return "1" if re.search("(?i)first|第一", words) else "".join(re.findall(r"(?i)version (\d+)", words)[:1])
 
 
 def waiting_edit(parts: Parts) -> str:

@@ -128,7 +128,7 @@ async def _fill(url: str, people: list[int], drafts: int) -> None:
             request=Request("a heron", style="ink-wash", ratio="16:9"),
             subject=Prompt(),
             intent="a heron in the reeds",
-            prompt="brush " * 60 + " ".join([*chance.sample(VOCABULARY, 20), RARE_WORD * (number == RARE_PICTURE)]),
+            prompt="brush " * 75 + " ".join([*chance.sample(VOCABULARY, 5), RARE_WORD * (number == RARE_PICTURE)]),
             language="en",
         )
         render = Render(

@@ -122,7 +122,7 @@ def check_what_was_bought(mix):
     assert 0 < len(calls) <= mix.approvals
     assert set(map(asked_in, calls)) <= approvable
     for picture in mix.chat.pictures:
-        if picture.versions[0].button("Paint 1") or "for nothing" in picture.text or picture.reply_to.file:
+        if picture.versions[0].button("Paint 1") or "at no cost" in picture.text or picture.reply_to.file:
             continue  # a sheet, a picture shown again, or what was picked from a sheet
         [call] = [call for call in calls if call.picture == picture.file.data]
         assert shown_by(picture.reply_to.now) == asked_in(call), "the card keeps what it bought"

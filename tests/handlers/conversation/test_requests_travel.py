@@ -191,3 +191,101 @@ async def test_a_16_bit_grey_reference_looks_as_it_did(private, models):
 
     sent = Image.open(io.BytesIO(models.images.calls[0].uploads[0].data))
     assert sent.convert("L").getpixel((9, 9)) == pytest.approx(0x40, abs=2)
+
+
+async def offer_in(place, at_rest):
+    place.send_document("post.md", ARTICLE.encode())
+    offer = await place.next_with("Illustrate")
+    await at_rest()
+    return offer
+
+
+@pytest.mark.parametrize("waits", [True, False], ids=["answered", "still being fetched"])
+@pytest.mark.parametrize("caption", ["", "use my dog"])
+async def test_a_photo_just_before_the_button_is_a_reference(private, photo, at_rest, caption, waits):
+    offer = await offer_in(private, at_rest)
+    private.send_photo(photo(), caption)
+    if waits:
+        await at_rest()
+    private.press(offer, "Illustrate")
+    assert "📷 1" in (await private.next_with("Prompts")).text
+
+
+async def test_a_voice_note_just_before_the_button_is_a_wish_and_is_heard_once(private, models, at_rest):
+    offer = await offer_in(private, at_rest)
+    models.speech.script(Reply("only two pictures"))
+    private.person.send_voice(b"OggS")
+    private.press(offer, "Illustrate")
+    await private.next_with("Approve 2 pictures")
+    assert len(models.speech.calls) == 1
+
+
+async def test_a_wish_that_is_still_unanswered_when_its_document_comes_counts(private, models, at_rest):
+    release = models.chat.hold("writer")
+    private.say("only two pictures")
+    private.send_document("post.md", ARTICLE.encode())
+    offer = await private.next_with("Illustrate")
+    release.set()
+    await at_rest()
+    private.press(offer, "Illustrate")
+    await private.next_with("Approve 2 pictures")
+
+
+async def test_a_wish_counts_for_illustrate_after_cover_was_tried(private, at_rest):
+    private.press(offer := await offer_in(private, at_rest), "Cover")
+    await at_rest()
+    private.say("only two pictures", reply_to=offer)
+    await at_rest()
+    private.press(offer, "Illustrate")
+    await private.next_with("Approve 2 pictures")
+
+
+@pytest.mark.parametrize("other", ["a concept", "a command", "a reply to a card"])
+async def test_a_concept_takes_up_no_other_request_that_is_being_written(private, models, at_rest, other):
+    card, concepts = await private.card("a crane"), await concepts_in(private)
+    await at_rest()
+    models.chat.script(Reply("The other.", role="writer", hold=(release := asyncio.Event())))
+    if other == "a concept":
+        private.press(concepts, "1. ")
+    else:
+        private.say("/new a tiger") if other == "a command" else private.say("add a moon", reply_to=card)
+    await until(lambda: len(models.chat.calls_as("writer")) == 2)
+    private.press(concepts, "2. ")
+    await private.chat.next_saying("A picture of A traveller climbs stone steps into cloud. ")
+    release.set()
+    await private.chat.next_saying("The other.")
+
+
+@pytest.mark.parametrize("by", ["number", "button"])
+async def test_a_photo_alone_at_the_concepts_is_for_the_one_that_is_picked(private, photo, at_rest, by):
+    concepts = await concepts_in(private)
+    private.send_photo(photo())
+    await at_rest()
+    private.say("1") if by == "number" else private.press(concepts, "1. ")
+    card = await private.card()
+    assert "small boat" in card.text and "📷 1" in card.text
+
+
+async def test_undo_at_the_concepts_stays_with_the_cover(private, answer_for):
+    await private.card("a crane")
+    await concepts_in(private)
+    assert "can still be picked" in await answer_for(private.person, "undo that")
+    assert "stone steps" in await answer_for(private.person, "2")
+
+
+async def test_a_reply_to_ideas_that_answered_in_words_goes_to_the_writer(private, models):
+    models.chat.script(replies("ideas", say="It is complete."))
+    await private.tap(await private.card("a crane"), "Ideas")
+    private.say("add a moon", reply_to=await private.chat.next_saying("It is complete."))
+    await private.chat.next_saying("a crane; add a moon")
+
+
+async def test_try_again_after_a_dead_link_tries_the_link(private, models, web, answer_for):
+    await private.card("a crane")
+    for words in ("/illustrate https://example.com/post two pictures", "Try again!"):
+        assert "paste" in await answer_for(private.person, words)
+    web["https://example.com/post"] = ARTICLE
+    private.say("再试一次")
+    await private.chat.next_with("📝")
+    told = models.chat.calls_as("planner")[-1].parts
+    assert told["text"].strip() == ARTICLE.strip() and "two pictures" in told["new_request"]

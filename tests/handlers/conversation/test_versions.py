@@ -170,3 +170,63 @@ async def test_any_other_edit_does_nothing(private, models, at_rest, since):
     private.person.edit(request, "a crane" if since == "nothing new in it" else "a heron")
     await at_rest()
     assert (len(models.chat.calls), len(private.chat.bot_messages)) == before
+
+
+async def test_an_edit_is_of_the_latest_request_even_if_that_changed_only_the_shape(private, at_rest, answer_for):
+    first = private.say("a crane")
+    await at_rest()
+    latest = private.say("make it vertical")
+    await at_rest()
+    for request, words in ((first, "a heron"), (latest, "make it square")):
+        private.person.edit(request, words)
+        await at_rest()
+    assert [each.text.split()[-1] for each in private.chat.bot_messages] == ["16:9", "9:16", "1:1"]
+
+
+async def test_two_cards_of_one_version_buy_one_picture(private, turn, models, at_rest):
+    first = await private.card("a crane")
+    await turn(private, "make it square")
+    for card in (first, await turn(private, "go back")):
+        private.press(card, "Approve")
+    await at_rest()
+    assert len(models.images.calls) == 1
+
+
+async def test_later_versions_keep_their_numbers_until_the_next_change(private, turn, answer_for):
+    await private.card("a crane")
+    painted = await private.paint(await turn(private, "add a zebra"))
+    await turn(private, "the first one")
+    assert "You came back from version 2" in await answer_for(private.person, "/history")
+
+    assert "zebra" in (await turn(private, "go to version 2")).text
+    assert [each.file.data for each in private.chat.pictures] == [painted.file.data] * 2
+
+
+async def test_going_back_to_a_large_version_gives_the_large_picture(bot, private, turn, models):
+    await bot.restart(IMAGE_API="openai")
+    await private.tap(await private.picture("a crane"), "Large")
+    private.press(await private.card(), "Approve")
+    await private.chat.next_document()
+    await turn(private, "add a moon")
+
+    assert not (await turn(private, "go to version 2")).now.button("Approve")
+    private.press(private.chat.pictures[-1], "File")
+    assert (await private.chat.next_document()).file.data == models.images.calls[1].picture
+
+
+@pytest.mark.parametrize("by", ["the planner", "the writer"])
+async def test_a_painted_plan_comes_back_by_its_number_with_its_files(private, models, answer_for, writer_says, by):
+    private.say("/illustrate A fox in snow, two pictures")
+    private.press(await private.next_with("Prompts"), "Approve")
+    await private.next_with("PDF")
+    for words in ("add an owl", "make it square"):
+        await answer_for(private.person, words)
+    if by == "the writer":
+        models.chat.script(Reply('{"elsewhere": true}', role="planner"))
+        writer_says("<back>1</back>")
+
+    assert "painted already" in await answer_for(private.person, "the first one")
+    private.press(await private.next_with("PDF"), "PDF")
+    await private.chat.next_document()
+    assert "every page anew" in await answer_for(private.person, "add a hat")
+    assert len(models.images.calls) == 2

@@ -95,6 +95,7 @@ async def test_a_plan_that_names_one_has_it_on_every_page(private, models):
         (["Tom", "Old Tom"], "tom wakes old  tom", {"Tom", "Old Tom"}),
         (["团团", "小团团"], "小团团在树下", {"小团团"}),
         (["Will"], "it will rain", set()),
+        (["will"], "it will rain", set()),
         (["Will"], "Will in the rain", {"Will"}),
         (["O’Malley"], "O'Malley at sea", {"O’Malley"}),
         (["O'Malley"], "o’malley at sea", {"O'Malley"}),
@@ -130,3 +131,17 @@ async def test_an_old_draft_gets_the_photo_that_is_saved_now(private, photo, mod
     await private.paint(card)
 
     assert [each.data for each in models.images.calls[0].uploads] == [photo("blue")] * (change == "replaced")
+
+
+async def test_a_retouch_that_is_amended_gets_the_photo_that_is_saved_now(private, photo, models, writer_says, at_rest):
+    private.send_photo(photo("red"), "/character Mochi")
+    await private.picture("a crane")
+    writer_says("<retouch/>Add Mochi.", "<retouch/>Add Mochi in a hat.")
+    private.say("add Mochi")
+    await private.card()
+    private.send_photo(photo("blue"), "/character Mochi")
+    await at_rest()
+    private.say("in a hat")
+    await private.paint(await private.card())
+
+    assert [each.data for each in models.images.calls[1].uploads] == [models.images.calls[0].picture, photo("blue")]
