@@ -135,6 +135,7 @@ async def test_an_old_draft_gets_the_photo_that_is_saved_now(private, photo, mod
 
 async def test_a_retouch_that_is_amended_gets_the_photo_that_is_saved_now(private, photo, models, writer_says, at_rest):
     private.send_photo(photo("red"), "/character Mochi")
+    await at_rest()
     await private.picture("a crane")
     writer_says("<retouch/>Add Mochi.", "<retouch/>Add Mochi in a hat.")
     private.say("add Mochi")
