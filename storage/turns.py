@@ -1,6 +1,6 @@
 """Turns: requests on their way to an answer."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import sqlalchemy as sa
@@ -32,6 +32,8 @@ _CHANGE_TURN = (
 )
 _CANCEL = turns.update().values(state=TurnState.CANCELLED, once=None)
 _CHANGE_SEAT = seats.update().where(matching(seats, *_SEAT, "turn_id", prefix="its_"))
+
+NEARBY = 100
 
 
 class TooLate(Exception):
@@ -96,11 +98,11 @@ class Turns(Queries):
         return turn if turn and turn.chat_id == chat_id else None
 
     @reads
-    async def nearest(self, db: Connection, whose: Iterable[Seat], start: int, end: int, at_most: int) -> list[Turn]:
-        """Those that lie between two ids, from `start` on. `end` may be the earlier."""
-        theirs = sa.or_(*(at(turns, seat) for seat in whose)) & (turns.c.state != TurnState.CANCELLED)
-        ids = sa.select(turns.c.id).where(theirs, turns.c.id > min(start, end), turns.c.id < max(start, end))
-        ids = ids.order_by(turns.c.id if start < end else turns.c.id.desc()).limit(at_most)
+    async def nearest(self, db: Connection, seat: Seat, start: int, end: int) -> list[Turn]:
+        """Anyone's in the seat's chat and topic that lie between two ids, from `start` on. `end` may be the earlier."""
+        here = turns.c.chat_id == seat.chat_id, turns.c.topic_id == seat.topic_id, turns.c.state != TurnState.CANCELLED
+        ids = sa.select(turns.c.id).where(*here, turns.c.id > min(start, end), turns.c.id < max(start, end))
+        ids = ids.order_by(turns.c.id if start < end else turns.c.id.desc()).limit(NEARBY)
         found = await _load_all(db, turns.c.id.in_((await db.scalars(ids)).all()))
         return sorted(found, key=lambda turn: abs(turn.id - start))
 

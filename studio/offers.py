@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import reduce
 from itertools import takewhile
 
 from storage.records import IDS_PER_SECOND, IDS_PER_UPDATE, Attachment, Part, Request, Seat, Turn, TurnState
+from storage.renders import Render
 from studio import articles, drafting
 from studio.core import Studio
 from studio.talk import answer_of
 
 JUST_BEFORE_SECONDS = 120  # the time to say what a file is for, and then to find it
 AT_ONCE_SECONDS = 10
-NEARBY_TURNS = 20
 
 
 @dataclass(frozen=True)
@@ -23,18 +23,10 @@ class TakenUp:
     draft_id: int | None = None  # that the words may be about
 
 
-async def offer_in(studio: Studio, offering: Turn, presser: Seat, press_id: int) -> TakenUp:
+async def offer_in(studio: Studio, offering: Turn, press_id: int) -> TakenUp:
     """For Cover and Illustrate under that turn's answer."""
     turn = await _with_the_article(studio, offering)
-    nearest = partial(studio.store.turns.nearest, {turn.seat, presser}, turn.id, at_most=NEARBY_TURNS)
-    just_before = await nearest(turn.id - JUST_BEFORE_SECONDS * IDS_PER_SECOND)
     about = offered.draft_id if (offered := answer_of(turn)) else None
-
-    def is_beside_it(before: Turn) -> bool:
-        was_unanswered = before.id > max(about or 0, turn.id - AT_ONCE_SECONDS * IDS_PER_SECOND)
-        return before.may_talk and _is_a_wish(before) and bool(answer_of(before) or was_unanswered)
-
-    earlier = [*takewhile(is_beside_it, just_before)][::-1]
     request, draft_id = Request(), None
     if turn.opening.parent_id:
         parent = await studio.draft(turn.chat_id, turn.opening.parent_id)
@@ -42,24 +34,24 @@ async def offer_in(studio: Studio, offering: Turn, presser: Seat, press_id: int)
         if _is_a_wish(turn) and not (offered and offered.is_new):  # as in "a book about him"
             lasting = await drafting.matching_request(studio, parent, None)
             request, draft_id = replace(lasting, article_id=None), parent.id
-    parts, _photos = copies_of(turn.parts[turn.failed_parts :], press_id)
-    later = _wishes_among(await nearest(press_id), turn.id, press_id, about)
+    earlier = await _wishes_before(studio, turn, about)
+    later = await _wishes_after(studio, turn.seat, turn.id, press_id, about)
     for each in (*earlier, turn, *later):
         request = request.then(replace(_asked_in(each), wishes=()) if each is turn else _asked_in(each))
-    return TakenUp(request, _unanswered(later, presser), parts, draft_id)
+    parts, _photos = copies_of(turn.parts[turn.failed_parts :], press_id)
+    return TakenUp(request, _unanswered(later), parts, draft_id)
 
 
-async def said_since(
-    studio: Studio, presser: Seat, since: int, press_id: int, *, about: int | None = None, if_unanswered: bool = False
-) -> TakenUp:
-    """The wishes that a person sent between a message of the bot's and their press on it."""
-    later = _wishes_among(
-        await studio.store.turns.nearest({presser}, since, press_id, NEARBY_TURNS), since, press_id, about
-    )
-    request = Request()
-    for each in (each for each in later if not (if_unanswered and each.outcome)):
-        request = request.then(_asked_in(each))
-    return TakenUp(request, _unanswered(later, presser))
+async def said_under(studio: Studio, picture: Render, presser: Seat, press_id: int) -> TakenUp:
+    """The wishes that a person sent between a picture and their press on it."""
+    return _taking_up(await _wishes_after(studio, presser, picture.id, press_id, picture.draft_id))
+
+
+async def said_to(studio: Studio, concepts: Turn, press_id: int) -> TakenUp:
+    """Anyone's words and photos for those concepts that have had no answer."""
+    later = await studio.store.turns.nearest(concepts.seat, concepts.id, press_id)
+    is_for_them = (each for each in later if each.opening.subject.get("follows") == concepts.id and _is_a_wish(each))
+    return _taking_up([each for each in is_for_them if not each.outcome and not _made_a_card(each)])
 
 
 def copies_of(parts: Sequence[Part], first_id: int) -> tuple[list[Part], tuple[int, ...]]:
@@ -81,19 +73,43 @@ async def _with_the_article(studio: Studio, turn: Turn) -> Turn:
     return turn
 
 
-def _wishes_among(later: Sequence[Turn], after: int, press_id: int, about: int | None) -> list[Turn]:
-    """Plain talk, up to where the person turned to another article, or to a picture other than the draft `about`."""
-    wishes = list[Turn]()
-    for turn in (each for each in later if each.may_talk or each.opening.is_for_a_prompt):
-        own, taken = Request.of(turn.parts), [each.id for each in wishes]
-        made_a_card = turn.state not in (TurnState.OPEN, TurnState.FAILED) and not turn.outcome and own.text
-        is_a_fresh_photo = own.photos and press_id - turn.id < JUST_BEFORE_SECONDS * IDS_PER_SECOND
-        is_elsewhere = turn.opening.parent_id not in (None, about, *taken) or (made_a_card and not is_a_fresh_photo)
-        answers_the_talk = turn.opening.answer_id in (after, *taken)
-        if not turn.may_talk or not _is_a_wish(turn) or (is_elsewhere and not answers_the_talk):
-            break
-        wishes.append(turn)
+async def _wishes_before(studio: Studio, turn: Turn, about: int | None) -> list[Turn]:
+    """Its sender's talk, and what was still unanswered when it came."""
+
+    def is_beside_it(before: Turn) -> bool:
+        was_unanswered = before.id > max(about or 0, turn.id - AT_ONCE_SECONDS * IDS_PER_SECOND)
+        return before.may_talk and _is_a_wish(before) and bool(answer_of(before) or was_unanswered)
+
+    earlier = await studio.store.turns.nearest(turn.seat, turn.id, turn.id - JUST_BEFORE_SECONDS * IDS_PER_SECOND)
+    return [*takewhile(is_beside_it, (each for each in earlier if each.seat == turn.seat))][::-1]
+
+
+async def _wishes_after(studio: Studio, owner: Seat, after: int, press_id: int, about: int | None) -> list[Turn]:
+    """Anyone's answers, and the owner's talk until they turn to an article or a picture that is not draft `about`."""
+    wishes, has_turned_away = list[Turn](), False
+    for turn in await studio.store.turns.nearest(owner, after, press_id):
+        taken, is_a_wish = [each.id for each in wishes], turn.may_talk and _is_a_wish(turn)
+        if is_a_wish and turn.opening.answer_id in (after, *taken):
+            wishes.append(turn)
+        elif turn.seat == owner and (turn.may_talk or turn.opening.is_for_a_prompt):
+            is_a_fresh_photo = (
+                Request.of(turn.parts).photos and press_id - turn.id < JUST_BEFORE_SECONDS * IDS_PER_SECOND
+            )
+            is_on_another_draft = turn.opening.parent_id not in (None, about, *taken)
+            has_turned_away |= not is_a_wish or is_on_another_draft or (_made_a_card(turn) and not is_a_fresh_photo)
+            if not has_turned_away:
+                wishes.append(turn)
     return wishes
+
+
+def _made_a_card(turn: Turn) -> bool:
+    return (
+        turn.state not in (TurnState.OPEN, TurnState.FAILED) and not turn.outcome and bool(Request.of(turn.parts).text)
+    )
+
+
+def _taking_up(wishes: Sequence[Turn]) -> TakenUp:
+    return TakenUp(reduce(Request.then, map(_asked_in, wishes), Request()), _unanswered(wishes))
 
 
 def _is_a_wish(turn: Turn) -> bool:
@@ -109,7 +125,7 @@ def _asked_in(turn: Turn) -> Request:
     return replace(look, wishes=(own.text,) if own.text else (), photos=turn.opening.request.photos + stored)
 
 
-def _unanswered(turns: Sequence[Turn], presser: Seat) -> list[int]:
+def _unanswered(turns: Sequence[Turn]) -> list[int]:
     """One whose file is still being fetched is left to go on."""
     is_read = [each for each in turns if all(not part.attachment or part.content is not None for part in each.parts)]
-    return [each.id for each in is_read if each.state == TurnState.OPEN and each.seat == presser]
+    return [each.id for each in is_read if each.state == TurnState.OPEN]

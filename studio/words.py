@@ -5,7 +5,7 @@ import unicodedata
 
 NAME_LENGTH = 50  # of a file's, so that it fits 255 bytes in any script
 _QUIT = {"q", "quit", "退出"}
-_TRY_AGAIN = re.compile(r"(please )?(try( it| that)? again|retry|again)(,? please)?|请?(再试|重试)(一[次下遍]|试)?吧?")
+_TRY_AGAIN = re.compile(r".{0,12}(\btry( it| that)? again|\bretry|再试|重试|再来一[次遍]).{0,8}|again")
 _NUMBERS = ("1|1st|one|first|一", "2|2nd|two|second|二", "3|3rd|three|third|三", "4|4th|four|fourth|四")
 _CHOOSING = r"(?:i like |i want |i prefer |paint |我?就?(?:要|选|喜欢|画))?"
 _BEFORE_A_NUMBER = rf"(?:{_CHOOSING}(?:the |number |sketch |no\.? ?|#|第 ?))?"

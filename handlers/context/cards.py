@@ -32,6 +32,8 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
         draft = replace(draft, translation=tags.without_tags(so_far) or None)
     with speaking(app.studio.language_of(draft)):
         status = await _status(app, draft, sketching[:1] or paintings, is_recorded=bool(card))
+        if bought.to_crop and not status:
+            status = _("Crop cuts the picture that you have, at no cost. Approve paints a new one.")
         text = card_layout.text(draft, styles, status, can_match=await sets.can_match(app.studio, draft))
         standing = Standing(buying.stands_approved(paintings), bool(bought.to_crop), app.rules.sketches_count_as)
         return Content(text, card_layout.buttons(draft, card, styles, standing))

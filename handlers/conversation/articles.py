@@ -33,7 +33,7 @@ class NoArticle(BaseModel):
 async def accept_offer(visit: PressVisit, opening: Opening) -> None:
     turn = await visit.turn()
     await let_files_arrive(visit)
-    taken = await offers.offer_in(visit.studio, turn, visit.seat, visit.id)
+    taken = await offers.offer_in(visit.studio, turn, visit.id)
     opening = replace(opening, parent_id=taken.draft_id)
     await begin_with(visit, opening, taken, once=visit.press.data, language=turn.language)
 

@@ -65,10 +65,10 @@ async def suggest(job: Job) -> None:
 
 
 async def pick(visit: PressVisit) -> None:
-    if not (offered := outcome_of(await visit.turn(), Concepts)):
+    if not (offered := outcome_of(turn := await visit.turn(), Concepts)):
         raise Gone
     await articles.let_files_arrive(visit)
-    taken = await offers.said_since(visit.studio, visit.seat, visit.press.id, visit.id, if_unanswered=True)
+    taken = await offers.said_to(visit.studio, turn, visit.id)
     words = "\n".join([visit.chosen(offered.concepts).scene, *taken.request.wishes])
     taken = replace(taken, request=replace(taken.request, wishes=()), parts=[Part(visit.id, words)])
     opening = Opening(request=replace(offered.request, article_id=visit.press.id))

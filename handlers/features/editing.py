@@ -41,7 +41,8 @@ async def _latest_request(visit: MessageVisit) -> tuple[Turn, Opening] | None:
             break
     else:
         return None
-    if turn.seat != seat:
+    later = [each.opening for each in await store.turns.nearest(seat, turn.id, visit.id) if each.seat == seat]
+    if turn.seat != seat or not all(each.is_for_a_prompt or each.aside for each in later):
         return None
     since = line[place:]
     for each in since:

@@ -54,7 +54,7 @@ async def match_a_cover(visit: PressVisit) -> None:
         raise Gone
     opening = replace(ForSet().opening(), request=await drafting.matching_request(visit.studio, draft, cover.id))
     await articles.let_files_arrive(visit)
-    taken = await offers.said_since(visit.studio, visit.seat, cover.id, visit.id, about=draft.id)
+    taken = await offers.said_under(visit.studio, cover, visit.seat, visit.id)
     await articles.begin_with(visit, opening, taken, once=f"illustrate:{cover.id}", language=draft.language)
 
 

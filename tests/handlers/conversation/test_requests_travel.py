@@ -285,7 +285,54 @@ async def test_try_again_after_a_dead_link_tries_the_link(private, models, web, 
     for words in ("/illustrate https://example.com/post two pictures", "Try again!"):
         assert "paste" in await answer_for(private.person, words)
     web["https://example.com/post"] = ARTICLE
-    private.say("再试一次")
+    private.say("你再试一下")
     await private.chat.next_with("📝")
     told = models.chat.calls_as("planner")[-1].parts
     assert told["text"].strip() == ARTICLE.strip() and "two pictures" in told["new_request"]
+
+
+@pytest.fixture
+def members(in_group, ben, telegram, at_rest):
+    """Ann's place, and a way for Ben to speak there and be answered."""
+    telegram.privacy_mode = False
+
+    async def ben_says(words, photo=None, **manner):
+        words = f"@ink_sandbox_bot {words}"
+        ben.send_photo(photo, in_group.chat, words) if photo else ben.say(words, in_group.chat, **manner)
+        await at_rest()
+
+    return in_group, ben_says
+
+
+@pytest.mark.parametrize("whose", ["Ann's", "Ben's"])
+@pytest.mark.parametrize("presser", ["Ann", "Ben"])
+async def test_in_a_group_a_reply_to_the_offer_counts_and_other_talk_does_not(
+    members, ann, ben, models, photo, at_rest, whose, presser
+):
+    group, ben_says = members
+    await ben_says("what is gongbi?")
+    group.send_document("post.md", ARTICLE.encode(), "@ink_sandbox_bot here")
+    offer = await group.next_with("Illustrate")
+    await ben_says("my daughter as a pirate", photo())
+    (ann if whose == "Ann's" else ben).say("only two pictures", reply_to=offer)
+    await at_rest()
+    (ann if presser == "Ann" else ben).press(offer, "Illustrate")
+
+    assert "📷" not in (await group.next_with("Approve 2 pictures")).text
+    assert not any(words in models.chat.calls_as("planner")[-1].user for words in ("what is", "pirate"))
+
+
+async def test_a_member_who_picks_a_concept_gets_its_photo_and_keeps_their_own_request(
+    members, ben, models, photo, at_rest
+):
+    group, _ben_says = members
+    group.send_photo(photo(), reply_to=(concepts := await concepts_in(group)))
+    await at_rest()
+    models.chat.script(Reply("A tiger.", role="writer", hold=(release := asyncio.Event())))
+    ben.say("@ink_sandbox_bot a tiger", group.chat)
+    await until(lambda: models.chat.calls_as("writer"))
+    ben.press(concepts, "2. ")
+
+    assert "📷 1" in (await group.chat.next_saying("stone steps into cloud. ")).text
+    release.set()
+    await group.chat.next_saying("A tiger.")

@@ -50,6 +50,7 @@ async def test_a_new_shape_offers_a_free_crop_and_keeps_the_picture_to_retouch(a
     models.images.tiny = False
     await anywhere.picture("a crane")
     card = await turn(anywhere, "square", "<ratio>1:1</ratio>")
+    assert anywhere.wording("Crop cuts the picture") in card.text
     anywhere.press(card, "✂️ Crop")
     cut = await anywhere.chat.next_document()
 
@@ -157,14 +158,14 @@ async def test_an_edit_while_the_prompt_is_being_written_gives_one_card(private,
     assert "A picture of a crane. " in card.text
 
 
-@pytest.mark.parametrize("since", ["an approval", "another request", "nothing new in it"])
+@pytest.mark.parametrize("since", ["an approval", "another request", "a cover", "nothing new in it"])
 async def test_any_other_edit_does_nothing(private, models, at_rest, since):
     request = private.say("a crane")
     card = await private.card()
     if since == "an approval":
         await private.paint(card)
-    elif since == "another request":
-        private.say("add a moon")
+    elif since != "nothing new in it":
+        private.say("add a moon" if since == "another request" else "/cover Caches are bets.")
     await at_rest()
     before = len(models.chat.calls), len(private.chat.bot_messages)
     private.person.edit(request, "a crane" if since == "nothing new in it" else "a heron")
