@@ -14,7 +14,7 @@ from tools import catalogues, settings_reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-EVERYDAY_COMMANDS = set(COMMANDS) - {"start", "help", "allow", "deny", "invite", "limit"}
+EVERYDAY_COMMANDS = set(COMMANDS) - {"start", "allow", "deny", "invite", "limit"}
 
 
 def commands_in(text):

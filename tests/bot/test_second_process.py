@@ -36,12 +36,14 @@ async def test_on_postgresql_a_second_bot_stands_by_and_takes_over_after_a_kill(
     async with process(DATABASE_URL=postgres_url) as first:
         await first.listening(telegram)
         webhook = {"WEBHOOK_URL": site.url} if by_webhook else {}
-        starting = asyncio.create_task(idle_bot.start(DATABASE_URL=postgres_url, PORT=site.port, **webhook))
+        settings = {"DATABASE_URL": postgres_url, "PORT": site.port, "METRICS_TOKEN": "for-prometheus"}
+        starting = asyncio.create_task(idle_bot.start(**settings, **webhook))
         await site.health(200, "standing by")
         ann.say("a crane")
         card = await ann.chat.next_with("Approve")
         assert len(telegram.calls_of("getMe")) == 1
-        assert "inkbot_active 0" in (await site.request("GET", "/metrics"))[1]
+        _status, metrics = await site.request("GET", "/metrics", headers={"Authorization": "Bearer for-prometheus"})
+        assert "inkbot_active 0" in metrics
 
     ann.press(card, "Approve")
     assert (await ann.chat.next_picture()).reply_to is card

@@ -140,7 +140,8 @@ async def test_new_picture_keeps_the_style_and_the_shape(private, writer_says):
     await private.card("a crane")
     private.say("a tiger")
     await private.tap(await private.card(), "New picture")
-    assert (await private.chat.next_saying("A picture of a tiger. ")).text.endswith("Ukiyo-e · 1:1")
+    card = await private.card()
+    assert card.text.startswith("A picture of a tiger. ") and card.text.endswith("Ukiyo-e · 1:1")
 
 
 async def test_a_voice_note_is_heard_once_though_its_turn_is_retried_after_a_restart(bot, private, models, at_rest):

@@ -8,6 +8,7 @@ import zipfile
 import pypdf
 import pytest
 
+from handlers.entry.taps import DOUBLE_TAP_SECONDS
 from prompts.messages import MATCH
 from sandbox.models import Reply
 from sandbox.waiting import until
@@ -391,6 +392,7 @@ async def test_a_book_that_runs_out_of_time_says_so_and_can_be_asked_for_again(p
         private.press(done, "PDF")
         await private.next_saying("too busy")
     await at_rest()
+    await asyncio.sleep(2 * DOUBLE_TAP_SECONDS)
 
     private.press(done, "PDF")
     assert (await private.chat.next_document()).file.data.startswith(b"%PDF")

@@ -172,10 +172,10 @@ async def test_once_the_original_is_dropped_what_needs_it_says_so_and_the_rest_w
     card = await retouch(private, picture, "make the moon red")
     await tidy("0.0000001")
 
-    assert "no longer kept" in await private.press(picture, "File")
-    assert "no longer kept" in await private.tap(picture, "Retouch")
+    assert "no longer kept" in await private.press(picture, "Retouch")
     assert "no longer kept" in await private.press(card, "Approve")
     await private.press(picture, "Back")
+    assert "no longer kept" in await private.choose(picture, "File")
     private.say("/gallery")
     assert (await private.chat.next_picture()).file == picture.file
     await private.choose(picture, "Again")
