@@ -101,6 +101,10 @@ class Request:
         """Each character's portrait, by name."""
         return dict(zip(self.characters, self.portraits, strict=False))
 
+    @property
+    def names_by_portrait(self) -> dict[int, str]:
+        return {each: name for name, each in self.cast.items()}
+
     def then(self, later: "Request") -> Self:
         """Words, wishes and photos add up. Of the rest, what comes later holds."""
         added: Json = {
@@ -298,6 +302,10 @@ class Opening:
     request: Request = field(default_factory=Request)  # what was asked before, and waits for these words
     answer_id: int | None = None  # the turn whose answer in words came just before
     wants_an_article: bool = False  # in place of one that could not be read, so a few words are something else
+
+    @property
+    def look(self) -> Request:
+        return Request(style=self.style or "", ratio=self.ratio or "")
 
     @property
     def is_for_a_prompt(self) -> bool:

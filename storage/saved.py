@@ -22,7 +22,11 @@ class Character:
 
 def name_key(name: str) -> str:
     """Two names with the same key are the same name."""
-    return re.sub("[‘’ʼ`´]", "'", name.casefold())
+    return with_straight_apostrophes(name.casefold())
+
+
+def with_straight_apostrophes(text: str) -> str:
+    return re.sub("[‘’ʼ`´]", "'", text)
 
 
 class Characters(Queries):

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from storage.records import Draft, Enlargement, Request, Retouch
-from storage.saved import Character, name_key
+from storage.saved import Character, name_key, with_straight_apostrophes
 from storage.search_words import UNSPACED
 from storage.store import Store
 
@@ -55,7 +55,7 @@ async def references_now(store: Store, draft: Draft) -> tuple[int, ...]:
 
 
 def _as_typed(text: str) -> str:
-    return re.sub("[‘’ʼ`´]", "'", " ".join(unicodedata.normalize("NFKC", text).split()))
+    return with_straight_apostrophes(" ".join(unicodedata.normalize("NFKC", text).split()))
 
 
 def _pattern_of(name: str) -> str:

@@ -80,7 +80,7 @@ class Do(Enum):
     START_AFRESH = auto()
     OFFER_A_COVER = auto()
     POINT_TO_APPROVE = auto()  # the words only agree, and words never buy
-    POINT_TO_RETRY = auto()  # words cannot mend that failure, such as a cover's
+    POINT_TO_RETRY = auto()  # words cannot mend that failure, such as an export's
     REFUSE = auto()  # there is nothing in it to work from
 
 

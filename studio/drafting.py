@@ -144,7 +144,7 @@ async def going_on_from(job: StudioJob, parent_id: int | None) -> NextDraft:
 
 def brought_by(job: StudioJob) -> Request:
     """What the turn asks, with all that has waited for its words."""
-    return job.waiting.then(job.latest).then(Request(style=job.opening.style or "", ratio=job.opening.ratio or ""))
+    return job.waiting.then(job.latest).then(job.opening.look)
 
 
 def choices_of_look(job: StudioJob) -> dict[str, str]:

@@ -19,7 +19,7 @@ async def for_the_writer(
     job, request, parent, aim = coming.job, coming.request, coming.parent, coming.job.opening.aim
     wanted = "A prompt. Words alone will not do this time." if wants_a_prompt else ""
     if isinstance(retouch := coming.subject, Retouch):
-        names = {each: name for name, each in request.cast.items()}
+        names = request.names_by_portrait
         return messages.call(
             "retoucher",
             picture=retouch.shows[:SUMMARY_LENGTH],

@@ -119,9 +119,7 @@ def _is_a_wish(turn: Turn) -> bool:
 def _asked_in(turn: Turn) -> Request:
     own, answer = Request.of(turn.parts), answer_of(turn)
     stored = copies_of(turn.parts, 0)[1]
-    look = Request(style=turn.opening.style or "", ratio=turn.opening.ratio or "")
-    if answer:
-        look = look.then(Request(style=answer.style, ratio=answer.ratio))
+    look = turn.opening.look.then(Request(style=answer.style, ratio=answer.ratio) if answer else Request())
     return replace(look, wishes=(own.text,) if own.text else (), photos=turn.opening.request.photos + stored)
 
 

@@ -106,7 +106,6 @@ async def _messages(coming: NextDraft, text: str, words: str, earlier: Plan | No
     before = (
         await job.store.drafts.get(chat_id, job.opening.parent_id) if job.opening.parent_id and not earlier else None
     )
-    names = {each: name for name, each in request.cast.items()}
     plan = structures.Plan.model_validate(earlier, from_attributes=True) if earlier else None
     return messages.call(
         "planner",
@@ -116,7 +115,7 @@ async def _messages(coming: NextDraft, text: str, words: str, earlier: Plan | No
         style=job.studio.styles[request.style].description,
         cover=cover.scene[:SUMMARY_LENGTH] if cover else "",
         earlier_picture=before.scene[:SUMMARY_LENGTH] if before else "",
-        references=", ".join(names.get(each, "a photo") for each in request.photos),
+        references=", ".join(request.names_by_portrait.get(each, "a photo") for each in request.photos),
         plan=plan.model_dump_json(include={"title", "pages"}) if plan else "",
         history=writer.numbered(versions.for_a_model(coming.line))[-SUMMARY_LENGTH:] if len(coming.line) > 1 else "",
         earlier_wishes=messages.numbered(wishes)[-SUMMARY_LENGTH:],
