@@ -21,7 +21,7 @@ lint: .venv/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-bench: .venv/.runtime
+bench: .venv/.development
 	tools/with-postgres $(BIN)/python -m tools.bench $(ARGS)
 
 crash: .venv/.runtime

@@ -34,7 +34,7 @@ async def studio(
     async with AsyncExitStack() as stack:
         for model in filter(None, models):
             stack.push_async_callback(model.aclose)
-        yield Studio(store, rules, styles, *models, owner, tasks)
+        yield Studio(store, rules, styles, *models, owner, tasks, settings.fonts_dir)
 
 
 def chat_model(settings: StudioSettings) -> ChatModel:

@@ -261,6 +261,8 @@ class StudioSettings(PainterSettings):
     whatever has a price. If you set a figure, the chat and image models must have prices."""
     styles_dir: Path | None = None
     """The style files in this folder are added to the built-in styles."""
+    fonts_dir: Path | None = None
+    """The fonts in this folder are used for letters that the built-in fonts and the machine's own lack."""
     keep_originals_days: Annotated[float, Field(ge=0, le=36_500)] | None = None
     """Original pictures and reference photos are dropped after this many days. If unset, they are kept."""
 
@@ -300,11 +302,16 @@ class StudioSettings(PainterSettings):
                 raise ValueError(_unpriced(model, {"picture": 0.04}))
         return budget
 
+    @field_validator("styles_dir", "fonts_dir")
+    @classmethod
+    def _is_a_folder(cls, folder: Path | None) -> Path | None:
+        if folder and not (folder := folder.expanduser()).is_dir():
+            raise ValueError("is not a folder")
+        return folder
+
     @field_validator("styles_dir")
     @classmethod
     def _holds_styles(cls, folder: Path | None) -> Path | None:
-        if folder and not (folder := folder.expanduser()).is_dir():
-            raise ValueError("is not a folder")
         Styles(folder)
         return folder
 

@@ -30,7 +30,7 @@ ENLARGE = (
     "the composition, subjects, colours and any writing stay as they are. It shows this:"
 )
 MATCH = (
-    "The first reference is another picture of the same series. Keep its characters' looks, its manner of painting "
+    "The last reference is another picture of the same series. Keep its characters' looks, its manner of painting "
     "and its palette, but not its composition or its background. Paint this new scene:"
 )
 

@@ -22,7 +22,7 @@ from prompts.templates import as_variable, variables_of
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 Sentences = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=600)]
 Shape = TypeVar("Shape", bound=BaseModel)
-CAPTION_LENGTH, MOST_PAGES = 300, 10
+CAPTION_LENGTH, MOST_PAGES = 300, 20
 
 
 _Remark = Annotated[str, BeforeValidator(lambda words: words or ""), StringConstraints(strip_whitespace=True)]
@@ -63,14 +63,39 @@ class Covers(Remarks):
 
 
 class Page(BaseModel):
-    caption: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=CAPTION_LENGTH)]
-    prompt: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=3000)]
-    after: Annotated[str, BeforeValidator(lambda quote: quote or "")] = ""
+    keep: int | None = None  # the number of a present page, which gives whatever is left out here
+    caption: _Remark = Field(default="", max_length=CAPTION_LENGTH)
+    prompt: _Remark = Field(default="", max_length=3000)
+    after: _Remark = ""
+
+    @field_validator("keep", mode="before")
+    @classmethod
+    def _is_no_flag(cls, keep: object) -> object:
+        if keep is True:  # which would pass for 1
+            raise ValueError("must be the number of a page")
+        return None if keep is False else keep
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.keep is None and not (self.caption and self.prompt):
+            raise ValueError("a new page needs a caption and a prompt")
+        return self
 
 
 class Plan(Remarks):
-    title: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-    pages: list[Page] = Field(min_length=2, max_length=MOST_PAGES)
+    """A revision may leave out its title or its pages."""
+
+    title: _Remark = Field(default="", max_length=200)
+    pages: list[Page] | None = Field(default=None, min_length=2)
+    instruction: _Remark = ""  # the words in the text that are meant for the bot
+
+    def check_against(self, present_pages: int) -> None:
+        """Raises ValueError with what to tell the model."""
+        if not (any if present_pages else all)([self.title, self.pages]):
+            raise ValueError('it needs "title" and "pages"')
+        for page in self.pages or ():
+            if page.keep is not None and not 1 <= page.keep <= present_pages:
+                raise ValueError(f"there is no page {page.keep} to keep, since the plan has {present_pages}")
 
 
 class Findings(BaseModel):

@@ -6,12 +6,12 @@ It also takes out of people's and models' words the control tags that an image h
 import re
 from dataclasses import dataclass
 
-_VALUED = ("say", "ratio", "style", "back", "offer")
+_VALUED = ("say", "ratio", "style", "back", "offer", "caption")
 _FLAGS = ("new", "retouch", "undo", "elsewhere")
 # A small model copies the parts of its own message, and makes up tags. These go with all that is in them,
 _DROPPED = (
     *("styles", "ratios", "history", "intent", "current_style", "current_ratio", "reference_photos"),
-    *("exchanges", "language", "button_labels", "wanted", "article", "characters", "wishes", "painted"),
+    *("exchanges", "language", "button_labels", "wanted", "article", "characters", "wishes", "painted", "page"),
 )
 # and these leave their text, which may be the prompt.
 _UNWRAPPED = (
@@ -43,11 +43,12 @@ class Tagged:
     ratio: str = ""
     style: str = ""
     back: str = ""
+    caption: str = ""
     offers: tuple[str, ...] = ()
     is_new: bool = False
     is_retouch: bool = False
     is_undo: bool = False
-    is_elsewhere: bool = False  # the words are for the writer
+    is_elsewhere: bool = False  # the words are for the writer, or if the writer says so, for the planner
 
     @property
     def goes_back(self) -> bool:
@@ -125,6 +126,7 @@ def _read(reply: str, *, is_whole: bool) -> Tagged:
         ratio=first("ratio"),
         style=first("style"),
         back=first("back"),
+        caption=first("caption"),
         offers=tuple(dict.fromkeys(re.findall(r"\w+", " ".join(found["offer"]).lower()))),
         is_new=bool(found["new"]),
         is_retouch=bool(found["retouch"]),
@@ -135,7 +137,7 @@ def _read(reply: str, *, is_whole: bool) -> Tagged:
 
 def _where_it_should_have_closed(name: str, text: str) -> tuple[str, str]:
     """A sentence ends with its line, and any other value with its first word."""
-    value, *rest = re.split(rf"[\n{_GAP}]" if name == "say" else rf"[\s{_GAP}]", text.lstrip(), maxsplit=1)
+    value, *rest = re.split(rf"[\n{_GAP}]" if name in ("say", "caption") else rf"[\s{_GAP}]", text.lstrip(), maxsplit=1)
     return value, "".join(rest)
 
 

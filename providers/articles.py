@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from providers import documents, heavy
-from providers.documents import TooLarge, Unreadable
+from providers.documents import Document, TooLarge, Unreadable
 
 if TYPE_CHECKING:
     from aiohttp import AddrInfoType
@@ -41,7 +41,7 @@ def is_public(host: str) -> bool:
 
 async def read_link(
     url: str, *, resolver: "AbstractResolver | None" = None, may_reach: Callable[[str], bool] = is_public
-) -> str:
+) -> Document:
     import aiohttp
 
     def guarded_socket(target: "AddrInfoType") -> socket.socket:
@@ -63,10 +63,10 @@ async def read_link(
     except (aiohttp.ClientError, OSError, ValueError) as error:
         raise Unreadable from error
     with page:
-        if response.content_type in ("text/plain", "text/markdown") and (plain := await documents.read(page, ".txt")):
-            return plain
-        if "html" in response.content_type and (text := await documents.read(page, ".html")) and not _is_wall(text):
-            return text
+        if (is_a_page := "html" in response.content_type) or response.content_type in ("text/plain", "text/markdown"):
+            read = await documents.read(page, ".html" if is_a_page else ".txt", str(response.url))
+            if read.text and not (is_a_page and _is_wall(read.text)):
+                return read
     raise Unreadable
 
 

@@ -193,6 +193,6 @@ async def _within(reference: Reference, limit: int | None) -> Reference:
         return reference
     with suppress(*pictures.FAILURES):
         for edge in SHRUNK_EDGES:
-            if len(shrunk := await heavy.run(pictures.as_jpeg, reference.file, edge)) <= limit:
+            if len(shrunk := await heavy.run(pictures.shrunk, reference.file, edge)) <= limit:
                 return Reference(await heavy.set_aside(shrunk), "jpeg")
     raise Fault(Service.IMAGE, Cause.REJECTED, "A reference picture is too large for it, and could not be shrunk.")

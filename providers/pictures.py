@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from math import ceil
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from PIL import Image, ImageOps, PngImagePlugin
 
@@ -25,6 +25,7 @@ MOST_PIXELS = 50_000_000
 LIGHT_PIXELS = 2048 * 2048  # more are decoded in a child process
 LIGHT_REFERENCE_BYTES = 2 * 2**20
 PHOTO_EDGE = 2560  # Telegram keeps no more of a photo
+_SAVING: dict[str, dict[str, Any]] = {"JPEG": {"quality": 90, "comment": ""}, "WEBP": {"quality": 82, "method": 2}}
 FAILURES = (ValueError, MemoryError, TimeoutError, OSError, SyntaxError)  # of converting one, here or in a child
 
 # Few at a time and off the event loop: a decoded picture takes four bytes a pixel.
@@ -101,11 +102,20 @@ async def light_photo(data: bytes, edge: int = PHOTO_EDGE) -> bytes | None:
     return await converting(_light_photo, data, edge)
 
 
+async def shrink(file: IO[bytes], edge: int, kind: str) -> bytes:
+    """Raises as `heavy.run` does."""
+    if heavy.is_light(size := heavy.size_of(file)):
+        async with heavy.turn(size):
+            if (await converting(identify, data := file.read())).is_light:
+                return await converting(shrunk, io.BytesIO(data), edge, kind)
+    return await heavy.run(shrunk, file, edge, kind)
+
+
 def _light_photo(data: bytes, edge: int) -> bytes | None:
     header = identify(data)
     if len(data) <= heavy.SMALL_BYTES and max(header.width, header.height) <= edge and not header.is_deep_grey:
         return data
-    return as_jpeg(io.BytesIO(data), edge) if header.is_light else None
+    return shrunk(io.BytesIO(data), edge) if header.is_light else None
 
 
 def _light_reference(data: bytes) -> bytes | None:
@@ -115,7 +125,7 @@ def _light_reference(data: bytes) -> bytes | None:
 
 def _reference(file: IO[bytes]) -> bytes:
     header = checked(data := file.read())
-    return as_jpeg(io.BytesIO(data), SHRUNK_EDGE) if _is_shrunk(header) else without_metadata(data, header.format)
+    return shrunk(io.BytesIO(data), SHRUNK_EDGE) if _is_shrunk(header) else without_metadata(data, header.format)
 
 
 def _is_shrunk(header: Header) -> bool:
@@ -124,7 +134,7 @@ def _is_shrunk(header: Header) -> bool:
     return header.is_deep_grey or (header.format == "jpeg" and is_from_a_camera and is_decodable)
 
 
-def as_jpeg(file: IO[bytes], edge: int) -> bytes:
+def shrunk(file: IO[bytes], edge: int, kind: str = "JPEG") -> bytes:
     """Upright, and with no metadata."""
     try:
         with Image.open(file, formats=FORMATS) as opened:
@@ -134,7 +144,7 @@ def as_jpeg(file: IO[bytes], edge: int) -> bytes:
             image.thumbnail((edge, edge), reducing_gap=1)
             ImageOps.exif_transpose(image, in_place=True)
             out = io.BytesIO()
-            on_white(image).save(out, "JPEG", quality=90, comment="")
+            on_white(image).save(out, kind, **_SAVING[kind])
             return out.getvalue()
     except (OSError, SyntaxError, TypeError, struct.error) as error:  # all but the first are from damaged EXIF
         raise ValueError("a damaged picture") from error

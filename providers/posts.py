@@ -1,61 +1,98 @@
-"""Writes a text as Markdown, with each picture after the paragraph that it belongs to."""
+"""Puts pictures into a Markdown text, each after the passage that it belongs to."""
 
+import html
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-_FENCE = re.compile(r"^ {0,3}(```|~~~)", re.MULTILINE)
-_BLANK_LINES = re.compile(r"(\n(?:[ \t]*\n)+)")
-_LINE_BREAKS = re.compile(r"(\n(?:[ \t]*\n)+|\n(?!\|))")  # but not between the rows of a table
-_BREAK_AFTER_A_SENTENCE = re.compile(r'[.!?…。！？]["”’」)）]? *\n(?![ \t\n>|]|[-*+] |\d+[.)] )')
+from providers.markdown_blocks import BOM, as_text, is_blank, lines_of, places_in
+
+_ADDRESS = re.compile(r"\]\([^()\n]*(?:\([^()\n]*\)[^()\n]*)?\)|\]\[[^][\n]*\]|</?[A-Za-z][^<>\n]*>")
+_BETWEEN_SENTENCES = re.compile(r"""(?:(?<=[.!?…])|(?<=[.!?…]["”’)])) (?=[^a-z])|(?<=[。！？])(?![”」』）])""")
+PASSAGE_LENGTH = 400
 
 
 @dataclass(frozen=True)
 class Figure:
-    file_name: str
+    link: str
     caption: str
     after: str = ""  # a few words of the text
 
+    @property
+    def line(self) -> str:
+        return f"![{as_text(self.caption)}]({self.link})"
 
-def illustrated(text: str, figures: Sequence[Figure], cover: Figure | None = None) -> str:
-    """A picture with no paragraph follows at the end, with its caption under it."""
-    paragraphs, following, last = _paragraphs_of(text), defaultdict[int | None, list[str]](list), 0
-    letters = list(map(_letters_of, paragraphs))
+
+def illustrated(
+    text: str,
+    figures: Sequence[Figure],
+    cover: Figure | None = None,
+    *,
+    is_plain: bool = False,
+    spelt: Callable[[str], str] = str,
+) -> str:
+    """Adds their lines, with blank ones around them, and changes nothing else. `spelt` fits them to an encoding."""
+    lines, places = lines_of(text), places_in(text, is_plain=is_plain)
+    after_a_block = places[1:] or places
+    following = defaultdict[int, list[Figure]](list)
+    if cover:  # nothing may come before a byte order mark
+        following[(after_a_block if text.startswith(BOM) and not places[0].line else places)[0].line].append(cover)
+    found = _passages_of(figures, [each.passage for each in after_a_block])
+    for number, figure in enumerate(figures):  # one whose words are not there keeps its turn among the others
+        place = next((each for each in found[number:] if each is not None), -1)
+        following[after_a_block[place].line].append(figure)
+    newline = first[0] if (first := re.search(r"\r\n|\r|\n", text)) else "\n"
+    for number in sorted(following, reverse=True):
+        before, rest = "".join(lines[:number][-1:]), "".join(lines[number : number + 1])
+        above = "" if not before else newline if before.endswith(("\r", "\n")) else 2 * newline
+        added = (2 * newline).join(spelt(each.line) for each in following[number])
+        lines.insert(number, above + added + (newline if is_blank(rest) else 2 * newline))
+    return "".join(lines)
+
+
+def listed(title: str, text: str, figures: Sequence[Figure], cover: Figure | None = None) -> str:
+    """For a text whose paragraphs cannot be told. Each picture stands under the sentences that it belongs to."""
+    sentences = _BETWEEN_SENTENCES.split(" ".join(text.split()))
+    pairs = [f"{each} {following}".strip() for each, following in zip(sentences, [*sentences[1:], ""], strict=True)]
+    blocks = _heading(title, cover)
+    for figure, alone, pair in zip(
+        figures, _passages_of(figures, sentences), _passages_of(figures, pairs), strict=True
+    ):
+        passage = sentences[alone] if alone is not None else pairs[pair] if pair is not None else ""
+        passage = passage if len(passage) <= PASSAGE_LENGTH else f"… {figure.after} …"
+        blocks += [f"> {as_text(passage)}", figure.line] if passage else [as_text(figure.caption), figure.line]
+    return "\n\n".join(blocks) + "\n"
+
+
+def as_a_story(title: str, figures: Sequence[Figure], cover: Figure | None = None) -> str:
+    """For a set whose captions are all of its text."""
+    blocks = _heading(title, cover)
+    for figure in figures:
+        blocks += [figure.line, "  \n".join(filter(None, map(as_text, figure.caption.splitlines())))]
+    return "\n\n".join(blocks) + "\n"
+
+
+def quotes(text: str, words: str) -> bool:
+    return _passages_of([Figure("", "", words)], [text]) != [None]
+
+
+def _heading(title: str, cover: Figure | None) -> list[str]:
+    return [f"# {as_text(title)}", *([cover.line] if cover else [])]
+
+
+def _passages_of(figures: Sequence[Figure], passages: Sequence[str]) -> list[int | None]:
+    """Words that occur twice mean the passage that comes next."""
+    letters = [f"{_letters_of(each)} {_letters_of(html.unescape(_ADDRESS.sub('', each)))}" for each in passages]
+    found, last = list[int | None](), 0
     for figure in figures:
         quote, in_turn = _letters_of(figure.after), [*range(last, len(letters)), *range(last)]
-        place = next((place for place in in_turn if quote and quote in letters[place]), None)
-        following[place] += [_markdown(figure)] if place is not None else [_markdown(figure), _as_text(figure.caption)]
-        last = place or last
-    body = [block for place, paragraph in enumerate(paragraphs) for block in (paragraph, *following[place])]
-    return "\n\n".join([*([_markdown(cover)] if cover else []), *body, *following[None]]) + "\n"
-
-
-def _paragraphs_of(text: str) -> list[str]:
-    """A page or a document has one on each line, and perhaps a stray blank line. A block of code stays whole."""
-    blanks = len(_BLANK_LINES.findall(text))
-    has_one_a_line = not blanks or len(_BREAK_AFTER_A_SENTENCE.findall(text)) > blanks
-    first, *rest = (_LINE_BREAKS if has_one_a_line else _BLANK_LINES).split(text.strip("\n"))
-    paragraphs, fences = [first], len(_FENCE.findall(first))
-    for between, piece in zip(rest[::2], rest[1::2], strict=True):
-        if fences % 2:
-            paragraphs[-1] += between + piece
-        else:
-            paragraphs.append(piece)
-        fences += len(_FENCE.findall(piece))
-    return paragraphs
+        found.append(next((place for place in in_turn if quote and quote in letters[place]), None))
+        last = found[-1] or last
+    return found
 
 
 def _letters_of(text: str) -> str:
     """A model does not copy quotes, dashes and emphasis faithfully."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
-
-
-def _markdown(figure: Figure) -> str:
-    return f"![{_as_text(figure.caption)}]({figure.file_name})"
-
-
-def _as_text(words: str) -> str:
-    line = re.sub(r"[\\`*_\[\]<>&|~${}]|^[#+=-]", r"\\\g<0>", " ".join(words.split()))
-    return re.sub(r"^(\d+)([.)])", r"\1\\\2", line)

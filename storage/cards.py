@@ -3,9 +3,11 @@
 import sqlalchemy as sa
 
 from storage.database import Connection, Queries, reads, writes
-from storage.records import Card
+from storage.records import Card, Face
 from storage.sql import every, first, put
 from storage.tables import cards, drafts, seats
+
+_IS_A_DRAFTS = cards.c.face.not_in([Face.CLOSING, Face.CLOSED])
 
 
 async def put_card(db: Connection, card: Card) -> None:
@@ -18,7 +20,7 @@ async def change_card(db: Connection, card: Card) -> None:
     earlier = await db.scalar(sa.select(cards.c.draft_id).where(this_card))
     await put_card(db, card)
     if earlier not in (None, card.draft_id) and not await db.scalar(
-        sa.select(sa.exists().where(cards.c.draft_id == earlier))
+        sa.select(sa.exists().where(cards.c.draft_id == earlier, _IS_A_DRAFTS))
     ):
         on_it = (seats.c.chat_id == card.chat_id) & (seats.c.draft_id == earlier)
         await db.execute(seats.update().where(on_it).values(draft_id=card.draft_id))
@@ -36,7 +38,13 @@ class Cards(Queries):
     @reads
     async def showing(self, db: Connection, draft_id: int) -> list[Card]:
         """Newest first."""
-        query = cards.select().where(cards.c.draft_id == draft_id)
+        query = cards.select().where(cards.c.draft_id == draft_id, _IS_A_DRAFTS)
+        return await every(db, Card, query.order_by(cards.c.message_id.desc()))
+
+    @reads
+    async def closing(self, db: Connection, set_id: int) -> list[Card]:
+        """The set's closing messages that show how it stands, newest first."""
+        query = cards.select().where(cards.c.draft_id == set_id, cards.c.face == Face.CLOSING)
         return await every(db, Card, query.order_by(cards.c.message_id.desc()))
 
     async def message_of(self, draft_id: int, preferred: int | None = None) -> int | None:

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Queries, reads, writes
 from storage.records import Draft
-from storage.sql import add_if_new, every, first, matching, unerased
+from storage.sql import add_if_new, every, first, matching, put, unerased
 from storage.tables import drafts, searchable
 
 _DRAFT = drafts.select().where(matching(drafts, "id", "chat_id"), unerased(drafts))
@@ -36,6 +36,10 @@ class Drafts(Queries):
         """A draft with its parent's prompt, and so with its translation, which may have come just now."""
         translation = await db.scalar(sa.select(drafts.c.translation).where(drafts.c.id == draft.turn_id))
         await add_if_new(db, drafts, draft.row | {"translation": translation})
+
+    @writes
+    async def put(self, db: Connection, draft: Draft) -> None:
+        await put(db, drafts, draft.row)
 
     @reads
     async def children_of(self, db: Connection, parent: Draft) -> list[Draft]:

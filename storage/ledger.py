@@ -44,7 +44,7 @@ from storage.renders import (
 from storage.search_index import mark_due
 from storage.seats import seat_row, select_draft
 from storage.sql import FINISHED, UNSETTLED, add_if_new, at, every, first, matching, put, unerased
-from storage.tables import drafts, facts, purchases, renders, uncut
+from storage.tables import drafts, editions, facts, purchases, renders, uncut
 from storage.usage import (
     Charge,
     Quota,
@@ -78,14 +78,12 @@ _OF_DRAFT = (
     .order_by(renders.c.id)
 )
 _ON_A_CARD = (renders.c.draft_id, renders.c.set_id)  # the ways in which a render belongs to a card's draft
-_OF_PROMPT = sa.union_all(
-    *(
-        sa.select(drafts.c.ratio, *(column.label(column.name) for column in renders.c))
-        .join_from(drafts, renders, key == drafts.c.id)
-        .where(matching(drafts, "turn_id"), renders.c.state != RenderState.CANCELLED)
-        for key in _ON_A_CARD
-    )
-).order_by("id")
+_OF_PROMPT = (
+    sa.select(drafts.c.ratio, renders)
+    .join_from(drafts, renders)
+    .where(matching(drafts, "turn_id"), renders.c.state != RenderState.CANCELLED)
+    .order_by(renders.c.id)
+)
 _LAST_PAINTED = (
     renders.select()
     .where(matching(renders, "model", "day"), renders.c.id > sa.bindparam("since"))
@@ -227,6 +225,10 @@ class Ledger(Queries):
         awaited = {"state": RenderState.SENT, "told": False, "settled": False}
         await _move(db, render_id, _AWAITED, link=link, **awaited)
 
+    @notes
+    async def note_no_anchor(self, db: Connection, render_id: int) -> None:
+        await _move(db, render_id, _AWAITED, lacks_its_anchor=True)
+
     @writes
     async def note_delay(self, db: Connection, render: Render, delay: Delay) -> None:
         await _move(db, render.id, [render.state], delay=delay)
@@ -319,18 +321,20 @@ class Ledger(Queries):
 
     @reads
     async def of_prompt(self, db: Connection, turn_id: int) -> list[tuple[Render, str]]:
-        """As `of_draft`, for all the drafts that share what that turn wrote. Each comes with its ratio."""
+        """Those of all the drafts that share what that turn wrote. Each comes with its ratio."""
         return await every(db, lambda ratio, **row: (Render.from_row(**row), ratio), _OF_PROMPT, {"turn_id": turn_id})
 
     @reads
     async def painted_prompts(self, db: Connection, turn_ids: Collection[int]) -> set[tuple[int, str, bool]]:
         """Each has the turn that wrote it, a ratio that it is painted in, and whether that was large."""
         painted = sa.select(drafts.c.turn_id, drafts.c.ratio, renders.c.kind == Large.name)
+        mended = sa.select(drafts.c.turn_id, drafts.c.ratio, sa.false()).join(editions)
         query = sa.union(
+            mended.where(drafts.c.turn_id.in_(turn_ids), editions.c.number > 1),
             *(
                 painted.join(renders, key == drafts.c.id).where(drafts.c.turn_id.in_(turn_ids), FINISHED)
                 for key in _ON_A_CARD
-            )
+            ),
         )
         return {(turn_id, ratio, bool(is_large)) for turn_id, ratio, is_large in await db.execute(query)}
 
@@ -349,19 +353,6 @@ class Ledger(Queries):
         not_later = sa.tuple_(*_QUEUE_ORDER) <= (render.progress.round, render.id)
         waiting = sa.select(sa.func.count()).where(UNSETTLED, renders.c.state == RenderState.APPROVED, not_later)
         return await db.scalar(waiting) or 1
-
-    @reads
-    async def painted_pages(self, db: Connection, plan_id: int) -> dict[int, Render]:
-        """By the number of the page. A Redo or an Again takes the place of the picture before it."""
-        latest = await _latest_pages(db, drafts.c.page_id.between(plan_id + 1, plan_id + IDS_PER_UPDATE - 1))
-        return {page_id - plan_id: render for page_id, render in sorted(latest.items())}
-
-    @reads
-    async def in_place_of(self, db: Connection, picture_id: int) -> int:
-        """The latest picture of the page that this one was painted for. Any other picture stays itself."""
-        page_id = await db.scalar(sa.select(drafts.c.page_id).join(renders).where(renders.c.id == picture_id))
-        latest = (await _latest_pages(db, drafts.c.page_id == page_id)).get(page_id) if page_id else None
-        return latest.id if latest else picture_id
 
     @reads
     async def unchecked(self, db: Connection) -> list[Render]:
@@ -408,12 +399,6 @@ async def _pause(db: Connection) -> float:
 
 async def _is_erased(db: Connection, render_id: int) -> bool:
     return not await db.scalar(sa.select(renders.c.id).where(renders.c.id == render_id))
-
-
-async def _latest_pages(db: Connection, which: sa.ColumnElement[bool]) -> dict[int, Render]:
-    query = sa.select(drafts.c.page_id, renders).join(drafts).where(which, FINISHED, unerased(renders))
-    rows: list[Json] = await every(db, dict, query.order_by(renders.c.id))
-    return {row.pop("page_id"): Render.from_row(**row) for row in rows}
 
 
 def _held_for(anchor: Render) -> sa.ColumnElement[bool]:

@@ -53,6 +53,17 @@ class Attachment(StrEnum):
 
 
 @dataclass(frozen=True)
+class Manuscript:
+    """A text as it is to be published, where that differs from what a model reads."""
+
+    text: str
+    form: Literal["markdown", "plain", "pdf"] = "plain"
+    encoding: str = "utf-8"
+    name: str = ""  # of its file, with no suffix
+    skipped: tuple[str, ...] = ()  # the kinds of thing that could not be read
+
+
+@dataclass(frozen=True)
 class Part:
     """One message of a request. `content` is what its attachment was found to hold."""
 
@@ -65,6 +76,7 @@ class Part:
     album: str | None = None
     link: str | None = None  # the first one that is hidden behind a word
     message_id: int | None = None  # so that an edit of it can be told
+    manuscript: Manuscript | None = None  # of its document, or else of its text
 
 
 @dataclass(frozen=True)
@@ -82,7 +94,7 @@ class Request:
     ratio: str = ""
     anchor_id: int | None = None  # the picture to match, if the host can be shown one
     article_id: int | None = None  # the turn that found cover concepts for an article
-    page_id: int | None = None  # the draft of the page whose place its pictures take
+    page_id: int | None = None  # the page whose place its pictures take
 
     @classmethod
     def of(cls, parts: Sequence[Part]) -> Self:
@@ -149,15 +161,19 @@ class Page:
     caption: str
     prompt: str
     after: str = ""  # a few words of the passage that it belongs to
+    id: int = 0  # which its pictures are found by. It lasts through revisions, until its prompt or the style changes
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The pages of a set. The draft of page N has an id N more than the plan's."""
+    """One version of a set. If it buys page N, that page's draft has an id N more than its own."""
 
     title: str
     pages: tuple[Page, ...]
     text: str = ""  # the article or the story
+    set_id: int = 0  # the draft of the set's first plan
+    manuscript: Manuscript | None = None
+    lacking: str = ""  # the letters in its title and captions that no font has
     kind: Literal["plan"] = "plan"
 
     @property
@@ -234,6 +250,9 @@ class Face(StrEnum):
     STYLES = "styles"
     RATIOS = "ratios"
     WRITING = "writing"
+    # A set's closing message, which is recorded as a card of its first plan.
+    CLOSING = "closing"
+    CLOSED = "closed"  # later ones have followed, so it says nothing that could go out of date
 
 
 @dataclass(frozen=True)

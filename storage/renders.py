@@ -135,6 +135,7 @@ class Outcome:
     cause: str | None = None
     detail: str | None = None
     billed: str | None = None
+    lacks_its_anchor: bool = False  # it was to match one, and had to be painted without
 
 
 @dataclass(frozen=True)

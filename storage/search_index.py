@@ -15,8 +15,9 @@ import sqlalchemy as sa
 from storage.database import Connection, Database, Queries, reads, writes
 from storage.records import Draft, Json, Plan
 from storage.search_words import terms_of, words_to_index
+from storage.sets import plan_with
 from storage.sql import add_those_that_are_new, every, put, unerased
-from storage.tables import drafts, renders, searchable, terms, turns
+from storage.tables import drafts, searchable, terms, turns
 
 DRAFTS_AT_ONCE, TERMS_AT_ONCE = 100, 2000
 INDEXED_LENGTH = 50_000  # of one picture's different words
@@ -65,15 +66,18 @@ class SearchIndex(Queries):
         if not (times := dict((await db.execute(query.where(unerased(drafts)).limit(DRAFTS_AT_ONCE))).all())):
             return []
         painted = await every(db, Draft.from_row, drafts.select().where(drafts.c.id.in_(times)))
-        of_pages = renders.c.draft_id.in_({each.root_id for each in painted}) & renders.c.set_id.is_not(None)
-        plan_of = dict((await db.execute(sa.select(renders.c.draft_id, renders.c.set_id).where(of_pages))).all())
-        asked = await _requests_behind(db, [*times, *plan_of.values()])
-        titles = await _titles_of(db, [*plan_of.values()], [each.request.article_id or 0 for each in painted])
+        plans = {key: await plan_with(db, key) for key in {each.request.page_id for each in painted} if key}
+        asked = await _requests_behind(db, [*times, *(each.id for each in plans.values() if each)])
+        titles = await _titles_of(db, [each.request.article_id or 0 for each in painted])
         found = []
         for each in painted:
-            plan_id, request = plan_of.get(each.root_id, 0), each.request
-            named = [titles.get(plan_id, ""), titles.get(request.article_id or 0, ""), *request.characters]
-            texts = [*named, each.scene, each.translation or "", *asked[each.id], *asked[plan_id]]
+            request, requests = each.request, asked[each.id]
+            named = [titles.get(request.article_id or 0, ""), *request.characters]
+            if (draft := plans.get(request.page_id or 0)) and isinstance(plan := draft.subject, Plan):
+                captions = [page.caption for page in plan.pages if page.id == request.page_id]
+                named += [plan.title, *captions]  # the first request of a page is its caption as it was bought
+                requests = [*(requests[:-1] if captions else requests), *asked[draft.id]]
+            texts = [*named, each.scene, each.translation or "", *requests]
             found.append(_Due(each.id, each.chat_id, times[each.id], texts))
         return found
 
@@ -114,9 +118,6 @@ async def _requests_behind(db: Connection, draft_ids: Sequence[int]) -> defaultd
     return asked
 
 
-async def _titles_of(db: Connection, plan_ids: Sequence[int], article_ids: Sequence[int]) -> dict[int, str]:
-    plans = await db.execute(sa.select(drafts.c.id, drafts.c.subject).where(drafts.c.id.in_(plan_ids)))
-    titles = {key: plan.title for key, plan in plans if isinstance(plan, Plan)}
-    for key, outcome in await db.execute(sa.select(turns.c.id, turns.c.outcome).where(turns.c.id.in_(article_ids))):
-        titles[key] = (outcome or {}).get("article", "").partition("\n")[0][:TITLE_LENGTH]
-    return titles
+async def _titles_of(db: Connection, article_ids: Sequence[int]) -> dict[int, str]:
+    found = await db.execute(sa.select(turns.c.id, turns.c.outcome).where(turns.c.id.in_(article_ids)))
+    return {key: (outcome or {}).get("article", "").partition("\n")[0][:TITLE_LENGTH] for key, outcome in found}

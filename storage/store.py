@@ -14,6 +14,7 @@ from storage.ledger import Ledger
 from storage.pictures import Pictures
 from storage.saved import Characters, Templates
 from storage.seats import Seats
+from storage.sets import Sets
 from storage.turns import Turns
 from storage.usage import Charges, Usage
 
@@ -36,6 +37,7 @@ class Store:
         self.ledger = Ledger(database)
         self.pictures = Pictures(database)
         self.seats = Seats(database)
+        self.sets = Sets(database)
         self.templates = Templates(database)
         self.turns = Turns(database)
         self.usage = Usage(database)

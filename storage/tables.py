@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, LargeBinary, Table
 from sqlalchemy.engine import Dialect
 
-from storage.records import Opening, Subject
+from storage.records import Manuscript, Opening, Subject
 
 metadata = sa.MetaData()
 
@@ -173,6 +173,7 @@ parts = Table(
     Column("album", Words),
     Column("link", Words),
     Column("message_id", BigInteger),
+    Column("manuscript", Typed(Manuscript)),
 )
 drafts = Table(
     "drafts",
@@ -206,6 +207,17 @@ drafts = Table(
     Column("article_id", BigInteger),
     Column("page_id", BigInteger, index=True),
     sa.Index("ix_drafts_chat", "chat_id", "id"),
+)
+editions = Table(
+    "editions",
+    metadata,
+    _id(),
+    _number("set_id", index=True),
+    Column("number", Integer, nullable=False),
+    Column("plan_id", sa.ForeignKey("drafts.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("ratio", Words, nullable=False),
+    Column("pictures", Typed(dict[int, int]), nullable=False),
+    Column("undone_by", BigInteger),
 )
 # The painted drafts, each with its words as search compares them.
 searchable = Table(
@@ -283,6 +295,7 @@ renders = Table(
     Column("anchor_id", BigInteger),
     Column("message_id", BigInteger),
     Column("billed", Words),
+    Column("lacks_its_anchor", Boolean, nullable=False, server_default=sa.false()),
     sa.Index("ix_renders_chat", "chat_id", "id"),
 )
 pictures = Table(

@@ -142,8 +142,9 @@ class Turns(Queries):
         await db.execute(turns.update().where(turns.c.id == turn_id).values(message_id=message_id))
 
     @writes
-    async def note_content(self, db: Connection, part_id: int, content: str, picture: Picture | None = None) -> None:
-        if await changes(db, parts.update().where(parts.c.id == part_id).values(content=content)) and picture:
+    async def note_content(self, db: Connection, part: Part, picture: Picture | None = None) -> None:
+        read = parts.update().where(parts.c.id == part.id).values(content=part.content, manuscript=part.manuscript)
+        if await changes(db, read) and picture:
             await add_picture(db, picture)
 
     @writes

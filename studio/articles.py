@@ -9,10 +9,10 @@ from pydantic import Field
 from prompts.messages import call, numbered
 from prompts.structures import Concept, Covers, Remarks
 from providers import articles
-from providers.documents import Unreadable
-from storage.records import Attachment, Part, Request
+from providers.documents import Document, Unreadable
+from storage.records import Attachment, Manuscript, Part, Request
 from storage.store import Store
-from studio import attachments, drafting
+from studio import attachments, drafting, manuscripts
 from studio.attachments import SPLIT_LENGTH
 from studio.following import Wording, as_tags, followable
 from studio.jobs import StudioJob
@@ -34,6 +34,7 @@ class Concepts(Covers):
     """The stored outcome of a cover's turn, which later ones go back to for the article."""
 
     article: str = ""
+    manuscript: Manuscript | None = None
     language: str
     wishes: list[str] = Field(default=[])
     photos: list[int] = Field(default=[])
@@ -55,6 +56,7 @@ class Material:
     article: str = ""
     link: str | None = None
     wishes: tuple[str, ...] = ()
+    manuscript: Manuscript | None = None
 
 
 def is_an_article(parts: Sequence[Part], longest_wish: int = WISH_LENGTH) -> bool:
@@ -82,9 +84,10 @@ async def article_in(job: StudioJob) -> Material:
     """With the article's text, whether that is remembered, behind a link, in a document, or pasted."""
     found = material_in(job)
     if concepts := await concepts_of(job.store, job.seat.chat_id, job.opening.request.article_id):
-        found = replace(found, article=concepts.article)
+        found = replace(found, article=concepts.article, manuscript=concepts.manuscript)
     elif found.link:
-        found = replace(found, article=await _behind(found.link))
+        read = await _behind(found.link)
+        found = replace(found, article=read.text, manuscript=manuscripts.of_document(read))
     if not found.article:
         raise Refused(Reason.NO_ARTICLE)
     job.speak_as(found.article)
@@ -105,7 +108,7 @@ async def suggest_covers(job: StudioJob, wording: Wording, follows: int | None) 
     """Three more, if the words are a wish for those of the turn that they follow."""
     if earlier := await concepts_answered(job, follows):
         said = filter(None, [job.waiting.text, job.latest.text])
-        found = Material(earlier.article, wishes=(*earlier.wishes, *said)[-WISHES:])
+        found = Material(earlier.article, wishes=(*earlier.wishes, *said)[-WISHES:], manuscript=earlier.manuscript)
     else:
         found = await article_in(job)
     request = (earlier.request if earlier else Request()).then(drafting.brought_by(job))
@@ -126,7 +129,7 @@ async def suggest_covers(job: StudioJob, wording: Wording, follows: int | None) 
     look = {"style": told.style or request.style, "ratio": told.ratio or request.ratio, "photos": [*request.photos]}
     if isinstance(reply, Covers):
         story = {"language": job.language, "article": found.article, "wishes": found.wishes, "say": told.say}
-        return Concepts.model_validate({"concepts": reply.concepts} | story | look)
+        return Concepts.model_validate({"concepts": reply.concepts, "manuscript": found.manuscript} | story | look)
     if earlier and follows and not reply.elsewhere:  # their buttons stay, and must mean the new shape
         await job.store.turns.amend_outcome(follows, earlier.model_dump() | look)
     return reply
@@ -145,15 +148,27 @@ def _material_of(parts: Sequence[Part]) -> Material:
             link=link, wishes=tuple(filter(None, (_LINK.sub("", each, count=1).strip() for each in passages)))
         )
     pasted = pasted or ([] if documents else passages[:1])
-    return Material("\n".join([*pasted, *documents]), wishes=tuple(each for each in passages if each not in pasted))
+    article, wishes = "\n".join([*pasted, *documents]), tuple(each for each in passages if each not in pasted)
+    return Material(article, wishes=wishes, manuscript=_manuscript_of(parts, pasted))
 
 
-def _passages_of(parts: Sequence[Part]) -> list[str]:
+def _manuscript_of(parts: Sequence[Part], pasted: Sequence[str]) -> Manuscript | None:
+    """Whatever is said beside a document is no part of it, however long."""
+    if files := [part for part in parts if part.attachment == Attachment.FILE]:
+        return manuscripts.joined([part.manuscript or Manuscript(part.content or "") for part in files])
+    if not any(part.manuscript for part in parts):
+        return None
+    both = zip(_passages_of(parts), _passages_of(parts, as_published=True), strict=True)
+    return Manuscript("\n".join(marked for each, marked in both if each in pasted))
+
+
+def _passages_of(parts: Sequence[Part], *, as_published: bool = False) -> list[str]:
     """What was typed or spoken, with the pieces of a long paste put together again."""
     passages, is_split = list[str](), False
     for part in parts:
         spoken = part.content if part.attachment == Attachment.VOICE else None
-        if words := "\n".join(filter(None, [part.text, spoken])):
+        typed = part.manuscript.text if as_published and part.manuscript else part.text
+        if words := "\n".join(filter(None, [typed, spoken])):
             passages.append(f"{passages.pop()}\n{words}" if is_split else words)
         is_split = len(part.text) > SPLIT_LENGTH
     return passages
@@ -167,10 +182,10 @@ def _link_that_stands_for(passage: str) -> str | None:
     return url if "://" in url else f"https://{url}"
 
 
-async def _behind(url: str) -> str:
+async def _behind(url: str) -> Document:
     try:
-        text = await articles.read_link(url)
+        read = await articles.read_link(url)
     except Unreadable as error:
         raise Refused(attachments.limit_passed(error) or Reason.UNREADABLE_LINK) from None
-    attachments.check_length(text)
-    return text
+    attachments.check_length(read.text)
+    return read

@@ -12,6 +12,7 @@ from providers.faults import Service
 from providers.prices import Used
 from storage.pictures import Picture
 from storage.records import Attachment, Part
+from studio import manuscripts
 from studio.core import Studio
 from studio.jobs import StudioJob
 from studio.refusals import Reason, Refused
@@ -21,7 +22,7 @@ SPLIT_LENGTH = 2000  # apps cut a long paste into pieces longer than this
 FILE_BYTES = 20 * 2**20
 VOICE_SECONDS = 5 * 60
 VOICE_BYTES_PER_SECOND = 4000  # a guess, for a host that does not say how long a note was
-TEXT_SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm")
+TEXT_SUFFIXES = (".txt", ".md", ".markdown", ".mdx", ".html", ".htm")
 PACKED_SUFFIXES = (".docx", ".pdf")
 
 
@@ -65,11 +66,17 @@ async def read(job: StudioJob, part: Part, file: IO[bytes]) -> Part:
     """Stores what the attachment holds, so that it is read only once."""
     if part.attachment == Attachment.PHOTO:
         async with as_reference(job.studio, file) as data:
-            await job.store.turns.note_content(part.id, "", Picture(part.id, job.seat.chat_id, data))
-        return replace(part, content="")
-    content = await (_heard(job, file) if part.attachment == Attachment.VOICE else _text_in(file, part.file_name))
-    await job.store.turns.note_content(part.id, content)
-    return replace(part, content=content)
+            await job.store.turns.note_content(
+                part := replace(part, content=""), Picture(part.id, job.seat.chat_id, data)
+            )
+        return part
+    if part.attachment == Attachment.VOICE:
+        part = replace(part, content=await _heard(job, file))
+    else:
+        document = await _document_in(file, part.file_name)
+        part = replace(part, content=document.text, manuscript=manuscripts.of_document(document, part.file_name or ""))
+    await job.store.turns.note_content(part)
+    return part
 
 
 @asynccontextmanager
@@ -100,14 +107,14 @@ async def _heard(job: StudioJob, voice_note: IO[bytes]) -> str:
     return words
 
 
-async def _text_in(file: IO[bytes], file_name: str | None) -> str:
+async def _document_in(file: IO[bytes], file_name: str | None) -> documents.Document:
     is_packed = suffix_of(file_name) in PACKED_SUFFIXES
     try:
-        text = await documents.read(file, suffix_of(file_name))
+        document = await documents.read(file, suffix_of(file_name))
     except documents.Locked:
         raise Refused(Reason.LOCKED) from None
     except documents.Unreadable as error:
         raise Refused(limit_passed(error, file_name) or (Reason.DAMAGED if is_packed else Reason.NOT_TEXT)) from None
-    if not text:
+    if not document.text:
         raise Refused(Reason.SCANNED if is_packed else Reason.EMPTY_FILE)
-    return text
+    return document

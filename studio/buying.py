@@ -32,6 +32,7 @@ from storage.usage import Quota, Spent
 from studio import characters, sets, versions
 from studio.core import SKETCHES, Studio
 from studio.refusals import Reason, Refused
+from studio.sets import SetNow
 
 LARGE_ROOM = 4  # ordinary pictures' worth of disk
 
@@ -46,7 +47,7 @@ class Approval:
     delivery: Delivery = field(default_factory=Delivery)
 
 
-async def approve(studio: Studio, approval: Approval, draft: Draft) -> list[Render]:
+async def approve(studio: Studio, approval: Approval, draft: Draft, pages_shown: int = 0) -> list[Render]:
     """Buys exactly what the draft shows. Raises Refused or Spent, as all that buys does."""
     async with studio.buying_locks.of(draft.turn_id):  # two cards can show one version
         if await is_approved(studio, draft):
@@ -57,7 +58,9 @@ async def approve(studio: Studio, approval: Approval, draft: Draft) -> list[Rend
             case Enlargement(picture_id):
                 return await _buy(studio, approval, draft, Large(picture_id))
             case Plan():
-                return await buy_missing_pages(studio, approval, draft)
+                if 0 < pages_shown < (count := len((await sets.version(studio.store, draft)).to_paint)):
+                    raise Refused(Reason.MORE_PAGES_TO_PAINT, count=count)
+                return await buy_missing_pages(studio, approval, draft, pages_shown or None)
             case _:
                 assert_never(draft.subject)
 
@@ -94,29 +97,29 @@ async def take(studio: Studio, approval: Approval, sheet: Render, sketch_id: int
 async def buy_missing_pages(
     studio: Studio, approval: Approval, draft: Draft, at_most: int | None = None
 ) -> list[Render]:
-    """The first is painted first, and the rest match it."""
-    ledger, pages = studio.store.ledger, sets.plan_of(draft).by_number
-    renders = await ledger.of_draft(draft.id)
-    if not all(render.was_told_before(approval.id) for render in renders):
-        raise Refused(Reason.PAGES_ON_THEIR_WAY)
-    painted = await ledger.painted_pages(draft.id)
-    if not (missing := [number for number in pages if number not in painted][:at_most]):
-        raise Refused(Reason.EVERY_PAGE_PAINTED)
-    await _require_its_references(studio, draft)
-    anchor_id, can_be_shown = await _anchor_for_pages(studio, draft, renders, first_id=approval.id)
-    drafts = [sets.page_draft(draft, number, pages[number], anchor_id) for number in missing]
-    orders = [
-        _order(studio, page, SetPage(draft.id, anchor_id if can_be_shown and anchor_id != render_id else None))
-        for render_id, page in enumerate(drafts, approval.id)
-    ]
-    once = f"{draft.id}/pages/{len(renders)}"  # the same for Approve and for every Retry, until one of them has bought
-    try:
-        return await _pay(studio, approval, _purchase(approval, draft.id, once, len(missing)), orders, drafts)
-    except Spent as spent:
-        if spent.scope == "budget" or len(missing) == 1:
-            raise
-        left = await pictures_left(studio, approval.seat, approval.quota)
-        raise Refused(Reason.SET_OVER_THE_QUOTA, count=len(missing), left=left) from None
+    """If the set has no anchor yet, the first is painted first, and the rest match it."""
+    async with studio.buying_locks.of("set", sets.plan_of(draft).set_id):  # its versions share pages
+        now = await sets.version(studio.store, draft)
+        if not all(each.was_told_before(approval.id) for page in now.pages if not page.picture for each in page.tries):
+            raise Refused(Reason.PAGES_ON_THEIR_WAY)
+        if not (missing := now.to_paint[:at_most]):
+            is_refused = any(each.refusal for each in now.pages)
+            raise Refused(Reason.PAGE_REFUSED if is_refused else Reason.EVERY_PAGE_PAINTED)
+        await _require_its_references(studio, draft)
+        anchor_id = await sets.anchor_for_pages(studio, now) or approval.id
+        drafts, orders = sets.page_drafts(now, missing, anchor_id), []
+        for render_id, page in enumerate(drafts, approval.id):
+            is_shown = anchor_id != render_id and sets.has_room_for_an_anchor(studio, page)
+            orders.append(_order(studio, page, SetPage(draft.id, anchor_id if is_shown else None)))
+        # The same for Approve and for every Retry, until one of them has bought.
+        once = f"{draft.id}/pages/{len(await studio.store.ledger.of_draft(draft.id))}"
+        try:
+            return await _pay(studio, approval, _purchase(approval, draft.id, once, len(missing)), orders, drafts)
+        except Spent as spent:
+            if spent.scope == "budget" or len(missing) == 1:
+                raise
+            left = await pictures_left(studio, approval.seat, approval.quota)
+            raise Refused(Reason.SET_OVER_THE_QUOTA, count=len(missing), left=left) from None
 
 
 async def withdraw(studio: Studio, seat: Seat, before: int) -> list[Render]:
@@ -138,7 +141,15 @@ def require_the_sketch_count(studio: Studio, shown: int) -> None:
 
 
 async def is_approved(studio: Studio, draft: Draft) -> bool:
+    if isinstance(draft.subject, Plan):
+        return plan_stands_approved(await sets.version(studio.store, draft))
     return stands_approved(paintings_among((await versions.bought_for(studio.store, draft)).of_the_version))
+
+
+def plan_stands_approved(now: SetNow) -> bool:
+    """What it still lacks is then bought with Retry, on its closing message."""
+    own = [each for each in now.tries if each.card_draft_id == now.draft.id]
+    return stands_approved(own) or not now.to_paint or (now.is_in_force and bool(now.painted))
 
 
 def sketches_among(renders: Sequence[Render]) -> list[int]:
@@ -246,14 +257,6 @@ def _once(draft: Draft, kind: Kind, follows: int, alike: Sequence[Render], appro
     if not all(render.was_told_before(approval_id) for render in repeats):
         raise Refused(Reason.ON_ITS_WAY)
     return f"{key}/{len(repeats)}" if repeats else key
-
-
-async def _anchor_for_pages(studio: Studio, draft: Draft, renders: Sequence[Render], first_id: int) -> tuple[int, bool]:
-    """The cover, else the first page that was painted, else the first that is bought now. And if it can be shown."""
-    earliest = next((render.id for render in renders if render.state in PAINTED), first_id)
-    anchor_id = await sets.anchor_of(studio, draft) or await studio.store.ledger.in_place_of(earliest)
-    is_there = anchor_id == first_id or await studio.store.pictures.are_kept([anchor_id])
-    return anchor_id, is_there and sets.has_room_for_an_anchor(studio, draft)
 
 
 async def _require_its_references(studio: Studio, draft: Draft, source_id: int | None = None) -> None:

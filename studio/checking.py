@@ -49,5 +49,5 @@ async def check(studio: Studio, render: Render, copy: bytes | None = None) -> No
 
 async def copy_to_check(photo: bytes | None) -> bytes | None:
     with suppress(ValueError):
-        return await pictures.converting(pictures.as_jpeg, io.BytesIO(photo), COPY_EDGE) if photo else None
+        return await pictures.converting(pictures.shrunk, io.BytesIO(photo), COPY_EDGE) if photo else None
     return None

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
+from pathlib import Path
 
 from prompts.styles import Styles
 from providers.chat import OPEN_STREAMS, ChatModel
@@ -87,6 +88,7 @@ class Studio:
     vision_model: ChatModel | None
     owner: Owner
     tasks: Tasks
+    fonts_dir: Path | None = None
 
     def __post_init__(self) -> None:
         self.painters_bell = asyncio.Event()  # rung when the queue changes

@@ -6,19 +6,20 @@ import shutil
 import tempfile
 import time
 import zipfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO
 
-from providers import books, heavy, posts
+from providers import books, heavy, posts, typesetting
 from providers.image_apis.base import Reference, proportion
-from storage.records import Draft, Plan, time_of
+from storage.records import Draft, Page, Plan, time_of
 from storage.renders import Render, Sketches
 from storage.store import Store
-from studio import originals, sets
+from studio import language, originals, sets
 from studio.core import Studio
+from studio.manuscripts import index_of
 from studio.refusals import Reason, Refused
 from studio.words import as_file_name
 
@@ -28,6 +29,7 @@ HandOver = Callable[[Path, int], Awaitable[None]]  # is given each zip in turn, 
 ARCHIVE_BYTES = 48_000_000  # Telegram takes 50 MB
 ENTRY_OVERHEAD = 300  # of a file's headers in a zip
 TEXTS_PER_FILE = 100  # drafts or articles; even the longest then fit one archive
+WEB_EDGE = 1600
 COVER = 0  # its number among the pages
 
 
@@ -36,6 +38,7 @@ class PaintedSet:
     draft: Draft
     plan: Plan
     picture_ids: dict[int, int]  # by number, of those that are kept
+    cropped: Container[int]  # the numbers of those to cut to the set's shape
 
     @property
     def name(self) -> str:
@@ -45,54 +48,67 @@ class PaintedSet:
     def absent(self) -> list[int]:
         return [number for number in self.plan.by_number if number not in self.picture_ids]
 
-    def figure(self, number: int, kind: str) -> posts.Figure:
-        if page := self.plan.by_number.get(number):
-            return posts.Figure(f"page-{number:02}.{kind}", page.caption, page.after)
-        return posts.Figure(f"cover.{kind}", self.plan.title)
+    def file_name(self, number: int) -> str:
+        """After the post, so that the pictures of many posts can share a folder. It has no suffix."""
+        post = as_file_name((self.plan.manuscript and self.plan.manuscript.name) or self.plan.title).lower()
+        return f"{post}-{number:02}" if number else f"{post}-cover"
+
+    def figure(self, number: int) -> posts.Figure:
+        page = self.plan.by_number.get(number) or Page(self.plan.title, "")
+        return posts.Figure(f"images/{self.file_name(number)}.webp", page.caption, page.after)
+
+    async def copy_of(self, store: Store, number: int, kind: str, edge: int) -> bytes | None:
+        ratio = self.draft.request.ratio if number in self.cropped else None
+        return await originals.to_publish(store, self.picture_ids[number], kind, edge, ratio)
 
 
-async def painted_set(store: Store, draft: Draft) -> PaintedSet:
-    painted = {number: each.id for number, each in (await store.ledger.painted_pages(draft.id)).items()}
-    wanted = painted | ({COVER: draft.request.anchor_id} if draft.request.anchor_id else {})
-    kept = {number: each for number, each in sorted(wanted.items()) if await store.pictures.are_kept([each])}
+async def painted_set(studio: Studio, draft: Draft) -> PaintedSet:
+    """As it is now, from any of its plans."""
+    now = await sets.present(studio, draft)
+    wanted = {COVER: now.draft.request.anchor_id} | {each.number: each.picture.id for each in now.pages if each.picture}
+    kept = {number: each for number, each in wanted.items() if each and await studio.store.pictures.are_kept([each])}
     if not kept:
-        raise Refused(Reason.SET_NOT_KEPT)
-    return PaintedSet(draft, sets.plan_of(draft), kept)
+        raise Refused(Reason.SET_NOT_KEPT if now.painted else Reason.PAGES_ON_THEIR_WAY)
+    return PaintedSet(now.draft, now.plan, kept, {each.number for each in now.pages if each.is_cropped})
 
 
 async def book_of(studio: Studio, painted: PaintedSet) -> tuple[IO[bytes], str]:
-    """A PDF for the caller to close, and the letters that its font lacks. Its pictures are small copies."""
-    draft, plan = painted.draft, painted.plan
-    words = {"title": plan.title, "captions": [page.caption for page in plan.pages]}
-    manner = {"language": draft.language, "proportion": proportion(draft.request.ratio)}
+    """A PDF for the caller to close, and the letters that no font has."""
+    draft, texts = painted.draft, [painted.plan.title, *(page.caption for page in painted.plan.pages)]
+    whole = language.of_words("\n".join(texts), draft.language) or draft.language
+    title, *captions = (typesetting.passage(each, language.of_words(each, whole) or whole) for each in texts)
+    contents = {"title": title, "captions": captions, "proportion": proportion(draft.request.ratio)}
     with tempfile.TemporaryFile(prefix="inkbot-") as source:
         with zipfile.ZipFile(source, "w") as parts:
-            parts.writestr(books.CONTENTS, json.dumps(words | manner))
-            for number, picture_id in painted.picture_ids.items():
-                if copy := await studio.small_copies.of(picture_id, books.PICTURE_EDGE):
+            parts.writestr(books.CONTENTS, json.dumps(contents))
+            for number in painted.picture_ids:
+                if copy := await _for_the_book(studio.store, painted, number):
                     await asyncio.to_thread(parts.writestr, str(number), copy)
         try:
-            pdf, lacking = await heavy.run(books.book_of, source, seconds=books.SECONDS)
+            lacking = await typesetting.lacking_letters("".join(texts), studio.fonts_dir)
+            pdf = await heavy.run(books.book_of, source, str(studio.fonts_dir or ""), seconds=books.SECONDS)
         except (TimeoutError, MemoryError):
             raise Refused(Reason.TOO_BUSY_FOR_A_BOOK) from None
     return await heavy.set_aside(pdf), lacking
 
 
 async def pack_post(studio: Studio, painted: PaintedSet, hand_over: HandOver) -> None:
-    """The originals, and the text as Markdown with the pictures in their places."""
+    """The text as Markdown, the copies that it links to, and the originals."""
 
     async def files() -> Files:
         with ExitStack() as stack:
-            figures, copies = {}, {}
-            for number, picture_id in painted.picture_ids.items():
-                if copy := await _original_that_fits(studio, picture_id):
-                    figures[number] = figure = painted.figure(number, copy.format)
-                    copies[figure.file_name] = stack.enter_context(copy.file)
-            cover = figures.pop(COVER, None)
-            index = posts.illustrated(painted.plan.text, list(figures.values()), cover)
-            yield "index.md", await heavy.set_aside(index.encode(errors="replace"))
-            for name, file in copies.items():
-                yield name, file
+            copies = {}
+            for number in painted.picture_ids:
+                if copy := await painted.copy_of(studio.store, number, "WEBP", WEB_EDGE):
+                    copies[number] = stack.enter_context(await heavy.set_aside(copy))
+            figures = [painted.figure(number) for number in copies if number != COVER]
+            cover = painted.figure(COVER) if COVER in copies else None
+            yield "index.md", await heavy.set_aside(await asyncio.to_thread(index_of, painted.plan, figures, cover))
+            for number, file in copies.items():
+                yield painted.figure(number).link, file
+        for number, picture_id in painted.picture_ids.items():
+            if original := await _original_that_fits(studio, picture_id):
+                yield f"originals/{painted.file_name(number)}.{original.format}", original.file
 
     await _pack(files(), hand_over)
 
@@ -109,6 +125,15 @@ async def pack_chat(store: Store, chat_id: int, hand_over: HandOver) -> None:
                     yield f"pictures/{picture_id}{suffix}.{original.format}", original.file
 
     await _pack(files(), hand_over)
+
+
+async def _for_the_book(store: Store, painted: PaintedSet, number: int) -> bytes | None:
+    """As sharp as its share of the book allows."""
+    for edge in books.PICTURE_EDGES:
+        copy = await painted.copy_of(store, number, "JPEG", edge)
+        if not copy or len(copy) <= books.MOST_BYTES / len(painted.picture_ids):
+            break
+    return copy
 
 
 async def _original_that_fits(studio: Studio, picture_id: int) -> Reference | None:
@@ -139,6 +164,7 @@ async def _texts_of(store: Store, chat_id: int) -> AsyncIterator[tuple[str, str]
 def _described(draft: Draft, renders: Sequence[Render]) -> str:
     own, request = [render for render in renders if render.draft_id == draft.id], draft.request
     plan = asdict(draft.subject) if isinstance(draft.subject, Plan) else {}
+    plan = {key: plan[key] for key in ("title", "pages", "text", "manuscript") if plan.get(key)}
     fields = [
         ("Person", draft.person_id),
         ("Topic", draft.topic_id),
@@ -151,7 +177,8 @@ def _described(draft: Draft, renders: Sequence[Render]) -> str:
         ("Remark", draft.say),
         ("Prompt", draft.prompt),
         ("Translation", draft.translation),
-        ("Plan", plan and json.dumps({key: plan[key] for key in plan if key != "kind"}, ensure_ascii=False, indent=2)),
+        ("Plan", plan and json.dumps(plan, ensure_ascii=False, indent=2)),
+        ("Page", request.page_id),
         ("Matches", request.anchor_id and f"pictures/{request.anchor_id}"),
         ("Style", request.style),
         ("Ratio", request.ratio),

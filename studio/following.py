@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from prompts.structures import Remarks
+from prompts.structures import CAPTION_LENGTH, Remarks
 from prompts.styles import STYLE_LENGTH, Style, Styles
 from prompts.tags import Tagged, without_tags
 from studio.drafting import NextDraft
@@ -22,7 +22,9 @@ class Wording:
     no_such_shape: str  # with {ratios}
     no_room_for: str = ""  # with {names}
     cannot_retouch: str = ""
-    repaints_the_set: str = ""
+    most_pages: str = ""
+    no_such_page: str = ""
+    caption_too_long: str = ""
     earlier_concepts: str = ""
     buttons: Mapping[str, str] = field(default_factory=dict)  # by their English names, where the person sees others
     name_of: Callable[[Style], str] = lambda style: style.name
@@ -35,7 +37,13 @@ def as_tags(remarks: Remarks) -> Tagged:
 
 
 def followable(
-    reply: Tagged, styles: Styles, wording: Wording, coming: NextDraft | None = None, *, has_more: bool = False
+    reply: Tagged,
+    styles: Styles,
+    wording: Wording,
+    coming: NextDraft | None = None,
+    *,
+    has_more: bool = False,
+    is_a_page: bool = False,
 ) -> Tagged:
     """`has_more` is whether the reply changes something beside its tags and its prompt, as a plan does."""
     parent, is_retouch = coming and coming.parent, reply.is_retouch and bool(reply.prompt)
@@ -45,8 +53,10 @@ def followable(
     offered = ("cover", "illustrate", *(("ideas", "sketches") if parent else ()))
     goes_back = reply.goes_back and not is_new
     target_id = draft_to_go_back_to(reply, coming) if coming and goes_back else None
+    caption = reply.caption if is_a_page and not is_new and len(reply.caption) <= CAPTION_LENGTH else ""
     kept = replace(
         reply,
+        caption=caption,
         ratio=ratio if (ratio := as_ratio(reply.ratio)) in RATIOS else "",
         style=styles.named(reply.style) if len(reply.style) <= STYLE_LENGTH else "",
         back=reply.back if target_id else "",
@@ -57,12 +67,13 @@ def followable(
     )
     why = [wording.no_such_version] if goes_back and not target_id else []
     why += [wording.no_such_shape.format(ratios=", ".join(RATIOS))] if reply.ratio and not kept.ratio else []
+    why += [wording.caption_too_long if is_a_page else wording.no_such_page] if reply.caption and not caption else []
     is_in_vain = not reply.prompt and (reply.is_retouch or (reply.offers and not kept.offers))
     if not parent and reply.prompt and not reply.say and not reply.ratio:  # a stray tag, and nothing was claimed
         return kept
     if not (why or (reply.style and not kept.style) or (is_in_vain and reply.say)):
         return kept
-    changes = has_more or kept.prompt or kept.ratio or kept.style or target_id or is_new
+    changes = has_more or caption or kept.prompt or kept.ratio or kept.style or target_id or is_new
     return replace(kept, say=" ".join([wording.partly_followed if changes else wording.nothing_changed, *why]))
 
 

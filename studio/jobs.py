@@ -75,7 +75,7 @@ class StudioJob:
 
     async def structure(self, shape: type[Shape], messages: Messages, variables: Sequence[str] = ()) -> Shape:
         """Asks for a JSON object, and once for a repair."""
-        return await self._read(lambda reply: structures.parse(shape, reply, variables), messages)
+        return await self.read_json(lambda reply: structures.parse(shape, reply, variables), messages)
 
     async def structure_or_remarks(self, shape: type[Remarks], messages: Messages, *, may_talk: bool) -> Remarks:
         """An object of that shape, or else, where words may be talk, bare remarks."""
@@ -83,7 +83,7 @@ class StudioJob:
         def read(reply: str) -> Remarks:
             return (structures.remarks_alone(shape, reply) if may_talk else None) or structures.parse(shape, reply)
 
-        return await self._read(read, messages)
+        return await self.read_json(read, messages)
 
     async def close(self, result: Draft | Json, next_words: Opening | None = None) -> None:
         """Stores the result. From here on, more words begin another turn."""
@@ -97,7 +97,8 @@ class StudioJob:
         has_one = self.turn.state != TurnState.OPEN and self.turn.outcome is None
         return await self.studio.draft(self.seat.chat_id, self.turn.id) if has_one else None
 
-    async def _read(self, read: Callable[[str], Shape], messages: Messages) -> Shape:
+    async def read_json(self, read: Callable[[str], Shape], messages: Messages) -> Shape:
+        """`read` raises ValueError with what to repair."""
         for _attempt in range(2):
             reply = await self._call(messages, None, as_json=True)
             try:

@@ -7,7 +7,7 @@ from prompts.messages import SUMMARY_LENGTH, Messages
 from storage.drafts import Ancestor
 from storage.records import Request, Retouch, ToFollow
 from storage.store import Store
-from studio import articles, versions
+from studio import articles, sets, versions
 from studio.drafting import NextDraft
 from studio.ratios import RATIOS
 
@@ -37,6 +37,7 @@ async def for_the_writer(
     picture = "Painted, and it can be retouched." if coming.retouchable else "None to retouch."
     if coming.waiting_edit:
         picture += f" This retouch of it awaits approval: {coming.waiting_edit}"
+    page = await sets.with_the_page(job.store, parent) if parent else None
     return messages.call(
         "writer",
         styles="\n".join(styles),
@@ -50,6 +51,7 @@ async def for_the_writer(
         reference_photos=str(len(request.photos) or ""),
         previous_prompt=parent.scene if parent else "",
         picture=picture if parent else "",
+        page=f"Page {page[1].number} of {len(page[0].pages)}. Its caption: {page[1].page.caption}" if page else "",
         exchanges="\n\n".join(exchanges),
         language=job.language_name,
         button_labels=", ".join(f"{name} = {label}" for name, label in buttons.items()),

@@ -34,6 +34,8 @@ async def offer_in(studio: Studio, offering: Turn, press_id: int) -> TakenUp:
         if _is_a_wish(turn) and not (offered and offered.is_new):  # as in "a book about him"
             lasting = await drafting.matching_request(studio, parent, None)
             request, draft_id = replace(lasting, article_id=None), parent.id
+        if parent.request.article_id:  # a cover's shape is its own
+            request = replace(request, ratio="")
     earlier = await _wishes_before(studio, turn, about)
     later = await _wishes_after(studio, turn.seat, turn.id, press_id, about)
     for each in (*earlier, turn, *later):

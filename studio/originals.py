@@ -12,7 +12,7 @@ from storage.renders import Large, Render, Sketches
 from storage.store import Store
 from studio.refusals import Reason, Refused
 
-AHEAD, UNCONVERTED = 10, 6  # the first is a set's worth
+AHEAD, UNCONVERTED = 20, 6  # the first is a set's worth
 
 
 async def copy_of(store: Store, picture_id: int, *, is_uncut: bool = False) -> Reference | None:
@@ -35,6 +35,14 @@ async def crop_of(store: Store, picture_id: int, ratio: str) -> Reference:
         if not (cut := cutting_it and await _unless_it_fails(cutting_it)):
             raise Refused(Reason.TOO_LARGE_TO_CROP)
         return Reference(await heavy.set_aside(cut), pictures.identify(cut).format)
+
+
+async def to_publish(store: Store, picture_id: int, kind: str, edge: int, ratio: str | None = None) -> bytes | None:
+    """A JPEG or a WEBP, cut to the ratio if there is one. None as for `SmallCopies.of`."""
+    if not (original := await (crop_of(store, picture_id, ratio) if ratio else copy_of(store, picture_id))):
+        return None
+    with original.file:
+        return await _unless_it_fails(pictures.shrink(original.file, edge, kind))
 
 
 class SmallCopies:
@@ -83,4 +91,4 @@ async def _heavy_photo_of(store: Store, picture_id: int, edge: int) -> bytes | N
     if not (original := await copy_of(store, picture_id)):
         return None
     with original.file:
-        return await heavy.run(pictures.as_jpeg, original.file, edge)
+        return await heavy.run(pictures.shrunk, original.file, edge)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import assert_never
@@ -130,9 +130,20 @@ class Painter:
             case _:
                 assert_never(render.kind)
         asked = replace(asked, references=await copies_of(*picture_ids))
-        if anchor := await copies_of(render.order.anchor_id) if render.order.anchor_id else []:
-            return [replace(asked, prompt=f"{MATCH}\n\n{asked.prompt}", references=[*anchor, *asked.references]), asked]
-        return [asked]
+        if isinstance(render.kind, SetPage) and draft.request.characters and len(asked.references) > 1:
+            asked = replace(asked, prompt=f"{asked.prompt}\n\n{await self._who_is_who(draft, picture_ids)}".strip())
+        if not render.order.anchor_id:
+            return [asked]
+        if not (anchor := await copies_of(render.order.anchor_id)):
+            await self._ledger.note_no_anchor(render.id)
+            return [asked]
+        # Last, so that the photos have the numbers that the prompt gives them.
+        return [replace(asked, prompt=f"{MATCH}\n\n{asked.prompt}", references=[*asked.references, *anchor]), asked]
+
+    async def _who_is_who(self, draft: Draft, picture_ids: Sequence[int]) -> str:
+        """A page is sent only the characters that it names, so its plan cannot number them."""
+        names = {each.picture_id: each.name for each in await self._store.characters.in_the_database(draft.chat_id)}
+        return " ".join(f"Reference {n} shows {names[each]}." for n, each in enumerate(picture_ids, 1) if each in names)
 
     async def _pauses_for(self, fault: Fault, times_put_back: int) -> bool:
         """Whether the render is to wait out a rate limit. The host's other renders wait even if it is not."""
@@ -149,6 +160,7 @@ class Painter:
             if not unanchored or fault.cause not in TURNED_DOWN or not self._model.api.was_free(fault):
                 raise
             log.info("The anchor of render %s was turned down unbilled; asking without it", render.id)
+            await self._ledger.note_no_anchor(render.id)
             await self._send(render, unanchored)
 
     async def _send(self, render: Render, asked: ImageRequest) -> None:

@@ -17,6 +17,7 @@ class Reason(Enum):
     REFERENCE_NOT_KEPT = auto()
     SET_NOT_KEPT = auto()
     TOO_LARGE_TO_CROP = auto()
+    NOTHING_TO_CROP = auto()
     TOO_BUSY_FOR_A_BOOK = auto()
     # Buying.
     ALREADY_APPROVED = auto()
@@ -25,6 +26,8 @@ class Reason(Enum):
     ON_ITS_WAY = auto()
     PAGES_ON_THEIR_WAY = auto()
     EVERY_PAGE_PAINTED = auto()
+    PAGE_REFUSED = auto()
+    MORE_PAGES_TO_PAINT = auto()  # count
     SET_OVER_THE_QUOTA = auto()  # count, left
     NOTHING_TO_SKETCH = auto()
     SKETCHES_COUNT_AS_MORE = auto()  # count

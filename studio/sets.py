@@ -1,49 +1,78 @@
-"""Sets: plans their pages, and finds the anchor, which is a picture that others are painted to match."""
+"""A set as it stands: which picture each page has, what is left to paint, and the anchor that its pictures match.
 
-from dataclasses import replace
+A page keeps its id through revisions, so whatever was bought for it is found from any version of the plan.
+"""
 
-from prompts import messages, structures, writer
-from prompts.messages import SUMMARY_LENGTH, Messages
-from prompts.structures import Remarks
-from prompts.tags import without_control_tags
-from storage.records import Draft, Page, Plan, Prompt, Request
-from studio import characters, drafting, versions
-from studio.articles import Material
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from providers.faults import Cause
+from storage.records import Draft, Page, Plan, Prompt
+from storage.renders import PAINTED, UNDER_WAY, Render, SetPage
+from storage.sets import Edition
+from storage.store import Store
+from studio import characters
 from studio.core import Studio
-from studio.drafting import NextDraft
-from studio.following import Wording, as_tags, followable, remark_on
-from studio.jobs import StudioJob
 from studio.refusals import Reason, Refused
-from studio.words import clip
-
-EXCERPT_LENGTH = 300  # of the text, in the history
 
 
-async def plan(job: StudioJob, wording: Wording, found: Material) -> Draft | Remarks:
-    """Stores the plan, and closes the turn. It is a draft like any other, so it has a style, a shape and Undo."""
-    coming = await drafting.going_on_from(job, None)
-    request = replace(coming.request, text=found.article, wishes=found.wishes)
-    coming = await replace(coming, request=request, brought=request).with_characters()
-    call = await _messages(coming, found.article, "\n".join(found.wishes))
-    reply = await job.structure_or_remarks(structures.Plan, call, may_talk=job.turn.may_talk)
-    if not isinstance(reply, structures.Plan):
-        return reply
-    coming = replace(coming, request=replace(coming.request, text=clip(found.article, EXCERPT_LENGTH)))
-    await job.close(draft := _written(coming, wording, reply, found.article))
-    return draft
+@dataclass(frozen=True)
+class PageNow:
+    number: int
+    page: Page
+    tries: Sequence[Render]  # what was bought for it as a page in this shape, oldest first
+    picture: Render | None
+    to_crop: Render | None  # its picture in another shape, while it has none in this one
+    drawn: Draft | None  # that either was painted from
+    is_cropped: bool
+
+    @property
+    def prompt(self) -> str:
+        """With what a redo has changed."""
+        return self.drawn.scene if self.drawn else self.page.prompt
+
+    @property
+    def is_on_its_way(self) -> bool:
+        return not self.picture and any(each.state in UNDER_WAY for each in self.tries)
+
+    @property
+    def refusal(self) -> Render | None:
+        return self.tries[-1] if self.tries and not self.picture and is_refused(self.tries[-1]) else None
 
 
-async def revise(coming: NextDraft, wording: Wording, words: str, *, may_talk: bool) -> Draft | Remarks:
-    """With no words, it is written again in the request's style."""
-    assert coming.parent
-    earlier = plan_of(coming.parent)
-    call = await _messages(coming, earlier.text, words, earlier)
-    reply = await coming.job.structure_or_remarks(structures.Plan, call, may_talk=may_talk and bool(words))
-    if not isinstance(reply, structures.Plan):
-        return reply
-    revised = _written(coming, wording, reply, earlier.text)
-    is_painted = await coming.job.store.ledger.painted_prompts([coming.parent.turn_id])
-    return replace(revised, say=f"{revised.say or ''} {wording.repaints_the_set}".strip()) if is_painted else revised
+@dataclass(frozen=True)
+class SetNow:
+    """One version of a set's plan, with its pictures."""
+
+    draft: Draft
+    pages: Sequence[PageNow]
+    editions: Sequence[Edition]  # that stand, the one in force last
+    undone: Sequence[Edition]
+
+    @property
+    def plan(self) -> Plan:
+        return plan_of(self.draft)
+
+    @property
+    def is_in_force(self) -> bool:
+        return bool(self.editions) and self.editions[-1].plan_id == self.draft.id
+
+    @property
+    def painted(self) -> list[PageNow]:
+        return [each for each in self.pages if each.picture]
+
+    @property
+    def to_paint(self) -> list[PageNow]:
+        """Not one that the host has refused, since the same words would only be refused again."""
+        missing = [each for each in self.pages if not (each.picture or each.is_on_its_way or each.refusal)]
+        return [each for each in missing if each is self.page(each.page.id)]
+
+    @property
+    def tries(self) -> list[Render]:
+        return sorted({each.id: each for page in self.pages for each in page.tries}.values(), key=lambda each: each.id)
+
+    def page(self, page_id: int | None) -> PageNow | None:
+        return next((each for each in self.pages if each.page.id == page_id), None)
 
 
 def plan_of(draft: Draft) -> Plan:
@@ -52,31 +81,97 @@ def plan_of(draft: Draft) -> Plan:
     return draft.subject
 
 
-def page_draft(draft: Draft, number: int, page: Page, anchor_id: int) -> Draft:
-    """An idea of its own, so that it can be refined and retouched like any other."""
-    page_id = draft.id + number
-    request = characters.only_with(draft.request, _characters_on(page, draft))
-    request = replace(request, text=page.caption, exchange=None, anchor_id=anchor_id, page_id=page_id)
-    return Draft(
-        id=page_id,
-        **vars(draft.seat),
-        turn_id=page_id,
-        parent_id=None,
-        root_id=page_id,
-        depth=1,
-        request=replace(request, article_id=None),  # or each page would pass for the article's cover
-        subject=Prompt(),
-        prompt=page.prompt,
-        language=draft.language,
-    )
+def is_refused(render: Render) -> bool:
+    return render.state not in PAINTED and render.outcome.cause in (Cause.MODERATION, Cause.DECLINED)
+
+
+async def version(store: Store, draft: Draft) -> SetNow:
+    plan, ratio = plan_of(draft), draft.request.ratio
+    stack = await store.sets.editions(plan.set_id)
+    editions = [each for each in stack if not each.undone_by]
+    drafts, renders = await store.sets.painted_for([page.id for page in plan.pages])
+
+    def tries_at(page: Page, shape: str) -> list[Render]:
+        bought = ((each, drafts[each.draft_id].request) for each in renders if isinstance(each.kind, SetPage))
+        return [each for each, request in bought if (request.page_id, request.ratio) == (page.id, shape)]
+
+    def picture_of(page: Page, shape: str) -> Render | None:
+        chosen = next((each.pictures.get(page.id) for each in reversed(editions) if each.ratio == shape), None)
+        candidates = [each for each in renders if each.id == chosen] or tries_at(page, shape)
+        return next((each for each in reversed(candidates) if each.state in PAINTED), None)
+
+    def now(number: int, page: Page) -> PageNow:
+        picture = picture_of(page, ratio)
+        shown = picture or next(filter(None, (picture_of(page, each.ratio) for each in reversed(editions))), None)
+        drawn = drafts[shown.draft_id] if shown else None
+        # A page that was redone in a shape of its own keeps that shape.
+        is_cropped = drawn and ratio != drawn.request.ratio == drafts[drawn.root_id].request.ratio
+        return PageNow(
+            number, page, tries_at(page, ratio), picture, None if picture else shown, drawn, bool(is_cropped)
+        )
+
+    pages = [now(number, page) for number, page in plan.by_number.items()]
+    return SetNow(draft, pages, editions, stack[len(editions) :])
+
+
+async def present(studio: Studio, draft: Draft) -> SetNow:
+    """The set that this plan is a version of, as it is now."""
+    standing = [each for each in await studio.store.sets.editions(plan_of(draft).set_id) if not each.undone_by]
+    return await version(studio.store, await studio.draft(draft.chat_id, standing[-1].plan_id) if standing else draft)
+
+
+async def with_the_page(store: Store, draft: Draft) -> tuple[SetNow, PageNow] | None:
+    """For a picture's draft. None if it is no page, or its set has dropped it."""
+    plan = await store.sets.plan_with(page_id) if (page_id := draft.request.page_id) else None
+    now = await version(store, plan) if plan else None
+    return (now, page) if now and (page := now.page(page_id)) else None
+
+
+def page_drafts(now: SetNow, pages: Sequence[PageNow], anchor_id: int) -> list[Draft]:
+    """Each is an idea of its own, so that it can be refined and retouched like any other."""
+    draft, names = now.draft, now.draft.request.characters
+    named = {each.number: characters.named_in(f"{each.page.caption}\n{each.prompt}", names) for each in now.pages}
+    on_any = set(names).difference(*named.values())  # since no page names them
+
+    def draft_of(each: PageNow) -> Draft:
+        request = characters.only_with(draft.request.without_words, named[each.number] | on_any)
+        return Draft(
+            id=(key := draft.id + each.number),
+            **vars(draft.seat),
+            turn_id=key,
+            parent_id=None,
+            root_id=key,
+            depth=1,
+            # With the article, each page would pass for its cover.
+            request=replace(
+                request, text=each.page.caption, anchor_id=anchor_id, page_id=each.page.id, article_id=None
+            ),
+            subject=Prompt(),
+            prompt=each.prompt,
+            language=draft.language,
+        )
+
+    return list(map(draft_of, pages))
+
+
+async def anchor_for_pages(studio: Studio, now: SetNow) -> int | None:
+    """The set's first in this style, even if that page was dropped. None if the next page is to be the first."""
+    store, draft = studio.store, now.draft
+    plan_ids = [draft.id, *(each.plan_id for each in (*now.editions, *now.undone))]
+    first = await store.sets.first_anchor(plan_ids, draft.request.style) or await _cover_to_match(studio, draft)
+    pictures = [each.picture.id for each in now.pages if each.picture]
+    for anchor_id in [await _in_place_of(store, draft.chat_id, first), *pictures] if first else pictures:
+        if await store.pictures.are_kept([anchor_id]):
+            return anchor_id
+    return None
 
 
 async def anchor_of(studio: Studio, draft: Draft) -> int | None:
-    """The picture that the draft is to match, if the image model can be shown it."""
+    """The picture that a prompt is to match, if the image model can be shown it."""
     anchor_id = draft.request.anchor_id
-    if not anchor_id or not isinstance(draft.subject, Prompt | Plan) or not has_room_for_an_anchor(studio, draft):
+    if not anchor_id or not isinstance(draft.subject, Prompt) or not has_room_for_an_anchor(studio, draft):
         return None
-    anchor_id = await studio.store.ledger.in_place_of(anchor_id) if draft.request.page_id else anchor_id
+    anchor_id = await _in_place_of(studio.store, draft.chat_id, anchor_id) if draft.request.page_id else anchor_id
     return anchor_id if await studio.store.pictures.are_kept([anchor_id]) else None
 
 
@@ -86,47 +181,27 @@ def has_room_for_an_anchor(studio: Studio, draft: Draft) -> bool:
 
 async def can_match(studio: Studio, draft: Draft) -> bool:
     """False if its pictures are meant to match another, and can share only its words."""
-    if draft.request.anchor_id and isinstance(draft.subject, Prompt | Plan):
-        return bool(await anchor_of(studio, draft))
-    return not isinstance(draft.subject, Plan) or has_room_for_an_anchor(studio, draft)
+    if isinstance(draft.subject, Plan):
+        return has_room_for_an_anchor(studio, draft)
+    if not draft.request.anchor_id or not isinstance(draft.subject, Prompt) or await anchor_of(studio, draft):
+        return True
+    anchor = await studio.store.ledger.get(draft.chat_id, draft.request.anchor_id)
+    return bool(anchor and anchor.state not in PAINTED)  # so this is the first page, and has nothing to match
 
 
-def _characters_on(page: Page, draft: Draft) -> set[str]:
-    """Those that it names. One that no page names may be on any."""
-    names = draft.request.characters
-    named = {each: characters.named_in(f"{each.caption}\n{each.prompt}", names) for each in plan_of(draft).pages}
-    return named[page] | set(names).difference(*named.values())
+async def draft_behind(store: Store, chat_id: int, picture_id: int | None) -> Draft | None:
+    painted = await store.ledger.get(chat_id, picture_id) if picture_id else None
+    return await store.drafts.get(chat_id, painted.draft_id) if painted else None
 
 
-async def _messages(coming: NextDraft, text: str, words: str, earlier: Plan | None = None) -> Messages:
-    job, request, chat_id = coming.job, coming.request, coming.job.seat.chat_id
-    painted = await job.store.ledger.get(chat_id, request.anchor_id) if request.anchor_id else None
-    cover = await job.store.drafts.get(chat_id, painted.draft_id) if painted else None
-    wishes = [*request.wishes, *[each.text for each in coming.line if each.text][1:]] if earlier else []
-    before = (
-        await job.store.drafts.get(chat_id, job.opening.parent_id) if job.opening.parent_id and not earlier else None
-    )
-    plan = structures.Plan.model_validate(earlier, from_attributes=True) if earlier else None
-    return messages.call(
-        "planner",
-        **drafting.choices_of_look(job),
-        text=text,
-        language=job.language_name,
-        style=job.studio.styles[request.style].description,
-        cover=cover.scene[:SUMMARY_LENGTH] if cover else "",
-        earlier_picture=before.scene[:SUMMARY_LENGTH] if before else "",
-        references=", ".join(request.names_by_portrait.get(each, "a photo") for each in request.photos),
-        plan=plan.model_dump_json(include={"title", "pages"}) if plan else "",
-        history=writer.numbered(versions.for_a_model(coming.line))[-SUMMARY_LENGTH:] if len(coming.line) > 1 else "",
-        earlier_wishes=messages.numbered(wishes)[-SUMMARY_LENGTH:],
-        new_request=words,
-    )
+async def _cover_to_match(studio: Studio, draft: Draft) -> int | None:
+    """One in another style would pull the pages back to that."""
+    cover = await draft_behind(studio.store, draft.chat_id, draft.request.anchor_id)
+    return draft.request.anchor_id if cover and cover.request.style == draft.request.style else None
 
 
-def _written(coming: NextDraft, wording: Wording, reply: structures.Plan, text: str) -> Draft:
-    # JSON can spell a tag so that the reply did not show it.
-    pages = tuple(Page(each.caption, without_control_tags(each.prompt) or "…", each.after) for each in reply.pages)
-    prompts = "\n\n".join(f"{number}. {page.prompt}" for number, page in enumerate(pages, 1))
-    told = followable(as_tags(reply), coming.job.studio.styles, wording, has_more=True)
-    coming = replace(coming, request=coming.request.then(Request(style=told.style, ratio=told.ratio)))
-    return replace(coming.written(prompts, Plan(reply.title, pages, text)), say=remark_on(coming, told.say, wording))
+async def _in_place_of(store: Store, chat_id: int, picture_id: int) -> int:
+    """The picture that has since taken the place of this one on its page. Any other stays itself."""
+    draft = await draft_behind(store, chat_id, picture_id)
+    found = await with_the_page(store, draft) if draft else None
+    return found[1].picture.id if found and found[1].picture else picture_id

@@ -93,13 +93,13 @@ async def bought_for(store: Store, draft: Draft) -> Bought:
 
     def is_its_own(render: Render, ratio: str) -> bool:
         is_alike = ratio == draft.request.ratio and large == (render.kind if isinstance(render.kind, Large) else None)
-        return render.card_draft_id == draft.id or (is_alike and render.state not in FRUITLESS)
+        return render.draft_id == draft.id or (is_alike and render.state not in FRUITLESS)
 
     def fitness(render: Render) -> tuple[bool, ...]:
         return render.draft_id == draft.id, render.id == draft.picture_id, render in own, render.kind == Single()
 
     own = [render for render, ratio in shaped if is_its_own(render, ratio)]
-    finished = [each for each, _ratio in shaped if each.state in PAINTED and each.draft_id == each.card_draft_id]
+    finished = [each for each, _ratio in shaped if each.state in PAINTED]
     return Bought(own, sorted(paintings_among(finished), key=fitness))
 
 

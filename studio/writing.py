@@ -22,11 +22,12 @@ from storage.records import (
     ToGoOn,
     ToRetouch,
 )
-from studio import drafting, language, model_input, sets, talk
+from studio import drafting, language, mending, model_input, planning, sets, talk
 from studio.drafting import NextDraft
 from studio.following import Wording, as_tags, draft_to_go_back_to, followable, remark_on
 from studio.jobs import OnText, StudioJob
 from studio.refusals import Reason, Refused
+from studio.sets import PageNow, SetNow
 from studio.talk import Answer, Talk
 
 log = logging.getLogger(__name__)
@@ -85,18 +86,42 @@ class _Writer:
                 raise Refused(Reason.NO_WORDS)
             return replace(coming.written(prompt), say=remark_on(coming, "", self.wording))
         if coming.plan and not remarks:
-            revised = await sets.revise(coming, self.wording, coming.request.text, may_talk=self.may_talk)
+            revised = await self._revised(coming)
             if isinstance(revised, Draft):
                 return revised
             remarks = revised
         reply, coming = await self._first_reply(coming, remarks)
-        reply = followable(reply, self.job.studio.styles, self.wording, coming)
+        in_a_set = await sets.with_the_page(self.job.store, coming.parent) if coming.parent else None
+        if in_a_set and reply.is_elsewhere and not reply.prompt and not remarks:
+            return await self.result_of(await drafting.going_on_from(self.job, in_a_set[0].draft.id), None)
+        reply = followable(reply, self.job.studio.styles, self.wording, coming, is_a_page=bool(in_a_set))
+        if in_a_set and reply.caption and (captioned := await self._captioned(reply, *in_a_set)):
+            return captioned
         if self._is_talk(reply, coming, is_for_later=bool(remarks and not remarks.elsewhere)):
             return self._answer(reply, coming)
         coming = await (await self._follow(reply, coming)).with_characters()
         if not reply.prompt and self._needs_a_prompt(reply, coming):
             return await self._written_after(reply, coming)
         return self._draft_of(reply, coming)
+
+    async def _revised(self, coming: NextDraft) -> Draft | Remarks:
+        job, plan = self.job, coming.parent
+        revised = await planning.revise(coming, self.wording, coming.request.text, may_talk=self.may_talk)
+        if isinstance(revised, Draft) or not (plan and revised.undo) or revised.back or revised.style or revised.ratio:
+            return revised
+        if not (earlier := await mending.undo_in_words(job.studio, plan, job.turn.id)):
+            return revised
+        same = drafting.variant(earlier, job.turn.id, job.seat, earlier.request.ratio)
+        return replace(same, left_id=earlier.undo_id or NO_DRAFT, say=as_tags(revised).say or None)
+
+    async def _captioned(self, reply: Tagged, now: SetNow, page: PageNow) -> Draft | None:
+        """None if the picture is to change too. The set's new version is then stored beside the picture's draft."""
+        job, is_all = self.job, not (reply.prompt or reply.ratio or reply.style or reply.goes_back)
+        draft = await planning.with_caption(job, now, page, reply.caption, job.turn.id + (not is_all))
+        if is_all:
+            return replace(draft, say=reply.say or None)
+        await job.store.drafts.put(draft)
+        return None
 
     async def _first_reply(self, coming: NextDraft, remarks: Remarks | None) -> tuple[Tagged, NextDraft]:
         """An open question is only a hint, so words that turn out not to answer it go to the writer."""
@@ -166,7 +191,7 @@ class _Writer:
     async def _written_after(self, reply: Tagged, coming: NextDraft) -> Draft:
         """By a second call, for a reply that lacked its prompt."""
         if coming.plan:
-            revised = await sets.revise(coming, self.wording, self.job.waiting.text, may_talk=False)
+            revised = await planning.revise(coming, self.wording, self.job.waiting.text, may_talk=False)
             assert isinstance(revised, Draft)
             return replace(revised, say=revised.say or reply.say or None)
         second = await self._ask(coming, after=reply)
@@ -223,6 +248,11 @@ async def _gone_back(reply: Tagged, coming: NextDraft) -> NextDraft:
     if left and (reply.prompt or (reply.back and left.id != earlier.parent.id)):
         return replace(earlier, left_id=left.id)
     return replace(earlier, left_id=earlier.parent.undo_id or NO_DRAFT)
+
+
+async def captioned_beside(job: StudioJob, draft: Draft) -> Draft | None:
+    """The version of a set that the same words made, when they changed both a page's picture and its caption."""
+    return await job.store.drafts.get(draft.chat_id, draft.id + 1) if draft.request.page_id else None
 
 
 def wants_a_translation(draft: Draft) -> bool:

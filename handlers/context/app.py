@@ -8,10 +8,12 @@ from handlers.context.admins import Admins
 from handlers.context.permissions import Permissions
 from handlers.ui import causes
 from handlers.ui.answers import Answers
+from handlers.ui.catalogue import _
 from handlers.ui.downloads import Downloads
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
 from storage.records import Seat
+from storage.renders import Render
 from studio import buying
 from studio.concurrency import Locks
 from studio.core import Studio
@@ -46,6 +48,11 @@ class App:
 
     async def pictures_left(self, seat: Seat) -> str:
         return causes.pictures_left(await buying.pictures_left(self.studio, seat, self.permissions.quota_of(seat)))
+
+    async def count_left_after(self, render: Render) -> str:
+        left, buyer = await self.pictures_left(render.seat), render.delivery.buyer
+        is_named = buyer and not render.seat.is_private
+        return _("{name}: {pictures_left}").format(name=buyer, pictures_left=left) if is_named else left
 
     def state(self, kind: type[State]) -> State:
         """What a command of your own keeps in memory. It declares the class, which is made on first use."""

@@ -8,7 +8,7 @@ from functools import partial
 from handlers.context.app import App
 from handlers.context.notice import Notice
 from handlers.context.visit import PressVisit, Responder, Visit
-from handlers.ui import card_layout
+from handlers.ui import card_layout, set_layout
 from handlers.ui.card_layout import Standing
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.live import LiveMessage
@@ -19,9 +19,12 @@ from storage.records import Card, Draft, Face, Opening, Plan, TurnState
 from storage.renders import FRUITLESS, PAINTED, UNDER_WAY, Render, RenderState, Sketches, paintings_among
 from studio import buying, sets, versions
 from studio.conversation import as_shown_now
+from studio.sets import SetNow
 
 
 async def content_of(app: App, draft: Draft, card: Card | None = None) -> Content:
+    if isinstance(draft.subject, Plan):
+        return await _content_of_a_plan(app, draft, card)
     bought, styles = await versions.bought_for(app.store, draft), app.studio.styles
     # Progress shows only on the card that was pressed, since no other is drawn again.
     renders = [each for each in bought.of_the_version if each.card_draft_id == draft.id or each.state in PAINTED]
@@ -34,7 +37,8 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
         status = await _status(app, draft, sketching[:1] or paintings, is_recorded=bool(card))
         if bought.to_crop and not status:
             status = _("Crop cuts the picture that you have, at no cost. Approve paints a new one.")
-        text = card_layout.text(draft, styles, status, can_match=await sets.can_match(app.studio, draft))
+        can_match, page = await sets.can_match(app.studio, draft), await sets.with_the_page(app.store, draft)
+        text = card_layout.text(draft, styles, status, can_match=can_match, is_a_page=bool(page))
         standing = Standing(buying.stands_approved(paintings), bool(bought.to_crop), app.rules.sketches_count_as)
         return Content(text, card_layout.buttons(draft, card, styles, standing))
 
@@ -57,6 +61,12 @@ async def send_what_does_not_fit(responder: Responder, draft: Draft) -> None:
 async def redraw(app: App, card: Card, rank: Rank = Rank.CARD) -> None:
     with suppress(Undeliverable):
         await _message(app, card).show(partial(_as_it_stands, app, card), even_if_deleted=False, rank=rank)
+
+
+async def redraw_those_of(app: App, *draft_ids: int) -> None:
+    for draft_id in dict.fromkeys(draft_ids):
+        for card in await app.store.cards.showing(draft_id):
+            await redraw(app, card)
 
 
 def redraw_when_there_is_room(app: App, card: Card) -> None:
@@ -120,7 +130,21 @@ async def _is_on_an_unrecorded_card(visit: Visit, draft: Draft) -> bool:
     return bool(visit.chat.former_id and turn and not turn.message_id)
 
 
-async def _status(app: App, draft: Draft, renders: Sequence[Render], *, is_recorded: bool) -> str | None:
+async def _content_of_a_plan(app: App, draft: Draft, card: Card | None) -> Content:
+    now, styles = await sets.version(app.store, draft), app.studio.styles
+    is_approved, own = buying.plan_stands_approved(now), [each for each in now.tries if each.card_draft_id == draft.id]
+    with speaking(app.studio.language_of(draft)):
+        if own:
+            status = await _status(app, draft, own, now, is_recorded=bool(card))
+        else:
+            status = set_layout.count_painted(now) if is_approved else set_layout.what_approve_buys(now)
+        text = card_layout.text(draft, styles, status, can_match=await sets.can_match(app.studio, draft), now=now)
+        return Content(text, card_layout.buttons(draft, card, styles, Standing(is_approved, False, 0, now)))
+
+
+async def _status(
+    app: App, draft: Draft, renders: Sequence[Render], now: SetNow | None = None, *, is_recorded: bool
+) -> str | None:
     """A group has no edit to spare for progress, and a card that a kill leaves unrecorded is never drawn again."""
     if not renders:
         return None
@@ -129,14 +153,11 @@ async def _status(app: App, draft: Draft, renders: Sequence[Render], *, is_recor
     shows_progress = draft.seat.is_private and (is_recorded or all(each.state not in UNDER_WAY for each in renders))
     if not shows_progress and isinstance(renders[-1].kind, Sketches):
         return None
-    pages = len(draft.subject.pages) if isinstance(draft.subject, Plan) else 0
     is_of_this_card = any(render.card_draft_id == draft.id for render in renders)
     if not shows_progress and is_of_this_card and not all(render.state in FRUITLESS for render in renders):
-        return (
-            _("✓ Approved. The pictures come as a reply.") if pages else _("✓ Approved. The picture comes as a reply.")
-        )
+        return _("✓ Approved. The pictures come as a reply.") if now else _("✓ Approved. The picture comes as a reply.")
     waiting = next((render for render in renders if render.state == RenderState.APPROVED), None)
-    return card_layout.progress(renders, await app.store.ledger.place_in_queue(waiting) if waiting else 0, pages)
+    return card_layout.progress(renders, await app.store.ledger.place_in_queue(waiting) if waiting else 0, now)
 
 
 def _message(app: App, card: Card) -> LiveMessage:
@@ -145,7 +166,7 @@ def _message(app: App, card: Card) -> LiveMessage:
 
 async def _as_it_stands(app: App, earlier: Card) -> Content | None:
     card = await app.store.cards.get(earlier.chat_id, earlier.message_id)
-    if not card or card.face == Face.WRITING:
+    if not card or card.face in (Face.WRITING, Face.CLOSING, Face.CLOSED):
         return None
     draft = await app.store.drafts.get(card.chat_id, card.draft_id)
     return await content_of(app, draft, card) if draft else None

@@ -8,12 +8,12 @@ from typing import Any
 
 from telegram import Chat, Message, MessageEntity, Update, User
 
+from handlers.context.marks import CHILDREN, markdown_of
 from handlers.ui.buttons import Action, Press
 from storage.records import Seat
 
 _COMMAND = re.compile(r"[/／](\w+)(?:@(\w+))?(.*)", re.ASCII | re.DOTALL)
 _LINK = re.compile(r"(?:https?://|www\.|(?:[a-z0-9-]+\.)+[a-z]{2,}/)[^\s，。！？]+", re.IGNORECASE)
-_CHILDREN = ("summary", "blocks", "items", "cells", "caption", "credit")  # of a rich message's block
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Words:
     is_for_another_bot: bool = False
 
 
-def words_of(message: Message, username: str) -> Words:
-    text = text_of(message)
+def words_of(message: Message, username: str, *, as_markdown: bool = False) -> Words:
+    text = markdown_of(message).strip() if as_markdown else text_of(message)
     if message.forward_origin:  # somebody else's words are material, never a command
         return Words(text)
     marked = message.parse_entities([MessageEntity.MENTION]) | message.parse_caption_entities([MessageEntity.MENTION])
@@ -82,6 +82,13 @@ def picture_shown_by(message: Message | None) -> int | None:
     return press.id if press else None
 
 
+def set_closed_by(message: Message | None) -> int | None:
+    """One of its plans."""
+    if press := button_on(message, Action.REDO, Action.REST):
+        return press.id
+    return reword.number or None if (reword := button_on(message, Action.REWORD)) else None
+
+
 def button_on(message: Message | None, *actions: Action) -> Press | None:
     return next(iter(buttons_on(message, *actions)), None)
 
@@ -124,7 +131,7 @@ def _lines(block: Any) -> Iterator[str]:
         yield block
     elif isinstance(block, Mapping):
         yield _run(block.get("text"))
-        yield from _lines([block.get(name) for name in _CHILDREN])
+        yield from _lines([block.get(name) for name in CHILDREN])
     elif isinstance(block, list):
         for each in block:
             yield from _lines(each)

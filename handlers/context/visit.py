@@ -20,7 +20,7 @@ from handlers.ui.text import TOAST_LENGTH, mention, split
 from storage.chats import Chat
 from storage.records import Draft, Opening, Seat, Seated, Turn
 from storage.renders import Delivery, Render, Sketches
-from studio import language
+from studio import language, sets
 from studio.buying import Approval
 from studio.language import ENGLISH
 from studio.words import clip
@@ -169,8 +169,8 @@ class MessageVisit(Visit):
         raise Notice(_("There is no draft yet. Describe a picture first, for example: /draw a crane on a pine"))
 
     async def _draft_replied_to(self) -> int | None:
-        if under_a_set := reading.button_on(self.answered, Action.REDO, Action.REST):
-            return under_a_set.id
+        if set_id := reading.set_closed_by(self.answered):
+            return (await sets.present(self.studio, await self.studio.draft(self.seat.chat_id, set_id))).draft.id
         picture = None if self.answered_draft_id else await self.picture_replied_to()
         return picture.draft_id if picture else self.answered_draft_id
 

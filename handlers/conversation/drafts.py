@@ -7,17 +7,17 @@ from typing import assert_never
 
 from handlers.context import cards
 from handlers.context.job import Job
-from handlers.delivery import sending
+from handlers.delivery import closings, sending
 from handlers.ui import card_layout
 from handlers.ui.buttons import Action, button, grid
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from handlers.ui.pacer import Rank
 from handlers.ui.text import MESSAGE_LENGTH
-from prompts.structures import Remarks
+from prompts.structures import CAPTION_LENGTH, MOST_PAGES, Remarks
 from prompts.tags import Tagged
-from storage.records import Card, Draft, TurnState
-from studio import writing
+from storage.records import Card, Draft, Plan, TurnState
+from studio import mending, writing
 from studio.following import Wording
 from studio.talk import Talk
 from studio.words import clip
@@ -37,7 +37,9 @@ def wording() -> Wording:
         name_of=card_layout.style_name,
         cannot_retouch=_("I cannot retouch, so this paints the picture afresh."),
         earlier_concepts=_("Earlier concepts can still be picked, by their own buttons."),
-        repaints_the_set=_("Approving this paints every page anew. To change just one, press Redo under the album."),
+        most_pages=_("A set has at most {count} pages.").format(count=MOST_PAGES),
+        no_such_page=_("Only a picture that is a page of a set has a caption."),
+        caption_too_long=_("A caption has at most {count} characters.").format(count=CAPTION_LENGTH),
     )
 
 
@@ -69,6 +71,11 @@ async def answer(job: Job, talk: Talk) -> None:
 
 async def present(job: Job, draft: Draft) -> None:
     """Sends the card, and then adds the translation and the intent. Either of those may fail."""
+    if isinstance(draft.subject, Plan):
+        await _present_a_plan(job, draft)
+        return
+    if job.turn.state == TurnState.CLOSED and (captioned := await writing.captioned_beside(job, draft)):
+        await sending.send_again(job.app, job.address, captioned, None, captioned.id)
     is_foreign, wants_an_intent = writing.wants_a_translation(draft), writing.wants_an_intent(draft)
     may_be_painted = draft.turn_id != draft.id  # its prompt is an earlier one
     # A busy group has no edit to spare, so there the translation comes with the card if it can.
@@ -80,7 +87,8 @@ async def present(job: Job, draft: Draft) -> None:
                 await asyncio.wait([early], timeout=HOLD_SECONDS)
             await _show_card(job, draft, is_done=not (is_foreign or wants_an_intent or may_be_painted))
         if may_be_painted:
-            await sending.send_again(job.app, job.address, draft)
+            left = await job.store.drafts.get(draft.chat_id, job.opening.parent_id or 0)
+            await sending.send_again(job.app, job.address, draft, left, job.turn.id)
         job.before_answering()
         async with asyncio.TaskGroup() as extras:
             if is_foreign:
@@ -90,6 +98,20 @@ async def present(job: Job, draft: Draft) -> None:
     finally:
         if early:
             early.cancel()
+
+
+async def _present_a_plan(job: Job, draft: Draft) -> None:
+    """One that needs no painting is applied at once, and its card is the set's new closing message."""
+    if job.turn.state == TurnState.CLOSED:
+        if not await mending.apply_if_free(job.studio, draft, draft.id):
+            await _show_card(job, draft, is_done=True)
+            return
+        await job.show(partial(closings.content_of, job.app, draft), Rank.CARD)
+        assert job.message.message_id
+        await job.mark_shown(
+            closings.card_for(draft, job.message.address.chat_id, job.message.message_id), is_done=False
+        )
+    await closings.redraw(job.app, draft, but=job.message.message_id)
 
 
 def _preview(job: Job, read: Callable[[], Tagged]) -> None:

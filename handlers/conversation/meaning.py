@@ -13,6 +13,7 @@ from handlers.context.reading import (
     is_link_alone,
     picture_shown_by,
     replied_to,
+    set_closed_by,
 )
 from handlers.context.visit import MessageVisit
 from handlers.conversation.parts import attachment_of, material_in, material_of
@@ -20,7 +21,7 @@ from handlers.ui.buttons import Action
 from handlers.ui.catalogue import N_, in_every_language
 from storage.records import Attachment, Opening, Part, Seat, ToGoOn, Turn, TurnState
 from storage.renders import Sketches
-from studio import buying, conversation
+from studio import buying, conversation, sets
 from studio.articles import REMARK_LENGTH, is_an_article
 from studio.conversation import Asked, AtDraft, State, Step, ToFailure, ToFile, as_shown_now
 from studio.words import number_in, plain
@@ -51,6 +52,8 @@ async def question_answered_by(message: Message, app: App, seat: Seat) -> Openin
     replied = replied_to(message)
     if not replied or not is_from(replied, app.messenger.bot.id) or replied.text is None:
         return None
+    if (set_id := set_closed_by(replied)) and (plan := await app.store.drafts.get(seat.chat_id, set_id)):
+        return Opening(parent_id=(await sets.present(app.studio, plan)).draft.id)
     if refine := button_on(replied, Action.REFINE, Action.BACK):  # on Ideas, its choice is the id of the card
         return Opening(parent_id=refine.id, card_id=refine.number) if refine.number else None
     if (retry := button_on(replied, Action.RETRY)) and (turn := await app.store.turns.get(seat.chat_id, retry.id)):

@@ -12,8 +12,9 @@ from handlers.context.visit import MessageVisit
 from handlers.ui.catalogue import _
 from handlers.ui.downloads import OutOfReach
 from handlers.ui.pacer import seconds_of
-from storage.records import Attachment, Opening, Part, Request, TurnState
+from storage.records import Attachment, Manuscript, Opening, Part, Request, TurnState
 from studio import attachments
+from studio.articles import WISH_LENGTH
 from studio.attachments import PACKED_SUFFIXES, SPLIT_LENGTH, TEXT_SUFFIXES, suffix_of
 from studio.refusals import Refused
 
@@ -63,6 +64,8 @@ def part_of(visit: MessageVisit, *, with_quoted: bool = False) -> Part:
         link=hidden_link(message) or (hidden_link(quoted) if quoted else None),
         message_id=message.message_id,
     )
+    if (published := _as_published(visit, quote if with_quoted else "")) != text and published and text:
+        part = replace(part, manuscript=Manuscript(published))
     material = material_in(message) if with_quoted else None
     if attachment := attachment_of(message):
         return _with_file(visit, part, message, attachment)
@@ -103,6 +106,14 @@ async def gather(job: Job) -> None:
 
 def unusable() -> Notice:
     return Notice(_("I can work from words, a photo, a voice note, a link, or a .txt, .md, .html, .docx or .pdf file."))
+
+
+def _as_published(visit: MessageVisit, quote: str) -> str:
+    """A few words in reply to a text are about that text, and no part of it."""
+    own = words_of(visit.message, visit.app.username, as_markdown=True).text
+    if quote and visit.quoted and not visit.message.quote:
+        quote = words_of(visit.quoted, visit.app.username, as_markdown=True).text
+    return quote if quote and len(visit.text) <= WISH_LENGTH else "\n\n".join(filter(None, [quote, own]))
 
 
 @refusals_as_notices()

@@ -51,7 +51,8 @@ class Courier:
         for render in unsettled:
             purchases[render.purchase_id].append(render)
         for key, together in purchases.items():
-            if not any(each.state in UNDER_WAY for each in together) and key not in being_reported | self._reporting:
+            is_ready = not any(each.state in UNDER_WAY for each in together) or _first_album(together)
+            if is_ready and key not in being_reported | self._reporting:
                 self._reporting.add(key)
                 self.reports.spawn(self._try_to_report(key, together))
         await self._show_progress([render for render in unsettled if render.state in UNDER_WAY])
@@ -72,6 +73,10 @@ class Courier:
         if not (draft := await app.store.drafts.get(first.chat_id, first.card_draft_id)):
             return
         speak(app.studio.language_of(draft))
+        if any(each.state in UNDER_WAY for each in together):
+            await sending.send_pages(app, draft, _first_album(together))
+            self.bell.set()
+            return
         app.studio.budget.note_change()
         for render in (each for each in together if not each.delivery.told):
             if render.outcome.cause == Cause.OVER_BUDGET:
@@ -82,7 +87,7 @@ class Courier:
                 app.admins.note_success(Service.IMAGE)
         await sending.tell_of(app, draft, together)
         if first.seat.is_private or any(each.state not in PAINTED or each.progress.delay for each in together):
-            await self._redraw_cards(first)
+            await cards.redraw_those_of(app, first.card_draft_id)
         await self._ledger.settle(*(render.id for render in together))
         self.outcomes.update("painted" if render.state in PAINTED else render.state for render in together)
 
@@ -95,14 +100,10 @@ class Courier:
             # Not each time that a page is done: those edits would use up the room that its album is about to need.
             self._progress[render.id] = stage if render.seat.is_private else "approved"
             if delays.get(render.id) != render.progress.delay:  # this is owed, where progress only goes into spare room
-                self._app.tasks.spawn(self._redraw_cards(render))
+                self._app.tasks.spawn(cards.redraw_those_of(self._app, render.card_draft_id))
             elif earlier.get(render.id) != self._progress[render.id]:
                 for card in await self._app.store.cards.showing(render.card_draft_id):
                     cards.redraw_when_there_is_room(self._app, card)
-
-    async def _redraw_cards(self, render: Render) -> None:
-        for card in await self._app.store.cards.showing(render.card_draft_id):
-            await cards.redraw(self._app, card)
 
     async def _notice_stalls(self, unsettled: Sequence[Render]) -> None:
         """Renders that wait while nothing is being painted, as when no painter runs."""
@@ -119,6 +120,12 @@ class Courier:
                 await self._ledger.note_delay(render, Delay.NO_PAINTER)
             elif is_marked and is_painting:
                 await self._ledger.note_delay(render, Delay.OVER)
+
+
+def _first_album(together: Sequence[Render]) -> list[Render]:
+    """A long set's, once it is full. Telegram takes the next only after a wait, which the painting then fills."""
+    coming = [each for each in together if each.state in (*UNDER_WAY, RenderState.STORED)][: sending.ALBUM]
+    return coming if [each.state for each in coming] == [RenderState.STORED] * sending.ALBUM else []
 
 
 def _shows_a_painter(render: Render) -> bool:

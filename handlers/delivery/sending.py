@@ -9,35 +9,39 @@ from markupsafe import escape
 from telegram import Message
 
 from handlers.context.app import App
-from handlers.ui.catalogue import _, ngettext, speak, speaking
-from handlers.ui.causes import when_the_day_ends, why_it_failed
+from handlers.delivery import closings
+from handlers.ui.catalogue import _, speak, speaking
+from handlers.ui.causes import why_some_failed
 from handlers.ui.messenger import Address, Content, ShutOut, Unconfirmed, Undeliverable
 from handlers.ui.pacer import Rank
-from handlers.ui.picture_buttons import failure_keyboard, picture_keyboard, set_keyboard, sheet_keyboard
-from handlers.ui.text import CAPTION_LENGTH, MESSAGE_LENGTH, bold, lines, paragraphs
-from providers.faults import Cause
-from storage.ledger import EXCUSED_REFUSALS
+from handlers.ui.picture_buttons import failure_keyboard, picture_keyboard, sheet_keyboard
+from handlers.ui.text import CAPTION_LENGTH, MESSAGE_LENGTH, lines, paragraphs
 from storage.records import Draft, Json, Plan
-from storage.renders import FRUITLESS, Billed, Large, Render, RenderState, Sketches
-from studio import buying, checking, originals, sets, versions
+from storage.renders import FRUITLESS, PAINTED, Large, Render, RenderState, Sketches
+from studio import buying, checking, mending, originals, sets, versions
 from studio.core import SKETCHES
-from studio.painting import fault_of
 from studio.words import clip
+
+ALBUM = 10  # Telegram takes no more
 
 
 async def tell_of(app: App, draft: Draft, together: Sequence[Render]) -> None:
-    """Takes the renders of one purchase, and the draft on their card."""
-    untold = [render for render in together if not render.delivery.told]
-    if isinstance(draft.subject, Plan) and any(render.state != RenderState.CANCELLED for render in together):
-        await _send_set(app, draft.id, draft.subject, together)
-    elif not untold:
-        return
-    elif not any(render.state == RenderState.STORED for render in untold):
-        await _send_failure(app, untold)
-    elif isinstance(untold[0].kind, Sketches):
-        await _send_sheet(app, draft, untold)
+    """Takes the renders of one purchase, and the draft on their card. It is called until they are settled."""
+    untold, first = [render for render in together if not render.delivery.told], together[0]
+    if isinstance(draft.subject, Plan):
+        await _send_set(app, draft, together)
+    elif first.state not in PAINTED or isinstance(first.kind, Sketches):
+        if any(render.state == RenderState.STORED for render in untold):
+            await _send_sheet(app, draft, untold)
+        elif untold:
+            await _send_failure(app, draft, untold)
     else:
-        await _send_picture(app, draft, untold[0])
+        plan = await mending.put_on_its_page(app.studio, draft, first, change_id=first.id)
+        if untold:
+            await _send_picture(app, draft, first)
+        if plan:
+            await mending.go_on_from_the_set(app.studio, first, plan)
+            await closings.send(app, _address_of(first), plan)
 
 
 async def send_original(
@@ -52,13 +56,15 @@ async def send_original(
             return await app.messenger.send_document(address, name, original.file, caption, rank=rank)
 
 
-async def send_again(app: App, address: Address, draft: Draft) -> None:
-    """The picture of a version that a person has gone back to, if it has one."""
-    bought = await versions.bought_for(app.store, draft)
-    if isinstance(draft.subject, Plan) and bought.of_the_version:
-        await _offer_the_set_again(app, address, draft, bought.of_the_version[-1].card_draft_id)
-    if not (render := bought.to_show):
+async def send_again(app: App, address: Address, draft: Draft, left: Draft | None, change_id: int) -> None:
+    """What was painted of a version that a person has gone to. A set, or its page, goes there too."""
+    if isinstance(draft.subject, Plan):
+        if await mending.apply_if_free(app.studio, draft, change_id):
+            await closings.send(app, address, draft)
         return
+    if not (render := (await versions.bought_for(app.store, draft)).to_show):
+        return
+    plan = await mending.follow_back(app.studio, left, draft, change_id) if left else None
     with speaking(app.studio.language_of(draft)):
         buttons = picture_keyboard(render, draft, can_edit=app.rules.can.edits)
         caption = Content(_("This version is painted already, so here it is again, at no cost."), buttons)
@@ -66,13 +72,8 @@ async def send_again(app: App, address: Address, draft: Draft) -> None:
         with suppress(Undeliverable):
             if photo := render.delivery.file_id or await app.studio.small_copies.of(render.id):
                 await app.messenger.send_photo(address, photo, caption, rank=Rank.CARD)
-
-
-async def _offer_the_set_again(app: App, address: Address, draft: Draft, plan_id: int) -> None:
-    if painted := await app.store.ledger.painted_pages(plan_id):
-        with speaking(app.studio.language_of(draft)), suppress(Undeliverable):
-            buttons = set_keyboard(plan_id, len(painted), len(sets.plan_of(draft).pages) - len(painted))
-            await app.messenger.send(address, Content(_("This version is painted already."), buttons), rank=Rank.CARD)
+    if plan:
+        await closings.send(app, address, plan)
 
 
 async def add_findings(app: App, render: Render, copy: bytes | None = None) -> None:
@@ -137,9 +138,9 @@ async def _send_sheet(app: App, draft: Draft, untold: Sequence[Render]) -> None:
     else:
         advice = _("These are finished pictures. Take any of them at no further cost.")
     shortfall = _("Only {count} of {asked} came.").format(count=len(sketch_ids), asked=SKETCHES)
-    missing = lines(shortfall if len(sketch_ids) < SKETCHES else None, _why_some_failed(app, renders))
+    missing = lines(shortfall if len(sketch_ids) < SKETCHES else None, why_some_failed(renders, app.admins.ids))
     buttons = sheet_keyboard(first, sketch_ids, app.rules.sketches_count_as, is_rough=is_rough)
-    caption = Content(paragraphs(advice, missing, await _count_left(app, first)), buttons)
+    caption = Content(paragraphs(advice, missing, await app.count_left_after(first)), buttons)
     address = _address_of(first)
     barred = _("⚠️ The sketches are ready, but I may not send photos here. /export has them.")
     async with app.messenger.room_for_photos(first.chat_id):
@@ -150,32 +151,30 @@ async def _send_sheet(app: App, draft: Draft, untold: Sequence[Render]) -> None:
     await _mark_told(app, untold, was_shown=bool(sent))
 
 
-async def _send_set(app: App, plan_id: int, plan: Plan, together: Sequence[Render]) -> None:
+async def _send_set(app: App, draft: Draft, together: Sequence[Render]) -> None:
     """The closing message is owed until the renders are settled, so a kill after the album still brings it."""
-    if stored := sorted(
-        (each for each in together if each.state == RenderState.STORED), key=lambda each: each.draft_id
-    ):
-        captions = {plan_id + number: Content(f"{number}. {page.caption}") for number, page in plan.by_number.items()}
-        await _send_album(app, [(render, captions[render.draft_id]) for render in stored])
+    if all(render.state == RenderState.CANCELLED for render in together):
+        await closings.redraw(app, draft)
+        return
+    await send_pages(app, draft, together)
     failed = [render for render in together if render.state in FRUITLESS]
     if failed and all(render.delivery.told for render in failed):  # by the closing message, before a kill
         return
-    painted = await app.store.ledger.painted_pages(plan_id)
-    missing = [str(number) for number in plan.by_number if number not in painted]
-    is_barred = any(render.state == RenderState.UNDELIVERABLE for render in painted.values())
-    not_painted = ngettext("Not painted: page {numbers}.", "Not painted: pages {numbers}.", len(missing))
-    troubles = lines(
-        not_painted.format(numbers=", ".join(missing)) if missing else None,
-        _why_some_failed(app, together),
-        _("⚠️ I may not send photos here. Files and PDF have the pictures.") if is_barred else None,
-    )
-    done = _("{done} of {count} pictures are painted.").format(done=len(painted), count=len(plan.pages))
-    text = paragraphs(lines(bold(plan.title), done), troubles, await _count_left(app, together[0]))
-    with suppress(Undeliverable):
-        closing = Content(text, set_keyboard(plan_id, len(painted), len(missing)))
-        await app.messenger.send(_address_of(together[0]), closing, rank=Rank.CARD)
-    if failed:
-        await _mark_told(app, failed)
+    await closings.send(app, _address_of(together[0]), draft, partial(_mark_told, app, failed))
+
+
+async def send_pages(app: App, draft: Draft, renders: Sequence[Render]) -> None:
+    """With the numbers and captions that they have now."""
+    await mending.apply_bought(app.studio, draft, renders[0].purchase_id)
+    plan, present, pages = sets.plan_of(draft), await sets.present(app.studio, draft), []
+    for render in (each for each in renders if each.state == RenderState.STORED):
+        page = plan.by_number[number := render.draft_id - draft.id]
+        if now := present.page(page.id):
+            number, page = now.number, now.page
+        pages.append((number, render, Content(lines(f"{number}. {page.caption}", _if_unmatched(render)))))
+    pages.sort(key=lambda each: each[0])
+    for start in range(0, len(pages), ALBUM):
+        await _send_album(app, [(render, caption) for _number, render, caption in pages[start : start + ALBUM]])
 
 
 async def _send_album(app: App, pages: Sequence[tuple[Render, Content]]) -> None:
@@ -204,53 +203,34 @@ async def _send_album(app: App, pages: Sequence[tuple[Render, Content]]) -> None
             await _mark_told(app, [page.shown_as(message_id=file.message_id if file else None)], was_shown=bool(file))
 
 
-async def _send_failure(app: App, failed: Sequence[Render]) -> None:
-    first, text = failed[0], _why_some_failed(app, failed)
+async def _send_failure(app: App, draft: Draft, failed: Sequence[Render]) -> None:
+    first, text = failed[0], why_some_failed(failed, app.admins.ids)
     if any(render.state == RenderState.UNKNOWN for render in failed):
         are_sketches = isinstance(first.kind, Sketches)
         text += " " + (_("Retry buys four more sketches.") if are_sketches else _("Retry buys another picture."))
     with suppress(Undeliverable):
-        notice = Content(text, failure_keyboard(first, app.rules.sketches_count_as))
+        notice = Content(text, failure_keyboard(first, draft, app.rules.sketches_count_as))
         await app.messenger.send(_address_of(first), notice, rank=Rank.CARD)
     await _mark_told(app, failed)
 
 
 async def _caption(app: App, draft: Draft, render: Render) -> Content:
-    left, revised, findings = await _count_left(app, render), _revised_prompt(render), render.delivery.missed
+    left, revised, findings = await app.count_left_after(render), _revised_prompt(render), render.delivery.missed
     missed = _("🔎 Not as you asked, it seems: {findings}").format(findings="; ".join(findings)) if findings else ""
-    if draft.request.page_id:
+    if (found := await sets.with_the_page(app.store, draft)) and found[1].picture and found[1].picture.id == render.id:
         left = lines(_("This now stands for its page in the set's PDF and Files."), left)
+    left = lines(_if_unmatched(render), left)
     text = paragraphs(revised and clip(revised, CAPTION_LENGTH - len(left) - len(missed) - 4), missed, left)
     return Content(text, picture_keyboard(render, draft, can_edit=app.rules.can.edits))
+
+
+def _if_unmatched(render: Render) -> str | None:
+    return _("⚠️ It was painted from its words alone, so it may not match.") if render.outcome.lacks_its_anchor else None
 
 
 def _revised_prompt(render: Render) -> str:
     revised = render.outcome.revised_prompt
     return _("The image model revised the prompt: {prompt}").format(prompt=revised) if revised else ""
-
-
-async def _count_left(app: App, render: Render) -> str:
-    left, buyer = await app.pictures_left(render.seat), render.delivery.buyer
-    is_named = buyer and not render.seat.is_private
-    return _("{name}: {pictures_left}").format(name=buyer, pictures_left=left) if is_named else left
-
-
-def _why_some_failed(app: App, renders: Sequence[Render]) -> str:
-    """Empty if none did. One that may have been billed speaks for them all."""
-    if not (failed := [render for render in renders if render.state in FRUITLESS]):
-        return ""
-    worst = max(failed, key=lambda each: (each.state == RenderState.UNKNOWN, bool(each.outcome.billed)))
-    if worst.state == RenderState.UNKNOWN:
-        cost = _("It may have been billed.")
-    elif any(each.outcome.billed == Billed.COUNTED for each in failed):
-        cost = _("The host bills a refusal, and after {count} in a day, each uses one of your pictures.")
-    elif worst.outcome.billed:
-        cost = _("The host bills a refusal, but your first {count} in a day use none of your pictures.")
-    else:
-        cost = _("It cost nothing, and does not count against your pictures.")
-    cause = why_it_failed(fault_of(worst), is_for_an_admin=worst.chat_id in app.admins.ids)
-    is_over_budget = any(each.outcome.cause == Cause.OVER_BUDGET for each in failed)
-    return lines(cause, cost.format(count=EXCUSED_REFUSALS), when_the_day_ends() if is_over_budget else None)
 
 
 def _address_of(render: Render) -> Address:

@@ -10,11 +10,10 @@ from handlers.conversation import articles, drafts, turns
 from handlers.conversation.articles import NoArticle
 from handlers.conversation.parts import part_of
 from handlers.ui.buttons import Action, button, grid
-from handlers.ui.card_layout import SAY_LENGTH
 from handlers.ui.catalogue import _
 from handlers.ui.causes import why_it_is_refused
 from handlers.ui.messenger import Content
-from handlers.ui.text import bold, italic, lines, paragraphs
+from handlers.ui.text import SAY_LENGTH, bold, italic, lines, paragraphs
 from prompts.structures import Remarks
 from storage.records import Opening, Part, Request
 from studio import offers

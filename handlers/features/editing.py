@@ -6,7 +6,7 @@ from handlers.context.reading import words_of
 from handlers.context.visit import MessageVisit
 from handlers.conversation import turns
 from handlers.conversation.parts import part_of
-from storage.records import Opening, Request, Turn
+from storage.records import Attachment, Opening, Request, Turn
 from studio import buying, conversation, offers
 from studio.conversation import Working
 
@@ -22,7 +22,9 @@ async def take_edit(visit: MessageVisit) -> None:
     has_its_own_words = edited.text or edited.attachment  # and not a command such as /use, which has read them
     if now.text == edited.text or not has_its_own_words or not (now.text or edited.attachment):
         return
-    reworded = [replace(each, text=now.text, link=now.link) if each is edited else each for each in turn.parts]
+    manuscript = edited.manuscript if edited.attachment == Attachment.FILE else now.manuscript
+    changed = replace(edited, text=now.text, link=now.link, manuscript=manuscript)
+    reworded = [changed if each is edited else each for each in turn.parts]
     parts, photos = offers.copies_of(reworded, visit.id)
     opening = replace(opening, request=opening.request.then(Request(photos=photos)))
     await turns.begin(visit, opening, parts, may_talk=turn.may_talk)

@@ -9,10 +9,9 @@ from handlers.context.purpose import Purpose, outcome_of
 from handlers.context.visit import PressVisit
 from handlers.conversation import drafts, turns
 from handlers.ui.buttons import Action, button, grid
-from handlers.ui.card_layout import SAY_LENGTH
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
-from handlers.ui.text import paragraphs
+from handlers.ui.text import SAY_LENGTH, paragraphs
 from prompts.structures import Ideas
 from storage.records import Opening, Part
 from studio import writing

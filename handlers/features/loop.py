@@ -19,11 +19,12 @@ from handlers.ui.card_layout import style_name
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from handlers.ui.picture_buttons import SHARED_ID
-from storage.records import Card, Opening, Request, ToCopy, ToGoOn, ToRefine
+from storage.records import Card, Opening, Plan, Request, ToCopy, ToGoOn, ToRefine
 from storage.renders import RenderState
 from storage.turns import TooLate
 from studio import buying, talk, versions
 from studio.conversation import Begin, Do, Join, PointToSketch
+from studio.refusals import Reason, Refused
 from studio.versions import Change, Version
 
 
@@ -96,13 +97,21 @@ async def approve(visit: PressVisit) -> None:
     async with cards.holding(visit.app, draft, visit.pressed_id) as card:
         if visit.pressed_id and not card:  # it was sent just before a kill
             await visit.store.cards.put(Card(draft.chat_id, visit.pressed_id, draft.id))
-        visit.acknowledge_purchase(await buying.approve(visit.studio, await visit.approval(visit.pressed_id), draft))
+        approval = await visit.approval(visit.pressed_id)
+        try:
+            visit.acknowledge_purchase(await buying.approve(visit.studio, approval, draft, visit.press.number))
+        except Refused:
+            if card and isinstance(draft.subject, Plan):  # another version of the set may have changed what it lacks
+                cards.redraw_when_there_is_room(visit.app, card)
+            raise
 
 
 async def approve_command(visit: MessageVisit) -> None:
     if not visit.answered_draft_id and any(job.is_awaited_by(visit.seat) for job in visit.app.jobs.values()):
         raise Notice(_("The prompt is still being written. Approve it when its card is ready."))
     draft = await visit.draft_in_view()
+    if isinstance(draft.subject, Plan) and await buying.is_approved(visit.studio, draft):  # it may have no card
+        raise Refused(Reason.ALREADY_APPROVED)
     if visit.answered and button_on(visit.answered, Action.APPROVE):
         card_id: int | None = visit.answered.message_id
     else:

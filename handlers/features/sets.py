@@ -1,4 +1,4 @@
-"""/illustrate: from an article or a story to a plan, and the buttons under its album."""
+"""/illustrate: from an article or a story to a plan, and the buttons of a set's closing message."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,15 +11,17 @@ from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import articles, drafts, turns
 from handlers.conversation.articles import NoArticle
 from handlers.conversation.parts import part_of
+from handlers.delivery import closings
+from handlers.ui import set_layout
 from handlers.ui.buttons import Action, button, grid
-from handlers.ui.catalogue import _
+from handlers.ui.catalogue import _, speaking
 from handlers.ui.messenger import Content
-from handlers.ui.picture_buttons import set_keyboard
 from handlers.ui.text import lines, split
-from storage.records import Draft, Opening, ToGoOn
-from studio import buying, drafting, files, offers, sets
+from prompts.structures import MOST_PAGES
+from storage.records import Draft, Opening, Part, ToGoOn
+from studio import buying, drafting, files, mending, offers, planning, sets
 from studio.articles import Material, article_in
-from studio.words import clip
+from studio.sets import SetNow
 
 BACK = -1  # from the list of pages
 
@@ -38,8 +40,8 @@ class ForBook(Purpose):
 async def illustrate(visit: MessageVisit) -> None:
     question = _(
         "Send me the article or the story, or an idea for one. A link or a document will do. "
-        "You can say how many pictures, from 2 to 10."
-    )
+        "You can say how many pictures, from 2 to {count}."
+    ).format(count=MOST_PAGES)
     example = _("A fox who is afraid of snow, in 6 pages")
     await turns.begin_or_ask(visit, ForSet().opening(), part_of(visit, with_quoted=True), question, example)
 
@@ -52,7 +54,8 @@ async def match_a_cover(visit: PressVisit) -> None:
     cover, draft = await visit.picture()
     if not draft.request.article_id:
         raise Gone
-    opening = replace(ForSet().opening(), request=await drafting.matching_request(visit.studio, draft, cover.id))
+    request = await drafting.matching_request(visit.studio, draft, cover.id)
+    opening = replace(ForSet().opening(), request=replace(request, ratio=""))  # a banner's shape suits only a banner
     await articles.let_files_arrive(visit)
     taken = await offers.said_under(visit.studio, cover, visit.seat, visit.id)
     await articles.begin_with(visit, opening, taken, once=f"illustrate:{cover.id}", language=draft.language)
@@ -66,14 +69,15 @@ async def plan(job: Job) -> None:
     if isinstance(found, NoArticle):
         await job.close(found.model_dump())
         await articles.ask_again(job, found, ForSet().opening())
-    elif isinstance(planned := await sets.plan(job, drafts.wording(), found), Draft):
+    elif isinstance(planned := await planning.plan(job, drafts.wording(), found), Draft):
         await drafts.present(job, planned)
     else:
         await drafts.write(job, planned)
 
 
 async def show_prompts(visit: PressVisit) -> None:
-    if len(split(prompts := (await visit.draft()).prompt)) > 1:
+    pages = (await sets.version(visit.store, await visit.draft())).pages
+    if len(split(prompts := "\n\n".join(f"{each.number}. {each.prompt}\n“{each.page.caption}”" for each in pages))) > 1:
         await visit.say_in_a_file(prompts, "prompts.txt")
     else:
         await visit.say(prompts)
@@ -81,35 +85,70 @@ async def show_prompts(visit: PressVisit) -> None:
 
 async def redo(visit: PressVisit) -> None:
     """Lists the pages, and then asks what should change on the one that is picked."""
-    draft, number = await visit.draft(), visit.press.number
-    painted = await visit.store.ledger.painted_pages(draft.id)
-    buttons = set_keyboard(draft.id, len(painted), len(sets.plan_of(draft).pages) - len(painted))
-    if not number:
-        picks = [button(str(each), Action.REDO, draft.id, each) for each in painted]
-        buttons = grid([*picks, button(_("‹ Back"), Action.REDO, draft.id, BACK)], across=4)
-        visit.acknowledge(_("Which page?"))
-    elif picture := painted.get(number):
+    now, number = await _pressed_set(visit), visit.press.number
+    pictures = {each.number: each.picture for each in now.pages if each.picture}
+    if picture := pictures.get(number):
         question = _("What should change on page {number}?").format(number=number)
         await visit.ask(question, Opening(parent_id=picture.draft_id, aim=ToGoOn(picture.id)), _("Make the moon red"))
+    elif not number:
+        visit.acknowledge(_("Which page?"))
+    with speaking(visit.studio.language_of(now.draft)):
+        picks = [button(str(each), Action.REDO, visit.press.id, each) for each in pictures]
+        listed = grid([*picks, button(_("‹ Back"), Action.REDO, visit.press.id, BACK)], across=4)
+        buttons = set_layout.closing_buttons(now) if number else listed
     await visit.replace_buttons(buttons)
 
 
 async def retry(visit: PressVisit) -> None:
     """Buys the missing pages, but no more than the button says."""
-    draft, at_most = await visit.draft(), max(1, visit.press.number)
-    if await buying.is_approved(visit.studio, draft):
-        card_id = await visit.store.cards.message_of(draft.id)
-    else:  # nothing was bought after all, so the plan's card is open again, and may show another draft by now
-        card_id = await cards.card_to_buy_from(visit, draft)
-    async with cards.holding(visit.app, draft, card_id):
-        approval = await visit.approval(card_id)
-        visit.acknowledge_purchase(await buying.buy_missing_pages(visit.studio, approval, draft, at_most))
+    draft = (await _pressed_set(visit)).draft
+    approval = await visit.approval(await visit.store.cards.message_of(draft.id) or visit.pressed_id)
+    try:
+        bought = await buying.buy_missing_pages(visit.studio, approval, draft, max(1, visit.press.number))
+        visit.acknowledge_purchase(bought)
+    finally:
+        visit.app.tasks.spawn(closings.redraw(visit.app, draft))
+
+
+async def reword(visit: PressVisit) -> None:
+    render, draft = await visit.picture()
+    with speaking(visit.studio.language_of(draft)):
+        request = _(
+            "The image model refused this prompt. Write it in plainer and gentler words, for the same moment of the "
+            "story, and leave out whatever could be taken as unsafe."
+        )
+    opening = Opening(parent_id=draft.id)
+    await turns.begin(visit, opening, Part(visit.id, request), once=f"reword:{render.id}", language=draft.language)
+    visit.acknowledge(_("Thinking…"))
+
+
+async def crop(visit: PressVisit) -> None:
+    """On the card of a plan whose shape has changed since its pages were painted."""
+    async with cards.pressed(visit) as draft:
+        await mending.crop(visit.studio, draft, visit.id)
+        await visit.store.seats.select(visit.seat, draft.id)
+    visit.before_answering()
+    await closings.send(visit.app, visit.under_pressed, draft)
+    await cards.redraw_those_of(visit.app, draft.id)
+
+
+async def undo_or_put_back(visit: PressVisit) -> None:
+    now, edition_id = await _pressed_set(visit), visit.press.number
+    if visit.press.action == Action.UNDO_SET:
+        is_done, toast = await visit.store.sets.undo(now.plan.set_id, edition_id, visit.id), _("Undone.")
+    else:
+        is_done, toast = await visit.store.sets.put_back(now.plan.set_id, edition_id), _("It is back.")
+    visit.acknowledge(toast if is_done else _("The set has just changed. Look at it, and try again."))
+    present = (await sets.present(visit.studio, now.draft)).draft
+    if is_done:
+        await visit.store.seats.select(visit.seat, present.id)
+    await closings.redraw(visit.app, present)
+    await cards.redraw_those_of(visit.app, now.draft.id, present.id)
 
 
 async def ask_for_files(visit: PressVisit) -> None:
     draft = await visit.draft()
-    sets.plan_of(draft)  # refuses any other
-    opening = ForBook(plan=draft.id, as_pdf=visit.press.action == Action.PDF).opening()
+    opening = ForBook(plan=sets.plan_of(draft).set_id, as_pdf=visit.press.action == Action.PDF).opening()
     if any(job.opening == opening for job in visit.app.jobs.values()):
         raise AlreadyDone
     await turns.begin(visit, opening, language=draft.language)
@@ -117,7 +156,7 @@ async def ask_for_files(visit: PressVisit) -> None:
 
 async def send_files(job: Job) -> None:
     purpose = ForBook.of(job.opening)
-    painted = await files.painted_set(job.store, await job.studio.draft(job.seat.chat_id, purpose.plan))
+    painted = await files.painted_set(job.studio, await job.studio.draft(job.seat.chat_id, purpose.plan))
     absent = ", ".join(map(str, painted.absent))
     remark = _("There is no picture for page {numbers}.").format(numbers=absent) if absent else ""
     with sending_a_file():
@@ -127,18 +166,25 @@ async def send_files(job: Job) -> None:
 
 async def _send_pdf(job: Job, painted: files.PaintedSet, remark: str) -> None:
     pdf, lacking = await files.book_of(job.studio, painted)
-    warning = _("⚠️ The book's font lacks these letters, which show as □: {letters}").format(letters=clip(lacking, 200))
     with pdf:
-        caption = Content(lines(remark, warning if lacking else None))
+        caption = Content(lines(remark, set_layout.lacking_letters(lacking)))
         await job.app.messenger.send_document(job.address, f"{painted.name}.pdf", pdf, caption)
 
 
 async def _send_zips(job: Job, painted: files.PaintedSet, remark: str) -> None:
     async def send(path: Path, number: int) -> None:
-        name, caption = f"{painted.name}.zip", remark
+        name, caption = f"{painted.name}.zip", Content(lines(remark, set_layout.what_was_skipped(painted.plan)))
         if number > 1:
             name = f"{painted.name}-{number}.zip"
-            caption = _("This is part {number}. Unpack all the parts into one folder.").format(number=number)
-        await job.app.messenger.send_document(job.address, name, path, Content(caption))
+            caption = Content(_("This is part {number}. Unpack all the parts into one folder.").format(number=number))
+        await job.app.messenger.send_document(job.address, name, path, caption)
 
     await files.pack_post(job.studio, painted, send)
+
+
+async def _pressed_set(visit: PressVisit) -> SetNow:
+    """The message is recorded, since release 2 or a kill may have left it out."""
+    now = await sets.present(visit.studio, await visit.draft())
+    if visit.pressed_id and not await visit.store.cards.get(visit.seat.chat_id, visit.pressed_id):
+        await visit.store.cards.put(closings.card_for(now.draft, visit.seat.chat_id, visit.pressed_id))
+    return now

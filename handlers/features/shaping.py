@@ -79,7 +79,7 @@ async def _move_on(visit: PressVisit, shown: Draft, draft: Draft) -> None:
     if is_kept:
         await cards.send(visit, draft)
     await _show(visit, shown if is_kept else draft)
-    await sending.send_again(visit.app, visit.address, draft)
+    await sending.send_again(visit.app, visit.address, draft, shown, visit.id)
 
 
 async def _keeps_its_draft(visit: PressVisit, draft: Draft) -> bool:

@@ -34,6 +34,9 @@ class Action(StrEnum):
     REST = "rest"
     PDF = "pdf"
     FILES = "zip"
+    CROP_SET = "scut"
+    UNDO_SET = "sundo"
+    PUT_BACK = "sback"
     # A render's.
     AGAIN = "again"
     RETOUCH = "ret"
@@ -44,6 +47,7 @@ class Action(StrEnum):
     TAKE = "take"
     VOTE = "vote"
     FIX = "fix"
+    REWORD = "rew"
     MORE = "more"
     FRONT = "front"
     GALLERY_FRONT = "gfront"

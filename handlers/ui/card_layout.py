@@ -8,21 +8,22 @@ from typing import assert_never
 
 from telegram import InlineKeyboardMarkup
 
+from handlers.ui import set_layout
 from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of, ticked, two_rows
 from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
-from handlers.ui.text import bold, copyable, folded, italic, lines, paragraphs
+from handlers.ui.text import SAY_LENGTH, bold, copyable, folded, italic, lines, paragraphs
 from prompts.styles import Style, Styles
 from storage.records import Card, Draft, Enlargement, Face, Plan, Prompt, Retouch
 from storage.renders import PAINTED, UNDER_WAY, UNSENT, Delay, Render, RenderState, Sketches
 from studio.ratios import RATIOS
+from studio.sets import SetNow
 from studio.words import clip
 
 PROMPT_LENGTH = 3000  # a longer prompt comes as a file, and the card shows how it begins
 EXCERPT_LENGTH = 1200
 BODY_LENGTH = 3800  # the rest of a message is for the card's own short lines
 HEARD_LENGTH = 500
-SAY_LENGTH = 400
 _SPOKEN_OF = (
     *("✅ Approve", "✏️ Refine", "🎨 Style", "💡 Ideas", "↩️ Undo", "📰 Cover", N_("Sketches"), "📚 Illustrate"),
     *("🖌 Retouch", N_("Again"), "Next in series", "📎 File", "⋯ More", "New picture", "🔍 Large", "✂️ Crop"),
@@ -35,13 +36,26 @@ def preview(prompt_so_far: str, say: str = "") -> Content:
     return Content(paragraphs(clip(say, SAY_LENGTH), copyable(clip(f"{prompt_so_far} …", PROMPT_LENGTH))))
 
 
-def text(draft: Draft, styles: Styles, status: str | None, *, can_match: bool = True) -> str:
+def text(
+    draft: Draft,
+    styles: Styles,
+    status: str | None,
+    *,
+    can_match: bool = True,
+    now: SetNow | None = None,
+    is_a_page: bool = False,
+) -> str:
     """`can_match` is whether the image model will be shown the picture that this one is to match."""
     words_alone = _("These pictures can share only their words, so they may not match closely.")
-    summary = lines(italic(" · ".join(_summary(draft, styles))), None if can_match else italic(words_alone), status)
-    if isinstance(plan := draft.subject, Plan):
-        pages = lines(*(f"{number}. {page.caption}" for number, page in plan.by_number.items()))
-        return paragraphs(bold(plan.title), pages, clip(draft.say or "", SAY_LENGTH), summary)
+    summary = lines(
+        italic(" · ".join(_summary(draft, styles, is_a_page=is_a_page))),
+        None if can_match else italic(words_alone),
+        status,
+    )
+    if now:
+        pages = set_layout.pages(now, marks_what_to_paint=bool(now.painted or now.editions) and not now.is_in_force)
+        say = clip(draft.say or "", SAY_LENGTH)
+        return paragraphs(bold(now.plan.title), pages, say, set_layout.warnings(now.plan), summary)
     fits, shown = not needs_a_file(draft), draft.scene if isinstance(draft.subject, Enlargement) else draft.prompt
     prompt = clip(shown, PROMPT_LENGTH if fits else EXCERPT_LENGTH)
     translation = None if shown != draft.prompt else draft.translation  # a retouch's is of its last change alone
@@ -70,6 +84,7 @@ class Standing:
     is_approved: bool
     can_crop: bool
     sketches_count_as: int
+    now: SetNow | None = None  # of a plan
 
 
 def buttons(draft: Draft, card: Card | None, styles: Styles, standing: Standing) -> InlineKeyboardMarkup:
@@ -109,22 +124,21 @@ def _rows(draft: Draft, standing: Standing) -> tuple[list[Button], list[Button],
             return approve + offer(_("Repaint"), Action.REPAINT), refine, offers + rest
         case Enlargement():
             return offer(_("✅ Approve"), Action.APPROVE) + refine, [], []
-        case Plan(pages=pages):
-            approve = offer(_("✅ Approve {count} pictures").format(count=len(pages)), Action.APPROVE)
-            return approve + offer(_("📝 Prompts"), Action.PROMPTS), shaping, rest
+        case Plan():
+            assert standing.now
+            approve, prompts = set_layout.approve_buttons(standing.now), offer(_("📝 Prompts"), Action.PROMPTS)
+            return (approve, shaping, prompts + rest) if len(approve) > 1 else (approve + prompts, shaping, rest)
         case _:
             assert_never(draft.subject)
 
 
-def progress(renders: Sequence[Render], place_in_queue: int, pages: int) -> str:
+def progress(renders: Sequence[Render], place_in_queue: int, now: SetNow | None) -> str:
     """Where a draft's latest render stands."""
     latest = renders[-1]
-    if pages and any(render.state in (RenderState.SENT, *PAINTED) for render in renders):
-        done = len({render.draft_id for render in renders if render.state in PAINTED})
-        if not any(render.state in UNDER_WAY for render in renders):
-            in_part = _("{done} of {count} pictures are painted.").format(done=done, count=pages)
-            return _("✓ Painted") if done == pages else in_part
-        return _("🖌 Painting… {done} of {count} done · /cancel").format(done=done, count=pages)
+    if now and not any(render.state in UNDER_WAY for render in renders) and (now.painted or not now.to_paint):
+        return _("✓ Painted") if len(now.painted) == len(now.pages) else set_layout.count_painted(now)
+    if now and any(render.state in (RenderState.SENT, *PAINTED) for render in renders):
+        return _("🖌 Painting… {done} of {count} done · /cancel").format(done=len(now.painted), count=len(now.pages))
     if latest.state in UNSENT:
         return _("⏳ Number {place} in the queue · /cancel").format(place=place_in_queue)
     if latest.state == RenderState.SENT:
@@ -181,11 +195,11 @@ def style_name(style: Style) -> str:
     return clip(" ".join(_(style.name).split()), 24)
 
 
-def _summary(draft: Draft, styles: Styles) -> list[str]:
+def _summary(draft: Draft, styles: Styles, *, is_a_page: bool) -> list[str]:
     request, style = draft.request, styles[draft.request.style]
     sent = [name for name, each in request.cast.items() if each in draft.references]
     names = [f"👤 {clip(', '.join(sent), 120)}"] if sent else []
-    page = [_("for its page in the set")] if request.page_id else []
+    page = [_("for its page in the set")] if is_a_page else []
     others = len(request.photos) - len(request.characters)
     after_the_manner = [request.ratio, *([f"📷 {others}"] if others > 0 else []), *names, *page]
     match draft.subject:

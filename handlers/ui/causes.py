@@ -1,5 +1,6 @@
 """The words for why something failed or was refused."""
 
+from collections.abc import Container, Sequence
 from datetime import UTC, datetime
 
 from handlers.ui.catalogue import N_, _, ngettext
@@ -11,8 +12,11 @@ from providers.documents import UNPACKED_BYTES
 from providers.faults import Cause, Fault, Service, for_anyone
 from providers.image_replies import PICTURE_BYTES
 from providers.pictures import MOST_PIXELS
+from storage.ledger import EXCUSED_REFUSALS
+from storage.renders import FRUITLESS, Billed, Render, RenderState
 from storage.usage import Spent
 from studio.attachments import FILE_BYTES, VOICE_SECONDS
+from studio.painting import fault_of
 from studio.refusals import Reason, Refused
 
 _SERVICES = {
@@ -85,6 +89,9 @@ _REASONS = {
     Reason.ON_ITS_WAY: N_("The last one is already on its way."),
     Reason.PAGES_ON_THEIR_WAY: N_("Those pictures are already on their way."),
     Reason.EVERY_PAGE_PAINTED: N_("Every page is painted. Redo changes one."),
+    Reason.PAGE_REFUSED: N_("The image model refused those words, so press Reword on the set's closing message."),
+    Reason.MORE_PAGES_TO_PAINT: N_("This plan now needs {count} pictures, so none was bought. Look at its card again."),
+    Reason.NOTHING_TO_CROP: N_("Its pages are in that shape already."),
     Reason.SET_OVER_THE_QUOTA: N_(
         "This set needs {count} pictures, which is over the daily limit, so none was bought. {pictures_left}."
     ),
@@ -139,6 +146,24 @@ def why_it_failed(fault: Fault, *, is_for_an_admin: bool = False) -> str:
     shown = fault.detail if is_for_an_admin else for_anyone(cause, fault.detail)
     limits = {"size": megabytes(PICTURE_BYTES), "millions": MOST_PIXELS // 10**6, "length": f"{REPLY_LENGTH:,}"}
     return lines("⚠️ " + _(_CAUSES[cause]).format(model=_(_SERVICES[service]), **limits), shown and italic(shown))
+
+
+def why_some_failed(renders: Sequence[Render], admin_ids: Container[int]) -> str:
+    """Empty if none did. One that may have been billed speaks for them all."""
+    if not (failed := [render for render in renders if render.state in FRUITLESS]):
+        return ""
+    worst = max(failed, key=lambda each: (each.state == RenderState.UNKNOWN, bool(each.outcome.billed)))
+    if worst.state == RenderState.UNKNOWN:
+        cost = _("It may have been billed.")
+    elif any(each.outcome.billed == Billed.COUNTED for each in failed):
+        cost = _("The host bills a refusal, and after {count} in a day, each uses one of your pictures.")
+    elif worst.outcome.billed:
+        cost = _("The host bills a refusal, but your first {count} in a day use none of your pictures.")
+    else:
+        cost = _("It cost nothing, and does not count against your pictures.")
+    cause = why_it_failed(fault_of(worst), is_for_an_admin=worst.chat_id in admin_ids)
+    is_over_budget = any(each.outcome.cause == Cause.OVER_BUDGET for each in failed)
+    return lines(cause, cost.format(count=EXCUSED_REFUSALS), when_the_day_ends() if is_over_budget else None)
 
 
 def why_it_is_spent(spent: Spent) -> str:

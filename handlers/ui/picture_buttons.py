@@ -1,4 +1,4 @@
-"""The buttons under a picture, a sheet of sketches, a set and a failure."""
+"""The buttons under a picture, a sheet of sketches and a failure."""
 
 import re
 from collections.abc import Sequence
@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from telegram import InlineKeyboardMarkup
 
 from handlers.ui.buttons import Action, Button, button, keyboard
-from handlers.ui.catalogue import _, ngettext
+from handlers.ui.catalogue import _
 from storage.records import Draft
 from storage.renders import Large, Render, Sketches
+from studio.sets import is_refused
 
 IN_THE_GALLERY = 1
 SHARED_ID = re.compile(r"#([0-9]{12,18})")  # what Share puts in the box, after the bot's name
@@ -53,17 +54,10 @@ def sheet_keyboard(
     return keyboard(picks[:2], picks[2:], [again, *beside])
 
 
-def set_keyboard(plan_id: int, painted: int, missing: int) -> InlineKeyboardMarkup:
-    retry = ngettext("🔁 Retry {count} picture", "🔁 Retry {count} pictures", missing).format(count=missing)
-    labels = {Action.REDO: _("🖌 Redo"), Action.PDF: _("📕 PDF"), Action.FILES: _("📦 Files")}
-    return keyboard(
-        [button(retry, Action.REST, plan_id, missing)] if missing else [],
-        [button(label, action, plan_id) for action, label in labels.items()] if painted else [],
-    )
-
-
-def failure_keyboard(render: Render, sketches_count_as: int) -> InlineKeyboardMarkup:
+def failure_keyboard(render: Render, draft: Draft, sketches_count_as: int) -> InlineKeyboardMarkup:
     retry = button(_("🔁 Retry"), Action.AGAIN, render.id)
+    if draft.request.page_id and is_refused(render):
+        retry = button(_("✍️ Reword"), Action.REWORD, render.id)
     if isinstance(render.kind, Sketches):
         label = _("🔁 Retry (uses {count})").format(count=sketches_count_as)
         retry = button(label, Action.AGAIN, render.id, sketches_count_as)

@@ -5,6 +5,7 @@ from markupsafe import Markup
 MESSAGE_LENGTH = 4096
 CAPTION_LENGTH = 1024
 TOAST_LENGTH = 200
+SAY_LENGTH = 400  # of a remark by the model
 
 
 def bold(text: str) -> Markup:

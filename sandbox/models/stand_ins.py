@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable
 
 from prompts.messages import Role
+from prompts.structures import MOST_PAGES
 from prompts.styles import NO_STYLE
 from sandbox.loopback import Json
-from sandbox.models import talking
+from sandbox.models import mending, talking
 
 Parts = dict[str, str]
 
@@ -30,6 +31,10 @@ def answer(role: Role | None, parts: Parts) -> str:
 
 def _write(parts: Parts) -> str:
     request = parts.get("new_request", "")
+    if "page" in parts and (caption := mending.caption_in(request)):
+        return f"<caption>{caption}</caption>"
+    if "page" in parts and re.search("(?i)swap|drop page|add a page|call it|对调|加一页|标题", request):
+        return "<elsewhere/>"
     tags, wants_prompt = talking.tags_for(parts, in_chinese=_wants_chinese(parts))
     if not wants_prompt:
         return tags
@@ -113,13 +118,13 @@ def _plan(parts: Parts) -> Json:
     wish, text, in_chinese = parts.get("new_request", ""), parts["text"], _wants_chinese(parts)
     if "plan" in parts and re.search("book about|绘本", wish):
         return {"elsewhere": True}
-    if "plan" in parts and (remarks := _remarks_on(wish, parts)):
+    if "plan" in parts and (remarks := mending.revision(wish, parts["plan"], _OPENING) or _remarks_on(wish, parts)):
         return remarks
     paragraphs = [" ".join(each.split()) for each in text.split("\n") if each.strip()]
     title, body = (paragraphs[0], paragraphs[1:]) if len(paragraphs) > 3 else (paragraphs[0], paragraphs)
     said = " ".join([text, parts.get("earlier_wishes", ""), wish])
     asked = re.findall(rf"(\d+|{'|'.join(_NUMBERS)})[ -]?(?:page|picture|页|张)", said)
-    count = min(10, max(2, _NUMBERS.get(asked[-1]) or int(asked[-1]))) if asked else 3
+    count = min(MOST_PAGES, max(2, _NUMBERS.get(asked[-1]) or int(asked[-1]))) if asked else 3
     manner, pages = parts.get("style", "").split(". ")[0].rstrip("."), []
     for number in range(count):
         source = body[number * len(body) // count]

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import re
+import zipfile
 from functools import cache
 
 import pytest
@@ -11,6 +12,7 @@ from PIL import Image
 
 from bot import serving
 from handlers.context.app import App
+from handlers.entry.taps import DOUBLE_TAP_SECONDS
 from handlers.ui.catalogue import LOCALES
 from providers import articles, documents
 from sandbox.models import Reply
@@ -130,10 +132,23 @@ def web(monkeypatch):
         page = pages.get(url, documents.Unreadable())
         if isinstance(page, Exception):
             raise page
-        return page
+        return documents.Document(page, page) if isinstance(page, str) else page
 
     monkeypatch.setattr(articles, "read_link", read_link)
     return pages
+
+
+@pytest.fixture
+def files_of():
+    """Presses Files on a set's closing message, and gives what the zip holds."""
+
+    async def unpack(place, closing):
+        await asyncio.sleep(2 * DOUBLE_TAP_SECONDS)
+        await place.choose(closing, "📦 Files")
+        with zipfile.ZipFile(io.BytesIO((await place.chat.next_document()).file.data)) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+
+    return unpack
 
 
 @pytest.fixture

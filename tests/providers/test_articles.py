@@ -39,8 +39,10 @@ ELSEWHERE = {
 TOO_LITTLE_CHINESE = ("english", "long english", "chinese at the end")  # to tell GB18030 by
 
 
-def read_file(data):
-    return documents.read(io.BytesIO(data), ".txt")
+async def read_file(data):
+    read = await documents.read(io.BytesIO(data), ".txt")
+    assert read.markdown.encode(read.encoding, "surrogateescape") == data
+    return read.text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16-le", "utf-16-be", "gb18030"])
@@ -131,7 +133,7 @@ class Site:
 
     async def read(self, *responses, host="blog.test"):
         self.responses += responses
-        return await read_link(self.url(host), resolver=self.resolver, may_reach=PUBLIC.__eq__)
+        return (await read_link(self.url(host), resolver=self.resolver, may_reach=PUBLIC.__eq__)).text
 
 
 @pytest.fixture

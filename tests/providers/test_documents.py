@@ -13,8 +13,21 @@ from providers import child, documents
 SENTENCE = "A cache is a promise."
 
 
-def read(data, suffix):
-    return documents.read(io.BytesIO(data), suffix)
+async def read(data, suffix):
+    return (await documents.read(io.BytesIO(data), suffix)).text
+
+
+def word_file(body, styles=""):
+    docx.Document().save(blank := io.BytesIO())
+    with zipfile.ZipFile(blank) as given, zipfile.ZipFile(file := io.BytesIO(), "w") as parts:
+        for name in given.namelist():
+            text = given.read(name).replace(b"<w:body>", f"<w:body>{body}".encode())
+            parts.writestr(name, text.replace(b"</w:styles>", f"{styles}</w:styles>".encode()))
+    return documents.document_of(file, ".docx")
+
+
+def run(text, manner=""):
+    return f'<w:r><w:rPr>{manner}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
 
 
 def pdf(text=SENTENCE, **passwords):
@@ -74,3 +87,53 @@ async def test_a_reader_that_takes_too_long_is_stopped(monkeypatch):
     monkeypatch.setattr(child, "SECONDS", 0)
     with pytest.raises(documents.TooSlow):
         await read(pdf(), ".pdf")
+
+
+HIDDEN_STYLES = """<w:style w:type="character" w:styleId="Note"><w:rPr><w:vanish/></w:rPr></w:style>
+<w:style w:type="character" w:styleId="Aside"><w:basedOn w:val="Note"/></w:style>"""
+
+
+@pytest.mark.parametrize(
+    ("inside", "markdown"),
+    [
+        (run("Seen") + run(" secret", "<w:vanish/>") + run(" too", '<w:vanish w:val="0"/>'), "Seen too"),
+        (run("Seen") + run(" secret", '<w:rStyle w:val="Aside"/>'), "Seen"),
+        (f"<w:r><w:ruby><w:rt>{run('かん')}</w:rt><w:rubyBase>{run('漢')}</w:rubyBase></w:ruby></w:r>", "漢"),
+        (f'<w:hyperlink r:id="rId99">{run("Nowhere")}</w:hyperlink>', "Nowhere"),
+        (
+            f"<w:moveFrom>{run('Once')}</w:moveFrom><w:ins>{run('Only ')}</w:ins><w:moveTo>{run('once')}</w:moveTo>",
+            "Only once",
+        ),
+        (f'<w:fldSimple w:instr="DATE">{run("Today")}</w:fldSimple>', "Today"),
+        (run("# 1 * &lt;b&gt;"), r"\# 1 \* \<b\>"),
+        ('<w:pPr><w:pStyle w:val="ListBullet"/></w:pPr>' + run("Bold", "<w:b/>"), "- **Bold**"),
+        ('<w:pPr><w:pStyle w:val="Heading2"/></w:pPr>' + run("Part"), "## Part"),
+    ],
+)
+def test_a_word_file_becomes_what_its_reader_sees(inside, markdown):
+    read = word_file(f"<w:p>{inside}</w:p>", HIDDEN_STYLES)
+    assert (read.markdown, read.skipped) == (f"{markdown}\n", ())
+
+
+def test_a_formula_is_reported_as_skipped():
+    assert word_file(f"<w:p>{run('So')}<m:oMath><m:r><m:t>x</m:t></m:r></m:oMath></w:p>").skipped == ("formulas",)
+
+
+def test_a_page_becomes_what_its_reader_sees():
+    page = f"""<html><head><title>Caches</title></head><body><article>
+        <p>
+            {SENTENCE * 20}
+            See <a href="../more">more</a>.
+        </p>
+        <p hidden>secret</p><p style="Display: none">secret</p>
+        <h2>Why</h2><ul><li>
+                  It goes stale.</li></ul><pre><code>a\n  b</code></pre></article></body></html>"""
+    read = documents.document_of(io.BytesIO(page.encode()), ".html", "https://blog.test/posts/one")
+    assert [each.strip() for each in read.markdown.split("\n\n")] == [
+        "# Caches",
+        f"{SENTENCE * 20} See [more](https://blog.test/more).",
+        "## Why",
+        "- It goes stale.",
+        "```\na\n  b\n```",
+    ]
+    assert read.text.startswith("Caches\nA cache") and "http" not in read.text

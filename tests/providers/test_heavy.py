@@ -29,12 +29,12 @@ async def test_heavy_work_goes_one_at_a_time_with_owners_taking_turns_and_light_
 async def test_a_child_reads_a_file_that_was_set_aside_from_its_start():
     with await heavy.set_aside(b"a crane " + b" " * heavy.SMALL_BYTES) as file:
         file.read(3)
-        assert await heavy.run(documents.text_of, file, ".txt") == "a crane"
+        assert (await heavy.run(documents.document_of, file, ".txt")).text == "a crane"
 
 
 async def test_a_librarys_error_in_a_child_is_a_value_error():
     with pytest.raises(ValueError, match="BadZipFile"):
-        await heavy.run(documents.text_of, io.BytesIO(b"no zip"), ".docx")
+        await heavy.run(documents.document_of, io.BytesIO(b"no zip"), ".docx")
 
 
 @pytest.mark.parametrize("extra", [0, 1])

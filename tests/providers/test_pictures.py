@@ -24,7 +24,7 @@ def on_its_side():
 
 
 async def shrunk(data):
-    return Image.open(io.BytesIO(pictures.as_jpeg(io.BytesIO(data), pictures.SHRUNK_EDGE)))
+    return Image.open(io.BytesIO(pictures.shrunk(io.BytesIO(data), pictures.SHRUNK_EDGE)))
 
 
 async def as_reference(data):

@@ -1,5 +1,7 @@
 import shutil
-from contextlib import aclosing
+import sqlite3
+import time
+from contextlib import aclosing, closing
 from pathlib import Path
 
 import pytest
@@ -15,8 +17,11 @@ FIXTURES = Path(__file__).parent.parent / "fixtures"
 def old_store():
     """Makes an empty database hold what a fixture holds, in that fixture's own schema."""
 
-    async def restore(name, url):
+    async def restore(name, url, *, as_of_now=False):
         shutil.copyfile(FIXTURES / name, "old.db")
+        if as_of_now:  # or its people would have been silent for too long to go on
+            with closing(sqlite3.connect("old.db")) as db, db:
+                db.execute("UPDATE seats SET active_at = ?", [time.time()])
         async with aclosing(Database("sqlite:///old.db")) as old, aclosing(Database(url)) as new:
             if new.file:
                 shutil.copyfile("old.db", new.file)

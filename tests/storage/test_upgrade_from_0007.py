@@ -42,7 +42,7 @@ async def test_what_it_stored_is_still_used(old_store, database_url, idle_bot, t
 @pytest.fixture
 async def people(old_store, old_chats, database_url, idle_bot):
     """Each has seen the cards that the old release showed."""
-    await old_store("schema-0007-every-kind.db", database_url)
+    await old_store("schema-0007-every-kind.db", database_url, as_of_now=True)
     found = old_chats(CHATS)
     for chat in (person.chat for person in found.values()):
         for _old in [message for message in chat.messages if message.now.button("Approve")]:
@@ -113,3 +113,13 @@ async def test_a_retouch_of_a_retouch_still_knows_every_photo(people, at_rest, m
     person = people["retouched twice"]
     press(person, "Repaint")
     assert "📷 2" in (await person.chat.next_saying("Ink wash")).text
+
+
+async def test_a_set_that_it_painted_can_be_mended(people, at_rest, models):
+    person, bought = people["set painted"], len(models.images.calls)
+    closing = next(each for each in person.chat.messages[::-1] if each.now.button("Files"))
+    person.say("swap 1 and 2, and end with a nap", reply_to=closing)
+    person.press(await person.chat.next_with("Approve 1 picture"), "Approve")
+    await person.chat.next_with("Undo")
+    [call] = models.images.calls[bought:]
+    assert "a nap" in call.prompt and len(call.uploads) == 1

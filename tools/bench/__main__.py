@@ -6,11 +6,12 @@ import sys
 from sandbox import postgres
 from sandbox.stage import Stage
 from tools.bench.chatting import big_crowd, crowd, fair_queue, far, group, history, picture, turn
-from tools.bench.choosing import a_set, check, sketches
+from tools.bench.choosing import check, sketches
 from tools.bench.erasing import forget
 from tools.bench.heavy_input import heavy_input
 from tools.bench.large_store import large_store, search, search_postgres
 from tools.bench.machines import painters, takeover
+from tools.bench.sets import a_set, long_set
 
 NEED_POSTGRES = (search_postgres, painters, takeover)
 ALL = (
@@ -19,6 +20,7 @@ ALL = (
     sketches,
     check,
     a_set,
+    long_set,
     far,
     crowd,
     big_crowd,

@@ -1,4 +1,4 @@
-"""How soon a sheet of sketches or a set shows, and whether the check holds a picture up."""
+"""How soon a sheet of sketches shows, and whether the check holds a picture up."""
 
 import asyncio
 from statistics import median
@@ -49,23 +49,3 @@ async def _ratio(stage: Stage, button: str, picture: bytes, settings: dict[str, 
                 (shown - pressed) / max((call.ended_at or 0) - call.arrived_at for call in images.calls[earlier:])
             )
     return median(ratios)
-
-
-async def a_set(stage: Stage) -> list[Figure]:
-    images, ratios = stage.models.images, []
-    images.paint_seconds, images.usual = RENDER_SECONDS, Reply(picture=samples.painting())
-    async with running(stage, IMAGE_CONCURRENCY="6") as bot:
-        for number in range(3):
-            person = stage.telegram.person(6000 + number, "Sam")
-            person.say("/illustrate A fox who is afraid of snow, in 6 pages")
-            card = await person.chat.next_with("Approve")
-            await asyncio.sleep(4)  # reading it
-            pressed = person.press(card, "Approve").at
-            await person.chat.next_with("PDF")
-            first, *rest = ((call.ended_at or 0) - call.arrived_at for call in images.calls[-6:])
-            ratios.append((person.chat.pictures[-1].now.at - pressed) / (first + max(rest)))
-        megabytes = bot.peak_memory() / 2**20
-    return [
-        Figure("A set of six shown / two renders", median(ratios), 1.15),
-        Figure("Peak memory with it, in MB", megabytes, 200),
-    ]

@@ -48,7 +48,7 @@ class Customer:
                 await errand(card)
                 self._books.errands[errand.__name__.strip("_").replace("_", " ")] += 1
                 continue
-            if chance.random() < 0.15:
+            if chance.random() < 0.2:
                 await self._make_a_set()
                 continue
             if chance.random() < 0.3:
@@ -85,10 +85,28 @@ class Customer:
         for _ in range(2):
             self._person.press(plan, "✅")
         end = await self._message("the end of a set", lambda each: each.reply_to is plan and each.buttons)
-        if retry := _label_of(end, Action.REST):
-            self._books.pages.update(marks)
-            self._person.press(end, retry)
         self._books.errands["set"] += 1
+        if retry := _data_of(end, Action.REST):
+            self._books.pages.update(marks)
+            self._person.press_data(end, retry)
+        else:
+            await self._mend(end)
+
+    async def _mend(self, closing: Message) -> None:
+        """A free revision, one that buys a page, and Undo."""
+        title, ending = self._books.new_mark(), self._books.new_mark()
+        self._person.say(f"call it {title}", self._chat, reply_to=closing)
+        closing = await self._message("a new title", lambda each: title in each.text and each.id > closing.id)
+        self._person.say(f"swap 1 and 2, and end with {ending}", self._chat, reply_to=closing)
+        card = await self._card_of(ending)
+        self._books.pages[ending] += 1
+        approve = _data_of(card, Action.APPROVE)
+        for _ in range(2):
+            self._person.press_data(card, approve)
+        closing = await self._message("the mended set", lambda each: each.reply_to is card and each.buttons)
+        self._person.press_data(closing, _data_of(closing, Action.UNDO_SET))
+        await self._message("the set as it was", lambda each: title in each.text and _data_of(each, Action.PUT_BACK))
+        self._books.errands["mend a set"] += 1
 
     async def _enlarge_or_fix(self, picture: Message, mark: str) -> None:
         render_id = _data_of(picture, Action.MORE).split(":")[1]

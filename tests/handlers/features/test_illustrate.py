@@ -57,13 +57,6 @@ def used(apps, at_rest):
     return count
 
 
-async def files_of(place, done):
-    await place.choose(done, "📦 Files")
-    sent = (await place.chat.next_document()).file
-    with zipfile.ZipFile(io.BytesIO(sent.data)) as archive:
-        return sent.name, {name: archive.read(name) for name in archive.namelist()}
-
-
 async def test_one_approval_buys_every_page_once_and_the_rest_match_the_first(anywhere, planned, models, used):
     models.images.paint_seconds = 1
     card = await planned(anywhere)
@@ -83,30 +76,33 @@ async def test_one_approval_buys_every_page_once_and_the_rest_match_the_first(an
     assert (len(done.buttons), await used()) == (3, 3)
 
 
-async def test_the_files_hold_the_text_with_its_pictures_and_a_book_with_its_words(private, painted, models):
+async def test_the_files_hold_the_text_with_its_pictures_and_a_book_with_its_words(private, painted, models, files_of):
     done = await painted(private)
-    name, files = await files_of(private, done)
-    assert (name, files["page-01.png"]) == ("The-Ford.zip", models.images.calls[0].picture)
+    files = await files_of(private, done)
+    assert private.chat.bot_messages[-1].file.name == "The-Ford.zip"
+    assert files["originals/the-ford-01.png"] == models.images.calls[0].picture
     assert files["index.md"].decode().split("\n\n") == [
         "The otter feared the river.",
-        r"![Afraid \<b\> \{nb\}](page-01.png)",
+        r"![Afraid \<b\> \{nb\}](images/the-ford-01.webp)",
         "A heron showed her the ford.",
-        r"![A \[friend\](x)](page-02.png)",
+        r"![A \[friend\](x)](images/the-ford-02.webp)",
         "At dusk she swam alone.",
-        "![黄昏](page-03.png)",
-        "黄昏\n",
+        "![黄昏](images/the-ford-03.webp)\n",
     ]
     private.press(done, "PDF")
     book = await private.chat.next_document(timeout=60)
     pages = pypdf.PdfReader(io.BytesIO(book.file.data)).pages
-    words = [page.extract_text().replace("\0", "").split("\n")[0] for page in pages]
-    assert words == ["The ../Ford", *(page["caption"] for page in PAGES)]
-    assert [len(page.images) for page in pages] == [0, 1, 1, 1] and not book.text
+    texts = ["The ../Ford", *(page["caption"] for page in PAGES)]
+    assert all(text in page.extract_text() for text, page in zip(texts, pages, strict=True))
+    assert [len(page.images) for page in pages] == [1, 1, 1, 1] and not book.text
 
 
-async def test_letters_that_the_font_lacks_are_named(private, painted):
-    private.press(await painted(private, plans(title="روباه")), "PDF")
-    assert "روباه" in (await private.chat.next_document(timeout=60)).text
+async def test_letters_that_no_font_has_are_named_before_anything_is_bought(private, planned):
+    card = await planned(private, plans(title="روباه \U0010fffd"))
+    assert "boxes for them: \U0010fffd\n" in card.text
+    approve(private, card)
+    private.press(await private.chat.next_with("PDF"), "PDF")
+    assert (await private.chat.next_document(timeout=60)).text.endswith(": \U0010fffd")
 
 
 async def test_files_too_large_for_one_zip_come_in_parts(private, painted, models, monkeypatch, at_rest):
@@ -115,7 +111,7 @@ async def test_files_too_large_for_one_zip_come_in_parts(private, painted, model
     await at_rest()
     parts = [each.file.data for each in private.chat.bot_messages if each.file and each.file.kind == "document"]
     names = [name for part in parts for name in zipfile.ZipFile(io.BytesIO(part)).namelist()]
-    assert len(parts) > 1 and names == ["index.md", "page-01.png", "page-02.png", "page-03.png"]
+    assert len(parts) > 1 and names[0] == "index.md" and len(set(names)) == 7
 
 
 async def test_a_plan_is_refined_restyled_and_reshaped_like_any_card(private, planned, models):
@@ -141,7 +137,7 @@ async def test_words_about_something_else_leave_the_plan_alone(private, planned,
     assert "otter" not in (await private.next_with("Sketches")).text
 
 
-@pytest.mark.parametrize("pages", [PAGES[:1], PAGES * 4, [PAGES[0], PAGES[1] | {"caption": "x" * 301}]])
+@pytest.mark.parametrize("pages", [PAGES[:1], [{"keep": 1}, PAGES[0]], [PAGES[0], PAGES[1] | {"caption": "x" * 301}]])
 async def test_an_unusable_plan_gets_one_repair_and_then_retry(private, models, pages):
     models.chat.script(plans(pages), plans(pages))
     private.say(f"/illustrate {TEXT}")
@@ -152,12 +148,12 @@ async def test_an_unusable_plan_gets_one_repair_and_then_retry(private, models, 
 
 
 async def test_the_longest_plan_fits_its_card_and_its_prompts_come_as_a_file(in_group, planned, used):
-    card = await planned(in_group, plans([{"caption": "鹤" * 300, "prompt": "mist " * 500}] * 10, "x" * 200))
+    card = await planned(in_group, plans([{"caption": "鹤" * 300, "prompt": "mist " * 500}] * 20, "x" * 200))
     in_group.press(card, "Prompts")
-    assert (await in_group.chat.next_document()).file.data.count(b"mist") == 5000
+    assert (await in_group.chat.next_document()).file.data.count(b"mist") == 10000
     approve(in_group, card)
     await in_group.chat.next_with("PDF")
-    assert len(in_group.chat.pictures) == await used() == 10
+    assert len(in_group.chat.pictures) == await used() == 20
 
 
 @pytest.mark.parametrize("short", [{"DAILY_PICTURES_PER_USER": "2"}, {"DAILY_BUDGET": "0.11"}])
@@ -185,20 +181,22 @@ async def test_if_page_1_fails_the_rest_are_not_sent_and_retry_buys_them_with_it
     assert models.images.calls[3].uploads[0].data == models.images.calls[1].picture
 
 
-async def test_retry_buys_only_what_is_missing_whichever_notice_it_is_on(bot, private, painted, models, used):
+async def test_retry_buys_only_what_is_missing_whichever_notice_it_is_on(bot, private, painted, models, used, files_of):
     await bot.restart(IMAGE_CONCURRENCY="1")
     models.images.script(Reply(), Reply.error(500), Reply(), Reply.error(500))
     first = await painted(private)
     assert "page 2" in first.text and len(private.chat.pictures) == 2
-    private.press(first, "Retry 1 picture")
-    second = await private.chat.answer_to(first)
+    retry = first.now.button("Retry 1 picture")["callback_data"]
+    private.press(first, "Retry")
     await used()
+    second = private.chat.bot_messages[-1]
     await asyncio.gather(private.press(first, "Retry"), private.press(second, "Retry"))
 
     assert await used() == len(models.images.calls) == 5
     assert "media_group_id" not in private.chat.pictures[-1].extra
-    assert "Every page" in await private.press(first, "Retry")
-    assert (await files_of(private, first))[1]["page-02.png"] == models.images.calls[4].picture
+    assert "3 of 3" in second.text and not any(each.now.button("Retry") for each in private.chat.bot_messages)
+    assert "2 of 3" not in first.text and "Every page" in await private.person.press_data(first, retry)
+    assert (await files_of(private, first))["originals/the-ford-02.png"] == models.images.calls[4].picture
 
 
 async def test_cancel_stops_the_pages_not_yet_sent(private, planned, models, used):
@@ -250,7 +248,7 @@ async def test_a_host_that_turns_the_anchor_down_is_asked_from_the_words(private
 
 
 @pytest.mark.parametrize("by", ["button", "reply"])
-async def test_a_page_that_is_redone_is_the_one_in_the_files(anywhere, painted, models, by):
+async def test_a_page_that_is_redone_is_the_one_in_the_files(anywhere, painted, models, by, files_of):
     done = await painted(anywhere)
     if by == "button":
         anywhere.press(done, "🖌 Redo")
@@ -266,7 +264,7 @@ async def test_a_page_that_is_redone_is_the_one_in_the_files(anywhere, painted, 
 
     first, *_rest, redone = models.images.calls
     assert [upload.data for upload in redone.uploads] == [first.picture] and len(models.images.calls) == 4
-    assert (await files_of(anywhere, done))[1]["page-02.png"] == redone.picture
+    assert (await files_of(anywhere, done))["originals/the-ford-02.png"] == redone.picture
 
 
 async def test_once_page_1_is_redone_other_pages_are_redone_to_match_it(private, painted, models):
@@ -277,12 +275,6 @@ async def test_once_page_1_is_redone_other_pages_are_redone_to_match_it(private,
         await private.next_with("📎 File")
     *_album, first, second = models.images.calls
     assert [upload.data for upload in second.uploads] == [first.picture]
-
-
-async def test_a_change_to_a_painted_plan_points_to_redo(private, painted):
-    await painted(private)
-    private.say("make the second picture darker")
-    assert "press Redo" in (await private.next_with("Approve 3")).text
 
 
 async def test_approve_in_reply_to_an_album_never_buys_another_plan(private, painted, planned, used):
@@ -321,13 +313,15 @@ async def test_a_comment_on_a_page_in_a_group_is_no_request(in_group, painted, b
     assert not await answer_for(ben, "lovely", in_group.chat, reply_to=in_group.chat.pictures[0])
 
 
-async def test_a_bloggers_cover_remembers_its_article_and_anchors_every_page(private, models, web):
+async def test_a_bloggers_cover_remembers_its_article_and_anchors_every_page(private, models, web, files_of):
     web["https://blog.test/ford"] = f"Crossing Over\n{TEXT}"
     private.say("https://blog.test/ford")
     offer = await private.next_with("Illustrate")
     private.press(offer, "Cover")
     await private.next_saying("Pick one")
     private.say("2")
+    await private.card()
+    private.say("make it square")
     await private.card()
     private.say("put the title on it")
     cover = await private.paint(await private.card())
@@ -336,9 +330,12 @@ async def test_a_bloggers_cover_remembers_its_article_and_anchors_every_page(pri
     private.press(cover, "More")
     await private.choose(cover, "Illustrate")
     approve(private, await private.next_with("Prompts"))
-    _name, files = await files_of(private, await private.chat.next_with("PDF"))
-    assert [call.uploads[0].data for call in models.images.calls[1:]] == [files["cover.png"]] * 3
-    assert files["index.md"].startswith(b"![Crossing Over](cover.png)\n\nCrossing Over")
+    files = await files_of(private, await private.chat.next_with("PDF"))
+    assert [call.uploads[0].data for call in models.images.calls[1:]] == [
+        files["originals/crossing-over-cover.png"]
+    ] * 3
+    assert [call.body["size"] for call in models.images.calls[:2]] == ["1024x1024", "1792x1008"]
+    assert files["index.md"].startswith(b"![Crossing Over](images/crossing-over-cover.webp)\n\nCrossing Over")
 
 
 async def test_alone_or_with_a_dead_link_it_asks_for_the_text(private):
@@ -356,7 +353,7 @@ async def test_a_series_matches_its_first_picture_until_that_is_dropped(bot, pri
         await private.answer(scene)
         picture = await private.paint(await private.card())
     first, *later = models.images.calls
-    assert [[each.data for each in call.uploads] for call in later] == [[first.picture, first.uploads[0].data]] * 2
+    assert [[each.data for each in call.uploads] for call in later] == [[first.uploads[0].data, first.picture]] * 2
 
     await at_rest()
     clock.skip(hours=48)

@@ -1,0 +1,75 @@
+"""Gives a message back the links and marks that Telegram took out of its text. The rest stays as it was typed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from telegram import Message, MessageEntity
+
+CHILDREN = ("summary", "blocks", "items", "cells", "caption", "credit")  # of a rich message's block
+_MARKS = {"bold": "**", "italic": "*", "strikethrough": "~~"}
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+
+
+def markdown_of(message: Message) -> str:
+    if not (text := message.text or message.caption):
+        return "\n\n".join(filter(None, _blocks(message.api_kwargs.get("rich_message"))))
+    entities, units = message.entities or message.caption_entities, text.encode("utf-16-le", "surrogatepass")
+    command = None if message.forward_origin else re.match(r"[/／]\w+(?:@\w+)?", text, re.ASCII)
+    added = defaultdict[int, str](str)
+    for entity in sorted(entities, key=lambda each: (each.offset, -each.length, "quote" not in each.type)):
+        edges = (entity.offset, entity.offset + entity.length)
+        start, end = (len(units[: 2 * each].decode("utf-16-le", "ignore")) for each in edges)
+        for first, opener, last, closer in _marks_for(entity, text, max(start, command.end() if command else 0), end):
+            added[first] += opener
+            added[last] = closer + added[last]
+    return "".join(added.get(place, "") + letter for place, letter in enumerate([*text, ""]))
+
+
+def _marks_for(entity: MessageEntity, text: str, start: int, end: int) -> Iterator[tuple[int, str, int, str]]:
+    """Each line gets its own, since a mark cannot span paragraphs or begin with a space."""
+    lines = list(_LINE.finditer(text, start, end))
+    if entity.type == MessageEntity.PRE and lines:
+        fence, end = _ticks_around(text[start:end], 3), lines[-1].end()
+        above, below = ("" if each in ("", "\n") else "\n" for each in (text[:start][-1:], text[end:][:1]))
+        yield start, f"{above}{fence}{entity.language or ''}\n", end, f"\n{fence}{below}"
+    elif "quote" in entity.type and lines:
+        for each in (start, *(mark.end() for mark in re.compile("\n").finditer(text, start, lines[-1].end()))):
+            yield each, "> ", each, ""
+        if re.match(r" *\n\S", text[lines[-1].end() :]):  # or the next line would join it
+            yield start, "", lines[-1].end(), "\n"
+    for line in lines:
+        if entity.type == MessageEntity.TEXT_LINK:
+            yield line.start(), "[", line.end(), f"]({_address(entity.url or '')})"
+        elif mark := _ticks_around(line[0], 1) if entity.type == MessageEntity.CODE else _MARKS.get(entity.type):
+            yield line.start(), mark, line.end(), mark
+
+
+def _ticks_around(code: str, at_least: int) -> str:
+    return "`" * max([at_least, *(len(each) + 1 for each in re.findall("`+", code))])
+
+
+def _address(url: str) -> str:
+    return re.sub(r"[ ()<>\\]", lambda sign: f"%{ord(sign[0]):02X}", url)
+
+
+def _blocks(block: Any) -> Iterator[str]:
+    if isinstance(block, str):
+        yield block
+    elif isinstance(block, list):
+        yield from (text for each in block for text in _blocks(each))
+    elif isinstance(block, Mapping) and block.get("type") == "list" and isinstance(block.get("items"), list):
+        yield "\n".join("- " + "\n".join(filter(None, _blocks(each))).replace("\n", "\n  ") for each in block["items"])
+    elif isinstance(block, Mapping):
+        yield f"## {text}" if (text := _run(block.get("text"))) and block.get("type") == "heading" else text
+        yield from _blocks([block.get(name) for name in CHILDREN])
+
+
+def _run(text: Any) -> str:
+    if not isinstance(text, Mapping):
+        return "".join(map(_run, text)) if isinstance(text, list) else text if isinstance(text, str) else ""
+    words, mark = _run(text.get("text")), (_MARKS | {"code": "`"}).get(str(text.get("type")), "")
+    if isinstance(text.get("url"), str):
+        return f"[{words}]({_address(text['url'])})"
+    return _LINE.sub(lambda line: f"{mark}{line[0]}{mark}", words)
