@@ -112,7 +112,7 @@ BUTTONS = {
     Action.PROMPTS: Button(sets.show_prompts, sends=True),
     Action.REST: Button(sets.retry),
     Action.REDO: Button(sets.redo),
-    Action.REWORD: Button(sets.reword),
+    Action.REWORD: Button(sets.reword, sends=True),
     Action.CROP_SET: Button(sets.crop, sends=True),
     Action.UNDO_SET: Button(sets.undo_or_put_back, sends=True),
     Action.PUT_BACK: Button(sets.undo_or_put_back, sends=True),

@@ -22,7 +22,7 @@ from prompts.templates import as_variable, variables_of
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 Sentences = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=600)]
 Shape = TypeVar("Shape", bound=BaseModel)
-CAPTION_LENGTH, MOST_PAGES = 300, 20
+CAPTION_LENGTH, FEWEST_PAGES, MOST_PAGES = 300, 2, 20
 
 
 _Remark = Annotated[str, BeforeValidator(lambda words: words or ""), StringConstraints(strip_whitespace=True)]
@@ -86,13 +86,15 @@ class Plan(Remarks):
     """A revision may leave out its title or its pages."""
 
     title: _Remark = Field(default="", max_length=200)
-    pages: list[Page] | None = Field(default=None, min_length=2)
+    pages: list[Page] | None = None
     instruction: _Remark = ""  # the words in the text that are meant for the bot
 
     def check_against(self, present_pages: int) -> None:
         """Raises ValueError with what to tell the model."""
         if not (any if present_pages else all)([self.title, self.pages]):
             raise ValueError('it needs "title" and "pages"')
+        if self.pages and len(self.pages) < FEWEST_PAGES and not present_pages:
+            raise ValueError(f"a set has at least {FEWEST_PAGES} pages")
         for page in self.pages or ():
             if page.keep is not None and not 1 <= page.keep <= present_pages:
                 raise ValueError(f"there is no page {page.keep} to keep, since the plan has {present_pages}")

@@ -1,6 +1,7 @@
 """Reads a document as text and as Markdown, within limits of time and memory that no file can talk its way past."""
 
 import asyncio
+import codecs
 import re
 import zipfile
 from copy import deepcopy
@@ -86,7 +87,20 @@ def _plain(data: bytes) -> Document:
         if text.encode() == data
         else next((name for mark, name in _MARKED.items() if data.startswith(mark)), encoding)
     )
-    return Document(text, data.decode(encoding, errors="surrogateescape"), encoding)
+    return Document(text, _exactly(data, encoding), encoding)
+
+
+def _exactly(data: bytes, encoding: str) -> str:
+    """Some encodings have two codes for one letter. The rarer is kept as its bytes, as is one that means nothing."""
+    if (text := data.decode(encoding, "surrogateescape")).encode(encoding, "surrogateescape") == data:
+        return text
+    decoder, pieces, start = codecs.getincrementaldecoder(encoding)("surrogateescape"), [], 0
+    for end in range(1, min(len(data), 4 * ENOUGH_TEXT) + 1):
+        if letters := decoder.decode(data[end - 1 : end], final=end == len(data)):
+            code, start = data[start:end], end
+            is_exact = letters.encode(encoding, "surrogateescape") == code
+            pieces.append(letters if is_exact else code.decode("ascii", "surrogateescape"))
+    return "".join(pieces)
 
 
 def _page(data: bytes, url: str) -> Document:
@@ -102,10 +116,13 @@ def _page(data: bytes, url: str) -> Document:
         "include_comments": False,
     }
     # Some pages are hidden whole until a script has run.
-    markdown = trafilatura.extract(_as_seen(deepcopy(tree)), **manner) or trafilatura.extract(tree, **manner) or ""
+    markdown = (
+        trafilatura.extract(_as_seen(deepcopy(tree)), **manner) or trafilatura.extract(deepcopy(tree), **manner) or ""
+    )
     if (text := plain(markdown[: 5 * ENOUGH_TEXT])) and title not in text[: len(title) + 200]:
         text, markdown = f"{title}\n{text}", f"# {as_text(title)}\n\n{markdown}"
-    return Document(text, f"{markdown}\n")
+    has_pictures = tree.xpath("//article//img | //main//img | //figure//img")
+    return Document(text, f"{markdown}\n", skipped=("pictures",) if has_pictures else ())
 
 
 def _as_seen(tree: Any) -> Any:

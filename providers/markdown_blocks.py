@@ -15,11 +15,15 @@ if TYPE_CHECKING:
 BOM = "\ufeff"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _FRONT_MATTER = re.compile(
-    r"\s*(?:---\w*[ \t]*\n.*?^(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?^\+\+\+|\{\s*\".*?^\})[ \t]*$", re.S | re.M
+    r"""\s* (?: ---\w*[ \t]*\n (?=\s*(?:[#{"]|---|[\w.-]+[ ]*[:=])) .*? ^(?:---|\.\.\.)  # YAML, and not two rules
+    | \+\+\+[ \t]*\n .*? ^\+\+\+
+    | \{\s*" .*? ^\} ) [ \t]*$""",
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
 _CODE = re.compile(r"(?<!`)(`++)[^`\n][^\n]{0,500}?(?<!`)\1(?!`)")
 # Each of these may hold blank lines.
-_WHOLES = (("$$", "$$"), ("\\[\n", "\\]"), ("<!--", "-->"), ("{/*", "*/}"), ("{{", "}}"), ("{%", "%}"))
+_WHOLES = (("\\[\n", "\\]"), ("<!--", "-->"), ("{/*", "*/}"), ("{{", "}}"), ("{%", "%}"))
+_FORMULA = re.compile(r"(?ms)^ *\$\$.*?\$\$")
 _PAIRED = (
     re.compile(r"\{\{[<%]\s*(?P<end>/?)\s*(?P<name>[\w./-]+)"),  # Hugo
     re.compile(r"\{%-?\s*(?P<end>(?:end)?)(?P<name>\w+)"),  # Liquid
@@ -100,7 +104,7 @@ def _blocks_of(lines: Sequence[str], *, is_plain: bool) -> list[tuple[str, int, 
 def _is_glued(lines: Sequence[str], end: int, *, is_plain: bool) -> bool:
     """Whether what follows belongs to the block before, as the indented part of a footnote does."""
     following = next((lines[number] for number in range(end, len(lines)) if not is_blank(lines[number])), "")
-    return bool(_GOES_ON.match(following)) or (following.startswith(("  ", "\t")) and not is_plain)
+    return bool(_GOES_ON.match(following)) or (following.startswith(("    ", "\t")) and not is_plain)
 
 
 def _breaks_in(lines: Sequence[str], first: int, last: int) -> list[int]:
@@ -145,6 +149,7 @@ def _spans_in(text: str) -> Iterator[tuple[int, int]]:
                 starts.append(mark.start())
             elif starts:
                 yield starts.pop(), mark.start()
+    yield from (each.span() for each in _FORMULA.finditer(text))
     yield from _scripts_in(text)
 
 

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from providers.markdown_blocks import BOM, as_text, is_blank, lines_of, places_in
 
 _ADDRESS = re.compile(r"\]\([^()\n]*(?:\([^()\n]*\)[^()\n]*)?\)|\]\[[^][\n]*\]|</?[A-Za-z][^<>\n]*>")
-_BETWEEN_SENTENCES = re.compile(r"""(?:(?<=[.!?…])|(?<=[.!?…]["”’)])) (?=[^a-z])|(?<=[。！？])(?![”」』）])""")
+_BETWEEN_SENTENCES = re.compile(
+    r"""(?:(?<=[.!?…])(?<!\b[A-Z][a-z]\.)|(?<=[.!?…]["”’)])) (?=[^a-z])|(?<=[。！？])(?![”」』）])"""
+)
 PASSAGE_LENGTH = 400
 
 
@@ -88,6 +90,7 @@ def _passages_of(figures: Sequence[Figure], passages: Sequence[str]) -> list[int
     found, last = list[int | None](), 0
     for figure in figures:
         quote, in_turn = _letters_of(figure.after), [*range(last, len(letters)), *range(last)]
+        in_turn.sort(key=lambda place: bool(re.fullmatch(r"\s*#+ [^\n]*\s*", passages[place])))  # headings last
         found.append(next((place for place in in_turn if quote and quote in letters[place]), None))
         last = found[-1] or last
     return found

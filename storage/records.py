@@ -57,7 +57,7 @@ class Manuscript:
     """A text as it is to be published, where that differs from what a model reads."""
 
     text: str
-    form: Literal["markdown", "plain", "pdf"] = "plain"
+    form: Literal["pasted", "plain", "markdown", "pdf"] = "pasted"
     encoding: str = "utf-8"
     name: str = ""  # of its file, with no suffix
     skipped: tuple[str, ...] = ()  # the kinds of thing that could not be read

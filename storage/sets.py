@@ -39,6 +39,10 @@ class Sets(Queries):
         return found, await every(db, Render.from_row, bought.order_by(renders.c.id))
 
     @reads
+    async def present_plan(self, db: Connection, set_id: int) -> Draft | None:
+        return await _present_plan(db, set_id)
+
+    @reads
     async def plan_with(self, db: Connection, page_id: int) -> Draft | None:
         """The present one of the set that this page was bought for, which may since have dropped it."""
         return await plan_with(db, page_id)
@@ -74,7 +78,7 @@ class Sets(Queries):
     async def undo(self, db: Connection, set_id: int, edition_id: int, by: int) -> bool:
         """False unless that edition is in force, and has one before it."""
         standing = [each.id for each in await _editions(db, set_id) if not each.undone_by]
-        return standing[1:][-1:] == [edition_id] and await _mark(db, set_id, edition_id, undone_by=by)
+        return len(standing) > 1 and standing[-1] == edition_id and await _mark(db, set_id, edition_id, undone_by=by)
 
     @writes
     async def put_back(self, db: Connection, set_id: int, edition_id: int) -> bool:

@@ -149,6 +149,8 @@ async def is_approved(studio: Studio, draft: Draft) -> bool:
 def plan_stands_approved(now: SetNow) -> bool:
     """What it still lacks is then bought with Retry, on its closing message."""
     own = [each for each in now.tries if each.card_draft_id == now.draft.id]
+    if not now.painted and not now.is_in_force and all(each.delivery.told for each in own):
+        return not now.to_paint  # it has no closing message
     return stands_approved(own) or not now.to_paint or (now.is_in_force and bool(now.painted))
 
 

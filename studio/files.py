@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 import tempfile
 import time
@@ -9,12 +10,13 @@ import zipfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Container, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from itertools import chain, count
 from pathlib import Path
 from typing import IO
 
 from providers import books, heavy, posts, typesetting
 from providers.image_apis.base import Reference, proportion
-from storage.records import Draft, Page, Plan, time_of
+from storage.records import Draft, Manuscript, Page, Plan, time_of
 from storage.renders import Render, Sketches
 from storage.store import Store
 from studio import language, originals, sets
@@ -50,7 +52,10 @@ class PaintedSet:
 
     def file_name(self, number: int) -> str:
         """After the post, so that the pictures of many posts can share a folder. It has no suffix."""
-        post = as_file_name((self.plan.manuscript and self.plan.manuscript.name) or self.plan.title).lower()
+        given = self.plan.manuscript or Manuscript(self.plan.text)
+        name = as_file_name(given.name or self.plan.title).lower()
+        names = chain([name], (f"{name}-{times}" for times in count(2)))  # it may have been illustrated before
+        post = next(each for each in names if not re.search(rf"{each}-(\d\d|cover)\.webp", given.text))
         return f"{post}-{number:02}" if number else f"{post}-cover"
 
     def figure(self, number: int) -> posts.Figure:

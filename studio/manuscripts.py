@@ -21,9 +21,8 @@ _COUNT = (
 )
 _FILLER = (
     r"\b(?:only|just|make|give|me|add|with|in|for|this|it|the|my|post|article|story|text|below|above|at|most|i|want"
-    r"|need|illustrate|thanks)\b|只要|帮我|给我|就行|就好|谢谢|[配画要吧]|[^\w#]"
+    r"|need|illustrate|thanks|please|pls)\b|只要|帮我|给我|就行|就好|谢谢|[请請配画要吧]|[^\w#]"
 )
-_PLEASE = r"\b(?:please|pls)\b|[请請]"
 
 
 def of_document(read: Document, file_name: str = "") -> Manuscript:
@@ -45,7 +44,7 @@ def joined(several: Sequence[Manuscript]) -> Manuscript:
 def without_instruction(text: str, manuscript: Manuscript | None, plan: structures.Plan) -> Manuscript | None:
     """A pasted text may begin or end with words for the bot, which the planner names or which plainly ask."""
     given = manuscript or Manuscript(text)
-    if given.form != "plain" or given.name:
+    if given.form != "pasted":
         return manuscript
 
     def is_the_texts_own(words: str) -> bool:
@@ -65,7 +64,7 @@ def without_instruction(text: str, manuscript: Manuscript | None, plan: structur
 
 def index_of(plan: Plan, figures: Sequence[Figure], cover: Figure | None) -> bytes:
     given = plan.manuscript or Manuscript(plan.text)
-    is_typed_and_short = given.form == "plain" and not given.name and len(given.text) <= IDEA_LENGTH
+    is_typed_and_short = given.form == "pasted" and len(given.text) <= IDEA_LENGTH
     if given.form == "pdf":
         return posts.listed(plan.title, given.text, figures, cover).encode(errors="replace")
     if is_typed_and_short and not any(posts.quotes(given.text, page.after) for page in plan.pages):
@@ -74,17 +73,15 @@ def index_of(plan: Plan, figures: Sequence[Figure], cover: Figure | None) -> byt
     def spelt(words: str) -> str:  # Markdown reads a character reference anywhere
         return words.encode(given.encoding, "xmlcharrefreplace").decode(given.encoding)
 
-    index = posts.illustrated(given.text, figures, cover, is_plain=given.form == "plain", spelt=spelt)
+    index = posts.illustrated(given.text, figures, cover, is_plain=given.form != "markdown", spelt=spelt)
     return index.encode(given.encoding, "surrogateescape")
 
 
 def _asks(line: str, following: str = "") -> bool:
-    if re.match(r"\s*(?:---|\+\+\+)\s*\n[\w-]+ *[:=]", following):  # front matter is where a post begins
+    """Only where it cannot be the text's own."""
+    if re.match(r"(?s)\s*(---|\+\+\+) *\n[\w-]+ *[:=].*?\n\1 *\n", following):  # front matter is where a post begins
         return line.strip() not in ("---", "+++")
     if len(line) > INSTRUCTION_LENGTH or not re.search(_COUNT, line, re.IGNORECASE):
         return False
     is_all_that_it_says = not re.sub(f"{_COUNT}|{_FILLER}", "", line, flags=re.IGNORECASE)
-    is_spoken = re.search('["“「]', line)
-    return not is_spoken and bool(
-        is_all_that_it_says or re.search(_PLEASE, line, re.I) or re.match(r"\s*# ", following)
-    )
+    return is_all_that_it_says or bool(re.match(r"\s*# ", following))

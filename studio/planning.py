@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from prompts import messages, structures, writer
 from prompts.messages import SUMMARY_LENGTH, Messages
-from prompts.structures import MOST_PAGES, Remarks
+from prompts.structures import FEWEST_PAGES, MOST_PAGES, Remarks
 from prompts.tags import Tagged, without_control_tags
 from providers import typesetting
 from providers.faults import Fault
@@ -43,9 +43,14 @@ async def revise(coming: NextDraft, wording: Wording, words: str, *, may_talk: b
     """With no words, it is written again in the request's style."""
     assert coming.parent
     now = await sets.version(coming.job.store, coming.parent)
-    call = await _messages(coming, now.plan.text, words, now)
+    aside = (await sets.set_aside(coming.job.studio, now))[:MOST_PAGES]
+    call = await _messages(coming, now.plan.text, words, now, aside)
     reply = await _ask(coming, wording, call, now.pages, may_talk=may_talk and bool(words))
-    return await _written(coming, wording, reply, now.plan, now.pages) if isinstance(reply, structures.Plan) else reply
+    return (
+        await _written(coming, wording, reply, now.plan, now.pages, aside)
+        if isinstance(reply, structures.Plan)
+        else reply
+    )
 
 
 async def with_caption(job: StudioJob, now: SetNow, page: PageNow, caption: str, draft_id: int) -> Draft:
@@ -67,6 +72,10 @@ async def _ask(
         if may_talk and (remarks := structures.remarks_alone(structures.Plan, text)):
             return remarks
         (reply := structures.parse(structures.Plan, text)).check_against(len(present))
+        if reply.pages and len(reply.pages) < FEWEST_PAGES:
+            if not may_talk:
+                raise ValueError("it needs every page")
+            return Remarks(say=f"{wording.nothing_changed} {wording.most_pages}")
         if flaw := _flaw_in(reply, is_restyled=_is_restyled(coming, _told(coming, wording, reply))):
             flawed.append(reply)
             raise ValueError(flaw)
@@ -98,13 +107,18 @@ def _is_restyled(coming: NextDraft, told: Tagged) -> bool:
 
 
 async def _written(
-    coming: NextDraft, wording: Wording, reply: structures.Plan, before: Plan, present: Sequence[PageNow]
+    coming: NextDraft,
+    wording: Wording,
+    reply: structures.Plan,
+    before: Plan,
+    present: Sequence[PageNow],
+    aside: Sequence[PageNow] = (),
 ) -> Draft:
     job, told = coming.job, _told(coming, wording, reply)
     coming = replace(coming, request=coming.request.then(Request(style=told.style, ratio=told.ratio)))
     manner = job.studio.styles[coming.request.style].description if _is_restyled(coming, told) else None
     given = reply.pages or [structures.Page(keep=each.number) for each in present]
-    pages = _at_most_a_set(_pages_from(given, present, manner))
+    pages = _at_most_a_set(_pages_from(given, present, aside, manner))
     pages = [replace(page, id=page.id or job.turn.id + number) for number, page in enumerate(pages, 1)]
     plan = await _with_its_letters_checked(job, replace(before, title=reply.title or before.title, pages=tuple(pages)))
     is_full = len(given) > MOST_PAGES or (len(pages) == MOST_PAGES and not all(each.keep for each in given))
@@ -113,12 +127,14 @@ async def _written(
     return replace(coming.written(prompts, plan), say=remark_on(coming, say, wording))
 
 
-def _pages_from(given: Sequence[structures.Page], present: Sequence[PageNow], new_manner: str | None) -> list[Page]:
+def _pages_from(
+    given: Sequence[structures.Page], present: Sequence[PageNow], aside: Sequence[PageNow], new_manner: str | None
+) -> list[Page]:
     """One that is to be painted has no id yet."""
     unnamed, pages = [each for each in present if all(page.keep != each.number for page in given)], []
     for each in given:
         prompt = each.prompt and (without_control_tags(each.prompt) or "…")  # JSON can spell a tag, and so hide it
-        candidates = [present[each.keep - 1]] if each.keep else unnamed
+        candidates = [*([present[each.keep - 1]] if each.keep else unnamed), *aside]
         same = next((page for page in candidates if not prompt or _is_the_prompt_of(page, prompt)), None)
         unnamed = [page for page in unnamed if page is not same]
         source = same or (present[each.keep - 1] if each.keep else None)
@@ -147,11 +163,13 @@ async def _with_its_letters_checked(job: StudioJob, plan: Plan) -> Plan:
     return plan
 
 
-async def _messages(coming: NextDraft, text: str, words: str, now: SetNow | None = None) -> Messages:
+async def _messages(
+    coming: NextDraft, text: str, words: str, now: SetNow | None = None, aside: Sequence[PageNow] = ()
+) -> Messages:
     job, request, chat_id = coming.job, coming.request, coming.job.seat.chat_id
     cover = await sets.draft_behind(job.store, chat_id, request.anchor_id)
     wishes = [*request.wishes, *[each.text for each in coming.line if each.text][1:]] if now else []
-    before = await job.store.drafts.get(chat_id, job.opening.parent_id) if job.opening.parent_id and not now else None
+    before = await job.store.drafts.get(chat_id, job.opening.parent_id or 0)
     return messages.call(
         "planner",
         **drafting.choices_of_look(job),
@@ -159,9 +177,15 @@ async def _messages(coming: NextDraft, text: str, words: str, now: SetNow | None
         language=job.language_name,
         style=job.studio.styles[request.style].description,
         cover=cover.scene[:SUMMARY_LENGTH] if cover and cover.request.style == request.style else "",
-        earlier_picture=before.scene[:SUMMARY_LENGTH] if before else "",
+        earlier_picture=before.scene[:SUMMARY_LENGTH] if before and not now else "",
         references=", ".join(request.names_by_portrait.get(each, "a photo") for each in request.photos),
         **(_parts_about(now) if now else {}),
+        set_aside="\n".join(
+            json.dumps({"caption": each.page.caption, "prompt": each.prompt}, ensure_ascii=False) for each in aside
+        ),
+        replied_to=f"Page {page.number}"
+        if now and (page := now.page(before.request.page_id if before else None))
+        else "",
         history=writer.numbered(versions.for_a_model(coming.line))[-SUMMARY_LENGTH:] if len(coming.line) > 1 else "",
         earlier_wishes=messages.numbered(wishes)[-SUMMARY_LENGTH:],
         new_request=words,

@@ -15,6 +15,8 @@ from studio import characters
 from studio.core import Studio
 from studio.refusals import Reason, Refused
 
+REMEMBERED = 10  # plans whose pages can be asked back
+
 
 @dataclass(frozen=True)
 class PageNow:
@@ -62,10 +64,13 @@ class SetNow:
         return [each for each in self.pages if each.picture]
 
     @property
+    def missing(self) -> list[PageNow]:
+        return [each for each in self.pages if not each.picture and not each.is_on_its_way]
+
+    @property
     def to_paint(self) -> list[PageNow]:
         """Not one that the host has refused, since the same words would only be refused again."""
-        missing = [each for each in self.pages if not (each.picture or each.is_on_its_way or each.refusal)]
-        return [each for each in missing if each is self.page(each.page.id)]
+        return [each for each in self.missing if not each.refusal and each is self.page(each.page.id)]
 
     @property
     def tries(self) -> list[Render]:
@@ -97,15 +102,19 @@ async def version(store: Store, draft: Draft) -> SetNow:
 
     def picture_of(page: Page, shape: str) -> Render | None:
         chosen = next((each.pictures.get(page.id) for each in reversed(editions) if each.ratio == shape), None)
-        candidates = [each for each in renders if each.id == chosen] or tries_at(page, shape)
-        return next((each for each in reversed(candidates) if each.state in PAINTED), None)
+        tries = tries_at(page, shape)
+        return next(
+            (each for each in renders[::-1] if each.state in PAINTED and (each.id == chosen or each in tries)), None
+        )
 
     def now(number: int, page: Page) -> PageNow:
-        picture = picture_of(page, ratio)
+        picture, in_use = picture_of(page, ratio), picture_of(page, editions[-1].ratio) if editions else None
+        if picture and in_use and in_use.id > picture.id and not isinstance(in_use.kind, SetPage):
+            picture = None  # it has been redone since, in another shape
         shown = picture or next(filter(None, (picture_of(page, each.ratio) for each in reversed(editions))), None)
         drawn = drafts[shown.draft_id] if shown else None
-        # A page that was redone in a shape of its own keeps that shape.
-        is_cropped = drawn and ratio != drawn.request.ratio == drafts[drawn.root_id].request.ratio
+        has_its_own_shape = drawn and drawn.request.ratio != drafts[drawn.root_id].request.ratio
+        is_cropped = drawn and drawn.request.ratio != ratio and not has_its_own_shape
         return PageNow(
             number, page, tries_at(page, ratio), picture, None if picture else shown, drawn, bool(is_cropped)
         )
@@ -116,8 +125,17 @@ async def version(store: Store, draft: Draft) -> SetNow:
 
 async def present(studio: Studio, draft: Draft) -> SetNow:
     """The set that this plan is a version of, as it is now."""
-    standing = [each for each in await studio.store.sets.editions(plan_of(draft).set_id) if not each.undone_by]
-    return await version(studio.store, await studio.draft(draft.chat_id, standing[-1].plan_id) if standing else draft)
+    return await version(studio.store, await studio.store.sets.present_plan(plan_of(draft).set_id) or draft)
+
+
+async def set_aside(studio: Studio, now: SetNow) -> list[PageNow]:
+    """Pages that are painted in its style, and that this version has dropped or replaced. The latest come first."""
+    found: dict[int, PageNow] = {}
+    for plan_id in list(dict.fromkeys(each.plan_id for each in (*now.editions[::-1], *now.undone)))[:REMEMBERED]:
+        if (draft := await studio.draft(now.draft.chat_id, plan_id)).request.style == now.draft.request.style:
+            pages = (await version(studio.store, draft)).painted
+            found |= {each.page.id: each for each in pages if not now.page(each.page.id)}
+    return list(found.values())
 
 
 async def with_the_page(store: Store, draft: Draft) -> tuple[SetNow, PageNow] | None:
@@ -157,7 +175,7 @@ def page_drafts(now: SetNow, pages: Sequence[PageNow], anchor_id: int) -> list[D
 async def anchor_for_pages(studio: Studio, now: SetNow) -> int | None:
     """The set's first in this style, even if that page was dropped. None if the next page is to be the first."""
     store, draft = studio.store, now.draft
-    plan_ids = [draft.id, *(each.plan_id for each in (*now.editions, *now.undone))]
+    plan_ids = [each.id for each in await store.drafts.line(draft.id)] + [each.plan_id for each in now.editions]
     first = await store.sets.first_anchor(plan_ids, draft.request.style) or await _cover_to_match(studio, draft)
     pictures = [each.picture.id for each in now.pages if each.picture]
     for anchor_id in [await _in_place_of(store, draft.chat_id, first), *pictures] if first else pictures:

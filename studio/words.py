@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 NAME_LENGTH = 50  # of a file's, so that it fits 255 bytes in any script
+_STYLING = re.compile("[\ufe00-\ufe0f\u20e3]")  # unseen marks that follow an emoji
 _QUIT = {"q", "quit", "退出"}
 _TRY_AGAIN = re.compile(r".{0,12}(\btry( it| that)? again|\bretry|再试|重试|再来一[次遍]).{0,8}|again")
 _NUMBERS = ("1|1st|one|first|一", "2|2nd|two|second|二", "3|3rd|three|third|三", "4|4th|four|fourth|四")
@@ -38,5 +39,5 @@ def number_in(words: str) -> int | None:
 
 def as_file_name(words: str) -> str:
     """With no suffix. Marks count as letters, since Hindi and Thai write their vowels with them."""
-    letters = "".join(each if unicodedata.category(each)[0] in "LNM" else " " for each in words)
+    letters = "".join(each if unicodedata.category(each)[0] in "LNM" else " " for each in _STYLING.sub("", words))
     return "-".join(letters.split())[:NAME_LENGTH].rstrip("-") or "inkbot"

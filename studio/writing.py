@@ -32,6 +32,8 @@ from studio.talk import Answer, Talk
 
 log = logging.getLogger(__name__)
 
+BESIDE = 1  # from a turn's id to that of a second draft that it makes
+
 
 Preview = Callable[[Callable[[], Tagged]], None]  # is given a way to read the reply so far, for when it has room
 
@@ -116,11 +118,12 @@ class _Writer:
 
     async def _captioned(self, reply: Tagged, now: SetNow, page: PageNow) -> Draft | None:
         """None if the picture is to change too. The set's new version is then stored beside the picture's draft."""
-        job, is_all = self.job, not (reply.prompt or reply.ratio or reply.style or reply.goes_back)
-        draft = await planning.with_caption(job, now, page, reply.caption, job.turn.id + (not is_all))
-        if is_all:
-            return replace(draft, say=reply.say or None)
-        await job.store.drafts.put(draft)
+        job = self.job
+        if not (reply.prompt or reply.ratio or reply.style or reply.goes_back):
+            return replace(
+                await planning.with_caption(job, now, page, reply.caption, job.turn.id), say=reply.say or None
+            )
+        await job.store.drafts.put(await planning.with_caption(job, now, page, reply.caption, job.turn.id + BESIDE))
         return None
 
     async def _first_reply(self, coming: NextDraft, remarks: Remarks | None) -> tuple[Tagged, NextDraft]:
@@ -217,7 +220,7 @@ class _Writer:
             say=reply.say or None,
             subject=coming.parent.subject if keeps_the_shape else same.subject,
             left_id=(coming.parent.undo_id or NO_DRAFT) if is_no_step else coming.left_id,
-            picture_id=same.picture_id if reply.goes_back else replied_to or same.picture_id,
+            picture_id=(replied_to if coming.parent.id == job.opening.parent_id else None) or same.picture_id,
         )
 
     async def _ask(self, coming: NextDraft, after: Tagged | None = None) -> Tagged:
@@ -252,7 +255,7 @@ async def _gone_back(reply: Tagged, coming: NextDraft) -> NextDraft:
 
 async def captioned_beside(job: StudioJob, draft: Draft) -> Draft | None:
     """The version of a set that the same words made, when they changed both a page's picture and its caption."""
-    return await job.store.drafts.get(draft.chat_id, draft.id + 1) if draft.request.page_id else None
+    return await job.store.drafts.get(draft.chat_id, draft.id + BESIDE) if draft.request.page_id else None
 
 
 def wants_a_translation(draft: Draft) -> bool:

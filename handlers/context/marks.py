@@ -8,7 +8,9 @@ from typing import Any
 from telegram import Message, MessageEntity
 
 CHILDREN = ("summary", "blocks", "items", "cells", "caption", "credit")  # of a rich message's block
-_MARKS = {"bold": "**", "italic": "*", "strikethrough": "~~"}
+_MARKS = {"bold": "**", "italic": "*", "strikethrough": "~~", "spoiler": "||"}
+_WORDS = re.compile(r"[^\W_](?:.*[^\W_])?")
+_UPSETS_A_LINK = re.compile(r"[][!]")  # a bracket in its words, or a ! before them
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 
 
@@ -42,8 +44,17 @@ def _marks_for(entity: MessageEntity, text: str, start: int, end: int) -> Iterat
     for line in lines:
         if entity.type == MessageEntity.TEXT_LINK:
             yield line.start(), "[", line.end(), f"]({_address(entity.url or '')})"
-        elif mark := _ticks_around(line[0], 1) if entity.type == MessageEntity.CODE else _MARKS.get(entity.type):
-            yield line.start(), mark, line.end(), mark
+            for sign in _UPSETS_A_LINK.finditer(text, max(0, line.start() - 1), line.end()):
+                if (sign[0] == "!") == (sign.start() < line.start()):
+                    yield sign.start(), "\\", sign.end(), ""
+        elif entity.type == MessageEntity.CODE:
+            yield line.start(), _ticks_around(line[0], 1), line.end(), _ticks_around(line[0], 1)
+        elif entity.type == MessageEntity.UNDERLINE:
+            yield line.start(), "<u>", line.end(), "</u>"
+        elif (mark := _MARKS.get(entity.type)) and (inner := _WORDS.search(text, *line.span())):
+            # Markdown takes no mark between a letter outside and punctuation inside.
+            first = inner.start() if text[: line.start()][-1:].isalnum() else line.start()
+            yield first, mark, inner.end() if text[line.end() :][:1].isalnum() else line.end(), mark
 
 
 def _ticks_around(code: str, at_least: int) -> str:

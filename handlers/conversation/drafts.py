@@ -37,7 +37,7 @@ def wording() -> Wording:
         name_of=card_layout.style_name,
         cannot_retouch=_("I cannot retouch, so this paints the picture afresh."),
         earlier_concepts=_("Earlier concepts can still be picked, by their own buttons."),
-        most_pages=_("A set has at most {count} pages.").format(count=MOST_PAGES),
+        most_pages=_("A set has at least 2 and at most {count} pages.").format(count=MOST_PAGES),
         no_such_page=_("Only a picture that is a page of a set has a caption."),
         caption_too_long=_("A caption has at most {count} characters.").format(count=CAPTION_LENGTH),
     )
@@ -75,7 +75,7 @@ async def present(job: Job, draft: Draft) -> None:
         await _present_a_plan(job, draft)
         return
     if job.turn.state == TurnState.CLOSED and (captioned := await writing.captioned_beside(job, draft)):
-        await sending.send_again(job.app, job.address, captioned, None, captioned.id)
+        await sending.arrive_at(job.app, job.address, captioned, None, captioned.id)
     is_foreign, wants_an_intent = writing.wants_a_translation(draft), writing.wants_an_intent(draft)
     may_be_painted = draft.turn_id != draft.id  # its prompt is an earlier one
     # A busy group has no edit to spare, so there the translation comes with the card if it can.
@@ -88,7 +88,7 @@ async def present(job: Job, draft: Draft) -> None:
             await _show_card(job, draft, is_done=not (is_foreign or wants_an_intent or may_be_painted))
         if may_be_painted:
             left = await job.store.drafts.get(draft.chat_id, job.opening.parent_id or 0)
-            await sending.send_again(job.app, job.address, draft, left, job.turn.id)
+            await sending.arrive_at(job.app, job.address, draft, left, job.turn.id)
         job.before_answering()
         async with asyncio.TaskGroup() as extras:
             if is_foreign:

@@ -56,8 +56,8 @@ async def send_original(
             return await app.messenger.send_document(address, name, original.file, caption, rank=rank)
 
 
-async def send_again(app: App, address: Address, draft: Draft, left: Draft | None, change_id: int) -> None:
-    """What was painted of a version that a person has gone to. A set, or its page, goes there too."""
+async def arrive_at(app: App, address: Address, draft: Draft, left: Draft | None, change_id: int) -> None:
+    """Sends what was painted of the version that a person has gone to, and takes its set or its page there too."""
     if isinstance(draft.subject, Plan):
         if await mending.apply_if_free(app.studio, draft, change_id):
             await closings.send(app, address, draft)
@@ -156,16 +156,23 @@ async def _send_set(app: App, draft: Draft, together: Sequence[Render]) -> None:
     if all(render.state == RenderState.CANCELLED for render in together):
         await closings.redraw(app, draft)
         return
-    await send_pages(app, draft, together)
+    is_applied = await send_pages(app, draft, together)
     failed = [render for render in together if render.state in FRUITLESS]
     if failed and all(render.delivery.told for render in failed):  # by the closing message, before a kill
         return
-    await closings.send(app, _address_of(together[0]), draft, partial(_mark_told, app, failed))
+    if is_applied:
+        await closings.send(app, _address_of(together[0]), draft, partial(_mark_told, app, failed))
+        return
+    with suppress(Undeliverable):
+        notice = Content(lines(why_some_failed(failed, app.admins.ids), _("The set stays as it was.")))
+        await app.messenger.send(_address_of(together[0]), notice, rank=Rank.CARD)
+    await _mark_told(app, failed)
 
 
-async def send_pages(app: App, draft: Draft, renders: Sequence[Render]) -> None:
-    """With the numbers and captions that they have now."""
-    await mending.apply_bought(app.studio, draft, renders[0].purchase_id)
+async def send_pages(app: App, draft: Draft, renders: Sequence[Render]) -> bool:
+    """Puts their plan in force, or else gives False. They get the numbers and captions that they then have."""
+    if not await mending.apply_bought(app.studio, draft, renders[0].purchase_id):
+        return False
     plan, present, pages = sets.plan_of(draft), await sets.present(app.studio, draft), []
     for render in (each for each in renders if each.state == RenderState.STORED):
         page = plan.by_number[number := render.draft_id - draft.id]
@@ -175,6 +182,7 @@ async def send_pages(app: App, draft: Draft, renders: Sequence[Render]) -> None:
     pages.sort(key=lambda each: each[0])
     for start in range(0, len(pages), ALBUM):
         await _send_album(app, [(render, caption) for _number, render, caption in pages[start : start + ALBUM]])
+    return True
 
 
 async def _send_album(app: App, pages: Sequence[tuple[Render, Content]]) -> None:

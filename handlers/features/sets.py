@@ -111,14 +111,14 @@ async def retry(visit: PressVisit) -> None:
 
 
 async def reword(visit: PressVisit) -> None:
-    render, draft = await visit.picture()
+    _render, draft = await visit.picture()
     with speaking(visit.studio.language_of(draft)):
         request = _(
             "The image model refused this prompt. Write it in plainer and gentler words, for the same moment of the "
             "story, and leave out whatever could be taken as unsafe."
         )
     opening = Opening(parent_id=draft.id)
-    await turns.begin(visit, opening, Part(visit.id, request), once=f"reword:{render.id}", language=draft.language)
+    await turns.begin(visit, opening, Part(visit.id, request), language=draft.language)
     visit.acknowledge(_("Thinking…"))
 
 

@@ -12,7 +12,7 @@ from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
 from handlers.ui.pacer import Rank
 from storage.records import Card, Draft, Face, Opening, Part
-from studio import buying, drafting
+from studio import buying, drafting, mending
 from studio.ratios import RATIOS
 
 _FACES = {Action.OTHERS: Face.MORE, Action.STYLES: Face.STYLES, Action.RATIOS: Face.RATIOS, Action.BACK: Face.DRAFT}
@@ -52,7 +52,7 @@ async def pick_ratio(visit: PressVisit) -> None:
 
 async def undo(visit: PressVisit) -> None:
     async with cards.pressed(visit) as draft:
-        earlier = await visit.draft(draft.undo_id)
+        earlier = await mending.undone_to(visit.studio, draft)
         visit.acknowledge(_("Undone."))
         await _move_on(visit, draft, earlier)
 
@@ -79,7 +79,7 @@ async def _move_on(visit: PressVisit, shown: Draft, draft: Draft) -> None:
     if is_kept:
         await cards.send(visit, draft)
     await _show(visit, shown if is_kept else draft)
-    await sending.send_again(visit.app, visit.address, draft, shown, visit.id)
+    await sending.arrive_at(visit.app, visit.address, draft, shown, visit.id)
 
 
 async def _keeps_its_draft(visit: PressVisit, draft: Draft) -> bool:

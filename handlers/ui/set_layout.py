@@ -55,7 +55,12 @@ def approve_buttons(now: SetNow) -> list[Button]:
     return [button(label, Action.APPROVE, draft_id, count), *crop]
 
 
-def what_approve_buys(now: SetNow) -> str | None:
+def what_approve_buys(now: SetNow) -> str:
+    waits = _("Until then the set stays as it is. To drop this change, say “undo”.")
+    return lines(_what_it_paints(now), waits if now.editions and not now.is_in_force else None)
+
+
+def _what_it_paints(now: SetNow) -> str | None:
     if any(each.to_crop for each in now.pages):
         return _("Crop cuts the pictures that you have, at no cost. Approve paints new ones.")
     if now.painted:
@@ -110,7 +115,7 @@ def _always(set_id: int) -> list[Button]:
 
 def _troubles(now: SetNow, admin_ids: Container[int]) -> str:
     coming = [each for each in now.pages if each.is_on_its_way]
-    missing = [each for each in now.pages if not each.picture and not each.is_on_its_way]
+    missing = now.missing
     pictures = [(each, each.picture) for each in now.pages if each.picture]
     unmatched = [each for each, picture in pictures if picture.outcome.lacks_its_anchor]
     is_barred = any(picture.state == RenderState.UNDELIVERABLE for _each, picture in pictures)
@@ -118,6 +123,7 @@ def _troubles(now: SetNow, admin_ids: Container[int]) -> str:
         _naming(coming, ngettext("On its way: page {numbers}.", "On their way: pages {numbers}.", len(coming))),
         _naming(missing, ngettext("Not painted: page {numbers}.", "Not painted: pages {numbers}.", len(missing))),
         why_some_failed([each.tries[-1] for each in missing if each.tries], admin_ids),
+        _("Undo brings back the set as it was before.") if missing and len(now.editions) > 1 else None,
         _naming(
             unmatched,
             ngettext(

@@ -137,3 +137,9 @@ def test_a_page_becomes_what_its_reader_sees():
         "```\na\n  b\n```",
     ]
     assert read.text.startswith("Caches\nA cache") and "http" not in read.text
+
+
+def test_a_letter_with_two_codes_keeps_its_own():
+    data = "キャッシュは鮮度と引き換えに速度を得る。".encode("cp932") * 3 + b"\xfb\xfc\x8b\xb4\r\n"
+    read = documents.document_of(io.BytesIO(data), ".md")
+    assert read.text.endswith("髙橋") and read.markdown.encode(read.encoding, "surrogateescape") == data

@@ -59,6 +59,8 @@ def test_a_cover_follows_the_front_matter(front):
             "see this now",
             f"See [this](http://a.b/c) now.\n\n{PICTURE}\n\nEnd.",
         ),
+        ("---\n\nOne.\n\nTwo $$.\n\n---\n\n$$", "one", f"---\n\nOne.\n\n{PICTURE}\n\nTwo $$.\n\n---\n\n$$"),
+        ("# One\n\nOne.", "one", f"# One\n\nOne.\n\n{PICTURE}\n"),
         ("One.\n\nTwo.", "…", f"One.\n\nTwo.\n\n{PICTURE}\n"),
         ("One.\n\n```\nnever closed", "never", f"One.\n\n{PICTURE}\n\n```\nnever closed"),
     ],
@@ -76,7 +78,7 @@ def test_a_plain_text_may_have_a_paragraph_on_each_line(text, after, post):
     quotes=st.lists(st.sampled_from(["here", "a", "b", "1", ""]), max_size=3),
 )
 def test_only_picture_lines_are_added(front, blocks, mark, newline, quotes):
-    body = "\n\n".join(["Start.", *blocks])
+    body = "\n\n".join(["Start.", "Next.", *blocks])
     text = (mark + front + body).replace("\n", newline)
     post = illustrated(text, [Figure("1.webp", "A cat", each) for each in quotes], COVER)
 

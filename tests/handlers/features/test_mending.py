@@ -154,6 +154,7 @@ async def test_a_caption_beside_a_new_prompt_is_changed_at_once(book):
 async def test_words_to_a_page_that_are_about_the_set_go_to_the_planner(book):
     await book.paint()
     await book.say("this goes first", "<elsewhere/>", {"pages": keep(2, 1, 3)}, to=book.place.chat.pictures[1])
+    assert book.models.chat.calls[-1].parts["replied_to"] == "Page 2"
     assert await book.pages() == as_painted(2, 1, 3)
 
 
@@ -344,3 +345,65 @@ async def test_a_page_can_be_retouched(book):
     await book.press(await book.say("red", "<retouch/>Make it red.", to=book.place.chat.pictures[1]), "Approve")
     assert [each.data for each in book.calls[2].uploads] == [book.calls[1].picture]
     assert (await book.pages())[1] == ("Mai 2", "Make it red.")
+
+
+async def test_approving_an_older_card_keeps_what_was_mended_since(book):
+    await book.paint(4)
+    card = await book.revise(*keep(1, 2, 3), page(9), page(5))
+    await book.revise({"keep": 3, "caption": "Mia"}, *keep(1, 4), title="Mia")
+    closing = await book.press(card, "Approve 2")
+    assert closing.text.startswith("Mia\n")
+    assert await book.pages() == [("Mia", "A fox, scene 3."), *as_painted(1, 9, 5)]
+
+
+async def test_a_set_cannot_be_cut_to_one_page(book):
+    await book.paint(2)
+    assert "at least 2" in (await book.revise(*keep(1))).text and await book.pages() == as_painted(1, 2)
+
+
+@pytest.mark.parametrize("by", ["button", "words"])
+async def test_dropping_a_card_keeps_what_was_mended_since(book, by):
+    await book.paint(2)
+    card = await book.revise(*keep(1, 2), page(3))
+    await book.revise(*keep(2, 1))
+    await (book.place.tap(card, "Undo") if by == "button" else book.say("undo", {"undo": True}, to=card))
+    await book.at_rest()
+    assert await book.pages() == as_painted(2, 1)
+
+
+async def test_a_page_that_was_dropped_comes_back_for_nothing_and_the_anchor_lasts(book):
+    await book.paint()
+    await book.revise(title="Mia")
+    await book.revise(undo=True)
+    await book.press(await book.revise(*keep(2, 3), page(4)), "Approve 1")
+    assert [each.data for each in book.calls[3].uploads] == [book.calls[0].picture]
+    await book.revise(page(1), *keep(1))
+    assert "scene 1" in book.models.chat.calls[-1].parts["set_aside"]
+    assert await book.pages() == as_painted(1, 2) and len(book.calls) == 4
+
+
+async def test_a_redo_outlasts_going_back_to_a_shape(book):
+    await book.paint(2)
+    await book.press(await book.revise(ratio="1:1"), "Crop")
+    await book.revise(ratio="16:9")
+    await book.redo(book.place.chat.pictures[1])
+    await book.press(await book.revise(ratio="1:1"), "Crop")
+    assert (await book.pages())[1] == ("Mai 2", "A fox at night.")
+
+
+async def test_a_redo_that_was_undone_long_ago_can_be_used_again(book):
+    await book.paint(2)
+    await book.redo(book.place.chat.pictures[1])
+    await book.press(book.closing, "Undo")
+    await book.revise(title="Mia")
+    await book.say("use this one", "<back>2</back>", to=book.place.chat.pictures[-1])
+    assert (await book.pages())[1] == ("Mai 2", "A fox at night.") and len(book.calls) == 3
+
+
+async def test_a_new_style_that_paints_nothing_changes_nothing(book):
+    await book.paint(2)
+    card = await book.revise(page(3), page(4), style="ukiyo-e")
+    book.models.images.script(Reply.error(500))
+    assert "stays as it was" in (await book.press(card, "Approve")).text and await book.pages() == as_painted(1, 2)
+    await book.press(card, "Approve 2")
+    assert await book.pages() == as_painted(3, 4)

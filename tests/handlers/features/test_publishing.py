@@ -65,9 +65,25 @@ async def test_words_for_the_bot_are_no_part_of_a_pasted_post(private, published
     assert own_text(await published(lambda: private.say(f"/illustrate {message}"), instruction=named)) == BODY
 
 
-async def test_a_story_may_begin_with_a_count_of_pictures(private, published):
-    story = f"Three pictures hung on the wall.\n\n{BODY}"
+@pytest.mark.parametrize(
+    "story",
+    [
+        f"Three pictures hung on the wall.\n\n{BODY}\n\nIf you bake it, please send me some pictures!",
+        f"他请我看了两张画。\n\n{BODY}\n\n详情请见第3页。",
+        f"Soup\n---\nServes: 4\n\n{BODY}",
+    ],
+)
+async def test_a_texts_own_lines_are_not_taken_for_an_instruction(private, published, story):
     assert own_text(await published(lambda: private.say(f"/illustrate {story}"))) == story
+
+
+async def test_marks_beside_punctuation_are_still_marks(private, published):
+    marks = [{"type": "bot_command", "offset": 0, "length": 11}, {"type": "bold", "offset": 14, "length": 4}]
+    marks += [{"type": "text_link", "offset": 20, "length": 3, "url": "https://example.org/"}]
+    files = await published(
+        lambda: private.say(f"/illustrate 他说「重要」的!点]这\n\n{BODY}", extra={"entities": marks})
+    )
+    assert own_text(files).startswith("他说「**重要**」的\\![点\\]这](https://example.org/)\n")
 
 
 async def test_a_post_that_is_replied_to_gets_back_its_links_and_marks(private, published, at_rest):
@@ -103,3 +119,9 @@ async def test_what_a_word_file_loses_is_told_on_the_plan_and_with_the_zip(priva
     files = await published(lambda: private.send_document("ford.docx", file.getvalue(), "/illustrate"))
     assert files["index.md"].startswith(b"# Ford\n")
     assert sum("its own pictures" in each.text for each in private.chat.bot_messages) == 2
+
+
+async def test_new_pictures_take_no_name_that_the_post_has(private, published):
+    post = f"{BODY}\n\n![mine](images/post-01.webp)\n".encode()
+    files = await published(lambda: private.send_document("post ❄️.md", post, "/illustrate"))
+    assert [name for name in files if "webp" in name] == ["images/post-2-01.webp", "images/post-2-02.webp"]
