@@ -59,10 +59,12 @@ async def send_original(
 async def arrive_at(app: App, address: Address, draft: Draft, left: Draft | None, change_id: int) -> None:
     """Sends what was painted of the version that a person has gone to, and takes its set or its page there too."""
     if isinstance(draft.subject, Plan):
-        if await mending.apply_if_free(app.studio, draft, change_id):
+        is_bought_since = any(each.id > change_id for each in await app.store.ledger.of_draft(draft.id))
+        if not is_bought_since and await mending.apply_if_free(app.studio, draft, change_id):
             await closings.send(app, address, draft)
         return
-    if not (render := (await versions.bought_for(app.store, draft)).to_show):
+    render = (await versions.bought_for(app.store, draft)).to_show
+    if not render or render.id > change_id:  # one that was bought since has come by itself
         return
     plan = await mending.follow_back(app.studio, left, draft, change_id) if left else None
     with speaking(app.studio.language_of(draft)):

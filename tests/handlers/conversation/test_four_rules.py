@@ -55,7 +55,9 @@ class Walk:
         await self.random.choices(list(acts), list(acts.values()))[0]()
         assert len(self.models.images.calls) == self.bought, "only an approval buys, and only once"
         assert self.card.now.marked("pre") == [self.now.prompt] and f"· {self.now.ratio}" in self.card.text
-        await until(lambda: bool(self.card.now.button("Approve")) == (not self.own_picture))  # a group's edit may wait
+        await until(
+            lambda: bool(self.card.now.button("Approve")) == (not self.own_picture), timeout=90
+        )  # a group's minute
         assert bool(self.card.now.button("Crop")) == (bool(self.in_reach) and not self.own_picture)
 
     async def say(self, reply, photo=None):

@@ -226,7 +226,7 @@ async def test_a_painted_plan_comes_back_by_its_number_with_its_files(private, m
         models.chat.script(Reply('{"elsewhere": true}', role="planner"))
         writer_says("<back>1</back>")
 
-    assert "painted already" in await answer_for(private.person, "the first one")
+    assert "2 of 2 pictures are painted" in await answer_for(private.person, "the first one")
     private.press(await private.next_with("PDF"), "PDF")
     await private.chat.next_document()
     assert "every page anew" in await answer_for(private.person, "add a hat")

@@ -163,7 +163,7 @@ async def test_refine_under_a_retouched_picture_paints_afresh_and_the_photo_stay
     first, retouch, refined, next_one = models.images.calls
     assert "my cat; a red hat; at dusk" in refined.prompt
     assert [each.data for each in refined.uploads] == [first.uploads[0].data]
-    assert [each.data for each in next_one.uploads] == [retouch.picture, first.uploads[0].data]
+    assert [each.data for each in next_one.uploads] == [first.uploads[0].data, retouch.picture]
 
 
 async def test_new_picture_keeps_the_photo_of_its_request(private, photo):

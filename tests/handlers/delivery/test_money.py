@@ -248,7 +248,7 @@ async def test_a_page_whose_refusal_was_billed_is_not_asked_for_again(idle_bot, 
     models.images.script(Reply(), Reply(body=refusal))
     ann.say("/illustrate a fox, in 2 pages")
     ann.press(await ann.chat.next_with("Approve 2"), "Approve")
-    await ann.chat.next_with("Retry 1")
+    await ann.chat.next_with("Reword 2")
     assert len(models.images.calls) == 2
 
 

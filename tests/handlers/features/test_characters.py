@@ -84,7 +84,7 @@ async def test_a_plan_that_names_one_has_it_on_every_page(private, models):
     cat, first, second = models.images.calls
     assert [[each.data for each in call.uploads] for call in (first, second)] == [
         [cat.picture],
-        [first.picture, cat.picture],
+        [cat.picture, first.picture],
     ]
 
 

@@ -145,7 +145,8 @@ async def test_a_caption_is_changed_on_its_page_wherever_that_has_moved(book_any
 
 async def test_a_caption_beside_a_new_prompt_is_changed_at_once(book):
     await book.paint(2)
-    card = await book.say("at night", "<caption>Night</caption>A fox at night.", to=book.place.chat.pictures[1])
+    await book.say("at night", "<caption>Night</caption>A fox at night.", to=book.place.chat.pictures[1])
+    card = await book.place.next_with("Sketches")
     assert (await book.pages())[1] == ("Night", "A fox, scene 2.")
     await book.press(card, "Approve")
     assert (await book.pages())[1] == ("Night", "A fox at night.")

@@ -143,7 +143,7 @@ async def test_a_series_keeps_its_reference_photo(private, models, photo):
     await private.answer("at the market")
     await private.paint(await private.card())
 
-    assert [upload.data for upload in models.images.calls[-1].uploads] == [models.images.calls[0].picture, photo()]
+    assert [upload.data for upload in models.images.calls[-1].uploads] == [photo(), models.images.calls[0].picture]
 
 
 async def test_file_sends_the_providers_bytes_for_free(anywhere, models, photo):
