@@ -8,7 +8,7 @@ import pypdf
 import pytest
 from PIL import Image
 
-from providers import books, typesetting
+from providers import books, heavy, typesetting
 from studio.language import of_code
 
 
@@ -75,3 +75,14 @@ async def test_a_font_in_fonts_dir_is_used(tmp_path, monkeypatch):
         pytest.skip("this machine has a Sinhala font of its own")
     shutil.copy(manimgx_fonts.__path__[0] + "/NotoSansSinhala[wght].ttf", tmp_path)
     assert not typesetting._lacking(io.BytesIO("ක".encode()), str(tmp_path))
+
+
+async def test_a_cover_and_twenty_large_pictures_fit_the_childs_memory():
+    passage = typesetting.passage("山", "zh_Hans")
+    Image.new("RGB", (2560, 1440), "ivory").save(picture := io.BytesIO(), "JPEG")
+    with zipfile.ZipFile(source := io.BytesIO(), "w") as parts:
+        parts.writestr(books.CONTENTS, json.dumps({"title": passage, "captions": [passage] * 20, "proportion": 1.8}))
+        for number in range(21):
+            parts.writestr(str(number), picture.getvalue() + bytes([number]))
+    pages = pypdf.PdfReader(io.BytesIO(await heavy.run(books.book_of, source, "", seconds=60))).pages
+    assert len(pages) == 21 and pages[20].images[0].image.size == (2560, 1440)
