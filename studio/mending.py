@@ -1,7 +1,7 @@
 """The changes to a set that cost nothing more. Each is an edition, which Undo takes back."""
 
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from prompts.structures import FEWEST_PAGES, MOST_PAGES
 from storage.records import Draft, Plan
@@ -30,12 +30,12 @@ async def apply_bought(studio: Studio, draft: Draft, purchase_id: int) -> bool:
 
 async def crop(studio: Studio, draft: Draft, change_id: int) -> None:
     """Gives a plan in a new shape the pictures that the set has. They are cut when its files are made."""
-    now = await sets.version(studio.store, draft)
+    now = await sets.version(studio.store, draft := await _up_to_date(studio, draft, change_id))
     if not (pictures := {each.page.id: each.to_crop.id for each in now.pages if each.to_crop}):
         raise Refused(Reason.NOTHING_TO_CROP)
     if any(each.is_on_its_way for each in now.pages):
         raise Refused(Reason.PAGES_ON_THEIR_WAY)
-    await studio.store.sets.put_in_force(change_id, await _up_to_date(studio, draft, change_id), pictures)
+    await studio.store.sets.put_in_force(change_id, draft, pictures)
 
 
 async def put_on_its_page(studio: Studio, draft: Draft, picture: Render, change_id: int) -> Draft | None:
@@ -93,8 +93,11 @@ async def _up_to_date(studio: Studio, draft: Draft, new_id: int) -> Draft:
     """A card's plan, with whatever else has changed in the set since that card was made."""
     now = await sets.present(studio, draft)
     stack = sorted([*now.editions, *now.undone], key=lambda each: each.number)
-    then = [each for each in stack if each.id < draft.id < (each.undone_by or draft.id + 1)]
-    if not then or any(each.plan_id == draft.id or each.id == new_id for each in stack):
+    applied, line = {each.plan_id for each in stack}, await studio.store.drafts.line(draft.id)
+    waiting = [*takewhile(lambda each: each.id not in applied, reversed(line))]  # it, and cards that it went on from
+    since = waiting[-1].id if 0 < len(waiting) < len(line) else draft.id
+    then = [each for each in stack if each.id < since < (each.undone_by or since + 1)]
+    if not then or not waiting or any(each.id == new_id for each in stack):
         return draft
     before = sets.plan_of(await studio.draft(draft.chat_id, then[-1].plan_id))
     if (plan := merged(before, sets.plan_of(draft), now.plan)) == draft.subject:

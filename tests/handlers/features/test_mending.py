@@ -352,6 +352,7 @@ async def test_approving_an_older_card_keeps_what_was_mended_since(book):
     await book.paint(4)
     card = await book.revise(*keep(1, 2, 3), page(9), page(5))
     await book.revise({"keep": 3, "caption": "Mia"}, *keep(1, 4), title="Mia")
+    card = await book.say("keep it so", {"pages": keep(1, 2, 3, 4, 5)}, to=card)
     closing = await book.press(card, "Approve 2")
     assert closing.text.startswith("Mia\n")
     assert await book.pages() == [("Mia", "A fox, scene 3."), *as_painted(1, 9, 5)]
