@@ -33,6 +33,12 @@ MATCH = (
     "The last reference is another picture of the same series. Keep its characters' looks, its manner of painting "
     "and its palette, but not its composition or its background. Paint this new scene:"
 )
+LOOK = (
+    "Reference {number} shows only the manner of painting. Take its medium, brushwork, palette and paper, "
+    "and none of its subjects or its composition."
+)
+# And after it, if words are to be set there. It must not mention them, or they would be painted.
+ROOM = "Keep a generous area {where} calm and empty."
 
 
 def rewrite_intent(history: str, intent: str, requests_since: Sequence[str]) -> Messages:

@@ -6,12 +6,14 @@ It also takes out of people's and models' words the control tags that an image h
 import re
 from dataclasses import dataclass
 
-_VALUED = ("say", "ratio", "style", "back", "offer", "caption")
+_VALUED = ("say", "ratio", "style", "back", "offer", "caption", "title", "inscription", "seal", "place")
+_ON_ONE_LINE = ("say", "caption", "title", "inscription", "place")
 _FLAGS = ("new", "retouch", "undo", "elsewhere")
 # A small model copies the parts of its own message, and makes up tags. These go with all that is in them,
 _DROPPED = (
     *("styles", "ratios", "history", "intent", "current_style", "current_ratio", "reference_photos"),
     *("exchanges", "language", "button_labels", "wanted", "article", "characters", "wishes", "painted", "page"),
+    *("lettering", "look"),
 )
 # and these leave their text, which may be the prompt.
 _UNWRAPPED = (
@@ -44,6 +46,10 @@ class Tagged:
     style: str = ""
     back: str = ""
     caption: str = ""
+    title: str | None = None  # an empty one removes it, as with the next two
+    inscription: str | None = None
+    seal: str | None = None
+    place: str | None = None
     offers: tuple[str, ...] = ()
     is_new: bool = False
     is_retouch: bool = False
@@ -53,6 +59,10 @@ class Tagged:
     @property
     def goes_back(self) -> bool:
         return bool(self.back or self.is_undo)
+
+    @property
+    def letters(self) -> bool:
+        return any(each is not None for each in (self.title, self.inscription, self.seal, self.place))
 
 
 def read(reply: str) -> Tagged:
@@ -119,6 +129,9 @@ def _read(reply: str, *, is_whole: bool) -> Tagged:
     def first(name: str) -> str:
         return next(filter(None, found[name]), "")
 
+    def if_given(name: str) -> str | None:
+        return first(name) if found[name] else None
+
     prompt = _tidy(texts[0])
     return Tagged(
         prompt=prompt if any(map(str.isalnum, prompt)) else "",
@@ -127,6 +140,10 @@ def _read(reply: str, *, is_whole: bool) -> Tagged:
         style=first("style"),
         back=first("back"),
         caption=first("caption"),
+        title=if_given("title"),
+        inscription=if_given("inscription"),
+        seal=if_given("seal"),
+        place=if_given("place"),
         offers=tuple(dict.fromkeys(re.findall(r"\w+", " ".join(found["offer"]).lower()))),
         is_new=bool(found["new"]),
         is_retouch=bool(found["retouch"]),
@@ -137,7 +154,7 @@ def _read(reply: str, *, is_whole: bool) -> Tagged:
 
 def _where_it_should_have_closed(name: str, text: str) -> tuple[str, str]:
     """A sentence ends with its line, and any other value with its first word."""
-    value, *rest = re.split(rf"[\n{_GAP}]" if name in ("say", "caption") else rf"[\s{_GAP}]", text.lstrip(), maxsplit=1)
+    value, *rest = re.split(rf"[\n{_GAP}]" if name in _ON_ONE_LINE else rf"[\s{_GAP}]", text.lstrip(), maxsplit=1)
     return value, "".join(rest)
 
 

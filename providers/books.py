@@ -5,7 +5,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 from statistics import mode
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from PIL import Image
 
@@ -22,7 +22,8 @@ NEARLY_SQUARE = 1.15
 def book_of(file: IO[bytes], fonts_dir: str) -> bytes:
     """For `heavy.run`. The file is a zip of CONTENTS, and of JPEGs that are named by their page, or 0 for a cover.
 
-    CONTENTS has the `title` and the `captions` as passages, and the pictures' `proportion`.
+    CONTENTS has the `title` and the `captions` as passages, the pictures' `proportion`, and whether the cover
+    `is_lettered`, or even `is_titled` with those words.
     """
     with zipfile.ZipFile(file) as parts, tempfile.TemporaryDirectory(prefix="inkbot-") as name:
         parts.extractall(folder := Path(name))
@@ -36,10 +37,12 @@ def book_of(file: IO[bytes], fonts_dir: str) -> bytes:
             "paper": _paper_for(given["proportion"]),
             "title": title,
             "art": art,
+            "may_cut": not given.get("is_lettered"),
+            "is_titled": bool(cover and given.get("is_titled")),
             "colour": art["colour"] if art else (128, 128, 128),
             "pages": [{"caption": each, "picture": picture} for each, picture in zip(captions, pictures, strict=True)],
         }
-        return typesetting.compiled("book", contents, folder, fonts_dir)
+        return cast(bytes, typesetting.compiler("book", contents, fonts_dir, folder).compile())
 
 
 def _paper_for(proportion: float) -> tuple[int, int]:

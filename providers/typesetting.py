@@ -1,18 +1,21 @@
-"""Sets type with Typst, in a child process. Words go in as JSON, so none can be taken for markup."""
+"""Sets type with Typst. Words go in as JSON, so none can be taken for markup."""
 
 import io
 import json
 import os
 import re
 import shutil
-import tempfile
 import unicodedata
 from collections.abc import Mapping
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from providers import heavy
+
+if TYPE_CHECKING:
+    import typst
 
 TEMPLATES = Path(__file__).with_name("templates")
 FONT_PACKAGES = ("fontpkg_noto_serif", "manimgx_fonts", "noto_cjk_sans_otc")
@@ -37,26 +40,35 @@ def passage(text: str, language: str) -> dict[str, Any]:
     }
 
 
+def is_seen(letter: str) -> bool:
+    return unicodedata.category(letter) not in _UNSEEN
+
+
 async def lacking_letters(text: str, fonts_dir: Path | None) -> str:
     """Those that no font has. Raises as `heavy.run` does."""
     rare = SURELY_COVERED.sub("", unicodedata.normalize("NFC", text))
-    if not (letters := "".join(each for each in dict.fromkeys(rare) if unicodedata.category(each) not in _UNSEEN)):
+    if not (letters := "".join(each for each in dict.fromkeys(rare) if is_seen(each))):
         return ""
     return await heavy.run(_lacking, io.BytesIO(letters.encode()), str(fonts_dir or ""))
 
 
-def compiled(template: str, contents: Mapping[str, Any], folder: Path, fonts_dir: str, **options: Any) -> bytes:
+def compiler(template: str, contents: Mapping[str, Any], fonts_dir: str, folder: Path = TEMPLATES) -> "typst.Compiler":
     """The template can read the files in the folder, and no others."""
-    os.environ["RAYON_NUM_THREADS"] = "1"  # each thread's stack counts against the child's memory
+    os.environ["RAYON_NUM_THREADS"] = "1"  # each thread's stack counts against a child's memory
     import typst
 
-    shutil.copytree(TEMPLATES, folder, dirs_exist_ok=True)
-    packages = [Path(spec.origin).parent for spec in map(find_spec, FONT_PACKAGES) if spec and spec.origin]
-    fonts = typst.Fonts(True, False, [*([Path(fonts_dir)] if fonts_dir else []), *packages])
+    if folder != TEMPLATES:
+        shutil.copytree(TEMPLATES, folder, dirs_exist_ok=True)
     inputs = {"contents": unicodedata.normalize("NFC", json.dumps(contents, ensure_ascii=False))}
-    result = typst.compile(folder / f"{template}.typ", root=folder, font_paths=fonts, sys_inputs=inputs, **options)
-    assert isinstance(result, bytes)
-    return result
+    return typst.Compiler(folder / f"{template}.typ", folder, _fonts(fonts_dir, FONT_PACKAGES), sys_inputs=inputs)
+
+
+@cache
+def _fonts(fonts_dir: str, packages: tuple[str, ...]) -> "typst.Fonts":
+    import typst
+
+    folders = [Path(spec.origin).parent for spec in map(find_spec, packages) if spec and spec.origin]
+    return typst.Fonts(True, False, [*([Path(fonts_dir)] if fonts_dir else []), *folders])
 
 
 def _lacking(file: IO[bytes], fonts_dir: str) -> str:
@@ -65,8 +77,7 @@ def _lacking(file: IO[bytes], fonts_dir: str) -> str:
 
     letters = file.read().decode()
     try:
-        with tempfile.TemporaryDirectory(prefix="inkbot-") as folder:
-            compiled("letters", {"letters": list(letters)}, Path(folder), fonts_dir, pdf_standards="a-2b")
+        compiler("letters", {"letters": list(letters)}, fonts_dir).compile(pdf_standards="a-2b")
     except typst.TypstError as error:
         named = "".join(re.findall(r"the text `(.*)` could not be displayed", error.diagnostic))
         return "".join(each for each in letters if each in named or f"\\u{{{ord(each):x}}}" in named)

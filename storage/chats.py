@@ -24,6 +24,7 @@ _MOVED = (
     tables.seats,
     tables.charges,
     tables.characters,
+    tables.seals,
 )
 
 
@@ -34,6 +35,7 @@ class Chat:
     ratio: str | None = None
     language: str | None = None
     former_id: int | None = None  # the group that this supergroup was
+    look_id: int | None = None  # the picture whose manner new ideas take
 
 
 class Chats(Queries):
@@ -70,7 +72,8 @@ class Chats(Queries):
     @reads
     async def has_data(self, db: Connection, chat_id: int) -> bool:
         asked = sa.exists().where(tables.turns.c.chat_id == chat_id, unerased(tables.turns))
-        return bool(self[chat_id].style or await db.scalar(sa.select(asked)))
+        sealed = sa.exists().where(tables.seals.c.chat_id == chat_id)
+        return bool(self[chat_id].style or await db.scalar(sa.select(asked | sealed)))
 
     async def save(self, chat: Chat) -> None:
         self._chats[chat.chat_id] = chat
@@ -102,6 +105,8 @@ async def _move(db: Connection, old_id: int, chat: Chat) -> None:
     await db.execute(tables.seats.update().where(rows(tables.seats)).values(asked=None))
     already_seated = sa.select(tables.seats.c.person_id).where(rows(tables.seats, chat.chat_id)).correlate(None)
     await db.execute(tables.seats.delete().where(rows(tables.seats), tables.seats.c.person_id.in_(already_seated)))
+    already_sealed = sa.select(tables.seals.c.person_id).where(rows(tables.seals, chat.chat_id)).correlate(None)
+    await db.execute(tables.seals.delete().where(rows(tables.seals), tables.seals.c.person_id.in_(already_sealed)))
     for table in _MOVED:
         await db.execute(table.update().where(rows(table)).values(chat_id=chat.chat_id))
     for used in (await db.execute(tables.usage.select().where(rows(tables.usage)))).mappings().all():
@@ -128,7 +133,7 @@ async def _erase(db: Connection, chat: Chat, up_to_entry: int) -> None:
     for chat_id in filter(None, [chat.chat_id, chat.former_id]):
         await put(db, tables.erasures, {"chat_id": chat_id, "up_to": up_to_entry})
     await put(db, tables.chats, vars(chat))
-    for table in (tables.seats, tables.questions, tables.answers):
+    for table in (tables.seats, tables.questions, tables.answers, tables.seals):
         await db.execute(table.delete().where(table.c.chat_id == chat.chat_id))
     inbox = tables.inbox
     earlier = inbox.c.chat_id.in_([chat.chat_id, chat.former_id]) & (inbox.c.id < up_to_entry)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import sqlalchemy as sa
 
 from storage.database import Connection, Queries, reads, writes
-from storage.records import Draft
+from storage.records import Draft, Lettering
 from storage.sql import add_if_new, every, first, matching, put, unerased
 from storage.tables import drafts, searchable
 
@@ -24,6 +24,7 @@ class Ancestor:
     ratio: str
     turn_id: int
     left_id: int | None
+    lettering: Lettering | None
 
 
 class Drafts(Queries):

@@ -60,7 +60,7 @@ class Gallery(Queries):
         before: int,
         how_many: int | None,
     ) -> list[int]:
-        query = sa.select(renders.c.id).where(which, FINISHED, unerased(renders))
+        query = sa.select(renders.c.id).where(which, FINISHED, ~renders.c.is_replaced, unerased(renders))
         if words:
             holds_them = (searchable.c.words.like(pattern_of(word)) for word in words)
             query = query.join(searchable, searchable.c.id == renders.c.draft_id).where(*holds_them)

@@ -33,6 +33,7 @@ from storage.renders import (
     Delivery,
     Finish,
     Large,
+    Lettered,
     Order,
     Progress,
     Purchase,
@@ -152,23 +153,36 @@ class Ledger(Queries):
         self, db: Connection, purchase: Purchase, sketch: Render, picture_id: int, delivery: Delivery
     ) -> bool:
         """Makes a picture of its own of one that is paid for. False if this was done before."""
-        if not await add_if_new(db, purchases, vars(purchase)):
-            return False
-        taken = Render(
-            id=purchase.id,
-            **vars(purchase.seat),
-            purchase_id=purchase.id,
-            day=today(),
-            state=RenderState.STORED,
-            order=Order(purchase.draft_id, model=sketch.order.model),
-            progress=Progress(await _next_round(db, purchase.chat_id)),
-            delivery=delivery,
-        )
-        await db.execute(renders.insert(), taken.row)
-        await copy_picture(db, picture_id, purchase.id)
-        await mark_due(db, purchase.draft_id)
-        await _select_if_their_own(db, purchase)
-        return True
+        if is_new := await _enter_free(db, purchase, Order(purchase.draft_id, model=sketch.order.model), delivery):
+            await copy_picture(db, picture_id, purchase.id)
+            await _select_if_their_own(db, purchase)
+        return is_new
+
+    @writes
+    async def letter(self, db: Connection, purchase: Purchase, shown: Render, delivery: Delivery) -> None:
+        """Has a picture delivered again, with the lettering of the purchase's draft, in place of how it was shown."""
+        order = Order(purchase.draft_id, Lettered(shown.clean_id), model=shown.order.model)
+        if await _enter_free(db, purchase, order, delivery):
+            earlier = _showing(shown) & (renders.c.id != purchase.id)
+            await db.execute(renders.update().where(earlier).values(is_replaced=True))
+
+    @reads
+    async def as_last_shown(self, db: Connection, picture: Render) -> Render:
+        """The render that has that picture's latest lettering."""
+        query = renders.select().where(_showing(picture), ~renders.c.is_replaced)
+        return await first(db, Render.from_row, query) or picture
+
+    @reads
+    async def latest_at(self, db: Connection, seat: Seat) -> Render | None:
+        """That person's last picture there."""
+        query = renders.select().where(at(renders, seat), FINISHED, unerased(renders))
+        return await first(db, Render.from_row, query.order_by(renders.c.id.desc()).limit(1))
+
+    @reads
+    async def lettered_in(self, db: Connection, chat_id: int) -> list[Render]:
+        """Each picture once, as it was last shown."""
+        query = renders.select().join(drafts).where(renders.c.chat_id == chat_id, drafts.c.lettering.is_not(None))
+        return await every(db, Render.from_row, query.where(FINISHED, ~renders.c.is_replaced, unerased(renders)))
 
     @writes
     async def claim(self, db: Connection, render_id: int | None = None, budget: float | None = None) -> Render | None:
@@ -374,6 +388,31 @@ async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render
     affected = purchases.c.id.in_([render.purchase_id for render in withdrawn])
     await db.execute(purchases.update().where(affected, ~stands).values(once=None))  # so it can be approved again
     return withdrawn
+
+
+async def _enter_free(db: Connection, purchase: Purchase, order: Order, delivery: Delivery) -> bool:
+    """A render that needs no painter. False if it was entered before."""
+    if not await add_if_new(db, purchases, vars(purchase)):
+        return False
+    entered = Render(
+        id=purchase.id,
+        **vars(purchase.seat),
+        purchase_id=purchase.id,
+        day=today(),
+        state=RenderState.STORED,
+        order=order,
+        progress=Progress(await _next_round(db, purchase.chat_id)),
+        delivery=delivery,
+    )
+    await db.execute(renders.insert(), entered.row)
+    await mark_due(db, purchase.draft_id)
+    return True
+
+
+def _showing(picture: Render) -> sa.ColumnElement[bool]:
+    its_lettered = (renders.c.kind == Lettered.name) & (renders.c.source_id == picture.clean_id)
+    is_since = (renders.c.chat_id == picture.chat_id) & (renders.c.id >= picture.clean_id)
+    return is_since & ((renders.c.id == picture.clean_id) | its_lettered)
 
 
 async def _stop(db: Connection, which: sa.ColumnElement[bool], **outcome: object) -> list[Render]:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from storage import space
 from storage.database import Connection, Queries, reads, writes
 from storage.records import IDS_PER_SECOND, Draft
-from storage.renders import UNDER_WAY, Render, source_of
+from storage.renders import UNDER_WAY, Lettered, Render, source_of
 from storage.sql import UNSETTLED, add_if_new, every, first, unerased
 from storage.tables import characters, chats, drafts, pictures, renders, uncut
 
@@ -40,6 +40,13 @@ async def copy_picture(db: Connection, picture_id: int, new_id: int) -> None:
         await db.execute(table.insert().from_select(list(table.c), copy.where(table.c.id == picture_id)))
 
 
+async def _clean_ids(db: Connection, picture_ids: Sequence[int]) -> set[int]:
+    """A lettered render stores no picture, and its id stands for the one that it shows."""
+    lettered = sa.select(renders.c.id, renders.c.source_id).where(renders.c.kind == Lettered.name)
+    sources = dict((await db.execute(lettered.where(renders.c.id.in_(picture_ids)))).all())
+    return {sources.get(each, each) for each in picture_ids}
+
+
 class Pictures(Queries):
     @writes
     async def add(self, db: Connection, picture: Picture) -> None:
@@ -49,17 +56,26 @@ class Pictures(Queries):
     async def get(self, db: Connection, picture_id: int, *, is_uncut: bool = False) -> Picture | None:
         """Only a picture that was cut to shape has an uncut one."""
         table = uncut if is_uncut else pictures
-        return await first(db, Picture, table.select().where(table.c.id == picture_id, unerased(table)))
+        return await first(
+            db, Picture, table.select().where(table.c.id.in_(await _clean_ids(db, [picture_id])), unerased(table))
+        )
 
     @reads
     async def size_of(self, db: Connection, picture_id: int, *, is_uncut: bool = False) -> int:
         table = uncut if is_uncut else pictures
-        return await db.scalar(sa.select(sa.func.length(table.c.data)).where(table.c.id == picture_id)) or 0
+        return (
+            await db.scalar(
+                sa.select(sa.func.length(table.c.data)).where(table.c.id.in_(await _clean_ids(db, [picture_id])))
+            )
+            or 0
+        )
 
     @reads
     async def are_kept(self, db: Connection, picture_ids: Sequence[int]) -> bool:
-        kept = sa.select(sa.func.count()).where(pictures.c.id.in_(picture_ids), unerased(pictures))
-        return await db.scalar(kept) == len(picture_ids)
+        wanted = await _clean_ids(db, picture_ids)
+        return await db.scalar(sa.select(sa.func.count()).where(pictures.c.id.in_(wanted), unerased(pictures))) == len(
+            wanted
+        )
 
     @reads
     async def ids_in(self, db: Connection, chat_id: int) -> Sequence[int]:
@@ -82,12 +98,16 @@ class Pictures(Queries):
 
     @writes
     async def drop_older_than(self, db: Connection, days: float, at_most: int) -> int:
-        """Spares saved characters, a render's picture until it is delivered, and its references until painted."""
+        """Spares characters and looks, a render's picture until it is delivered, and its references until painted."""
         its_drafts = drafts.select().where(drafts.c.id.in_(sa.select(renders.c.draft_id).where(UNSETTLED)))
         needed = [each for draft in await every(db, Draft.from_row, its_drafts) for each in draft.references]
         for render in await every(db, Render.from_row, renders.select().where(UNSETTLED)):
             needed += [*render.picture_ids, source_of(render.kind) or render.order.anchor_id or render.id]
-        is_a_character = pictures.c.id.in_(sa.select(characters.c.picture_id))
+        saved = sa.union(sa.select(characters.c.picture_id), sa.select(chats.c.look_id).where(chats.c.look_id > 0))
         is_old = pictures.c.id < int((time.time() - days * 86_400) * IDS_PER_SECOND)
-        old = sa.select(pictures.c.id).where(is_old, pictures.c.id.not_in(needed), ~is_a_character).limit(at_most)
+        old = (
+            sa.select(pictures.c.id)
+            .where(is_old, pictures.c.id.not_in(await _clean_ids(db, needed)), pictures.c.id.not_in(saved))
+            .limit(at_most)
+        )
         return (await db.execute(pictures.delete().where(pictures.c.id.in_(old)))).rowcount

@@ -80,6 +80,22 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Lettering:
+    """Words that are set on a picture after it is painted."""
+
+    title: str = ""
+    inscription: str = ""
+    seal: str = ""
+    title_place: str = ""  # where none is named, the emptiest
+    inscription_place: str = ""  # or the seal's, if it stands alone
+    moves: int = 0  # how often Move has gone on from there, on this one picture
+
+    @property
+    def words(self) -> list[str]:
+        return [each for each in (self.title, self.inscription, self.seal) if each]
+
+
+@dataclass(frozen=True)
 class Request:
     """All that a person asks for. It passes whole from a question to a turn, to a draft, and on to the next draft."""
 
@@ -95,6 +111,8 @@ class Request:
     anchor_id: int | None = None  # the picture to match, if the host can be shown one
     article_id: int | None = None  # the turn that found cover concepts for an article
     page_id: int | None = None  # the page whose place its pictures take
+    look_id: int | None = None  # the picture whose manner it takes, for as long as it has no style
+    lettering: Lettering | None = None
 
     @classmethod
     def of(cls, parts: Sequence[Part]) -> Self:
@@ -303,7 +321,15 @@ class ToCopy:
     kind: Literal["copy"] = "copy"
 
 
-Aim = ToGoOn | ToRefine | ToRetouch | ToFollow | ToCopy
+@dataclass(frozen=True)
+class ToLetter:
+    """The words are the title. With none, the lettering moves."""
+
+    picture_id: int | None = None
+    kind: Literal["letter"] = "letter"
+
+
+Aim = ToGoOn | ToRefine | ToRetouch | ToFollow | ToCopy | ToLetter
 
 
 @dataclass(frozen=True)

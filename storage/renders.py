@@ -54,7 +54,15 @@ class Large:
     source_id: int
 
 
-Kind = Single | SetPage | Sketches | Finish | Large
+@dataclass(frozen=True)
+class Lettered:
+    """Nothing is painted. It shows another render's picture, with its own draft's lettering."""
+
+    name: ClassVar = "lettered"
+    source_id: int
+
+
+Kind = Single | SetPage | Sketches | Finish | Large | Lettered
 KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in get_args(Kind)}
 _OF_KINDS = ("set_id", "anchor_id", "quality", "source_id")
 
@@ -82,7 +90,7 @@ class Order:
 
     @property
     def anchor_id(self) -> int | None:
-        return None if isinstance(self.kind, Finish | Large) else self.kind.anchor_id
+        return None if isinstance(self.kind, Finish | Large | Lettered) else self.kind.anchor_id
 
 
 class RenderState(StrEnum):
@@ -149,6 +157,7 @@ class Delivery:
     message_id: int | None = None  # of a page in an album, which has no buttons to tell it by
     to_check: int | None = None  # the message that shows it, while the check is owed
     missed: list[str] | None = None  # what the check found, once it has looked
+    is_replaced: bool = False  # its picture has since been shown with other lettering
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,6 +197,11 @@ class Render(Seated):
     def card_draft_id(self) -> int:
         """The draft on the card that shows how it stands."""
         return self.kind.set_id if isinstance(self.kind, SetPage) else self.draft_id
+
+    @property
+    def clean_id(self) -> int:
+        """Of the picture as it was painted."""
+        return self.kind.source_id if isinstance(self.kind, Lettered) else self.id
 
     @property
     def picture_ids(self) -> range:

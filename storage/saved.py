@@ -1,4 +1,4 @@
-"""What a chat has saved under a name: its characters and its templates."""
+"""What a chat has saved: its characters, its templates and its people's seals."""
 
 import itertools
 import re
@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from storage.database import Connection, Database, Queries, reads, writes
+from storage.records import Seat
 from storage.sql import every, put
-from storage.tables import characters, templates
+from storage.tables import characters, seals, templates
 
 
 @dataclass(frozen=True)
@@ -108,3 +109,19 @@ class Templates(Queries):
 
 async def _templates_of(db: Connection, chat_id: int) -> list[Template]:
     return await every(db, Template, templates.select().where(templates.c.chat_id == chat_id).order_by(templates.c.id))
+
+
+class Seals(Queries):
+    @reads
+    async def of_chat(self, db: Connection, chat_id: int) -> dict[int, str]:
+        """By person."""
+        return dict(
+            (await db.execute(sa.select(seals.c.person_id, seals.c.text).where(seals.c.chat_id == chat_id))).all()
+        )
+
+    @writes
+    async def save(self, db: Connection, seat: Seat, text: str) -> None:
+        """An empty one removes it."""
+        await db.execute(seals.delete().where(seals.c.chat_id == seat.chat_id, seals.c.person_id == seat.person_id))
+        if text:
+            await db.execute(seals.insert().values(chat_id=seat.chat_id, person_id=seat.person_id, text=text))

@@ -73,6 +73,7 @@ class SearchIndex(Queries):
         for each in painted:
             request, requests = each.request, asked[each.id]
             named = [titles.get(request.article_id or 0, ""), *request.characters]
+            named += request.lettering.words if request.lettering else []
             if (draft := plans.get(request.page_id or 0)) and isinstance(plan := draft.subject, Plan):
                 captions = [page.caption for page in plan.pages if page.id == request.page_id]
                 named += [plan.title, *captions]  # the first request of a page is its caption as it was bought

@@ -12,7 +12,7 @@ from storage.gallery import Gallery
 from storage.inbox import Inbox, OwedAnswers
 from storage.ledger import Ledger
 from storage.pictures import Pictures
-from storage.saved import Characters, Templates
+from storage.saved import Characters, Seals, Templates
 from storage.seats import Seats
 from storage.sets import Sets
 from storage.turns import Turns
@@ -36,6 +36,7 @@ class Store:
         self.inbox = Inbox(database)
         self.ledger = Ledger(database)
         self.pictures = Pictures(database)
+        self.seals = Seals(database)
         self.seats = Seats(database)
         self.sets = Sets(database)
         self.templates = Templates(database)

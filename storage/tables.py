@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, LargeBinary, Table
 from sqlalchemy.engine import Dialect
 
-from storage.records import Manuscript, Opening, Subject
+from storage.records import Lettering, Manuscript, Opening, Subject
 
 metadata = sa.MetaData()
 
@@ -103,6 +103,7 @@ chats = Table(
     Column("ratio", Words),
     Column("language", Words),
     Column("former_id", BigInteger),
+    Column("look_id", BigInteger),
 )
 usage = Table(
     "usage",
@@ -206,6 +207,8 @@ drafts = Table(
     Column("anchor_id", BigInteger),
     Column("article_id", BigInteger),
     Column("page_id", BigInteger, index=True),
+    Column("look_id", BigInteger),
+    Column("lettering", Typed(Lettering)),
     sa.Index("ix_drafts_chat", "chat_id", "id"),
 )
 editions = Table(
@@ -296,6 +299,7 @@ renders = Table(
     Column("message_id", BigInteger),
     Column("billed", Words),
     Column("lacks_its_anchor", Boolean, nullable=False, server_default=sa.false()),
+    Column("is_replaced", Boolean, nullable=False, server_default=sa.false()),
     sa.Index("ix_renders_chat", "chat_id", "id"),
 )
 pictures = Table(
@@ -331,6 +335,13 @@ templates = Table(
     _number("chat_id", index=True),
     _number("person_id"),
     Column("name", Words, nullable=False),
+    Column("text", Words, nullable=False),
+)
+seals = Table(
+    "seals",
+    metadata,
+    _number("chat_id", key=True),
+    _number("person_id", key=True),
     Column("text", Words, nullable=False),
 )
 characters = Table(

@@ -18,6 +18,7 @@ from storage.renders import (
     Finish,
     Kind,
     Large,
+    Lettered,
     Order,
     Purchase,
     Render,
@@ -29,7 +30,7 @@ from storage.renders import (
     source_of,
 )
 from storage.usage import Quota, Spent
-from studio import characters, sets, versions
+from studio import characters, looks, sets, versions
 from studio.core import SKETCHES, Studio
 from studio.refusals import Reason, Refused
 from studio.sets import SetNow
@@ -80,7 +81,8 @@ async def finish(studio: Studio, approval: Approval, draft: Draft, sketch_id: in
 
 async def repeat(studio: Studio, approval: Approval, draft: Draft, render: Render) -> list[Render]:
     """Again on a picture or a sheet, and Retry on one that failed."""
-    return await _buy(studio, approval, draft, _as_asked_for(render.kind), follows=render.purchase_id)
+    kind = Large(draft.subject.picture_id) if isinstance(draft.subject, Enlargement) else _as_asked_for(render.kind)
+    return await _buy(studio, approval, draft, kind, follows=render.purchase_id)
 
 
 async def take(studio: Studio, approval: Approval, sheet: Render, sketch_id: int) -> None:
@@ -185,7 +187,7 @@ async def _buy(
     """`follows` is the purchase to make again."""
     await _require_its_references(studio, draft, source_of(kind))
     renders = [each for each in await studio.store.ledger.of_draft(draft.id) if each.draft_id == draft.id]
-    alike = [each for each in renders if _as_asked_for(each.kind) == kind]
+    alike = [each for each in renders if _as_asked_for(each.kind) == kind or each.purchase_id == follows]
     if follows == NO_PURCHASE and alike and not stands_approved(alike) and alike[-1].was_told_before(approval.id):
         follows = alike[-1].purchase_id  # after a failure that cost nothing, Approve asks for the same as Retry
     once = _once(draft, kind, follows, alike, approval.id)
@@ -205,6 +207,8 @@ async def _orders_for(studio: Studio, draft: Draft, kind: Kind) -> tuple[list[Or
             sketches = Sketches(rules.sketch_quality, await sets.anchor_of(studio, draft))
             order = _order(studio, draft, sketches, price.for_sketches if rules.sketch_quality else price, each)
             return [order] * (SKETCHES // each), rules.sketches_count_as
+        case Lettered():
+            raise Refused(Reason.GONE)
         case Finish():
             return [_order(studio, draft, kind)], 1
         case Large():
@@ -237,7 +241,8 @@ def _purchase(approval: Approval, draft_id: int, once: str, counts_as: int) -> P
 
 def _order(studio: Studio, draft: Draft, kind: Kind, price: Price | None = None, count: int = 1) -> Order:
     order = Order(draft.id, kind, count, model=studio.rules.image_model)
-    references = 1 if source_of(kind) else len(draft.references) + bool(order.anchor_id)
+    references = len(draft.references) + bool(order.anchor_id or looks.to_send(draft, studio.rules.can))
+    references = 1 if source_of(kind) else references
     price = (price or studio.rules.picture_price).sending(draft.prompt, references, count)
     return replace(order, price=price.model_dump(exclude_none=True))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self, assert_never
 
-from prompts.styles import DEFAULT_STYLE, NO_STYLE
+from prompts.styles import NO_STYLE
 from storage.drafts import Ancestor
 from storage.records import (
     Draft,
@@ -19,12 +19,13 @@ from storage.records import (
     ToCopy,
     ToFollow,
     ToGoOn,
+    ToLetter,
     ToRefine,
     ToRetouch,
 )
 from storage.renders import Render
 from storage.saved import name_key
-from studio import characters, versions
+from studio import characters, looks, versions
 from studio.core import Studio
 from studio.jobs import StudioJob
 from studio.ratios import DEFAULT_RATIO, RATIOS
@@ -68,7 +69,11 @@ class NextDraft:
 
     def as_new_idea(self, brought: Request) -> "NextDraft":
         """Of the idea that it leaves, it keeps the style and the shape."""
-        request = Request(style=self.request.style, ratio=self.request.ratio).then(brought)
+        chats = looks.defaults_of(self.job.store.chats[self.job.seat.chat_id], self.job.studio.rules.can)
+        is_the_chats = chats.look_id or looks.wanted_by(self.request)  # a look goes with every idea, until it is ended
+        request = replace(chats if is_the_chats else Request(style=self.request.style), ratio=self.request.ratio).then(
+            brought
+        )
         return NextDraft(self.job, request, brought, left_id=self.parent.id if self.parent else self.left_id)
 
     async def with_characters(self) -> Self:
@@ -91,7 +96,7 @@ class NextDraft:
         return replace(self, request=characters.with_cast(request, cast), subject=subject, left_out=left_out)
 
     def written(self, prompt: str, subject: Subject | None = None) -> Draft:
-        job, parent = self.job, self.parent
+        job, parent, lettering = self.job, self.parent, self.request.lettering
         return Draft(
             id=job.turn.id,
             **vars(job.seat),
@@ -100,7 +105,7 @@ class NextDraft:
             root_id=parent.root_id if parent else job.turn.id,
             left_id=self.left_id,
             depth=(parent.depth if parent else 0) + bool(self.request.text),
-            request=replace(self.request, heard=job.request.heard),
+            request=replace(self.request, heard=job.request.heard, lettering=lettering and replace(lettering, moves=0)),
             subject=subject or self.subject,
             prompt=prompt,
             language=job.language,
@@ -119,7 +124,7 @@ async def next_draft(job: StudioJob) -> NextDraft:
             return coming.as_retouch(coming.retouchable)
         case ToCopy():
             return replace(coming, request=replace(coming.request, style=NO_STYLE), subject=Prompt(is_exact=True))
-        case ToGoOn() | ToRefine() | ToFollow():
+        case ToGoOn() | ToRefine() | ToFollow() | ToLetter():
             return coming if coming.request.text else replace(coming, retouchable=None)
         case _:
             assert_never(aim)
@@ -129,7 +134,7 @@ async def going_on_from(job: StudioJob, parent_id: int | None) -> NextDraft:
     """A whole prompt. Its request is the chat's defaults, then the parent's, and then what the turn brings."""
     studio, opening, chat = job.studio, job.opening, job.store.chats[job.seat.chat_id]
     parent = await studio.draft(job.seat.chat_id, parent_id) if parent_id else None
-    defaults = Request(style=chat.style or DEFAULT_STYLE, ratio=chat.ratio or DEFAULT_RATIO)
+    defaults = replace(looks.defaults_of(chat, studio.rules.can), ratio=chat.ratio or DEFAULT_RATIO)
     brought = brought_by(job)
     request = (lasting_request(studio, parent) if parent else defaults).then(brought)
     if not isinstance(opening.aim, ToRetouch):  # which sends none of the photos that it inherits
@@ -198,7 +203,7 @@ async def to_follow(studio: Studio, draft: Draft, picture_id: int) -> Opening:
 
 async def matching_request(studio: Studio, draft: Draft, anchor_id: int | None) -> Request:
     """The draft's, for a new idea whose pictures are to match that one."""
-    request = replace(lasting_request(studio, draft), anchor_id=anchor_id, page_id=None)
+    request = replace(lasting_request(studio, draft), anchor_id=anchor_id, page_id=None, lettering=None)
     kept = [each for each in request.photos if await studio.store.pictures.are_kept([each])]
     return replace(request, photos=tuple(kept))
 
@@ -211,7 +216,7 @@ async def last_request(studio: Studio, draft: Draft) -> Request:
     request = characters.without_characters(draft.request.without_words)
     photos = tuple(each for each in request.photos if each not in older)
     style = "" if draft.usual_subject == Prompt(is_exact=True) else request.style
-    return replace(request, text=last.text, photos=photos, style=style, anchor_id=None, page_id=None)
+    return replace(request, text=last.text, photos=photos, style=style, anchor_id=None, page_id=None, lettering=None)
 
 
 async def _retouchable(studio: Studio, draft: Draft, picture_id: int | None) -> Retouch | None:

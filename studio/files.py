@@ -8,18 +8,18 @@ import tempfile
 import time
 import zipfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Container, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
 from itertools import chain, count
 from pathlib import Path
 from typing import IO
 
-from providers import books, heavy, posts, typesetting
+from providers import books, heavy, pictures, posts, typesetting
 from providers.image_apis.base import Reference, proportion
 from storage.records import Draft, Manuscript, Page, Plan, time_of
-from storage.renders import Render, Sketches
+from storage.renders import Lettered, Render, Sketches
 from storage.store import Store
-from studio import language, originals, sets
+from studio import language, lettering, originals, sets
 from studio.core import Studio
 from studio.manuscripts import index_of
 from studio.refusals import Reason, Refused
@@ -62,16 +62,22 @@ class PaintedSet:
         page = self.plan.by_number.get(number) or Page(self.plan.title, "")
         return posts.Figure(f"images/{self.file_name(number)}.webp", page.caption, page.after)
 
-    async def copy_of(self, store: Store, number: int, kind: str, edge: int) -> bytes | None:
+    async def copy_of(self, studio: Studio, number: int, kind: str, edge: int) -> bytes | None:
+        """None if it is no longer kept, or is damaged."""
         ratio = self.draft.request.ratio if number in self.cropped else None
-        return await originals.to_publish(store, self.picture_ids[number], kind, edge, ratio)
+        if whole := await lettering.file_of(studio, self.picture_ids[number], self.draft.chat_id, ratio):
+            with whole.file, suppress(*pictures.FAILURES):
+                return await pictures.shrink(whole.file, edge, kind)
+        return None
 
 
 async def painted_set(studio: Studio, draft: Draft) -> PaintedSet:
     """As it is now, from any of its plans."""
     now = await sets.present(studio, draft)
-    wanted = {COVER: now.draft.request.anchor_id} | {each.number: each.picture.id for each in now.pages if each.picture}
-    kept = {number: each for number, each in wanted.items() if each and await studio.store.pictures.are_kept([each])}
+    cover = await studio.store.ledger.get(draft.chat_id, now.draft.request.anchor_id or 0)
+    wanted = {COVER: (await studio.store.ledger.as_last_shown(cover)).id} if cover else {}
+    wanted |= {each.number: each.picture.id for each in now.pages if each.picture}
+    kept = {number: each for number, each in wanted.items() if await studio.store.pictures.are_kept([each])}
     if not kept:
         raise Refused(Reason.SET_NOT_KEPT if now.painted else Reason.PAGES_ON_THEIR_WAY)
     return PaintedSet(now.draft, now.plan, kept, {each.number for each in now.pages if each.is_cropped})
@@ -82,12 +88,20 @@ async def book_of(studio: Studio, painted: PaintedSet) -> tuple[IO[bytes], str]:
     draft, texts = painted.draft, [painted.plan.title, *(page.caption for page in painted.plan.pages)]
     whole = language.of_words("\n".join(texts), draft.language) or draft.language
     title, *captions = (typesetting.passage(each, language.of_words(each, whole) or whole) for each in texts)
-    contents = {"title": title, "captions": captions, "proportion": proportion(draft.request.ratio)}
+    cover = await lettering.Letterer(studio.store).draft_of(next(iter(painted.picture_ids.values())), draft.chat_id)
+    is_titled = bool(cover and cover.request.lettering and cover.request.lettering.title.split() == texts[0].split())
+    contents = {
+        "is_lettered": bool(cover),
+        "is_titled": is_titled,
+        "title": title,
+        "captions": captions,
+        "proportion": proportion(draft.request.ratio),
+    }
     with tempfile.TemporaryFile(prefix="inkbot-") as source:
         with zipfile.ZipFile(source, "w") as parts:
             parts.writestr(books.CONTENTS, json.dumps(contents))
             for number in painted.picture_ids:
-                if copy := await _for_the_book(studio.store, painted, number):
+                if copy := await _for_the_book(studio, painted, number):
                     await asyncio.to_thread(parts.writestr, str(number), copy)
         try:
             lacking = await typesetting.lacking_letters("".join(texts), studio.fonts_dir)
@@ -104,7 +118,7 @@ async def pack_post(studio: Studio, painted: PaintedSet, hand_over: HandOver) ->
         with ExitStack() as stack:
             copies = {}
             for number in painted.picture_ids:
-                if copy := await painted.copy_of(studio.store, number, "WEBP", WEB_EDGE):
+                if copy := await painted.copy_of(studio, number, "WEBP", WEB_EDGE):
                     copies[number] = stack.enter_context(await heavy.set_aside(copy))
             figures = [painted.figure(number) for number in copies if number != COVER]
             cover = painted.figure(COVER) if COVER in copies else None
@@ -112,14 +126,15 @@ async def pack_post(studio: Studio, painted: PaintedSet, hand_over: HandOver) ->
             for number, file in copies.items():
                 yield painted.figure(number).link, file
         for number, picture_id in painted.picture_ids.items():
-            if original := await _original_that_fits(studio, picture_id):
+            if original := await _original_that_fits(studio, picture_id, painted.draft.chat_id):
                 yield f"originals/{painted.file_name(number)}.{original.format}", original.file
 
     await _pack(files(), hand_over)
 
 
-async def pack_chat(store: Store, chat_id: int, hand_over: HandOver) -> None:
+async def pack_chat(studio: Studio, chat_id: int, hand_over: HandOver) -> None:
     """Its words and original pictures, in files that need no Inkbot to read."""
+    store = studio.store
 
     async def files() -> Files:
         async for name, text in _texts_of(store, chat_id):
@@ -128,29 +143,34 @@ async def pack_chat(store: Store, chat_id: int, hand_over: HandOver) -> None:
             for suffix in ("", "-uncut"):
                 if original := await originals.copy_of(store, picture_id, is_uncut=bool(suffix)):
                     yield f"pictures/{picture_id}{suffix}.{original.format}", original.file
+        for render in await store.ledger.lettered_in(chat_id):
+            with suppress(Refused):
+                if lettered := await lettering.file_of(studio, render.id, chat_id):
+                    yield f"pictures/{render.clean_id}-lettered.{lettered.format}", lettered.file
 
     await _pack(files(), hand_over)
 
 
-async def _for_the_book(store: Store, painted: PaintedSet, number: int) -> bytes | None:
+async def _for_the_book(studio: Studio, painted: PaintedSet, number: int) -> bytes | None:
     """As sharp as its share of the book allows."""
     for edge in books.PICTURE_EDGES:
-        copy = await painted.copy_of(store, number, "JPEG", edge)
+        copy = await painted.copy_of(studio, number, "JPEG", edge)
         if not copy or len(copy) <= books.MOST_BYTES / len(painted.picture_ids):
             break
     return copy
 
 
-async def _original_that_fits(studio: Studio, picture_id: int) -> Reference | None:
+async def _original_that_fits(studio: Studio, picture_id: int, chat_id: int) -> Reference | None:
     is_too_large = await studio.store.pictures.size_of(picture_id) >= ARCHIVE_BYTES
     if is_too_large and (smaller := await studio.small_copies.of(picture_id)):
         return Reference(await heavy.set_aside(smaller), "jpeg")
-    return await originals.copy_of(studio.store, picture_id)
+    return await lettering.file_of(studio, picture_id, chat_id)
 
 
 async def _texts_of(store: Store, chat_id: int) -> AsyncIterator[tuple[str, str]]:
     settings = vars(store.chats[chat_id]) | {
         "templates": [vars(each) for each in await store.templates.of_chat(chat_id)],
+        "seals": await store.seals.of_chat(chat_id),
         "characters": [vars(each) for each in await store.characters.of_chat(*store.chats.ids_of(chat_id))],
     }
     yield "chat.json", json.dumps(settings, ensure_ascii=False, indent=2)
@@ -185,13 +205,15 @@ def _described(draft: Draft, renders: Sequence[Render]) -> str:
         ("Plan", plan and json.dumps(plan, ensure_ascii=False, indent=2)),
         ("Page", request.page_id),
         ("Matches", request.anchor_id and f"pictures/{request.anchor_id}"),
+        ("Lettering", request.lettering and json.dumps(vars(request.lettering), ensure_ascii=False)),
+        ("Look", request.look_id and f"pictures/{request.look_id}"),
         ("Style", request.style),
         ("Ratio", request.ratio),
         *(("Works from", f"pictures/{picture_id}") for picture_id in draft.references),
         *(
             ("Sketch" if isinstance(render.kind, Sketches) else "Render", f"pictures/{each} ({render.state})")
             for render in own
-            for each in render.picture_ids
+            for each in ([render.clean_id] if isinstance(render.kind, Lettered) else render.picture_ids)
         ),
         *(("The check found", "; ".join(render.delivery.missed or ())) for render in own),
         *(("Revised prompt", render.outcome.revised_prompt) for render in own),

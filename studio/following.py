@@ -73,7 +73,7 @@ def followable(
         return kept
     if not (why or (reply.style and not kept.style) or (is_in_vain and reply.say)):
         return kept
-    changes = has_more or caption or kept.prompt or kept.ratio or kept.style or target_id or is_new
+    changes = has_more or caption or kept.letters or kept.prompt or kept.ratio or kept.style or target_id or is_new
     return replace(kept, say=" ".join([wording.partly_followed if changes else wording.nothing_changed, *why]))
 
 

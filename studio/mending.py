@@ -4,8 +4,8 @@ from dataclasses import replace
 from itertools import takewhile, zip_longest
 
 from prompts.structures import FEWEST_PAGES, MOST_PAGES
-from storage.records import Draft, Plan
-from storage.renders import Large, Render
+from storage.records import Draft, Enlargement, Plan
+from storage.renders import Render
 from studio import drafting, sets, versions
 from studio.core import Studio
 from studio.refusals import Reason, Refused
@@ -40,7 +40,7 @@ async def crop(studio: Studio, draft: Draft, change_id: int) -> None:
 
 async def put_on_its_page(studio: Studio, draft: Draft, picture: Render, change_id: int) -> Draft | None:
     """For a redo. Gives the set's plan, or None if the picture is for no page of it."""
-    if isinstance(picture.kind, Large) or not (found := await sets.with_the_page(studio.store, draft)):
+    if isinstance(draft.subject, Enlargement) or not (found := await sets.with_the_page(studio.store, draft)):
         return None
     now, page = found
     if not page.picture or page.picture.id != picture.id:
@@ -48,12 +48,11 @@ async def put_on_its_page(studio: Studio, draft: Draft, picture: Render, change_
     return now.draft
 
 
-async def follow_back(studio: Studio, left: Draft, draft: Draft, change_id: int) -> Draft | None:
+async def follow_back(studio: Studio, left: Draft, draft: Draft, picture: Render, change_id: int) -> Draft | None:
     """Going from one picture of a page to another takes the page along. Dropping a mere card does not."""
     if not draft.request.page_id or not (await versions.bought_for(studio.store, left)).to_show:
         return None
-    picture = (await versions.bought_for(studio.store, draft)).to_show
-    return await put_on_its_page(studio, draft, picture, change_id) if picture else None
+    return await put_on_its_page(studio, draft, picture, change_id)
 
 
 async def undone_to(studio: Studio, draft: Draft) -> Draft:

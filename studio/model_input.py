@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from prompts import messages, writer
 from prompts.messages import SUMMARY_LENGTH, Messages
 from storage.drafts import Ancestor
-from storage.records import Request, Retouch, ToFollow
+from storage.records import Lettering, Request, Retouch, ToFollow
 from storage.store import Store
-from studio import articles, sets, versions
+from studio import articles, looks, sets, versions
 from studio.drafting import NextDraft
 from studio.ratios import RATIOS
 
@@ -34,7 +34,14 @@ async def for_the_writer(
     before = "0. (The picture before this one.)\n" if coming.line and coming.line[0].left_id else ""
     after = f"\n(They came back from version {coming.later[-1].number}.)" if coming.later else ""
     painted = await versions.painted_among(job.store, versions.along(coming.line)) if parent else []
-    picture = "Painted, and it can be retouched." if coming.retouchable else "None to retouch."
+    is_painted = bool(painted) and painted[-1] == len(versions.along(coming.line))
+    picture = (
+        "Painted, and it can be retouched."
+        if coming.retouchable
+        else "Painted, but it cannot be retouched."
+        if is_painted
+        else "None to retouch."
+    )
     if coming.waiting_edit:
         picture += f" This retouch of it awaits approval: {coming.waiting_edit}"
     page = await sets.with_the_page(job.store, parent) if parent else None
@@ -51,6 +58,8 @@ async def for_the_writer(
         reference_photos=str(len(request.photos) or ""),
         previous_prompt=parent.scene if parent else "",
         picture=picture if parent else "",
+        lettering=_described(request.lettering or Lettering()),
+        look="Yes." if looks.wanted_by(request) else "",
         page=f"Page {page[1].number} of {len(page[0].pages)}. Its caption: {page[1].page.caption}" if page else "",
         exchanges="\n\n".join(exchanges),
         language=job.language_name,
@@ -79,3 +88,8 @@ def summary_of(line: Sequence[Ancestor]) -> tuple[str, str, list[str]]:
     since = [writer.in_context(writer.Entry(each.text, each.exchange)) for each in line[summed_up:] if each.text]
     intent = line[summed_up - 1].intent if summed_up else None
     return writer.numbered(versions.for_a_model(line[:summed_up])), intent or "", since
+
+
+def _described(lettering: Lettering) -> str:
+    parts = {"Title": lettering.title, "Inscription": lettering.inscription, "Seal": lettering.seal}
+    return "\n".join(f"{name}: {words}" for name, words in parts.items() if words)

@@ -37,14 +37,6 @@ async def crop_of(store: Store, picture_id: int, ratio: str) -> Reference:
         return Reference(await heavy.set_aside(cut), pictures.identify(cut).format)
 
 
-async def to_publish(store: Store, picture_id: int, kind: str, edge: int, ratio: str | None = None) -> bytes | None:
-    """A JPEG or a WEBP, cut to the ratio if there is one. None as for `SmallCopies.of`."""
-    if not (original := await (crop_of(store, picture_id, ratio) if ratio else copy_of(store, picture_id))):
-        return None
-    with original.file:
-        return await _unless_it_fails(pictures.shrink(original.file, edge, kind))
-
-
 class SmallCopies:
     """Makes the copies that are sent as photos, and sheets of them."""
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import assert_never
 
-from prompts.messages import ENLARGE, FINISH, MATCH
+from prompts.messages import ENLARGE, FINISH, LOOK, MATCH, ROOM
 from providers.faults import LONGEST_WAIT, Cause, Fault, Service
 from providers.image_apis.base import ImageRequest, Reference
 from providers.image_replies import Link, Result
@@ -17,10 +17,10 @@ from providers.images import ImageModel
 from providers.prices import Price, Used
 from storage.ledger import Bill
 from storage.pictures import Picture
-from storage.records import Draft, Json
-from storage.renders import Delay, Finish, Large, Render, RenderState, SetPage, Single, Sketches
+from storage.records import Draft, Json, Lettering, Prompt
+from storage.renders import Delay, Finish, Large, Lettered, Render, RenderState, SetPage, Single, Sketches, source_of
 from storage.store import Store
-from studio import characters, originals
+from studio import characters, looks, originals
 from studio.concurrency import Tasks, rung, until_one_ends
 
 log = logging.getLogger(__name__)
@@ -119,7 +119,7 @@ class Painter:
             await characters.references_now(self._store, draft),
         )
         match render.kind:
-            case Single() | SetPage():
+            case Single() | SetPage() | Lettered():
                 pass
             case Sketches(quality):
                 asked = replace(asked, count=render.order.picture_count, rough_quality=quality)
@@ -132,8 +132,14 @@ class Painter:
         asked = replace(asked, references=await copies_of(*picture_ids))
         if isinstance(render.kind, SetPage) and draft.request.characters and len(asked.references) > 1:
             asked = replace(asked, prompt=f"{asked.prompt}\n\n{await self._who_is_who(draft, picture_ids)}".strip())
+        if (words := draft.request.lettering) and isinstance(draft.subject, Prompt) and not source_of(render.kind):
+            asked = replace(asked, prompt=_with_room_for(words, asked.prompt))
         if not render.order.anchor_id:
-            return [asked]
+            look_id = None if source_of(render.kind) else looks.to_send(draft, self._model.api.can)
+            if not (look := await copies_of(look_id) if look_id else []):
+                return [asked]
+            advice = LOOK.format(number=len(asked.references) + 1)
+            return [replace(asked, prompt=f"{advice}\n\n{asked.prompt}", references=[*asked.references, *look])]
         if not (anchor := await copies_of(render.order.anchor_id)):
             await self._ledger.note_no_anchor(render.id)
             return [asked]
@@ -267,6 +273,12 @@ class LocalPainting:
             is_abandoned = render.state == RenderState.SENT and not render.progress.link and render.id not in awaited
             if is_abandoned and self._store.database.gate.is_open:
                 await self._store.ledger.fail(render.id, Cause.INTERRUPTED, is_free=False)
+
+
+def _with_room_for(words: Lettering, prompt: str) -> str:
+    place = words.title_place if words.title else words.inscription_place
+    where = f"at the {place}" if place else "in the upper part"
+    return f"{prompt} {ROOM.format(where=where)}" if words.title or words.inscription else prompt
 
 
 def fault_of(render: Render) -> Fault:

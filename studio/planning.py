@@ -12,7 +12,7 @@ from prompts.tags import Tagged, without_control_tags
 from providers import typesetting
 from providers.faults import Fault
 from storage.records import Draft, Page, Plan, Request
-from studio import drafting, manuscripts, sets, versions
+from studio import drafting, looks, manuscripts, sets, versions
 from studio.articles import Material
 from studio.drafting import NextDraft
 from studio.following import Wording, as_tags, followable, remark_on
@@ -176,6 +176,7 @@ async def _messages(
         text=text,
         language=job.language_name,
         style=job.studio.styles[request.style].description,
+        look="Yes." if looks.wanted_by(request) else "",
         cover=cover.scene[:SUMMARY_LENGTH] if cover and cover.request.style == request.style else "",
         earlier_picture=before.scene[:SUMMARY_LENGTH] if before and not now else "",
         references=", ".join(request.names_by_portrait.get(each, "a photo") for each in request.photos),

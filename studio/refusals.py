@@ -19,6 +19,14 @@ class Reason(Enum):
     TOO_LARGE_TO_CROP = auto()
     NOTHING_TO_CROP = auto()
     TOO_BUSY_FOR_A_BOOK = auto()
+    # Lettering.
+    TITLE_TOO_LONG = auto()  # count
+    INSCRIPTION_TOO_LONG = auto()  # count
+    SEAL_TOO_LONG = auto()  # count
+    LETTERS_LACKING = auto()  # letters
+    NO_SUCH_PLACE = auto()
+    NOTHING_TO_LETTER = auto()
+    TOO_LARGE_TO_LETTER = auto()
     # Buying.
     ALREADY_APPROVED = auto()
     ALREADY_SKETCHED = auto()
@@ -53,6 +61,6 @@ class Reason(Enum):
 class Refused(Exception):
     """`figures` are those that are named beside its reason."""
 
-    def __init__(self, reason: Reason, **figures: int) -> None:
+    def __init__(self, reason: Reason, *, letters: str = "", **figures: int) -> None:
         super().__init__(reason.name)
-        self.reason, self.figures = reason, figures
+        self.reason, self.letters, self.figures = reason, letters, figures

@@ -153,6 +153,7 @@ def page_drafts(now: SetNow, pages: Sequence[PageNow], anchor_id: int) -> list[D
 
     def draft_of(each: PageNow) -> Draft:
         request = characters.only_with(draft.request.without_words, named[each.number] | on_any)
+        request = replace(request, lettering=each.drawn.request.lettering if each.drawn else None)
         return Draft(
             id=(key := draft.id + each.number),
             **vars(draft.seat),

@@ -17,6 +17,7 @@ class Change(Enum):
     STYLE = auto()
     REPAINT = auto()
     SIZE = auto()
+    LETTERING = auto()
 
 
 _FOR_A_MODEL = {
@@ -24,6 +25,7 @@ _FOR_A_MODEL = {
     Change.STYLE: "(The style changed.)",
     Change.REPAINT: "(The prompt was written afresh.)",
     Change.SIZE: "(The same picture, larger.)",
+    Change.LETTERING: "(The lettering changed.)",
 }
 
 
@@ -89,15 +91,19 @@ class Bought:
 
 async def bought_for(store: Store, draft: Draft) -> Bought:
     shaped = await store.ledger.of_prompt(draft.turn_id)
+    kinds = {render.id: render.kind for render, _ratio in shaped}
     large = Large(draft.subject.picture_id) if isinstance(draft.subject, Enlargement) else None
 
     def is_its_own(render: Render, ratio: str) -> bool:
-        is_alike = ratio == draft.request.ratio and large == (render.kind if isinstance(render.kind, Large) else None)
+        kind = kinds.get(render.clean_id)
+        is_alike = ratio == draft.request.ratio and large == (kind if isinstance(kind, Large) else None)
         return render.draft_id == draft.id or (is_alike and render.state not in FRUITLESS)
 
     def fitness(render: Render) -> tuple[bool, ...]:
-        return render.draft_id == draft.id, render.id == draft.picture_id, render in own, render.kind == Single()
+        is_its_drafts = render.draft_id == draft.id
+        return is_its_drafts, not is_its_drafts and render.clean_id in named, render in own, render.kind == Single()
 
+    named = {render.clean_id for render, _ratio in shaped if render.id == draft.picture_id}
     own = [render for render, ratio in shaped if is_its_own(render, ratio)]
     finished = [each for each, _ratio in shaped if each.state in PAINTED]
     return Bought(own, sorted(paintings_among(finished), key=fitness))
@@ -110,4 +116,6 @@ def _change(before: Ancestor | None, draft: Ancestor) -> Change | None:
         return Change.STYLE if draft.style != before.style else Change.REPAINT
     if draft.ratio != before.ratio:
         return Change.SHAPE
+    if draft.lettering != before.lettering:
+        return Change.LETTERING
     return Change.SIZE if draft.left_id is None else None

@@ -5,6 +5,7 @@ import unicodedata
 
 NAME_LENGTH = 50  # of a file's, so that it fits 255 bytes in any script
 _STYLING = re.compile("[\ufe00-\ufe0f\u20e3]")  # unseen marks that follow an emoji
+_NEVER_MIND = {"never mind", "never mind thanks", "no thanks", "cancel", "算了", "不用了", "取消"}
 _QUIT = {"q", "quit", "退出"}
 _TRY_AGAIN = re.compile(r".{0,12}(\btry( it| that)? again|\bretry|再试|重试|再来一[次遍]).{0,8}|again")
 _NUMBERS = ("1|1st|one|first|一", "2|2nd|two|second|二", "3|3rd|three|third|三", "4|4th|four|fourth|四")
@@ -24,6 +25,14 @@ def plain(words: str) -> str:
 
 def says_quit(words: str) -> bool:
     return plain(words) in _QUIT
+
+
+def says_off(words: str) -> bool:
+    return words.strip() in ("off", "Off", "OFF", "关闭")
+
+
+def says_never_mind(words: str) -> bool:
+    return plain(words).replace(",", "") in _NEVER_MIND or says_quit(words)
 
 
 def says_try_again(words: str) -> bool:

@@ -20,15 +20,17 @@ from storage.records import (
     ToCopy,
     ToFollow,
     ToGoOn,
+    ToLetter,
     ToRetouch,
 )
-from studio import drafting, language, mending, model_input, planning, sets, talk
+from studio import drafting, language, lettering, mending, model_input, planning, sets, talk, versions
 from studio.drafting import NextDraft
 from studio.following import Wording, as_tags, draft_to_go_back_to, followable, remark_on
 from studio.jobs import OnText, StudioJob
 from studio.refusals import Reason, Refused
 from studio.sets import PageNow, SetNow
 from studio.talk import Answer, Talk
+from studio.words import says_never_mind
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +56,7 @@ async def write(
     """
     if draft := await job.stored_draft():
         return draft
-    async with nullcontext() if isinstance(job.opening.aim, ToCopy) else job.studio.writing_slots:
+    async with nullcontext() if isinstance(job.opening.aim, ToCopy | ToLetter) else job.studio.writing_slots:
         coming = await drafting.next_draft(job)
         held = replace(job.opening, request=job.waiting.then(Request(photos=job.latest.photos)))
         if job.request.photos and not job.request.text and job.turn.parts[0].attachment and not remarks:
@@ -82,6 +84,8 @@ class _Writer:
     is_new_idea: bool = False  # by a model's own word
 
     async def result_of(self, coming: NextDraft, remarks: Remarks | None) -> Draft | Answer:
+        if isinstance(self.job.opening.aim, ToLetter):
+            return await self._as_typed(coming)
         coming = await coming.with_characters()
         if isinstance(coming.subject, Prompt) and coming.subject.is_exact:
             if not (prompt := tags.without_control_tags(coming.request.text)):
@@ -104,7 +108,17 @@ class _Writer:
         coming = await (await self._follow(reply, coming)).with_characters()
         if not reply.prompt and self._needs_a_prompt(reply, coming):
             return await self._written_after(reply, coming)
-        return self._draft_of(reply, coming)
+        return await self._draft_of(reply, coming)
+
+    async def _as_typed(self, coming: NextDraft) -> Draft | Answer:
+        """For /text, Text and Move, which call no model."""
+        words = self.job.latest.text
+        if self.may_talk and says_never_mind(words):
+            return self._answer(Tagged(say=self.wording.nothing_changed), coming)
+        if words:
+            return await self._draft_of(reply := lettering.as_tags(words), await self._follow(reply, coming))
+        moved = replace(coming.request, lettering=lettering.moved(coming.request.lettering))
+        return await self._draft_of(Tagged(place=""), replace(coming, request=moved))
 
     async def _revised(self, coming: NextDraft) -> Draft | Remarks:
         job, plan = self.job, coming.parent
@@ -119,7 +133,7 @@ class _Writer:
     async def _captioned(self, reply: Tagged, now: SetNow, page: PageNow) -> Draft | None:
         """None if the picture is to change too. The set's new version is then stored beside the picture's draft."""
         job = self.job
-        if not (reply.prompt or reply.ratio or reply.style or reply.goes_back):
+        if not (reply.prompt or reply.ratio or reply.style or reply.goes_back or reply.letters):
             return replace(
                 await planning.with_caption(job, now, page, reply.caption, job.turn.id), say=reply.say or None
             )
@@ -150,7 +164,7 @@ class _Writer:
             return False
         if {"cover", "illustrate"} & {*reply.offers} or (is_for_later and not coming.parent):
             return True
-        changes_the_draft = reply.style or (reply.ratio and coming.parent and not reply.is_new)
+        changes_the_draft = reply.style or reply.letters or (reply.ratio and coming.parent and not reply.is_new)
         return not changes_the_draft and bool(reply.say or reply.offers)
 
     def _answer(self, reply: Tagged, coming: NextDraft) -> Answer:
@@ -177,7 +191,11 @@ class _Writer:
             if not coming.retouchable:  # the text is an instruction, which must not be painted as a prompt
                 raise Fault(Service.CHAT, Cause.MALFORMED)
             coming = coming.as_retouch(coming.retouchable)
-        return replace(coming, request=coming.request.then(Request(style=reply.style, ratio=reply.ratio)))
+        request = coming.request.then(Request(style=reply.style, ratio=reply.ratio))
+        if reply.letters and not coming.plan:
+            words = await lettering.changed(self.job.studio, self.job.seat, request.lettering, reply)
+            request = replace(request, lettering=words)
+        return replace(coming, request=request)
 
     def _as_new_idea(self, coming: NextDraft) -> NextDraft:
         """Which leaves behind a series, an article, and a request that failed."""
@@ -189,7 +207,9 @@ class _Writer:
         """An old prompt cannot show a new style, nor a photo, a failed request or a button's words."""
         brings_more = coming.brought.photos or self.job.waiting.text or not self.may_talk
         is_a_return = coming.parent and (reply.ratio or reply.goes_back)
-        return bool(reply.style or reply.is_new or (is_a_return and brings_more))
+        return bool(
+            reply.style or reply.is_new or (is_a_return and brings_more) or (reply.letters and not coming.parent)
+        )
 
     async def _written_after(self, reply: Tagged, coming: NextDraft) -> Draft:
         """By a second call, for a reply that lacked its prompt."""
@@ -200,27 +220,36 @@ class _Writer:
         second = await self._ask(coming, after=reply)
         if not second.prompt or second.is_retouch:
             raise Fault(Service.CHAT, Cause.MALFORMED)
-        return self._draft_of(replace(reply, prompt=second.prompt, say=reply.say or second.say), coming)
+        return await self._draft_of(replace(reply, prompt=second.prompt, say=reply.say or second.say), coming)
 
-    def _draft_of(self, reply: Tagged, coming: NextDraft) -> Draft:
+    async def _draft_of(self, reply: Tagged, coming: NextDraft) -> Draft:
         job, aim = self.job, self.job.opening.aim
-        replied_to = aim.picture_id if isinstance(aim, ToGoOn | ToRetouch) and not self.is_new_idea else None
+        replied_to = aim.picture_id if isinstance(aim, ToGoOn | ToRetouch | ToLetter) and not self.is_new_idea else None
         if reply.prompt:
             caveat = self.wording.cannot_retouch if replied_to and not job.studio.rules.can.edits else ""
             say = remark_on(coming, f"{reply.say} {caveat}".strip(), self.wording)
-            return replace(coming.written(reply.prompt), say=say, offers=reply.offers)
-        if not coming.parent or not (reply.ratio or reply.goes_back):
+            prompt = lettering.without_its_words(reply.prompt, coming.request.lettering)
+            return replace(coming.written(prompt), say=say, offers=reply.offers)
+        if not coming.parent or not (reply.ratio or reply.goes_back or reply.letters):
             raise Fault(Service.CHAT, Cause.MALFORMED)
         same = drafting.variant(coming.parent, job.turn.id, job.seat, coming.request.ratio)
         keeps_the_shape = same.request.ratio == coming.parent.request.ratio
-        is_no_step = keeps_the_shape and not reply.goes_back
+        words = coming.request.lettering
+        is_no_step = keeps_the_shape and not reply.goes_back and words == coming.parent.request.lettering
+        picture_id = replied_to if coming.parent.id == job.opening.parent_id else None
+        if (
+            reply.letters
+            and not picture_id
+            and (shown := (await versions.bought_for(job.store, coming.parent)).to_show)
+        ):
+            picture_id = shown.id
         return replace(
             same,
-            request=replace(same.request, heard=job.request.heard),
+            request=replace(same.request, heard=job.request.heard, lettering=words),
             say=reply.say or None,
             subject=coming.parent.subject if keeps_the_shape else same.subject,
             left_id=(coming.parent.undo_id or NO_DRAFT) if is_no_step else coming.left_id,
-            picture_id=(replied_to if coming.parent.id == job.opening.parent_id else None) or same.picture_id,
+            picture_id=picture_id or same.picture_id,
         )
 
     async def _ask(self, coming: NextDraft, after: Tagged | None = None) -> Tagged:
@@ -256,6 +285,17 @@ async def _gone_back(reply: Tagged, coming: NextDraft) -> NextDraft:
 async def captioned_beside(job: StudioJob, draft: Draft) -> Draft | None:
     """The version of a set that the same words made, when they changed both a page's picture and its caption."""
     return await job.store.drafts.get(draft.chat_id, draft.id + BESIDE) if draft.request.page_id else None
+
+
+async def only_letters(job: StudioJob, draft: Draft) -> bool:
+    """Whether it changes nothing but the words on a painted picture, and so needs no card."""
+    before = (
+        await job.store.drafts.get(draft.chat_id, job.opening.parent_id or 0) if draft.turn_id != draft.id else None
+    )
+    if not before or (before.turn_id, before.request.ratio) != (draft.turn_id, draft.request.ratio):
+        return False
+    is_about_words = isinstance(job.opening.aim, ToLetter) or before.request.lettering != draft.request.lettering
+    return is_about_words and bool((await versions.bought_for(job.store, draft)).to_show)
 
 
 def wants_a_translation(draft: Draft) -> bool:

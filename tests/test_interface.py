@@ -18,7 +18,7 @@ from storage.renders import KINDS, Billed, Delay, RenderState
 PAGE = (Path(__file__).parents[1] / "docs/interface.md").read_text("utf-8")
 
 COMMANDS = """draw new cover exact approve cancel history gallery template templates use usage style ratio language
-    export forget allow deny help start invite limit illustrate character characters"""
+    export forget allow deny help start invite limit illustrate character characters text seal"""
 SETTINGS = """TELEGRAM_BOT_TOKEN TELEGRAM_API_URL TELEGRAM_PROXY CHAT_BASE_URL CHAT_API_KEY CHAT_MODEL CHAT_EXTRA_BODY
     CHAT_TIMEOUT IMAGE_BASE_URL IMAGE_API_KEY IMAGE_MODEL IMAGE_QUALITY IMAGE_SIZES IMAGE_SIZE_FIELD IMAGE_EXTRA_BODY
     IMAGE_PROMPT_PREFIX IMAGE_TIMEOUT IMAGE_CONCURRENCY SPEECH_MODEL MODEL_PROXY ADMIN_IDS ALLOWED_USERS ALLOWED_CHATS
@@ -32,7 +32,8 @@ BUTTONS = """APPROVE=ok REFINE=ref STYLES=sts STYLE=st RATIOS=ras RATIO=ra BACK=
     LANGUAGE=lang EXPORT=exp FORGET=erase KEEP=keep ALLOW=allow DENY=deny REPAINT=rep COVER=cov
     SKETCHES=sk FINISH=fin TAKE=take VOTE=vote FIX=fix MORE=more FRONT=front GALLERY_FRONT=gfront LARGE=large
     PROMPTS=prs REDO=redo REST=rest PDF=pdf FILES=zip CROPS=crops CROP=crop ILLUSTRATE=ill ILLUSTRATE_COVER=illc
-    CHARACTERS=chars DELETE_CHARACTER=delc OTHERS=oth CUT=cut CROP_SET=scut UNDO_SET=sundo PUT_BACK=sback REWORD=rew"""
+    CHARACTERS=chars DELETE_CHARACTER=delc OTHERS=oth CUT=cut CROP_SET=scut UNDO_SET=sundo PUT_BACK=sback REWORD=rew
+    TEXT=txt MOVE=mov UNDO_LETTERING=lundo"""
 STORED_KINDS = {
     Attachment: "photo voice file",
     Face: "draft more styles ratios writing closing closed",
@@ -48,6 +49,7 @@ PURPOSES = {
     "illustrate": "",
     "book": "plan as_pdf",
     "character": "name picture",
+    "look": "picture",
     "ideas": "",
     "cover": "follows",
     "offer": "",
@@ -129,9 +131,9 @@ def test_button_codes_stay_and_each_has_a_handler():
 def test_stored_kinds_stay():
     for kinds, values in STORED_KINDS.items():
         assert set(values.split()) == set(kinds)
-    assert set(KINDS) == {"picture", "page", "sketch", "finish", "large"}
+    assert set(KINDS) == {"picture", "page", "sketch", "finish", "large", "lettered"}
     assert {each.kind for each in get_args(Subject)} == {"prompt", "retouch", "enlargement", "plan"}
-    assert {each.kind for each in get_args(Aim)} == {"go_on", "refine", "retouch", "follow", "copy"}
+    assert {each.kind for each in get_args(Aim)} == {"go_on", "refine", "retouch", "follow", "copy", "letter"}
     assert (inbox.WAITING, inbox.FINISHED, inbox.SET_ASIDE) == ("waiting", "finished", "set_aside")
     purposes = {each.kind: each for each in Purpose.__subclasses__()}
     for kind, fields in PURPOSES.items():

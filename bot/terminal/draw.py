@@ -53,6 +53,11 @@ _REASONS = {
     Reason.PHOTO_TOO_LARGE: f"it is over the limit of {FILE_BYTES >> 20} MB or {MOST_PIXELS // 10**6} megapixels",
     Reason.TOO_SLOW_TO_READ: f"it took over the limit of {child.SECONDS} seconds to read",
     Reason.TOO_COMPLEX_TO_READ: f"it took over the limit of {child.MEMORY_BYTES >> 20} MB of memory to read",
+    Reason.TITLE_TOO_LONG: "the title is over the limit of {count} characters",
+    Reason.INSCRIPTION_TOO_LONG: "the inscription is over the limit of {count} characters",
+    Reason.SEAL_TOO_LONG: "the seal is over the limit of {count} characters",
+    Reason.LETTERS_LACKING: "no font has these letters, which FONTS_DIR can add: {letters}",
+    Reason.NO_SUCH_PLACE: "words can go at the top, the bottom, the left, the right, the centre, or in a corner",
     Reason.NOT_A_PICTURE: "it is not a whole PNG, JPEG or WebP picture",
     Reason.REFERENCE_NOT_KEPT: "a reference is no longer kept, because of KEEP_ORIGINALS_DAYS",
 }
@@ -217,6 +222,8 @@ class _Drawing:
             with console.waiting("Translating…"):
                 translation = await writing.translate(job, draft)
             console.show(f"\n{translation or 'The translation failed; the prompt is not affected.'}")
+        if request.lettering:
+            console.show("\nLettering: " + " · ".join(request.lettering.words))
         photos = [f"references: {len(request.photos)}"] if request.photos else []
         console.show("\n" + " · ".join([self.studio.styles[request.style].name, request.ratio, *photos]), "dim")
 
@@ -236,7 +243,7 @@ class _Drawing:
                 cost = f"The host billed that: {advice.cost_in_words(billed)}."
             raise SetupError(f"{advice.on_a_fault(self.settings, fault_of(render))} {cost}")
         try:
-            path = await saving.save(self.own.store, render, self.options.output)
+            path = await saving.save(self.own.store, render, self.options.output, self.settings.fonts_dir)
         except OSError as error:
             console.show(f"The picture is painted, but could not be written: {error.strerror}.")
             raise SystemExit(1) from None  # the run says how to get it as it ends
@@ -280,5 +287,5 @@ def _in_words(trouble: Fault | Refused | Spent, settings: StudioSettings) -> str
         case Spent():
             return f"DAILY_BUDGET: too little of ${settings.daily_budget:g} is left until midnight UTC."
         case Refused():
-            words = _REASONS[trouble.reason].format(**trouble.figures)
+            words = _REASONS[trouble.reason].format(letters=trouble.letters, **trouble.figures)
             return f"{words[0].upper()}{words[1:]}."

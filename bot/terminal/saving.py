@@ -11,6 +11,8 @@ from providers.image_apis.base import Reference
 from storage.renders import PAINTED, Render
 from storage.store import Store
 from studio import originals
+from studio.lettering import Letterer
+from studio.refusals import Refused
 from studio.words import as_file_name
 
 
@@ -29,9 +31,15 @@ def require_a_place(output: Path | None) -> None:
         raise SetupError(f"{where} cannot be written: {error.strerror}.") from None
 
 
-async def save(store: Store, render: Render, output: Path | None) -> Path:
+async def save(store: Store, render: Render, output: Path | None, fonts_dir: Path | None = None) -> Path:
     """With no output, it is named after the idea's first words, in the working directory. Raises OSError."""
-    if not (original := await originals.copy_of(store, render.id)):
+    letterer = Letterer(store, fonts_dir)
+    try:
+        original = await letterer.file(render.id, await letterer.draft_of(render.id, render.chat_id))
+    except Refused:
+        console.show("The picture is too large to set words on, so it is saved without them.")
+        original = await originals.copy_of(store, render.id)
+    if not original:
         raise SetupError(f"Picture {render.id} is no longer kept.")
     with original.file:
         if output:

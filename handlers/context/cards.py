@@ -15,9 +15,9 @@ from handlers.ui.live import LiveMessage
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.pacer import Rank
 from prompts import tags
-from storage.records import Card, Draft, Face, Opening, Plan, TurnState
+from storage.records import Card, Draft, Face, Opening, Plan, Prompt, TurnState
 from storage.renders import FRUITLESS, PAINTED, UNDER_WAY, Render, RenderState, Sketches, paintings_among
-from studio import buying, sets, versions
+from studio import buying, looks, sets, versions
 from studio.conversation import as_shown_now
 from studio.sets import SetNow
 
@@ -38,7 +38,14 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
         if bought.to_crop and not status:
             status = _("Crop cuts the picture that you have, at no cost. Approve paints a new one.")
         can_match, page = await sets.can_match(app.studio, draft), await sets.with_the_page(app.store, draft)
-        text = card_layout.text(draft, styles, status, can_match=can_match, is_a_page=bool(page))
+        text = card_layout.text(
+            draft,
+            styles,
+            status,
+            can_match=can_match,
+            is_a_page=bool(page),
+            lacks_its_look=await _lacks_its_look(app, draft),
+        )
         standing = Standing(buying.stands_approved(paintings), bool(bought.to_crop), app.rules.sketches_count_as)
         return Content(text, card_layout.buttons(draft, card, styles, standing))
 
@@ -130,6 +137,15 @@ async def _is_on_an_unrecorded_card(visit: Visit, draft: Draft) -> bool:
     return bool(visit.chat.former_id and turn and not turn.message_id)
 
 
+async def _lacks_its_look(app: App, draft: Draft) -> bool:
+    request, can = draft.request, app.rules.can
+    if not request.look_id or request.anchor_id or not isinstance(draft.subject, Prompt | Plan):
+        return False
+    if look_id := looks.to_send(draft, can):
+        return not await app.store.pictures.are_kept([look_id])
+    return not can.edits or bool(looks.wanted_by(request))
+
+
 async def _content_of_a_plan(app: App, draft: Draft, card: Card | None) -> Content:
     now, styles = await sets.version(app.store, draft), app.studio.styles
     is_approved, own = buying.plan_stands_approved(now), [each for each in now.tries if each.card_draft_id == draft.id]
@@ -138,7 +154,14 @@ async def _content_of_a_plan(app: App, draft: Draft, card: Card | None) -> Conte
             status = await _status(app, draft, own, now, is_recorded=bool(card))
         else:
             status = set_layout.count_painted(now) if is_approved else set_layout.what_approve_buys(now)
-        text = card_layout.text(draft, styles, status, can_match=await sets.can_match(app.studio, draft), now=now)
+        text = card_layout.text(
+            draft,
+            styles,
+            status,
+            can_match=await sets.can_match(app.studio, draft),
+            now=now,
+            lacks_its_look=await _lacks_its_look(app, draft),
+        )
         return Content(text, card_layout.buttons(draft, card, styles, Standing(is_approved, False, 0, now)))
 
 

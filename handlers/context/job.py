@@ -67,6 +67,11 @@ class Job(StudioJob, Responder):
         await self.message.show(drawing, rank=rank)
         self._is_answered = True
 
+    async def show_nothing(self) -> None:
+        """For an answer that comes by another way. It takes away a preview."""
+        self._is_answered = True
+        await self.message.remove()
+
     async def show_as_question(self, content: Content, opening: Opening) -> None:
         """Like `show`, and a reply to the message begins a turn with this opening."""
         await self.show(content)

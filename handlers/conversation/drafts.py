@@ -76,6 +76,13 @@ async def present(job: Job, draft: Draft) -> None:
         return
     if job.turn.state == TurnState.CLOSED and (captioned := await writing.captioned_beside(job, draft)):
         await sending.arrive_at(job.app, job.address, captioned, None, captioned.id)
+    if await writing.only_letters(job, draft):
+        job.before_answering()
+        await sending.arrive_at(
+            job.app, job.address, draft, await job.studio.draft(draft.chat_id, job.opening.parent_id), job.turn.id
+        )
+        await job.show_nothing()
+        return
     is_foreign, wants_an_intent = writing.wants_a_translation(draft), writing.wants_an_intent(draft)
     may_be_painted = draft.turn_id != draft.id  # its prompt is an earlier one
     # A busy group has no edit to spare, so there the translation comes with the card if it can.

@@ -84,6 +84,13 @@ def parts_with_quoted(visit: MessageVisit) -> list[Part]:
     return parts
 
 
+async def drop_the_question_about(visit: MessageVisit, part: Part) -> None:
+    """For a command that saves a photo, and so answers what to make of it."""
+    asked = (await visit.store.seats.get(visit.seat)).asked
+    if asked and part.source in await visit.store.turns.sources_of(asked.request.photos):
+        await visit.store.seats.drop_questions(visit.seat)
+
+
 async def gather(job: Job) -> None:
     """Puts the turn's request together, fetching and reading each attachment that has not been."""
     last = job.turn.parts[-1]

@@ -11,15 +11,16 @@ from telegram import Message
 from handlers.context.app import App
 from handlers.delivery import closings
 from handlers.ui.catalogue import _, speak, speaking
-from handlers.ui.causes import why_some_failed
+from handlers.ui.causes import why_it_is_refused, why_some_failed
 from handlers.ui.messenger import Address, Content, ShutOut, Unconfirmed, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.picture_buttons import failure_keyboard, picture_keyboard, sheet_keyboard
-from handlers.ui.text import CAPTION_LENGTH, MESSAGE_LENGTH, lines, paragraphs
+from handlers.ui.text import CAPTION_LENGTH, MESSAGE_LENGTH, SAY_LENGTH, lines, paragraphs
 from storage.records import Draft, Json, Plan
-from storage.renders import FRUITLESS, PAINTED, Large, Render, RenderState, Sketches
-from studio import buying, checking, mending, originals, sets, versions
+from storage.renders import FRUITLESS, PAINTED, Delivery, Large, Lettered, Render, RenderState, Sketches
+from studio import buying, checking, lettering, mending, originals, sets, versions
 from studio.core import SKETCHES
+from studio.refusals import Refused
 from studio.words import clip
 
 ALBUM = 10  # Telegram takes no more
@@ -39,17 +40,23 @@ async def tell_of(app: App, draft: Draft, together: Sequence[Render]) -> None:
         plan = await mending.put_on_its_page(app.studio, draft, first, change_id=first.id)
         if untold:
             await _send_picture(app, draft, first)
+        await _letter_as_asked_meanwhile(app, draft, first)
         if plan:
             await mending.go_on_from_the_set(app.studio, first, plan)
             await closings.send(app, _address_of(first), plan)
 
 
 async def send_original(
-    app: App, address: Address, render: Render, caption: Content, rank: Rank = Rank.ANSWER
+    app: App, address: Address, render: Render, caption: Content, rank: Rank = Rank.ANSWER, *, is_clean: bool = False
 ) -> Message | None:
     """None if the original is no longer kept."""
     async with app.messenger.room_for_a_file(render.chat_id, rank):
-        if not (original := await originals.copy_of(app.store, render.id)):
+        reading = (
+            originals.copy_of(app.store, render.id)
+            if is_clean
+            else lettering.file_of(app.studio, render.id, render.chat_id)
+        )
+        if not (original := await reading):
             return None
         with original.file:
             name = f"inkbot-{render.id}.{original.format}"
@@ -66,13 +73,15 @@ async def arrive_at(app: App, address: Address, draft: Draft, left: Draft | None
     render = (await versions.bought_for(app.store, draft)).to_show
     if not render or render.id > change_id:  # one that was bought since has come by itself
         return
-    plan = await mending.follow_back(app.studio, left, draft, change_id) if left else None
+    if not (render := await lettering.show(app.studio, draft, render, change_id, Delivery(address.reply_to))):
+        return
+    plan = await mending.follow_back(app.studio, left, draft, render, change_id) if left else None
     with speaking(app.studio.language_of(draft)):
         buttons = picture_keyboard(render, draft, can_edit=app.rules.can.edits)
         caption = Content(_("This version is painted already, so here it is again, at no cost."), buttons)
     async with app.messenger.room_for_photos(render.chat_id):
         with suppress(Undeliverable):
-            if photo := render.delivery.file_id or await app.studio.small_copies.of(render.id):
+            if photo := render.delivery.file_id or await lettering.photo_of(app.studio, render):
                 await app.messenger.send_photo(address, photo, caption, rank=Rank.CARD)
     if plan:
         await closings.send(app, address, plan)
@@ -95,23 +104,57 @@ async def _send_picture(app: App, draft: Draft, render: Render) -> None:
     address, caption = _address_of(render), await _caption(app, draft, render)
     barred = _("⚠️ The picture is ready, but I may not send photos here. Once I may, /gallery will show it.")
     async with app.messenger.room_for_photos(render.chat_id):
-        photo = None if isinstance(render.kind, Large) else await app.studio.small_copies.of(render.id)
+        photo = None if isinstance(render.kind, Large) else await _photo_of(app, draft, render)
         as_a_photo = [partial(app.messenger.send_photo, address, photo, caption, rank=Rank.CARD)] if photo else []
-        as_a_file = partial(send_original, app, address, render, caption, Rank.CARD)
+        as_a_file = partial(_send_original_or_why_not, app, address, render, caption)
         sent = await _send_in_any_form(app, address, [*as_a_photo, as_a_file], barred)
     if not sent:
         await _mark_told(app, [render])
         return
-    to_check = sent.message_id if app.studio.vision_model and sent.chat_id == render.chat_id else None
+    is_checked = app.studio.vision_model and not isinstance(render.kind, Lettered)
+    to_check = sent.message_id if is_checked and sent.chat_id == render.chat_id else None
     render = render.shown_as(file_id=sent.photo[-1].file_id if sent.photo else None, to_check=to_check)
     await _mark_told(app, [render], was_shown=True)
-    if to_check:  # the photo is far quicker to shrink than the original
-        app.tasks.spawn(add_findings(app, render, await checking.copy_to_check(photo)))
+    if to_check:  # a clean photo is far quicker to shrink than the original
+        clean = None if draft.request.lettering else photo
+        app.tasks.spawn(add_findings(app, render, await checking.copy_to_check(clean)))
     revised = _revised_prompt(render)
     if revised and escape(revised) not in caption.html and render.seat.is_private:
         with suppress(Undeliverable):
             under_it = replace(address, reply_to=sent.message_id)
             await app.messenger.send(under_it, Content(clip(revised, MESSAGE_LENGTH)))
+
+
+async def _photo_of(app: App, draft: Draft, render: Render) -> bytes | None:
+    """Most have no lettering, and are spared the queries."""
+    return await (
+        lettering.photo_of(app.studio, render) if draft.request.lettering else app.studio.small_copies.of(render.id)
+    )
+
+
+async def _send_original_or_why_not(app: App, address: Address, render: Render, caption: Content) -> Message | None:
+    """One that is paid for still comes if it cannot be lettered."""
+    try:
+        return await send_original(app, address, render, caption, Rank.CARD)
+    except Refused as refused:
+        caption = replace(caption, text=lines(why_it_is_refused(refused), caption.text))
+        return await send_original(app, address, render, caption, Rank.CARD, is_clean=True)
+
+
+async def _letter_as_asked_meanwhile(app: App, draft: Draft, render: Render) -> None:
+    """For words that came while the picture was being painted."""
+    current_id = (await app.store.seats.get(render.seat)).draft_id or 0
+    if isinstance(render.kind, Lettered) or current_id <= render.id:
+        return
+    now = await app.store.drafts.get(render.chat_id, current_id)
+    is_its_version = now and (now.turn_id, now.request.ratio, now.subject) == (
+        draft.turn_id,
+        draft.request.ratio,
+        draft.subject,
+    )
+    if now and is_its_version and now.request.lettering != draft.request.lettering:
+        with suppress(Refused):
+            await lettering.show(app.studio, now, render, now.id + 1, Delivery(render.delivery.reply_to))
 
 
 async def _send_in_any_form(
@@ -192,7 +235,9 @@ async def _send_album(app: App, pages: Sequence[tuple[Render, Content]]) -> None
     address, shown = _address_of(pages[0][0]), dict[int, Json]()
     async with app.messenger.room_for_photos(address.chat_id):
         photos = {
-            page.id: (photo, caption) for page, caption in pages if (photo := await app.studio.small_copies.of(page.id))
+            page.id: (photo, caption)
+            for page, caption in pages
+            if (photo := await lettering.photo_of(app.studio, page))
         }
         try:
             sent = await app.messenger.send_album(address, list(photos.values())) if photos else []
@@ -209,7 +254,7 @@ async def _send_album(app: App, pages: Sequence[tuple[Render, Content]]) -> None
         if page.id not in shown:
             file = None
             with suppress(Undeliverable):
-                file = await send_original(app, address, page, caption, Rank.CARD)
+                file = await _send_original_or_why_not(app, address, page, caption)
             await _mark_told(app, [page.shown_as(message_id=file.message_id if file else None)], was_shown=bool(file))
 
 
@@ -229,7 +274,8 @@ async def _caption(app: App, draft: Draft, render: Render) -> Content:
     missed = _("🔎 Not as you asked, it seems: {findings}").format(findings="; ".join(findings)) if findings else ""
     if (found := await sets.with_the_page(app.store, draft)) and found[1].picture and found[1].picture.id == render.id:
         left = lines(_("This now stands for its page in the set's PDF and Files."), left)
-    left = lines(_if_unmatched(render), left)
+    is_its_first = isinstance(render.kind, Lettered) and render.id == draft.id
+    left = lines(clip(draft.say or "", SAY_LENGTH) if is_its_first else None, _if_unmatched(render), left)
     text = paragraphs(revised and clip(revised, CAPTION_LENGTH - len(left) - len(missed) - 4), missed, left)
     return Content(text, picture_keyboard(render, draft, can_edit=app.rules.can.edits))
 

@@ -6,7 +6,7 @@ from handlers.context.purpose import Purpose
 from handlers.context.roles import may_change
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns
-from handlers.conversation.parts import part_of
+from handlers.conversation.parts import drop_the_question_about, part_of
 from handlers.ui.buttons import Action, button, grid, page_of
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
@@ -40,10 +40,8 @@ async def character(visit: MessageVisit) -> None:
         raise _no_room()
     if picture:
         await visit.studio.require_kept(picture.id)
-    asked = (await visit.store.seats.get(visit.seat)).asked
-    if asked and part.source in await visit.store.turns.sources_of(asked.request.photos):
-        await visit.store.seats.drop_questions(visit.seat)  # this is the answer to what to make of that photo
-    await turns.begin(visit, ForCharacter(name=name, picture=picture.id if picture else None).opening(), part)
+    await drop_the_question_about(visit, part)
+    await turns.begin(visit, ForCharacter(name=name, picture=picture.clean_id if picture else None).opening(), part)
 
 
 async def save(job: Job) -> None:

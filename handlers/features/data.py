@@ -48,7 +48,7 @@ async def _begin_export(visit: Visit) -> None:
 
 
 async def send_archives(job: Job) -> None:
-    await files.pack_chat(job.store, job.seat.chat_id, partial(_send_archive, job))
+    await files.pack_chat(job.studio, job.seat.chat_id, partial(_send_archive, job))
     if job.seat.is_private:
         await job.message.remove()
     else:

@@ -4,12 +4,18 @@ from dataclasses import replace
 
 from telegram import InlineKeyboardMarkup
 
+from handlers.context.job import Job
 from handlers.context.notice import Gone, Notice
+from handlers.context.purpose import Purpose
 from handlers.context.visit import MessageVisit, PressVisit, Visit
+from handlers.conversation import turns
+from handlers.conversation.parts import attachment_of, drop_the_question_about, material_in, material_of, part_of
 from handlers.ui import card_layout
 from handlers.ui.buttons import Action, button, grid, page_of, ticked
 from handlers.ui.catalogue import CATALOGUES, N_, _, in_every_language, speak
+from handlers.ui.messenger import Content
 from prompts.styles import DEFAULT_STYLE, STYLE_LENGTH
+from storage.records import Attachment, Part
 from studio import language
 from studio.language import ENGLISH
 from studio.ratios import DEFAULT_RATIO, RATIOS, as_ratio
@@ -17,13 +23,34 @@ from studio.ratios import DEFAULT_RATIO, RATIOS, as_ratio
 AUTO = "auto"
 
 
+class ForLook(Purpose):
+    kind = "look"
+    is_aside = True
+    picture: int | None = None  # one of the bot's own; a photo comes as the turn's part
+
+
 async def style(visit: MessageVisit) -> None:
+    if not visit.text and await _take_a_look(visit):
+        return
     if not visit.text:
         await visit.say(*_style_menu(visit, page=0))
         return
     if len(visit.text) > STYLE_LENGTH:
         raise Notice(_("That is over the limit of {count} characters for a style.").format(count=f"{STYLE_LENGTH:,}"))
-    await visit.say(await _set_style(visit, visit.studio.styles.named(visit.text)))
+    is_default = visit.text.casefold() in map(str.casefold, in_every_language(N_("default")))
+    await visit.say(await _set_style(visit, None if is_default else visit.studio.styles.named(visit.text)))
+
+
+async def save_look(job: Job) -> None:
+    look_id = ForLook.of(job.opening).picture or job.request.photos[0]
+    await job.store.chats.save(replace(job.chat, look_id=look_id))
+    if job.app.rules.can.edits:
+        text = _(
+            "✓ Saved as this chat's look. New pictures take its manner, until you choose a style or /style default."
+        )
+    else:
+        text = _("It is saved, but this bot's image model cannot be shown a look, so it is not used.")
+    await job.show(Content(text))
 
 
 async def more_styles(visit: PressVisit) -> None:
@@ -71,16 +98,32 @@ async def pick_language(visit: PressVisit) -> None:
 def _style_menu(visit: Visit, page: int) -> tuple[str, InlineKeyboardMarkup]:
     chat_id = visit.seat.chat_id
     choices = card_layout.style_buttons(
-        visit.studio.styles, visit.chat.style or DEFAULT_STYLE, Action.DEFAULT_STYLE, chat_id
+        visit.studio.styles,
+        "" if visit.chat.look_id else visit.chat.style or DEFAULT_STYLE,
+        Action.DEFAULT_STYLE,
+        chat_id,
     )
     text = _("Which style for new pictures? Or put it in your own words: /style soft pencil on grey paper")
     return text, grid(page_of(choices, page, Action.DEFAULT_STYLES, chat_id), across=3)
 
 
-async def _set_style(visit: Visit, choice: str) -> str:
-    await visit.store.chats.save(replace(visit.chat, style=choice))
+async def _take_a_look(visit: MessageVisit) -> bool:
+    """From the picture or the photo that the command comes with. False if there is none."""
+    picture, material = await visit.picture_replied_to(), material_in(visit.message)
+    if not picture and Attachment.PHOTO not in (attachment_of(visit.message), material and material_of(material)):
+        return False
+    part = Part(visit.id) if picture else part_of(visit, with_quoted=True)
+    if picture:
+        await visit.studio.require_kept(picture.id)
+    await drop_the_question_about(visit, part)
+    await turns.begin(visit, ForLook(picture=picture.clean_id if picture else None).opening(), part)
+    return True
+
+
+async def _set_style(visit: Visit, choice: str | None) -> str:
+    await visit.store.chats.save(replace(visit.chat, style=choice, look_id=None))
     text = _("The style for new pictures is now: {style}. Start one with /new.")
-    return text.format(style=_(visit.studio.styles[choice].name))
+    return text.format(style=_(visit.studio.styles[choice or DEFAULT_STYLE].name))
 
 
 async def _set_ratio(visit: Visit, choice: str) -> str:

@@ -29,10 +29,10 @@ async def guide(visit: MessageVisit) -> None:
         _("A voice note works like text.") if visit.studio.speech_model and is_private else None,
     )
     commands = lines(
-        _("/new: start afresh"),
         _("/cover: ideas for an article"),
         _("/illustrate: a post or a book"),
-        _("Drafts: /exact /approve /history"),
+        _("Words on a picture: /text /seal"),
+        _("Drafts: /new /exact /approve /history"),
         _("Characters: /character /characters") if can.references else None,
         _("Templates: /template /templates /use"),
         _("Defaults: /style /ratio /language"),

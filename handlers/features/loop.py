@@ -14,6 +14,7 @@ from handlers.context.reading import button_on, picture_shown_by
 from handlers.context.visit import MessageVisit, PressVisit
 from handlers.conversation import drafts, meaning, turns
 from handlers.conversation.parts import part_of, parts_with_quoted, unusable
+from handlers.ui import card_layout
 from handlers.ui.buttons import Action
 from handlers.ui.card_layout import style_name
 from handlers.ui.catalogue import _
@@ -40,7 +41,7 @@ async def draw(visit: MessageVisit) -> None:
     opening = Opening()
     if visit.words.command == "draw" and (picture := await visit.picture_replied_to()):
         await visit.studio.require_kept(picture.id)
-        opening = Opening(request=Request(photos=(picture.id,)))
+        opening = Opening(request=Request(photos=(picture.clean_id,)))
     parts = [part_of(visit)] if opening.request.photos else parts_with_quoted(visit)
     if parts[0].text or parts[0].attachment:
         await turns.begin(visit, opening, parts)
@@ -163,6 +164,7 @@ def _entry(visit: MessageVisit, version: Version, *, is_painted: bool) -> str:
         Change.STYLE: style_name(visit.studio.styles[draft.style]),
         Change.REPAINT: _("Repaint"),
         Change.SIZE: _("Large"),
+        Change.LETTERING: card_layout.lettering(draft.lettering).replace("\n", " · ") or _("No lettering"),
     }
     return f"{version.number}. {changes[version.change]}" + (f" · {_('✓ Painted')}" if is_painted else "")
 

@@ -9,9 +9,9 @@ from handlers.ui.buttons import Action, Button, button, two_rows
 from handlers.ui.catalogue import _, speak, speaking
 from handlers.ui.messenger import Content
 from handlers.ui.picture_buttons import IN_THE_GALLERY, back_to_the_front, picture_keyboard, ways_on
-from storage.records import Draft, Part
-from storage.renders import UNDER_WAY, Finish, Large, Render, RenderState, Sketches
-from studio import buying, drafting, originals, versions
+from storage.records import Draft, Enlargement, Part
+from storage.renders import UNDER_WAY, Finish, Lettered, Render, RenderState, Sketches
+from studio import buying, drafting, lettering, versions
 from studio.ratios import RATIOS
 
 
@@ -66,8 +66,13 @@ async def show_more(visit: PressVisit) -> None:
     where = IN_THE_GALLERY if _is_in_the_gallery(visit) else ""
     rest = [button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if visit.app.rules.can.edits else []
     rest += [button(_("✂️ Crop"), Action.CROPS, render.id, where)]
-    if not isinstance(render.kind, Large) and visit.app.rules.times_larger(draft.request.ratio):
+    if not isinstance(draft.subject, Enlargement) and visit.app.rules.times_larger(draft.request.ratio):
         rest += [button(_("🔍 Large"), Action.LARGE, render.id)]
+    rest += (
+        [button(_("↩️ Undo"), Action.UNDO_LETTERING, render.id)]
+        if isinstance(render.kind, Lettered) and draft.undo_id
+        else []
+    )
     rest += ways_on(render, draft)[0 if where else 1 :]
     if render.seat.is_private and render.delivery.file_id and visit.app.messenger.bot.supports_inline_queries:
         rest += [Button(_("↗️ Share"), switch_inline_query=f"#{render.id}")]
@@ -88,7 +93,9 @@ async def enlarge(visit: PressVisit) -> None:
         "Small details may move. It uses one of your pictures, and costs the bot's owner more than usual."
     ).format(size=f"{width} × {height}")
     async with visit.app.card_locks.of(render.chat_id, visit.pressed_id):
-        large = await drafting.enlarge(visit.studio, draft, render.id, visit.id, visit.seat, say=warning)
+        large = await drafting.enlarge(
+            visit.studio, lettering.unmoved(draft), render.clean_id, visit.id, visit.seat, say=warning
+        )
         await visit.store.seats.select(visit.seat, large.id)
         await cards.send(visit, large)
 
@@ -105,7 +112,7 @@ async def crop(visit: PressVisit) -> None:
     render, ratio = await visit.render(), visit.press.choice.rpartition(" ")[2]
     if ratio not in RATIOS:
         raise Gone
-    await _send_crop(visit, render, ratio)
+    await _send_crop(visit, render, await visit.draft(render.draft_id), ratio)
     await show_more(visit)
 
 
@@ -114,14 +121,15 @@ async def crop_to_the_card(visit: PressVisit) -> None:
     draft = await visit.draft()
     if not (pictures := (await versions.bought_for(visit.store, draft)).pictures):
         raise Gone
-    await _send_crop(visit, pictures[-1], draft.request.ratio)
+    await _send_crop(visit, pictures[-1], draft, draft.request.ratio)
 
 
-async def _send_crop(visit: PressVisit, render: Render, ratio: str) -> None:
+async def _send_crop(visit: PressVisit, render: Render, draft: Draft, ratio: str) -> None:
     await visit.studio.require_kept(render.id)
     visit.before_answering()
     async with visit.app.messenger.room_for_a_file(render.chat_id):
-        cut = await originals.crop_of(visit.store, render.id, ratio)
+        cut = await lettering.Letterer(visit.store, visit.studio.fonts_dir).file(render.id, draft, ratio)
+        assert cut
         name = f"inkbot-{render.id}-{ratio.replace(':', 'x')}.{cut.format}"
         with cut.file, sending_a_file():
             await visit.app.messenger.send_document(visit.under_pressed, name, cut.file, Content())

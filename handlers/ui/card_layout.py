@@ -14,8 +14,9 @@ from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
 from handlers.ui.text import SAY_LENGTH, bold, copyable, folded, italic, lines, paragraphs
 from prompts.styles import Style, Styles
-from storage.records import Card, Draft, Enlargement, Face, Plan, Prompt, Retouch
+from storage.records import Card, Draft, Enlargement, Face, Lettering, Plan, Prompt, Retouch
 from storage.renders import PAINTED, UNDER_WAY, UNSENT, Delay, Render, RenderState, Sketches
+from studio import looks
 from studio.ratios import RATIOS
 from studio.sets import SetNow
 from studio.words import clip
@@ -27,6 +28,7 @@ HEARD_LENGTH = 500
 _SPOKEN_OF = (
     *("✅ Approve", "✏️ Refine", "🎨 Style", "💡 Ideas", "↩️ Undo", "📰 Cover", N_("Sketches"), "📚 Illustrate"),
     *("🖌 Retouch", N_("Again"), "Next in series", "📎 File", "⋯ More", "New picture", "🔍 Large", "✂️ Crop"),
+    *("Text", "Move"),
 )
 
 
@@ -44,12 +46,15 @@ def text(
     can_match: bool = True,
     now: SetNow | None = None,
     is_a_page: bool = False,
+    lacks_its_look: bool = False,
 ) -> str:
     """`can_match` is whether the image model will be shown the picture that this one is to match."""
     words_alone = _("These pictures can share only their words, so they may not match closely.")
+    no_look = _("The image model cannot be shown the chat's look here, so it is not used.")
     summary = lines(
         italic(" · ".join(_summary(draft, styles, is_a_page=is_a_page))),
         None if can_match else italic(words_alone),
+        italic(no_look) if lacks_its_look else None,
         status,
     )
     if now:
@@ -63,18 +68,34 @@ def text(
     return paragraphs(
         heard and f"🎤 {heard}",
         say,
-        clip(translation or "", max(1, BODY_LENGTH - len(prompt) - len(heard) - len(say))),
+        clip(
+            translation or "",
+            max(1, BODY_LENGTH - len(prompt) - len(heard) - len(say) - len(lettering(draft.request.lettering))),
+        ),
         italic(_("The translation failed; the prompt is not affected.")) if draft.translation == "" else None,
         lines(
             folded(copyable(prompt)) if translation else copyable(prompt),
             None if fits else italic(_("The whole prompt is in the file or messages next to this card.")),
         ),
+        lettering(draft.request.lettering),
         summary,
     )
 
 
+def lettering(words: Lettering | None) -> str:
+    if not words:
+        return ""
+    parts = {
+        _("Title: {words}"): words.title,
+        _("Inscription: {words}"): words.inscription,
+        _("Seal: {words}"): words.seal,
+    }
+    return "\n".join(label.format(words=" / ".join(each.splitlines())) for label, each in parts.items() if each)
+
+
 def needs_a_file(draft: Draft) -> bool:
-    return len(draft.prompt) > PROMPT_LENGTH and not isinstance(draft.subject, Plan)
+    lettered = sum(map(len, draft.request.lettering.words)) if draft.request.lettering else 0
+    return len(draft.prompt) > PROMPT_LENGTH - 2 * lettered and not isinstance(draft.subject, Plan)
 
 
 @dataclass(frozen=True)
@@ -93,7 +114,7 @@ def buttons(draft: Draft, card: Card | None, styles: Styles, standing: Standing)
         choices = style_buttons(styles, request.style, Action.STYLE, draft.id)
         return grid([*page_of(choices, card.page, Action.STYLES, draft.id), back], across=3)
     if card and card.face == Face.RATIOS:
-        return grid([*ratio_buttons(request.ratio, Action.RATIO, draft.id), back], across=4)
+        return grid([*ratio_buttons(request.ratio, Action.RATIO, draft.id), back], across=5)
     first, second, rest = _rows(draft, standing)
     if card and card.face == Face.MORE:
         return two_rows([*rest, back])
@@ -201,12 +222,13 @@ def _summary(draft: Draft, styles: Styles, *, is_a_page: bool) -> list[str]:
     names = [f"👤 {clip(', '.join(sent), 120)}"] if sent else []
     page = [_("for its page in the set")] if is_a_page else []
     others = len(request.photos) - len(request.characters)
+    look = [_("The chat's look")] if looks.wanted_by(request) else []
     after_the_manner = [request.ratio, *([f"📷 {others}"] if others > 0 else []), *names, *page]
     match draft.subject:
         case Prompt(is_exact=True):
-            return [_("Exact words"), *after_the_manner]
+            return [_("Exact words"), *look, *after_the_manner]
         case Prompt() | Plan():
-            return [style_name(style) if style.description else _("No style"), *after_the_manner]
+            return [*(look or [style_name(style) if style.description else _("No style")]), *after_the_manner]
         case Retouch():
             return [_("A retouch"), request.ratio, *names, *page]
         case Enlargement():

@@ -83,6 +83,13 @@ _REASONS = {
     Reason.SET_NOT_KEPT: N_("The originals of these pictures are no longer kept."),
     Reason.TOO_LARGE_TO_CROP: N_("That picture is too large for me to crop. File sends the original."),
     Reason.TOO_BUSY_FOR_A_BOOK: N_("I am too busy to make the book just now. Press PDF again in a minute."),
+    Reason.TITLE_TOO_LONG: N_("That is over the limit of {count} characters for a title."),
+    Reason.INSCRIPTION_TOO_LONG: N_("That is over the limit of {count} characters for an inscription."),
+    Reason.SEAL_TOO_LONG: N_("That is over the limit of {count} characters for a seal."),
+    Reason.LETTERS_LACKING: N_("No font here has these letters, so I cannot set those words: {letters}"),
+    Reason.NO_SUCH_PLACE: N_("Words can go at the top, the bottom, the left, the right, the centre, or in a corner."),
+    Reason.NOTHING_TO_LETTER: N_("Reply to a picture with /text and your words."),
+    Reason.TOO_LARGE_TO_LETTER: N_("That picture is too large for me to set words on. /text off gives it clean."),
     Reason.ALREADY_APPROVED: N_("That was already approved, and is bought only once."),
     Reason.ALREADY_SKETCHED: N_("This card has had its sketches. For four more, press Again under the sheet."),
     Reason.ALREADY_TAKEN: N_("That one is already taken. /gallery has it."),
@@ -131,6 +138,7 @@ def why_it_is_refused(refused: Refused) -> str:
         ).format(count=count)
     return _(_REASONS[refused.reason]).format(
         count=f"{count:,}",
+        letters=refused.letters,
         pictures_left=pictures_left(refused.figures.get("left", 0)),
         size=megabytes(_SIZES.get(refused.reason, FILE_BYTES)),
         unpacked=megabytes(UNPACKED_BYTES),

@@ -7,8 +7,8 @@ from telegram import InlineKeyboardMarkup
 
 from handlers.ui.buttons import Action, Button, button, keyboard
 from handlers.ui.catalogue import _
-from storage.records import Draft
-from storage.renders import Large, Render, Sketches
+from storage.records import Draft, Enlargement
+from storage.renders import Render, Sketches
 from studio.sets import is_refused
 
 IN_THE_GALLERY = 1
@@ -20,13 +20,16 @@ def picture_keyboard(
 ) -> InlineKeyboardMarkup:
     """`paging` is for the gallery, where it takes the place of a row."""
     refine, file = button(_("✏️ Refine"), Action.REFINE, render.draft_id), button(_("📎 File"), Action.FILE, render.id)
-    again = button(_("🔁 Again, large") if isinstance(render.kind, Large) else _again_label(1), Action.AGAIN, render.id)
+    again = button(
+        _("🔁 Again, large") if isinstance(draft.subject, Enlargement) else _again_label(1), Action.AGAIN, render.id
+    )
     if paging is not None:
         return keyboard([*paging, button(_("⋯ More"), Action.MORE, render.id, IN_THE_GALLERY)], [refine, file, again])
     fix = [button(_("🩹 Fix"), Action.FIX, render.id)] if render.delivery.missed and can_edit else []
-    return keyboard(
-        [refine, *fix, again], [file, ways_on(render, draft)[0], button(_("⋯ More"), Action.MORE, render.id)]
-    )
+    text = [button(_("Text"), Action.TEXT, render.id)]
+    text += [button(_("Move"), Action.MOVE, render.id)] if draft.request.lettering else []
+    more = button(_("⋯ More"), Action.MORE, render.id)
+    return keyboard([refine, *text, again], [file, *fix, ways_on(render, draft)[0], more])
 
 
 def ways_on(render: Render, draft: Draft) -> list[Button]:

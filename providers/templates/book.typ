@@ -62,10 +62,13 @@
 
 #page(fill: color.mix((rgb(..contents.colour), 14%), (rgb("#fbf8f1"), 86%)), context {
   let (art, title) = (contents.art, contents.title)
+  if contents.is_titled {
+    return align(center + horizon, image(art.file, ..contained(art, room.width, room.height)))
+  }
   let band = height * if width > height { 27% } else { 25% }
   if art != none {
     let misfit = art.proportion / (width / (height - band))
-    block(width: 100%, height: height - band, if 0.78 < misfit and misfit < 1.3 {
+    block(width: 100%, height: height - band, if 0.78 < misfit and misfit < 1.3 and contents.may_cut {
       image(art.file, width: 100%, height: 100%, fit: "cover")
     } else {
       let size = contained(art, room.width, height - band - 1.5 * margin)

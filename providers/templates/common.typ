@@ -3,10 +3,11 @@
 #let contents = json(bytes(sys.inputs.contents))
 
 // The first of these that has a letter sets it, and after them any font at all. Not every machine has each.
-#let fonts-for(passage) = {
+#let fonts-for(passage, brushes: ()) = {
   let is-cjk = passage.language in ("zh", "ja")
   (
     if is-cjk { (name: "Noto Serif", covers: "latin-in-cjk") } else { "Noto Serif" },
+    ..brushes,
     "Noto Serif CJK " + passage.forms,
     "Noto Sans CJK " + passage.forms,
     "Noto Naskh Arabic",
@@ -19,9 +20,9 @@
 // Scripts whose marks stand above and below the line, or whose signs fill it, need more air.
 #let is-tall(passage) = passage.lines.join().contains(regex("[\p{Arabic}\p{Devanagari}\p{Thai}\p{Han}\p{Hangul}]"))
 
-#let styled(passage, body) = {
+#let styled(passage, brushes: (), body) = {
   set text(
-    font: fonts-for(passage),
+    font: fonts-for(passage, brushes: brushes),
     lang: passage.language,
     region: passage.region,
     dir: if passage.is_rtl { rtl } else { ltr },

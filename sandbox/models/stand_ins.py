@@ -42,7 +42,12 @@ def _write(parts: Parts) -> str:
         return tags + _retouch({"previous_instruction": talking.waiting_edit(parts), "new_request": request})
     earlier = "" if "<new/>" in tags else parts.get("previous_prompt", "")
     painted, *retouches = earlier.split("\nThen: ")
-    scene = _joined(_scene_of(painted), *map(_change_in, retouches), parts.get("failed_request", ""), request)
+    scene = _joined(
+        _scene_of(painted),
+        *map(_change_in, retouches),
+        parts.get("failed_request", ""),
+        re.sub(r',? titled ["“].*', "", request),
+    )
     sentences = [f"{_OPENING}{scene}.", _COMPOSITION]
     if "reference_photos" in parts and "<new/>" not in tags:
         sentences.append("It keeps the likeness of the reference photo.")

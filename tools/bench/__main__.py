@@ -10,6 +10,7 @@ from tools.bench.choosing import check, sketches
 from tools.bench.erasing import forget
 from tools.bench.heavy_input import heavy_input
 from tools.bench.large_store import large_store, search, search_postgres
+from tools.bench.lettering import letter
 from tools.bench.machines import painters, takeover
 from tools.bench.sets import a_set, long_set
 
@@ -19,6 +20,7 @@ ALL = (
     picture,
     sketches,
     check,
+    letter,
     a_set,
     long_set,
     far,

@@ -55,6 +55,9 @@ class Customer:
                 await self._choose_among_sketches(card, mark)
                 continue
             answer = await self._buy(card, card, "✅", mark, presses=chance.randint(1, 3))
+            if self._chat.id > 0 and answer.file and chance.random() < 0.2:
+                await self._letter(answer)
+                continue
             if self._chat.id > 0 and answer.file and chance.random() < 0.3:
                 await self._enlarge_or_fix(answer, mark)
                 continue
@@ -107,6 +110,10 @@ class Customer:
         self._person.press_data(closing, _data_of(closing, Action.UNDO_SET))
         await self._message("the set as it was", lambda each: title in each.text and _data_of(each, Action.PUT_BACK))
         self._books.errands["mend a set"] += 1
+
+    async def _letter(self, picture: Message) -> None:
+        await self._brings(Action.MOVE, lambda: self._person.say("/text Still Water", reply_to=picture))
+        self._books.errands["letter"] += 1
 
     async def _enlarge_or_fix(self, picture: Message, mark: str) -> None:
         render_id = _data_of(picture, Action.MORE).split(":")[1]

@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from typing import Any
 
+from handlers.ui.buttons import Action
 from sandbox import postgres_server
 from sandbox.models import Reply
 from sandbox.postgres_server import Server
@@ -110,9 +111,12 @@ class World:
         )
         drafted = re.findall(r"r\d+x", " ".join(await self._values("SELECT text FROM drafts WHERE page_id IS NULL")))
         assert sorted(drafted) == sorted(books.marks), "one draft for each request"
-        states = Counter(await self._values("SELECT state FROM renders WHERE state != 'cancelled'"))
+        states = Counter(
+            await self._values("SELECT state FROM renders WHERE state != 'cancelled' AND kind != 'lettered'")
+        )
         assert states.total() == sum(await self._values("SELECT pictures FROM usage")) == ordered
         pictures = [each for each in messages if each.file and (each.versions[0].button("📎") or _is_a_page(each))]
+        pictures = [each for each in pictures if f"'{Action.MOVE}:" not in str(each.versions[0].keyboard)]
         shown = {each.file.data: each for each in reversed(pictures) if each.file}
         kept = await self._values("SELECT data FROM pictures JOIN renders USING (id) WHERE kind != 'sketch'")
         charged = await self._values("SELECT id FROM charges WHERE service = 'image' AND dollars > 0")

@@ -1,0 +1,100 @@
+import io
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageChops, ImageStat
+
+from providers import lettering, typesetting
+from providers.lettering import breaks, inking
+from providers.lettering.placing import PLACES
+
+
+def passage(text):
+    return typesetting.passage(text, "en") if text else None
+
+
+def changed(before, title="", inscription="", seal="", place=""):
+    lettering.letter(after := before.copy(), lettering.Words(*map(passage, (title, inscription, seal)), place, place))
+    return after, ImageChops.difference(before, after).convert("L").point(lambda value: 255 * (value > 50))
+
+
+def brushwork(size):
+    return (
+        Image.frombytes("L", (size[0] // 6, size[1] // 6), random.Random(1).randbytes(size[0] * size[1]))
+        .resize(size)
+        .convert("RGB")
+    )
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(
+    size=st.sampled_from([(600, 340), (256, 768), (768, 256), (400, 400)]),
+    title=st.sampled_from(
+        ["", "A", "W" * 120, "Why it is so " * 9, "雪" * 120, "สุนัขจิ้งจอก" * 9, "ليلة\nقصة", "a\n" * 60]
+    ),
+    inscription=st.sampled_from(["", "雪，" * 100, "雪" * 200, "word " * 40, "x" * 200, "…", "a\n" * 100, "🦊"]),
+    seal=st.sampled_from(["一", "JK", "نور", "江雪山人"]),
+    place=st.sampled_from(["", *PLACES]),
+)
+def test_words_always_keep_a_margin(size, title, inscription, seal, place):
+    left, top, right, bottom = changed(Image.new("RGB", size, "ivory"), title, inscription, seal, place)[1].getbbox()
+    assert min(left, top, size[0] - right, size[1] - bottom) >= 8
+
+
+@pytest.mark.parametrize("drawn", [(0, 0), (400, 0)])
+def test_words_keep_off_the_drawing(drawn):
+    (picture := Image.new("RGB", (900, 504), "ivory")).paste(brushwork((500, 504)), drawn)
+    assert not changed(picture, "Still Water", "独立寒秋", "明")[1].crop((*drawn, drawn[0] + 500, 504)).getbbox()
+
+
+@pytest.mark.parametrize(("ground", "is_light"), [("ivory", False), ("#a07c45", False), ("midnightblue", True)])
+def test_the_ink_suits_its_ground(ground, is_light):
+    after, mask = changed(Image.new("RGB", (600, 340), ground), "Night")
+    assert (ImageStat.Stat(after.convert("L"), mask).median[0] > 200) == is_light
+
+
+def test_where_nothing_is_empty_the_ground_gives_way():
+    after, _mask = changed(brushwork((600, 340)), "Night", place="centre")
+    darkest, lightest = after.convert("L").crop((290, 135, 310, 147)).getextrema()  # just above the letters
+    assert lightest - darkest < 110
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("The Sound of Falling Water", ["The Sound", "of Falling Water"]),
+        ("Slow queries, and how to find them", ["Slow queries,", "and how to find them"]),
+        ("缓存为什么会失效：一份指南", ["缓存为什么会失效：", "一份指南"]),
+    ],
+)
+def test_a_title_breaks_where_a_reader_would_pause(text, lines):
+    assert breaks.in_lines(text, 2)[0] == lines
+
+
+@given(st.text("ab 雪，（“-", min_size=1, max_size=30), st.integers(1, 5))
+@settings(derandomize=True)
+def test_breaking_loses_nothing(text, count):
+    assert "".join(breaks.in_lines(text, count)[0]).replace(" ", "") == text.replace(" ", "")
+
+
+def test_columns_end_where_verses_do():
+    columns = breaks.in_columns("千山鸟飞绝，万径人踪灭。孤舟蓑笠翁，《独钓》寒江雪。\n柳题", 12)
+    assert list(map("".join, columns)) == ["千山鸟飞绝万径人踪灭", "孤舟蓑笠翁独钓寒江雪", "柳题"]
+
+
+def test_a_seal_is_read_from_the_right():
+    picture, signs = Image.new("RGB", (100, 100), "white"), [Image.new("L", (90, 90), 255), Image.new("L", (4, 4), 255)]
+    inking.press_seal(picture, signs, (0, 0), 100, from_the_right=True)
+    halves = [ImageStat.Stat(picture.crop((each, 0, each + 50, 100))).mean[1] for each in (0, 50)]
+    assert halves[1] > halves[0]
+
+
+async def test_a_large_picture_is_lettered_at_its_own_size_in_a_child():
+    Image.new("RGB", (3840, 2160), "ivory").save(file := io.BytesIO(), "PNG", compress_level=1)
+    words = lettering.Words(
+        passage("Why your cache is a promise that you cannot keep"), passage("独立寒秋"), passage("明")
+    )
+    after = Image.open(io.BytesIO(await lettering.lettered(file, words)))
+    assert (after.size, after.format) == ((3840, 2160), "PNG") and after.convert("L").getextrema()[0] < 80
