@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 _VALUED = ("say", "ratio", "style", "back", "offer", "caption", "title", "inscription", "seal", "place")
-_ON_ONE_LINE = ("say", "caption", "title", "inscription", "place")
+_SENTENCES = ("say", "caption", "title", "inscription", "place")
 _FLAGS = ("new", "retouch", "undo", "elsewhere")
 # A small model copies the parts of its own message, and makes up tags. These go with all that is in them,
 _DROPPED = (
@@ -49,7 +49,7 @@ class Tagged:
     title: str | None = None  # an empty one removes it, as with the next two
     inscription: str | None = None
     seal: str | None = None
-    place: str | None = None
+    places: tuple[str, ...] = ()
     offers: tuple[str, ...] = ()
     is_new: bool = False
     is_retouch: bool = False
@@ -62,7 +62,7 @@ class Tagged:
 
     @property
     def letters(self) -> bool:
-        return any(each is not None for each in (self.title, self.inscription, self.seal, self.place))
+        return bool(self.places) or any(each is not None for each in (self.title, self.inscription, self.seal))
 
 
 def read(reply: str) -> Tagged:
@@ -143,7 +143,7 @@ def _read(reply: str, *, is_whole: bool) -> Tagged:
         title=if_given("title"),
         inscription=if_given("inscription"),
         seal=if_given("seal"),
-        place=if_given("place"),
+        places=tuple(found["place"]),
         offers=tuple(dict.fromkeys(re.findall(r"\w+", " ".join(found["offer"]).lower()))),
         is_new=bool(found["new"]),
         is_retouch=bool(found["retouch"]),
@@ -154,7 +154,7 @@ def _read(reply: str, *, is_whole: bool) -> Tagged:
 
 def _where_it_should_have_closed(name: str, text: str) -> tuple[str, str]:
     """A sentence ends with its line, and any other value with its first word."""
-    value, *rest = re.split(rf"[\n{_GAP}]" if name in _ON_ONE_LINE else rf"[\s{_GAP}]", text.lstrip(), maxsplit=1)
+    value, *rest = re.split(rf"[\n{_GAP}]" if name in _SENTENCES else rf"[\s{_GAP}]", text.lstrip(), maxsplit=1)
     return value, "".join(rest)
 
 

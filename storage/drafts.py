@@ -48,6 +48,11 @@ class Drafts(Queries):
         query = drafts.select().where(later, drafts.c.parent_id == parent.id)
         return await every(db, Draft.from_row, query.order_by(drafts.c.id))
 
+    @reads
+    async def last_with_prompt_of(self, db: Connection, draft: Draft) -> Draft:
+        query = drafts.select().where(drafts.c.turn_id == draft.turn_id).order_by(drafts.c.id.desc())
+        return await first(db, Draft.from_row, query.limit(1)) or draft
+
     @writes
     async def set_translation(self, db: Connection, turn_id: int, translation: str) -> None:
         await db.execute(drafts.update().where(drafts.c.turn_id == turn_id).values(translation=translation))

@@ -10,6 +10,7 @@ Json = dict[str, Any]
 IDS_PER_SECOND = 1_000_000  # an id is the microsecond in which its update arrived
 IDS_PER_DAY = 86_400 * IDS_PER_SECOND
 IDS_PER_UPDATE = 32  # that id and the next ones, for the renders and pictures of one purchase
+BESIDE = 1  # from a turn's id to that of a second draft, or a free render, that it makes
 
 
 def time_of(record_id: int) -> datetime:
@@ -89,6 +90,7 @@ class Lettering:
     title_place: str = ""  # where none is named, the emptiest
     inscription_place: str = ""  # or the seal's, if it stands alone
     moves: int = 0  # how often Move has gone on from there, on this one picture
+    seal_follows: bool = False  # it is a person's saved one, which comes and goes with their inscription
 
     @property
     def words(self) -> list[str]:

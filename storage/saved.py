@@ -119,6 +119,9 @@ class Seals(Queries):
             (await db.execute(sa.select(seals.c.person_id, seals.c.text).where(seals.c.chat_id == chat_id))).all()
         )
 
+    async def of(self, seat: Seat) -> str:
+        return (await self.of_chat(seat.chat_id)).get(seat.person_id, "")
+
     @writes
     async def save(self, db: Connection, seat: Seat, text: str) -> None:
         """An empty one removes it."""

@@ -14,9 +14,11 @@ from providers.image_apis.base import Abilities
 from providers.prices import Price, Prices
 from providers.speech import SpeechModel
 from storage.records import Draft
+from storage.renders import Render
 from storage.store import Store
 from studio.budget import Budget
 from studio.concurrency import Locks, Tasks
+from studio.lettered import Letterer
 from studio.originals import SmallCopies
 from studio.refusals import Reason, Refused
 
@@ -95,7 +97,7 @@ class Studio:
         self.budget = Budget(
             self.store, self.rules.prices, self.rules.daily_budget, self.owner.note_low_budget, self.tasks
         )
-        self.small_copies = SmallCopies(self.store)
+        self.small_copies, self.letterer = SmallCopies(self.store), Letterer(self.store, self.fonts_dir)
         # A turn that waits for the model holds all that it will send, so the rest of a crowd waits before that.
         self.writing_slots = asyncio.Semaphore(OPEN_STREAMS + 20)
         self.buying_locks = Locks()
@@ -105,6 +107,9 @@ class Studio:
         if not (draft := await self.store.drafts.get(chat_id, draft_id) if draft_id else None):
             raise Refused(Reason.GONE)
         return draft
+
+    async def photo_of(self, render: Render) -> bytes | None:
+        return await self.letterer.photo_of(render, self.small_copies)
 
     def language_of(self, draft: Draft) -> str:
         """A card and its pictures keep their language, whoever presses."""

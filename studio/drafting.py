@@ -137,6 +137,8 @@ async def going_on_from(job: StudioJob, parent_id: int | None) -> NextDraft:
     defaults = replace(looks.defaults_of(chat, studio.rules.can), ratio=chat.ratio or DEFAULT_RATIO)
     brought = brought_by(job)
     request = (lasting_request(studio, parent) if parent else defaults).then(brought)
+    if parent and opening.style:
+        request = replace(request, look_id=None)
     if not isinstance(opening.aim, ToRetouch):  # which sends none of the photos that it inherits
         studio.rules.require_references(len(characters.without_characters(request).photos))
     if not parent:

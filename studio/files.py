@@ -19,7 +19,7 @@ from providers.image_apis.base import Reference, proportion
 from storage.records import Draft, Manuscript, Page, Plan, time_of
 from storage.renders import Lettered, Render, Sketches
 from storage.store import Store
-from studio import language, lettering, originals, sets
+from studio import language, originals, sets
 from studio.core import Studio
 from studio.manuscripts import index_of
 from studio.refusals import Reason, Refused
@@ -65,7 +65,7 @@ class PaintedSet:
     async def copy_of(self, studio: Studio, number: int, kind: str, edge: int) -> bytes | None:
         """None if it is no longer kept, or is damaged."""
         ratio = self.draft.request.ratio if number in self.cropped else None
-        if whole := await lettering.file_of(studio, self.picture_ids[number], self.draft.chat_id, ratio):
+        if whole := await studio.letterer.file_of(self.picture_ids[number], self.draft.chat_id, ratio):
             with whole.file, suppress(*pictures.FAILURES):
                 return await pictures.shrink(whole.file, edge, kind)
         return None
@@ -88,7 +88,7 @@ async def book_of(studio: Studio, painted: PaintedSet) -> tuple[IO[bytes], str]:
     draft, texts = painted.draft, [painted.plan.title, *(page.caption for page in painted.plan.pages)]
     whole = language.of_words("\n".join(texts), draft.language) or draft.language
     title, *captions = (typesetting.passage(each, language.of_words(each, whole) or whole) for each in texts)
-    cover = await lettering.Letterer(studio.store).draft_of(next(iter(painted.picture_ids.values())), draft.chat_id)
+    cover = await studio.letterer.draft_of(next(iter(painted.picture_ids.values())), draft.chat_id)
     is_titled = bool(cover and cover.request.lettering and cover.request.lettering.title.split() == texts[0].split())
     contents = {
         "is_lettered": bool(cover),
@@ -145,7 +145,7 @@ async def pack_chat(studio: Studio, chat_id: int, hand_over: HandOver) -> None:
                     yield f"pictures/{picture_id}{suffix}.{original.format}", original.file
         for render in await store.ledger.lettered_in(chat_id):
             with suppress(Refused):
-                if lettered := await lettering.file_of(studio, render.id, chat_id):
+                if lettered := await studio.letterer.file_of(render.id, chat_id):
                     yield f"pictures/{render.clean_id}-lettered.{lettered.format}", lettered.file
 
     await _pack(files(), hand_over)
@@ -164,7 +164,7 @@ async def _original_that_fits(studio: Studio, picture_id: int, chat_id: int) -> 
     is_too_large = await studio.store.pictures.size_of(picture_id) >= ARCHIVE_BYTES
     if is_too_large and (smaller := await studio.small_copies.of(picture_id)):
         return Reference(await heavy.set_aside(smaller), "jpeg")
-    return await lettering.file_of(studio, picture_id, chat_id)
+    return await studio.letterer.file_of(picture_id, chat_id)
 
 
 async def _texts_of(store: Store, chat_id: int) -> AsyncIterator[tuple[str, str]]:

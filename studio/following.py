@@ -54,8 +54,10 @@ def followable(
     goes_back = reply.goes_back and not is_new
     target_id = draft_to_go_back_to(reply, coming) if coming and goes_back else None
     caption = reply.caption if is_a_page and not is_new and len(reply.caption) <= CAPTION_LENGTH else ""
+    has_lettering = reply.title or reply.inscription or reply.seal or (coming and coming.request.lettering)
     kept = replace(
         reply,
+        places=reply.places if has_lettering else (),
         caption=caption,
         ratio=ratio if (ratio := as_ratio(reply.ratio)) in RATIOS else "",
         style=styles.named(reply.style) if len(reply.style) <= STYLE_LENGTH else "",
@@ -68,7 +70,9 @@ def followable(
     why = [wording.no_such_version] if goes_back and not target_id else []
     why += [wording.no_such_shape.format(ratios=", ".join(RATIOS))] if reply.ratio and not kept.ratio else []
     why += [wording.caption_too_long if is_a_page else wording.no_such_page] if reply.caption and not caption else []
-    is_in_vain = not reply.prompt and (reply.is_retouch or (reply.offers and not kept.offers))
+    is_in_vain = not reply.prompt and (
+        reply.is_retouch or (reply.offers and not kept.offers) or reply.places != kept.places
+    )
     if not parent and reply.prompt and not reply.say and not reply.ratio:  # a stray tag, and nothing was claimed
         return kept
     if not (why or (reply.style and not kept.style) or (is_in_vain and reply.say)):

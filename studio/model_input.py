@@ -58,7 +58,7 @@ async def for_the_writer(
         reference_photos=str(len(request.photos) or ""),
         previous_prompt=parent.scene if parent else "",
         picture=picture if parent else "",
-        lettering=_described(request.lettering or Lettering()),
+        lettering=_described(request.lettering or Lettering(), await job.store.seals.of(job.seat)),
         look="Yes." if looks.wanted_by(request) else "",
         page=f"Page {page[1].number} of {len(page[0].pages)}. Its caption: {page[1].page.caption}" if page else "",
         exchanges="\n\n".join(exchanges),
@@ -90,6 +90,7 @@ def summary_of(line: Sequence[Ancestor]) -> tuple[str, str, list[str]]:
     return writer.numbered(versions.for_a_model(line[:summed_up])), intent or "", since
 
 
-def _described(lettering: Lettering) -> str:
+def _described(lettering: Lettering, own_seal: str) -> str:
     parts = {"Title": lettering.title, "Inscription": lettering.inscription, "Seal": lettering.seal}
+    parts["Their saved seal, which follows each inscription by itself"] = own_seal
     return "\n".join(f"{name}: {words}" for name, words in parts.items() if words)

@@ -100,12 +100,12 @@ async def bought_for(store: Store, draft: Draft) -> Bought:
         return render.draft_id == draft.id or (is_alike and render.state not in FRUITLESS)
 
     def fitness(render: Render) -> tuple[bool, ...]:
-        is_its_drafts = render.draft_id == draft.id
-        return is_its_drafts, not is_its_drafts and render.clean_id in named, render in own, render.kind == Single()
+        return render.clean_id in named, render.draft_id == draft.id, render in own, render.kind == Single()
 
-    named = {render.clean_id for render, _ratio in shaped if render.id == draft.picture_id}
     own = [render for render, ratio in shaped if is_its_own(render, ratio)]
     finished = [each for each, _ratio in shaped if each.state in PAINTED]
+    newest_id = max((each.clean_id for each in finished if each.draft_id == draft.id), default=0)
+    named = {each.clean_id for each in finished if each.id == draft.picture_id and each.id >= newest_id}
     return Bought(own, sorted(paintings_among(finished), key=fitness))
 
 

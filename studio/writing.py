@@ -10,6 +10,7 @@ from prompts.structures import Ideas, Remarks
 from prompts.tags import Tagged
 from providers.faults import Cause, Fault, Service
 from storage.records import (
+    BESIDE,
     NO_DRAFT,
     Draft,
     Opening,
@@ -30,11 +31,9 @@ from studio.jobs import OnText, StudioJob
 from studio.refusals import Reason, Refused
 from studio.sets import PageNow, SetNow
 from studio.talk import Answer, Talk
-from studio.words import says_never_mind
+from studio.words import says_never_mind, says_off
 
 log = logging.getLogger(__name__)
-
-BESIDE = 1  # from a turn's id to that of a second draft that it makes
 
 
 Preview = Callable[[Callable[[], Tagged]], None]  # is given a way to read the reply so far, for when it has room
@@ -116,9 +115,12 @@ class _Writer:
         if self.may_talk and says_never_mind(words):
             return self._answer(Tagged(say=self.wording.nothing_changed), coming)
         if words:
-            return await self._draft_of(reply := lettering.as_tags(words), await self._follow(reply, coming))
-        moved = replace(coming.request, lettering=lettering.moved(coming.request.lettering))
-        return await self._draft_of(Tagged(place=""), replace(coming, request=moved))
+            reply = Tagged(title="", inscription="", seal="") if says_off(words) else Tagged(title=words)
+            return await self._with_the_same_prompt(reply, await self._with_lettering(reply, coming))
+        if not (before := coming.request.lettering):
+            raise Refused(Reason.GONE)
+        moved = replace(coming.request, lettering=replace(before, moves=before.moves + 1))
+        return await self._with_the_same_prompt(Tagged(), replace(coming, request=moved))
 
     async def _revised(self, coming: NextDraft) -> Draft | Remarks:
         job, plan = self.job, coming.parent
@@ -192,10 +194,17 @@ class _Writer:
                 raise Fault(Service.CHAT, Cause.MALFORMED)
             coming = coming.as_retouch(coming.retouchable)
         request = coming.request.then(Request(style=reply.style, ratio=reply.ratio))
-        if reply.letters and not coming.plan:
-            words = await lettering.changed(self.job.studio, self.job.seat, request.lettering, reply)
-            request = replace(request, lettering=words)
-        return replace(coming, request=request)
+        if reply.style and coming.parent:
+            request = replace(request, look_id=None)
+        return await self._with_lettering(reply, replace(coming, request=request))
+
+    async def _with_lettering(self, reply: Tagged, coming: NextDraft) -> NextDraft:
+        if not reply.letters:
+            return coming
+        if coming.plan:
+            raise Refused(Reason.NOTHING_TO_LETTER)
+        words = await lettering.changed(self.job.studio, self.job.seat, coming.request.lettering, reply)
+        return replace(coming, request=replace(coming.request, lettering=words))
 
     def _as_new_idea(self, coming: NextDraft) -> NextDraft:
         """Which leaves behind a series, an article, and a request that failed."""
@@ -220,35 +229,41 @@ class _Writer:
         second = await self._ask(coming, after=reply)
         if not second.prompt or second.is_retouch:
             raise Fault(Service.CHAT, Cause.MALFORMED)
+        coming = coming if reply.letters else await self._with_lettering(second, coming)
         return await self._draft_of(replace(reply, prompt=second.prompt, say=reply.say or second.say), coming)
 
+    @property
+    def _replied_to(self) -> int | None:
+        aim = self.job.opening.aim
+        return aim.picture_id if isinstance(aim, ToGoOn | ToRetouch | ToLetter) and not self.is_new_idea else None
+
     async def _draft_of(self, reply: Tagged, coming: NextDraft) -> Draft:
-        job, aim = self.job, self.job.opening.aim
-        replied_to = aim.picture_id if isinstance(aim, ToGoOn | ToRetouch | ToLetter) and not self.is_new_idea else None
         if reply.prompt:
-            caveat = self.wording.cannot_retouch if replied_to and not job.studio.rules.can.edits else ""
+            caveat = self.wording.cannot_retouch if self._replied_to and not self.job.studio.rules.can.edits else ""
             say = remark_on(coming, f"{reply.say} {caveat}".strip(), self.wording)
             prompt = lettering.without_its_words(reply.prompt, coming.request.lettering)
             return replace(coming.written(prompt), say=say, offers=reply.offers)
-        if not coming.parent or not (reply.ratio or reply.goes_back or reply.letters):
+        if not (reply.ratio or reply.goes_back or reply.letters):
             raise Fault(Service.CHAT, Cause.MALFORMED)
-        same = drafting.variant(coming.parent, job.turn.id, job.seat, coming.request.ratio)
-        keeps_the_shape = same.request.ratio == coming.parent.request.ratio
-        words = coming.request.lettering
-        is_no_step = keeps_the_shape and not reply.goes_back and words == coming.parent.request.lettering
-        picture_id = replied_to if coming.parent.id == job.opening.parent_id else None
-        if (
-            reply.letters
-            and not picture_id
-            and (shown := (await versions.bought_for(job.store, coming.parent)).to_show)
-        ):
+        return await self._with_the_same_prompt(reply, coming)
+
+    async def _with_the_same_prompt(self, reply: Tagged, coming: NextDraft) -> Draft:
+        """In another shape, with other lettering, or as an earlier version."""
+        job, words = self.job, coming.request.lettering
+        if not (parent := coming.parent):
+            raise Fault(Service.CHAT, Cause.MALFORMED)
+        same = drafting.variant(parent, job.turn.id, job.seat, coming.request.ratio)
+        keeps_the_shape = same.request.ratio == parent.request.ratio
+        is_no_step = keeps_the_shape and not reply.goes_back and words == parent.request.lettering
+        picture_id = self._replied_to if parent.id == job.opening.parent_id else None
+        if reply.letters and not picture_id and (shown := (await versions.bought_for(job.store, parent)).to_show):
             picture_id = shown.id
         return replace(
             same,
             request=replace(same.request, heard=job.request.heard, lettering=words),
             say=reply.say or None,
-            subject=coming.parent.subject if keeps_the_shape else same.subject,
-            left_id=(coming.parent.undo_id or NO_DRAFT) if is_no_step else coming.left_id,
+            subject=parent.subject if keeps_the_shape else same.subject,
+            left_id=(parent.undo_id or NO_DRAFT) if is_no_step else coming.left_id,
             picture_id=picture_id or same.picture_id,
         )
 
@@ -276,6 +291,9 @@ class _Writer:
 async def _gone_back(reply: Tagged, coming: NextDraft) -> NextDraft:
     """Undo then returns to where the person was. After an undo it goes further back instead, as on the button."""
     left, earlier = coming.parent, await drafting.going_on_from(coming.job, draft_to_go_back_to(reply, coming))
+    assert earlier.parent
+    if left and left.picture_id and left.turn_id == earlier.parent.turn_id:  # of several, the one that they are at
+        earlier = replace(earlier, parent=replace(earlier.parent, picture_id=left.picture_id))
     assert earlier.parent
     if left and (reply.prompt or (reply.back and left.id != earlier.parent.id)):
         return replace(earlier, left_id=left.id)

@@ -11,7 +11,7 @@ from providers.image_apis.base import Reference
 from storage.renders import PAINTED, Render
 from storage.store import Store
 from studio import originals
-from studio.lettering import Letterer
+from studio.lettered import Letterer
 from studio.refusals import Refused
 from studio.words import as_file_name
 
@@ -33,9 +33,8 @@ def require_a_place(output: Path | None) -> None:
 
 async def save(store: Store, render: Render, output: Path | None, fonts_dir: Path | None = None) -> Path:
     """With no output, it is named after the idea's first words, in the working directory. Raises OSError."""
-    letterer = Letterer(store, fonts_dir)
     try:
-        original = await letterer.file(render.id, await letterer.draft_of(render.id, render.chat_id))
+        original = await Letterer(store, fonts_dir).file_of(render.id, render.chat_id)
     except Refused:
         console.show("The picture is too large to set words on, so it is saved without them.")
         original = await originals.copy_of(store, render.id)

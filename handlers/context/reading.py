@@ -13,6 +13,7 @@ from handlers.ui.buttons import Action, Press
 from storage.records import Seat
 
 _COMMAND = re.compile(r"[/／](\w+)(?:@(\w+))?(.*)", re.ASCII | re.DOTALL)
+_PICTURES_FILE = re.compile(r"inkbot-([0-9]{12,18})(?:-[0-9.x]+)?\.(?:png|jpeg|webp)")
 _LINK = re.compile(r"(?:https?://|www\.|(?:[a-z0-9-]+\.)+[a-z]{2,}/)[^\s，。！？]+", re.IGNORECASE)
 
 
@@ -80,6 +81,12 @@ def picture_shown_by(message: Message | None) -> int | None:
     """By a button that every picture has, whatever its host can do."""
     press = button_on(message, Action.MORE, Action.SERIES, Action.FRONT, Action.GALLERY_FRONT)
     return press.id if press else None
+
+
+def picture_filed_in(message: Message | None) -> int | None:
+    """By the name that File and Crop give it."""
+    found = _PICTURES_FILE.fullmatch((message and message.document and message.document.file_name) or "")
+    return int(found[1]) if found else None
 
 
 def set_closed_by(message: Message | None) -> int | None:

@@ -155,7 +155,8 @@ class MessageVisit(Visit):
         self.quoted = None if is_own else replied  # somebody's message that this one replies to
 
     async def picture_replied_to(self) -> Render | None:
-        if picture_id := reading.picture_shown_by(answered := self.answered):
+        answered = self.answered
+        if picture_id := reading.picture_shown_by(answered) or reading.picture_filed_in(answered):
             return await self.store.ledger.get(self.seat.chat_id, picture_id)
         if answered and (answered.photo or answered.document) and not answered.reply_markup:  # a page of an album
             return await self.store.ledger.shown_in(self.seat.chat_id, answered.message_id)

@@ -40,7 +40,7 @@ async def tell_of(app: App, draft: Draft, together: Sequence[Render]) -> None:
         plan = await mending.put_on_its_page(app.studio, draft, first, change_id=first.id)
         if untold:
             await _send_picture(app, draft, first)
-        await _letter_as_asked_meanwhile(app, draft, first)
+        await lettering.deliver_as_asked_since(app.studio, draft, first)
         if plan:
             await mending.go_on_from_the_set(app.studio, first, plan)
             await closings.send(app, _address_of(first), plan)
@@ -54,7 +54,7 @@ async def send_original(
         reading = (
             originals.copy_of(app.store, render.id)
             if is_clean
-            else lettering.file_of(app.studio, render.id, render.chat_id)
+            else app.studio.letterer.file_of(render.id, render.chat_id)
         )
         if not (original := await reading):
             return None
@@ -73,7 +73,7 @@ async def arrive_at(app: App, address: Address, draft: Draft, left: Draft | None
     render = (await versions.bought_for(app.store, draft)).to_show
     if not render or render.id > change_id:  # one that was bought since has come by itself
         return
-    if not (render := await lettering.show(app.studio, draft, render, change_id, Delivery(address.reply_to))):
+    if not (render := await lettering.deliver(app.studio, draft, render, change_id, Delivery(address.reply_to))):
         return
     plan = await mending.follow_back(app.studio, left, draft, render, change_id) if left else None
     with speaking(app.studio.language_of(draft)):
@@ -81,7 +81,7 @@ async def arrive_at(app: App, address: Address, draft: Draft, left: Draft | None
         caption = Content(_("This version is painted already, so here it is again, at no cost."), buttons)
     async with app.messenger.room_for_photos(render.chat_id):
         with suppress(Undeliverable):
-            if photo := render.delivery.file_id or await lettering.photo_of(app.studio, render):
+            if photo := render.delivery.file_id or await app.studio.photo_of(render):
                 await app.messenger.send_photo(address, photo, caption, rank=Rank.CARD)
     if plan:
         await closings.send(app, address, plan)
@@ -104,7 +104,7 @@ async def _send_picture(app: App, draft: Draft, render: Render) -> None:
     address, caption = _address_of(render), await _caption(app, draft, render)
     barred = _("⚠️ The picture is ready, but I may not send photos here. Once I may, /gallery will show it.")
     async with app.messenger.room_for_photos(render.chat_id):
-        photo = None if isinstance(render.kind, Large) else await _photo_of(app, draft, render)
+        photo = None if isinstance(render.kind, Large) else await app.studio.photo_of(render)
         as_a_photo = [partial(app.messenger.send_photo, address, photo, caption, rank=Rank.CARD)] if photo else []
         as_a_file = partial(_send_original_or_why_not, app, address, render, caption)
         sent = await _send_in_any_form(app, address, [*as_a_photo, as_a_file], barred)
@@ -125,13 +125,6 @@ async def _send_picture(app: App, draft: Draft, render: Render) -> None:
             await app.messenger.send(under_it, Content(clip(revised, MESSAGE_LENGTH)))
 
 
-async def _photo_of(app: App, draft: Draft, render: Render) -> bytes | None:
-    """Most have no lettering, and are spared the queries."""
-    return await (
-        lettering.photo_of(app.studio, render) if draft.request.lettering else app.studio.small_copies.of(render.id)
-    )
-
-
 async def _send_original_or_why_not(app: App, address: Address, render: Render, caption: Content) -> Message | None:
     """One that is paid for still comes if it cannot be lettered."""
     try:
@@ -139,22 +132,6 @@ async def _send_original_or_why_not(app: App, address: Address, render: Render, 
     except Refused as refused:
         caption = replace(caption, text=lines(why_it_is_refused(refused), caption.text))
         return await send_original(app, address, render, caption, Rank.CARD, is_clean=True)
-
-
-async def _letter_as_asked_meanwhile(app: App, draft: Draft, render: Render) -> None:
-    """For words that came while the picture was being painted."""
-    current_id = (await app.store.seats.get(render.seat)).draft_id or 0
-    if isinstance(render.kind, Lettered) or current_id <= render.id:
-        return
-    now = await app.store.drafts.get(render.chat_id, current_id)
-    is_its_version = now and (now.turn_id, now.request.ratio, now.subject) == (
-        draft.turn_id,
-        draft.request.ratio,
-        draft.subject,
-    )
-    if now and is_its_version and now.request.lettering != draft.request.lettering:
-        with suppress(Refused):
-            await lettering.show(app.studio, now, render, now.id + 1, Delivery(render.delivery.reply_to))
 
 
 async def _send_in_any_form(
@@ -234,11 +211,7 @@ async def _send_album(app: App, pages: Sequence[tuple[Render, Content]]) -> None
     """A page that cannot go as a photo follows as a file."""
     address, shown = _address_of(pages[0][0]), dict[int, Json]()
     async with app.messenger.room_for_photos(address.chat_id):
-        photos = {
-            page.id: (photo, caption)
-            for page, caption in pages
-            if (photo := await lettering.photo_of(app.studio, page))
-        }
+        photos = {page.id: (photo, caption) for page, caption in pages if (photo := await app.studio.photo_of(page))}
         try:
             sent = await app.messenger.send_album(address, list(photos.values())) if photos else []
         except Unconfirmed:
@@ -270,7 +243,8 @@ async def _send_failure(app: App, draft: Draft, failed: Sequence[Render]) -> Non
 
 
 async def _caption(app: App, draft: Draft, render: Render) -> Content:
-    left, revised, findings = await app.count_left_after(render), _revised_prompt(render), render.delivery.missed
+    left = _("Lettering costs nothing.") if isinstance(render.kind, Lettered) else await app.count_left_after(render)
+    revised, findings = _revised_prompt(render), render.delivery.missed
     missed = _("🔎 Not as you asked, it seems: {findings}").format(findings="; ".join(findings)) if findings else ""
     if (found := await sets.with_the_page(app.store, draft)) and found[1].picture and found[1].picture.id == render.id:
         left = lines(_("This now stands for its page in the set's PDF and Files."), left)

@@ -14,6 +14,7 @@ from handlers.ui import card_layout
 from handlers.ui.buttons import Action, button, grid, page_of, ticked
 from handlers.ui.catalogue import CATALOGUES, N_, _, in_every_language, speak
 from handlers.ui.messenger import Content
+from handlers.ui.text import paragraphs
 from prompts.styles import DEFAULT_STYLE, STYLE_LENGTH
 from storage.records import Attachment, Part
 from studio import language
@@ -104,6 +105,8 @@ def _style_menu(visit: Visit, page: int) -> tuple[str, InlineKeyboardMarkup]:
         chat_id,
     )
     text = _("Which style for new pictures? Or put it in your own words: /style soft pencil on grey paper")
+    if visit.chat.look_id:
+        text = paragraphs(_("New pictures take the saved look of this chat. A style ends it."), text)
     return text, grid(page_of(choices, page, Action.DEFAULT_STYLES, chat_id), across=3)
 
 

@@ -13,7 +13,6 @@ from handlers.ui.picture_buttons import picture_keyboard
 from handlers.ui.text import command, italic, lines
 from storage.records import time_of
 from storage.renders import Render
-from studio import lettering
 from studio.attachments import check_length
 from studio.words import clip
 
@@ -47,7 +46,7 @@ async def show_page(visit: PressVisit) -> None:
 
 
 async def _as_photo(visit: Visit, render: Render) -> Photo:
-    if photo := render.delivery.file_id or await lettering.photo_of(visit.studio, render):
+    if photo := render.delivery.file_id or await visit.studio.photo_of(render):
         return photo
     raise Undeliverable("the picture is erased, or cannot be made into a photo")
 

@@ -10,6 +10,7 @@ from handlers.ui.catalogue import _, speaking
 from handlers.ui.text import lines
 from storage.records import Opening, Part, Plan, ToLetter
 from studio import lettering
+from studio.lettered import without_moves
 from studio.refusals import Reason, Refused
 from studio.words import says_off
 
@@ -41,7 +42,7 @@ async def move(visit: PressVisit) -> None:
     """From where the words last stood, so that each press on one picture tries another place."""
     render = await visit.store.ledger.as_last_shown(pressed := await visit.render())
     last, own = await visit.draft(render.draft_id), await visit.draft(pressed.draft_id)
-    is_the_same = lettering.unmoved(last).request.lettering == lettering.unmoved(own).request.lettering
+    is_the_same = without_moves(last).request.lettering == without_moves(own).request.lettering
     opening = Opening(parent_id=last.id if is_the_same else own.id, aim=ToLetter(render.id))
     await turns.begin(visit, opening, language=own.language)
 
@@ -66,7 +67,7 @@ async def seal(visit: MessageVisit) -> None:
             _("✓ Saved. Your seal {seal} will follow each inscription that you ask for here.").format(seal=signs)
         )
     else:
-        own = (await visit.store.seals.of_chat(visit.seat.chat_id)).get(visit.seat.person_id)
+        own = await visit.store.seals.of(visit.seat)
         advice = _("Give one to four characters or initials, as in /seal 墨. /seal off removes it.")
         await visit.say(lines(own and _("Your seal is {seal}.").format(seal=own), advice))
 

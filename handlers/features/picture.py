@@ -11,7 +11,8 @@ from handlers.ui.messenger import Content
 from handlers.ui.picture_buttons import IN_THE_GALLERY, back_to_the_front, picture_keyboard, ways_on
 from storage.records import Draft, Enlargement, Part
 from storage.renders import UNDER_WAY, Finish, Lettered, Render, RenderState, Sketches
-from studio import buying, drafting, lettering, versions
+from studio import buying, drafting, versions
+from studio.lettered import without_moves
 from studio.ratios import RATIOS
 
 
@@ -94,7 +95,7 @@ async def enlarge(visit: PressVisit) -> None:
     ).format(size=f"{width} × {height}")
     async with visit.app.card_locks.of(render.chat_id, visit.pressed_id):
         large = await drafting.enlarge(
-            visit.studio, lettering.unmoved(draft), render.clean_id, visit.id, visit.seat, say=warning
+            visit.studio, without_moves(draft), render.clean_id, visit.id, visit.seat, say=warning
         )
         await visit.store.seats.select(visit.seat, large.id)
         await cards.send(visit, large)
@@ -128,7 +129,7 @@ async def _send_crop(visit: PressVisit, render: Render, draft: Draft, ratio: str
     await visit.studio.require_kept(render.id)
     visit.before_answering()
     async with visit.app.messenger.room_for_a_file(render.chat_id):
-        cut = await lettering.Letterer(visit.store, visit.studio.fonts_dir).file(render.id, draft, ratio)
+        cut = await visit.studio.letterer.file_with(render.id, draft, ratio)
         assert cut
         name = f"inkbot-{render.id}-{ratio.replace(':', 'x')}.{cut.format}"
         with cut.file, sending_a_file():

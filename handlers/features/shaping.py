@@ -12,7 +12,7 @@ from handlers.ui.buttons import Action
 from handlers.ui.catalogue import _
 from handlers.ui.pacer import Rank
 from storage.records import Card, Draft, Face, Opening, Part
-from studio import buying, drafting, mending
+from studio import buying, drafting, looks, mending
 from studio.ratios import RATIOS
 
 _FACES = {Action.OTHERS: Face.MORE, Action.STYLES: Face.STYLES, Action.RATIOS: Face.RATIOS, Action.BACK: Face.DRAFT}
@@ -28,7 +28,7 @@ async def pick_style(visit: PressVisit) -> None:
     async with cards.pressed(visit) as draft:
         if (style := visit.press.choice) not in visit.studio.styles:
             raise Gone
-        if style == draft.request.style:
+        if style == draft.request.style and not looks.wanted_by(draft.request):
             await _show(visit, draft)
         else:
             await _rewrite(visit, draft, style, _("Rewriting in that style…"))

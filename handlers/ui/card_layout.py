@@ -111,7 +111,7 @@ class Standing:
 def buttons(draft: Draft, card: Card | None, styles: Styles, standing: Standing) -> InlineKeyboardMarkup:
     back, request = button(_("‹ Back"), Action.BACK, draft.id), draft.request
     if card and card.face == Face.STYLES:
-        choices = style_buttons(styles, request.style, Action.STYLE, draft.id)
+        choices = style_buttons(styles, "" if looks.wanted_by(request) else request.style, Action.STYLE, draft.id)
         return grid([*page_of(choices, card.page, Action.STYLES, draft.id), back], across=3)
     if card and card.face == Face.RATIOS:
         return grid([*ratio_buttons(request.ratio, Action.RATIO, draft.id), back], across=5)

@@ -55,7 +55,7 @@ def _lettered(file: IO[bytes], words: str, edge: int) -> bytes:
         picture, kind = pictures.on_white(pictures.in_eight_bits(opened)), "JPEG" if edge else str(opened.format)
         try:
             letter(picture, Words(**json.loads(words)))
-        except RuntimeError as error:  # Typst's
+        except Exception as error:  # whatever it is, the picture is paid for and must still go out
             raise ValueError("the words could not be set") from error
         if edge:
             picture.thumbnail((edge, edge))
@@ -87,12 +87,19 @@ def letter(picture: Image.Image, words: Words) -> None:
 
 def _titles(title: Passage) -> list[Shape]:
     first, *rest = filter(None, title["lines"])
-    shapes = []
+    rest, shapes = [*rest[:2], *filter(None, [" ".join(rest[2:])])], []
     for count in range(1, min(breaks.MOST_LINES, 1 + int(breaks.width_of(first) / 3.5)) + 1):
         lines, awkwardness = breaks.in_lines(first, count)
         widest = max(9, *map(breaks.width_of, lines))
-        subtitle = [line for each in rest for line in breaks.within(each, widest / 0.42)]
-        block: dict[str, Any] = {"kind": "title", "passage": title, "lines": lines, "subtitle": subtitle}
+        small = min(0.62, 0.42 + 0.05 * (count - 1) + 0.01 * (widest - 9))  # a long title is itself set smaller
+        subtitle = [line for each in rest for line in breaks.within(each, widest / small)]
+        block: dict[str, Any] = {
+            "kind": "title",
+            "passage": title,
+            "lines": lines,
+            "subtitle": subtitle,
+            "small": small,
+        }
         # A title that could not be broken here is left to Typst.
         block |= {"widest": 60 if len(lines) == count else max(6, 1.3 * breaks.width_of(first) / count)}
         shapes.append(Shape(block, 0, 0, 6 * awkwardness + 0.7 * count))

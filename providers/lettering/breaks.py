@@ -9,6 +9,7 @@ MOST_LINES = 8
 _HAN_OR_KANA = "\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 # A word with its space, or one sign of a script that has no spaces, with the punctuation that clings to it.
 _PIECE = re.compile(
+    r"(?=[!-~]{32})(?:[!-~]{8,27}[/_-]|[!-~]{28})|"  # such as an address, which would otherwise shrink all the rest
     rf"[“‘「『（《【(]*(?:[{_HAN_OR_KANA}]|[^\s{_HAN_OR_KANA}“‘「『（《【]+)"
     r"[，。、！？：；”’」』）》】…ー,.!?:;)]* *|\S *"
 )
@@ -20,12 +21,12 @@ _LEANS_ON_THE_NEXT = re.compile(
 )
 _OPENS_A_PHRASE = re.compile(rf"{_LINKING}|that|who|when|how|why|[在与和从]")
 _ENDS_A_PHRASE = "的了之のはをにが"
-_BETWEEN_VERSES = re.compile(r"[\s，。、；：！？,.;:!?/|…—]+")
+_BETWEEN_VERSES = re.compile(r"(?!(?<=\d)\S\d)[\s，。、；：！？,.;:!?/|…—]+")
 
 
 def runs_in_columns(text: str) -> bool:
     letters = [each for each in text if each.isalpha()]
-    return len(re.findall(f"[{_HAN_OR_KANA}]", text)) > 0.7 * len(letters)
+    return len(re.findall(f"[{_HAN_OR_KANA}]", "".join(letters))) > 0.7 * len(letters)
 
 
 def width_of(text: str) -> float:
@@ -45,10 +46,10 @@ def signs_of(text: str) -> list[str]:
 
 
 def in_lines(text: str, count: int) -> tuple[list[str], float]:
-    """At most that many, of nearly one length, and how awkward their worst break is, from 0 to 1."""
+    """At most that many, of nearly one length, and how awkwardly they are broken, which is 1 for one bad break."""
     pieces = _PIECE.findall(text)
     count, widths = min(count, len(pieces)), [width_of(each) for each in pieces]
-    even = sum(widths) / max(1, count)
+    even = sum(widths) / max(1, count) or 1
 
     @cache
     def best(start: int, lines: int) -> tuple[float, tuple[int, ...]]:
@@ -66,8 +67,7 @@ def in_lines(text: str, count: int) -> tuple[list[str], float]:
     ends = best(0, count)[1] if pieces else ()
     lines = ["".join(pieces[start:end]).strip() for start, end in zip((0, *ends), ends, strict=False)]
     worst = max((_awkwardness(pieces[end - 1], pieces[end]) for end in ends[:-1]), default=0)
-    is_stranded = len(pieces) > 3 and count > 1 and any(_is_stranded(line) for line in lines)
-    return lines, min(1, worst + is_stranded / 2)
+    return lines, worst + (sum(map(_is_stranded, lines)) / 2 if len(pieces) > 3 and count > 1 else 0)
 
 
 def within(text: str, ems: float) -> list[str]:
@@ -94,7 +94,10 @@ def verse_lengths(text: str) -> Sequence[int]:
 
 
 def _bare_signs(verse: str) -> list[str]:
-    return [each for each in signs_of(verse) if not unicodedata.category(each[0]).startswith("P")]
+    """What parts the numbers of a date is no punctuation."""
+    parts = re.split(r"(?<=\d)[^\w\s](?=\d)", verse)
+    bare = ("".join(each for each in part if not unicodedata.category(each).startswith("P")) for part in parts)
+    return signs_of("·".join(bare))
 
 
 def _is_a_mark(letter: str) -> bool:

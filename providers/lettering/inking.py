@@ -9,7 +9,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageStat
 INK, WHITE, VERMILION = (30, 27, 26), (253, 250, 242), (178, 42, 34)
 DARK_GROUND = 116  # of 255. Silk and old paper lie just above it, and still take black ink
 CLUTTERED = 14
-LANCZOS = Image.Resampling.LANCZOS
+LANCZOS, BILINEAR = Image.Resampling.LANCZOS, Image.Resampling.BILINEAR
 SEAL_EDGE = 240  # pixels, as it is carved
 
 
@@ -23,18 +23,18 @@ def write(picture: Image.Image, letters: Image.Image, corner: tuple[int, int], e
         corner[1] + letters.height + around,
     )
     box = max(0, box[0]), max(0, box[1]), min(picture.width, box[2]), min(picture.height, box[3])
-    ground = picture.crop(box)
-    (mask := Image.new("L", ground.size)).paste(letters, (corner[0] - box[0], corner[1] - box[1]))
-    is_dark = ImageStat.Stat(ground.convert("L"), mask).mean[0] < DARK_GROUND if mask.getbbox() else False
-    ground = _calmed(ground, mask, em, clutter, is_dark=is_dark)
+    (mask := Image.new("L", (box[2] - box[0], box[3] - box[1]))).paste(
+        letters, (corner[0] - box[0], corner[1] - box[1])
+    )
+    is_dark = ImageStat.Stat(picture.crop(box).convert("L"), mask).mean[0] < DARK_GROUND if mask.getbbox() else False
+    _calm(picture, box, mask, em, clutter, is_dark=is_dark)
     # The paper shows through where the brush ran dry, and a little ink creeps into it.
-    load = ImageChops.multiply(_mottling(ground.size, em / 3, 224), _mottling(ground.size, max(1, em / 45), 226))
+    load = ImageChops.multiply(_mottling(mask.size, em / 3, 224), _mottling(mask.size, max(1, em / 45), 226))
     creep = mask.filter(ImageFilter.BoxBlur(max(0.6, em / 45))).point(lambda value: value // 3)
     laid = ImageChops.lighter(ImageChops.multiply(mask, ImageChops.add(load, load, 2, 14)), creep)
-    tint = Image.new("RGB", ground.size, WHITE if is_dark else INK)
-    picture.paste(
-        Image.composite((ImageChops.screen if is_dark else ImageChops.multiply)(ground, tint), ground, laid), box
-    )
+    screened = [255 - (255 - tone) * (255 - band) // 255 for band in WHITE for tone in range(256)]
+    multiplied = [tone * band // 255 for band in INK for tone in range(256)]
+    picture.paste(picture.crop(box).point(screened if is_dark else multiplied), box, laid)
 
 
 def press_seal(
@@ -74,27 +74,31 @@ def _worn(blurred: Image.Image, *, grain: float, depth: int) -> Image.Image:
     return ImageChops.subtract(blurred, noise).point(lambda value: min(255, max(0, (value - 60) * 5)))
 
 
-def _calmed(ground: Image.Image, mask: Image.Image, em: float, clutter: float, *, is_dark: bool) -> Image.Image:
-    """With as much mist or shade behind the words as they need to be read. Bare paper gets none."""
+def _calm(
+    picture: Image.Image, box: tuple[int, int, int, int], mask: Image.Image, em: float, clutter: float, *, is_dark: bool
+) -> None:
+    """Lays as much mist or shade behind the words as they need to be read. Bare paper gets none.
+
+    It works in place, since a child has room for few copies of a large picture.
+    """
     step = max(1, round(em / 6))
     near = mask.reduce(step).point(lambda value: 255 * (value > 12)).filter(ImageFilter.MaxFilter(7))
-    tones = ground.reduce(step).convert("L")
-    counts = list(accumulate((ImageChops.invert(tones) if is_dark else tones).histogram(near)))
+    ground = picture.reduce(step, box)
+    counts = list(accumulate((ImageChops.invert(ground) if is_dark else ground).convert("L").histogram(near)))
     worst = next(tone for tone, count in enumerate(counts) if count >= counts[-1] / 25)
     wanted = 112 + min(1, clutter / 2 / CLUTTERED) * 72
     strength = max((wanted - worst) / max(1, 240 - worst), (clutter - CLUTTERED) / 50)
     if strength < 0.06:
-        return ground
-    spread = (
-        near.filter(ImageFilter.MaxFilter(3))
-        .filter(ImageFilter.GaussianBlur(6))
-        .point(lambda value: min(255, value * 1.3))
-    )
+        return
+    spread = near.filter(ImageFilter.MaxFilter(3)).filter(ImageFilter.GaussianBlur(6))
+
+    def veil(most: float) -> Image.Image:
+        return spread.point(lambda value: min(255, value * 1.3) * min(most, strength)).resize(mask.size, BILINEAR)
+
     mean = ImageStat.Stat(ground).mean  # whose hue the wash takes
     tint = tuple(round(each * 0.22 if is_dark else 244 - (max(mean) - each) * 0.6) for each in mean)
-    softened = Image.blend(ground, ground.filter(ImageFilter.BoxBlur(em / 14)), min(0.7, strength))
-    washed = Image.blend(softened, Image.new("RGB", ground.size, tint), min(0.8, strength))
-    return Image.composite(washed, ground, spread.resize(ground.size, Image.Resampling.BILINEAR))
+    picture.paste(ground.resize(mask.size, BILINEAR), box, veil(0.7))
+    picture.paste(tint, box, veil(0.8))
 
 
 def _cells(count: int, *, from_the_right: bool) -> list[tuple[float, float, float, float]]:
@@ -117,4 +121,4 @@ def _stretched(sign: Image.Image, width: int, height: int, *, most: float) -> Im
 def _mottling(size: tuple[int, int], grain: float, lowest: int) -> Image.Image:
     small = max(1, round(size[0] / grain)), max(1, round(size[1] / grain))
     noise = Image.frombytes("L", small, random.Random(round(grain * 100)).randbytes(small[0] * small[1]))
-    return noise.point(lambda value: lowest + value * (255 - lowest) // 255).resize(size, Image.Resampling.BILINEAR)
+    return noise.point(lambda value: lowest + value * (255 - lowest) // 255).resize(size, BILINEAR)

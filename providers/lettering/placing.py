@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from math import dist
 from typing import Any
 
 from PIL import Image, ImageChops, ImageFilter, ImageStat
@@ -24,6 +25,7 @@ PLACES = {
 SCALES = (1, 0.86, 0.74, 0.62)
 # What counts against a spot, in the units of its clutter: about 1 on bare paper, and 30 in dense brushwork.
 SMALLNESS, OVERLAP, AT_THE_EDGE = 11, 1000, 0.9
+UNFIT = 50  # more than the best, past which Move does not go
 INSETS = (0, 0.5, 1)  # of the way in from the margin that words may come, where there is room
 
 
@@ -52,6 +54,7 @@ class Spot:
     em: float
     box: Box
     cost: float
+    overlaps: bool
 
 
 class Ground:
@@ -76,7 +79,7 @@ class Ground:
         return sorted((min(self._spots_at(place, shapes, manner, taken), key=_cost) for place in PLACES), key=_cost)
 
     def _spots_at(self, place: str, shapes: Sequence[Shape], manner: Manner, taken: Box | None) -> Iterator[Spot]:
-        (across, down), usual = PLACES[place], manner.size * self.side
+        (across, down), usual = PLACES[place], manner.size * min(self.side, 1.35 * self.size[0])
         width, height = (each - 2 * self.margin for each in self.size)
         # A corner or an edge that is named must not reach across the picture.
         widest = width * (0.9 if across == 0.5 or width < 1.2 * height else 0.62)
@@ -90,22 +93,22 @@ class Ground:
                 top = self.margin + (down + inwards * (0.5 - down) * 2) * (height - em * shape.height)
                 box = left, top, left + em * shape.width, top + em * shape.height
                 cost = (
-                    self.clutter(box, em * 0.55)
+                    self.clutter(box, em * 0.55) * (1 + inset / 8)
                     + AT_THE_EDGE * (1 - inset)
                     + shape.awkwardness
                     + manner.reluctance.get(place, 0)
                 )
-                cost += SMALLNESS * (usual / em - 1) + (OVERLAP * shared(box, _grown(taken, em)) if taken else 0)
-                yield Spot(place, shape, em, box, cost)
+                overlap = shared(box, _grown(taken, em)) if taken else 0
+                yield Spot(place, shape, em, box, cost + SMALLNESS * (usual / em - 1) + OVERLAP * overlap, overlap > 0)
 
 
 def chosen(spots: Sequence[Spot], place: str, moves: int) -> Spot:
-    """The named place, or else the best. Each move goes on to the next that would look different."""
+    """The free place nearest to the named one, or else the best. Each move goes on to the next that looks different."""
     apart: list[Spot] = []
-    for spot in sorted(spots, key=lambda each: each.place != place):
-        if not apart or (
-            spot.cost < spots[0].cost + OVERLAP / 20 and all(shared(spot.box, each.box) < 0.7 for each in apart)
-        ):
+    free = [each for each in spots if not each.overlaps] or spots
+    nearest = min(free, key=lambda each: dist(PLACES[each.place], PLACES[place])) if place else free[0]
+    for spot in (nearest, *(each for each in free if each.cost < free[0].cost + UNFIT)):
+        if all(shared(spot.box, each.box) < 0.7 for each in apart):
             apart.append(spot)
     return apart[moves % len(apart)]
 

@@ -22,8 +22,8 @@
   text(weight: 600, stacked(each.lines, each, leading))
   if each.subtitle.len() > 0 {
     v(leading + 0.14em)
-    text(0.42em, weight: 500, tracking: if is-tall(each.passage) { 0em } else { 0.02em }, {
-      stacked(each.subtitle, each + (widest: each.widest / 0.42), leading + 0.2em)
+    text(each.small * 1em, weight: 500, tracking: if is-tall(each.passage) { 0em } else { 0.02em }, {
+      stacked(each.subtitle, each + (widest: each.widest / each.small), leading + 0.2em)
     })
   }
 }

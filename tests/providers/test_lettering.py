@@ -9,6 +9,8 @@ from PIL import Image, ImageChops, ImageStat
 from providers import lettering, typesetting
 from providers.lettering import breaks, inking
 from providers.lettering.placing import PLACES
+from storage.records import Lettering
+from studio.lettering import without_its_words
 
 
 def passage(text):
@@ -34,7 +36,9 @@ def brushwork(size):
     title=st.sampled_from(
         ["", "A", "W" * 120, "Why it is so " * 9, "雪" * 120, "สุนัขจิ้งจอก" * 9, "ليلة\nقصة", "a\n" * 60]
     ),
-    inscription=st.sampled_from(["", "雪，" * 100, "雪" * 200, "word " * 40, "x" * 200, "…", "a\n" * 100, "🦊"]),
+    inscription=st.sampled_from(
+        ["", "雪，" * 100, "雪" * 200, "word " * 40, "x" * 200, "…", "・・・", "a\n" * 100, "🦊"]
+    ),
     seal=st.sampled_from(["一", "JK", "نور", "江雪山人"]),
     place=st.sampled_from(["", *PLACES]),
 )
@@ -91,10 +95,41 @@ def test_a_seal_is_read_from_the_right():
     assert halves[1] > halves[0]
 
 
-async def test_a_large_picture_is_lettered_at_its_own_size_in_a_child():
-    Image.new("RGB", (3840, 2160), "ivory").save(file := io.BytesIO(), "PNG", compress_level=1)
+@pytest.mark.parametrize("is_busy", [False, True])
+async def test_a_large_picture_is_lettered_at_its_own_size_in_a_child(is_busy):
+    (brushwork((480, 270)).resize((3840, 2160)) if is_busy else Image.new("RGB", (3840, 2160), "ivory")).save(
+        file := io.BytesIO(), "PNG", compress_level=1
+    )
     words = lettering.Words(
         passage("Why your cache is a promise that you cannot keep"), passage("独立寒秋"), passage("明")
     )
     after = Image.open(io.BytesIO(await lettering.lettered(file, words)))
     assert (after.size, after.format) == ((3840, 2160), "PNG") and after.convert("L").getextrema()[0] < 80
+
+
+def test_a_date_keeps_its_parts():
+    assert list(map("".join, breaks.in_columns("秋日作。\n2024.10.1", 12))) == ["秋日作", "2024·10·1"]
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_an_inscription_makes_way_for_a_title_in_the_same_place(place):
+    paper = Image.new("RGB", (900, 504), "ivory")
+    (alone, mask), (both, _mask) = (
+        changed(paper, "Still Water", place=place),
+        changed(paper, "Still Water", "独立寒秋", place=place),
+    )
+    assert alone != both and alone.crop(mask.getbbox()) == both.crop(mask.getbbox())
+
+
+@pytest.mark.parametrize(
+    ("prompt", "sent"),
+    [
+        ('A crane with the title "Go, now" above it. Ink.', "A crane. Ink."),
+        ('A poster titled "Go, now", in ink.', "A poster, in ink."),
+        ('A crane. "Go, now." Ink.', "A crane. Ink."),
+        ('A crane. The words "Go, now" float above, and a boat drifts.', "A crane. and a boat drifts."),
+        ('A shop whose sign reads "Go, now". Ink.', 'A shop whose sign reads "Go, now". Ink.'),
+    ],
+)
+def test_a_prompt_loses_the_letterings_words_and_keeps_its_scene(prompt, sent):
+    assert without_its_words(prompt, Lettering("Go, now")) == sent

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image, ImageChops
 
 from sandbox.models import Reply
+from sandbox.waiting import until
 
 
 def paper(shade=0, size=(640, 360)):
@@ -258,3 +259,80 @@ async def test_forget_erases_the_seal_and_the_look(private, answer_for, ann):
     private.press(await private.chat.answer_to(private.say("/forget")), "Yes, erase")
     await private.next_saying("Erased")
     assert "Your seal is" not in await answer_for(ann, "/seal") and "Ink wash" in (await private.card("a fox")).text
+
+
+async def test_a_reply_to_a_pictures_file_is_about_that_picture(private, models, answer_for, ann):
+    titled = await lettered(private, "/text Dawn", reply_to=await private.picture("a crane"))
+    private.press(titled, "📎 File")
+    file = await private.chat.next_document()
+    await private.picture("a tiger")
+    assert await file_of(private, await lettered(private, "/text off", reply_to=file)) == paper()
+    await answer_for(ann, "/style", reply_to=file)
+    await private.picture("a hare")
+    assert models.images.calls[-1].uploads[0].data == paper()
+
+
+@pytest.mark.parametrize("by", ["words", "button"])
+async def test_undo_stays_with_its_picture_when_a_version_has_two(private, by):
+    first = await lettered(private, "/text Dawn", reply_to=await private.picture("a crane"))
+    private.press(first, "Again")
+    again = await private.chat.next_picture()
+    mine = again if by == "words" else first
+    second = await lettered(private, "/text Midnight", reply_to=mine)
+    private.say("undo") if by == "words" else await private.tap(second, "Undo")
+    assert (await private.chat.next_picture()).file.data == mine.file.data
+
+
+async def test_a_title_is_not_lost_by_approving_the_card_before_it(private, at_rest):
+    older = await private.card("a crane")
+    private.say("/text Night")
+    await private.next_saying("Title: Night")
+    await private.paint(older)
+    await at_rest()
+    assert [bool(inked(each.file.data)) for each in private.chat.pictures] == [False, True]
+
+
+async def test_text_after_a_change_of_shape_is_about_the_picture(private):
+    await private.picture("a crane")
+    private.say("make it vertical")
+    await private.card()
+    assert inked((await lettered(private, "/text Night\n\u200b\n\ufe0f")).file.data)
+
+
+async def test_lettering_may_come_with_a_prompt_that_was_asked_for_again(private, writer_says):
+    await private.card("a crane")
+    writer_says("<new/>", "<title>Roar</title>A tiger.")
+    private.say("a tiger, titled Roar")
+    assert "Title: Roar" in (await private.card()).text
+
+
+async def test_a_saved_seal_goes_with_its_inscription(in_group, ben, ann, writer_says, models):
+    await in_group.chat.answer_to(in_group.say("/seal 墨"))
+    picture = await in_group.picture("a crane")
+    for person in (ann, ben):
+        writer_says(f"<inscription>{person.id}</inscription>")
+        person.say("@ink_sandbox_bot another poem", in_group.chat, reply_to=picture)
+        picture = await in_group.chat.next_picture()
+        assert has_red(picture.file.data) == (person is ann)
+    assert "墨" in models.chat.calls_as("writer")[-2].parts["lettering"]
+
+
+async def test_a_place_with_nothing_to_put_there_claims_nothing(private, answer_for, ann, writer_says):
+    await private.picture("a crane")
+    writer_says("<say>Moved!</say><place>top</place>")
+    assert await answer_for(ann, "move the words up") == "Nothing changed."
+
+
+async def test_two_places_are_the_titles_and_the_inscriptions(private, writer_says):
+    await private.picture("a crane")
+    writer_says("<title>A</title><place>bottom right</place><inscription>雪</inscription><place>bottom</place>")
+    left, top, _right, _bottom = inked((await lettered(private, "both low")).file.data)
+    assert left > 280 and top > 180
+
+
+async def test_no_style_takes_the_look_off_a_card(private, answer_for, ann):
+    await answer_for(ann, "/style", reply_to=await private.picture("a crane"))
+    assert "saved look" in await answer_for(ann, "/style")
+    private.press(card := await private.card("a tiger"), "Style")
+    await private.choose(card, "None")
+    await until(lambda: "No style" in card.now.text, "the card without the look")
