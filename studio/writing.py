@@ -83,7 +83,7 @@ class _Writer:
     is_new_idea: bool = False  # by a model's own word
 
     async def result_of(self, coming: NextDraft, remarks: Remarks | None) -> Draft | Answer:
-        if isinstance(self.job.opening.aim, ToLetter):
+        if isinstance(self.job.opening.aim, ToLetter) and not coming.brought.photos:
             return await self._as_typed(coming)
         coming = await coming.with_characters()
         if isinstance(coming.subject, Prompt) and coming.subject.is_exact:

@@ -55,6 +55,9 @@ class Courier:
             if is_ready and key not in being_reported | self._reporting:
                 self._reporting.add(key)
                 self.reports.spawn(self._try_to_report(key, together))
+                first = together[0]
+                if first.progress.sent_at and not first.seat.is_private and first.id not in self._progress:
+                    await self._redraw_when_there_is_room(first)  # it was painted between two rounds
         await self._show_progress([render for render in unsettled if render.state in UNDER_WAY])
         await self._notice_stalls(unsettled)
 
@@ -102,8 +105,11 @@ class Courier:
             if delays.get(render.id) != render.progress.delay:  # this is owed, where progress only goes into spare room
                 self._app.tasks.spawn(cards.redraw_those_of(self._app, render.card_draft_id))
             elif earlier.get(render.id) != self._progress[render.id]:
-                for card in await self._app.store.cards.showing(render.card_draft_id):
-                    cards.redraw_when_there_is_room(self._app, card)
+                await self._redraw_when_there_is_room(render)
+
+    async def _redraw_when_there_is_room(self, render: Render) -> None:
+        for card in await self._app.store.cards.showing(render.card_draft_id):
+            cards.redraw_when_there_is_room(self._app, card)
 
     async def _notice_stalls(self, unsettled: Sequence[Render]) -> None:
         """Renders that wait while nothing is being painted, as when no painter runs."""

@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from providers.image_apis import APIS
+from providers.image_apis.base import proportion
 from sandbox.models import Reply
 from sandbox.models.painter import swatch
 from sandbox.waiting import until
@@ -95,16 +96,17 @@ async def test_a_reference_too_long_for_json_is_shrunk(start, approve, ann, mode
 
 
 @pytest.mark.parametrize("api", APIS)
-async def test_the_original_has_the_ratio_even_if_the_host_lacks_it(start, approve, ann, models, api):
+@pytest.mark.parametrize("ratio", ["1.91:1", "1:3", "3:1"])
+async def test_the_original_has_the_ratio_even_if_the_host_lacks_it(start, approve, ann, models, api, ratio):
     models.images.tiny = False
     await start(api)
-    await ann.chat.answer_to(ann.say("/ratio 1.91:1"))
+    await ann.chat.answer_to(ann.say(f"/ratio {ratio}"))
     await approve()
     ann.press(await ann.chat.next_picture(), "File")
 
     width, height = size_of((await ann.chat.next_document()).file.data)
-    assert width / height == pytest.approx(1.91, 0.005)
-    assert size_of(models.images.calls[0].picture)[0] == width
+    assert width / height == pytest.approx(proportion(ratio), 0.005)
+    assert {width, height} & {*size_of(models.images.calls[0].picture)}, "it is cut, and not shrunk"
 
 
 @pytest.mark.parametrize("api", APIS)

@@ -11,7 +11,7 @@ from itertools import count
 
 import pytest
 
-from prompts.messages import FINISH, MATCH
+from prompts.messages import FINISH, MATCH, ROOM
 from sandbox.models import Reply
 from studio.ratios import RATIOS
 
@@ -92,7 +92,8 @@ def data_on(version):
 
 
 def asked_in(call):
-    return call.prompt.removeprefix(FINISH).removeprefix(MATCH).lstrip(), call.body["size"]
+    prompt = call.prompt.removeprefix(FINISH).removeprefix(MATCH).partition(ROOM.partition("{")[0])[0]
+    return prompt.strip(), call.body["size"]
 
 
 def shown_by(version):
@@ -122,8 +123,9 @@ def check_what_was_bought(mix):
     assert 0 < len(calls) <= mix.approvals
     assert set(map(asked_in, calls)) <= approvable
     for picture in mix.chat.pictures:
-        if picture.versions[0].button("Paint 1") or "at no cost" in picture.text or picture.reply_to.file:
-            continue  # a sheet, a picture shown again, or what was picked from a sheet
+        is_free = "at no cost" in picture.text or "costs nothing" in picture.text
+        if is_free or any(map(picture.versions[0].button, ("Paint 1", "Move"))) or picture.reply_to.file:
+            continue  # a picture shown again, a sheet, a lettered one, or what was picked from a sheet
         [call] = [call for call in calls if call.picture == picture.file.data]
         assert shown_by(picture.reply_to.now) == asked_in(call), "the card keeps what it bought"
 
@@ -141,7 +143,8 @@ async def check_that_nothing_vanished(mix, store):
         if turn.state == "failed" or part in turn.parts[: turn.failed_parts]:
             assert f"retry:{turn.id}:" in pressable, mark
         elif draft := await store.drafts.get(mix.chat.id, turn.id):
-            assert any(version.marked("pre") == [draft.prompt] and version.keyboard for version in versions), mark
+            is_on_a_card = any(version.marked("pre") == [draft.prompt] and version.keyboard for version in versions)
+            assert is_on_a_card, mark
             assert mark in draft.request.text or draft.say or draft.turn_id != turn.id, mark
             assert part.attachment != "photo" or part.id in draft.references, mark
         else:

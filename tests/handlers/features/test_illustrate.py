@@ -331,9 +331,9 @@ async def test_a_bloggers_cover_remembers_its_article_and_anchors_every_page(pri
     await private.choose(cover, "Illustrate")
     approve(private, await private.next_with("Prompts"))
     files = await files_of(private, await private.chat.next_with("PDF"))
-    assert [call.uploads[0].data for call in models.images.calls[1:]] == [
-        files["originals/crossing-over-cover.png"]
-    ] * 3
+    clean = models.images.calls[0].picture
+    assert [call.uploads[0].data for call in models.images.calls[1:]] == [clean] * 3
+    assert files["originals/crossing-over-cover.png"] != clean, "it has its title"
     assert [call.body["size"] for call in models.images.calls[:2]] == ["1024x1024", "1792x1008"]
     assert files["index.md"].startswith(b"![Crossing Over](images/crossing-over-cover.webp)\n\nCrossing Over")
 
