@@ -10,6 +10,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,6 +19,7 @@ from telegram.error import InvalidToken, TelegramError
 
 from bot import bot_api, clients, hosting
 from bot.advice import cost_in_words, exact_dollars, explained, naming, not_offered
+from bot.image_settings import ImageSettings
 from bot.presets import PRICED_ON
 from bot.settings import Settings, SetupError, StudioSettings
 from prompts import messages
@@ -68,7 +70,7 @@ async def check_chat(settings: StudioSettings) -> str:
         except Fault as fault:
             if fault.cause == Cause.NO_SUCH_MODEL:
                 with suppress(Fault):
-                    raise not_offered("CHAT", await model.model_names()) from None
+                    raise not_offered(settings, "CHAT", await model.model_names()) from None
             raise explained(settings, "CHAT", fault) from None
     price = settings.price_table[settings.chat_model]
     return f"The chat model {settings.chat_model} answers." + ("" if price.covers_tokens else _UNPRICED)
@@ -89,25 +91,30 @@ async def check_vision(settings: StudioSettings) -> str:
     return f"The vision model {settings.vision_model} looks at pictures."
 
 
-async def check_images(settings: StudioSettings) -> str:
-    is_remote = isinstance(settings, Settings) and settings.painters == "remote"
-    async with aclosing(clients.image_model(settings)) as model:
+async def check_images(settings: StudioSettings, own: ImageSettings | None = None) -> str:
+    """`own` are the settings of the model to check, if that is not the default."""
+    own, is_remote = own or settings, isinstance(settings, Settings) and settings.painters == "remote"
+    host = f"The image host of “{own.name}”" if settings.image_models else "The image host"
+    async with aclosing(clients.image_model(own)) as model:
         try:
-            names = await _listed_models(model)
-            await _prove_routes(settings, model)
+            names = await _listed_models(own, model)
+            await _prove_routes(own, model)
         except Fault as fault:
             if is_remote and fault.cause == Cause.UNREACHABLE:
-                return f"The image host is out of reach, but only painters need it. {_abilities(settings)}{_REMOTE}"
-            raise explained(settings, "IMAGE", fault) from None
-    findings = [f"The image host paints, and offers {settings.image_model}." if names else "The image host paints."]
+                return f"{host} is out of reach, but only painters need it. {_abilities(settings, own)}{_REMOTE}"
+            raise explained(own, "IMAGE", fault) from None
+    findings = [f"{host} paints, and offers {own.image_model}." if names else f"{host} paints."]
     if not names and model.api.is_billed:
-        findings += ["It lists no models, so IMAGE_MODEL is not proven."]
-    if names and settings.speech_model and settings.speech_model not in names and model.api.lists_all_models:
+        findings += [own.as_set("It lists no models, so IMAGE_MODEL is not proven.")]
+    speech_model = settings.speech_model if own is settings else ""
+    if names and speech_model and speech_model not in names and model.api.lists_all_models:
         findings += ["It does not list SPEECH_MODEL, so voice notes may fail: name another, or set it empty."]
-    return " ".join([*findings, _abilities(settings)]) + (_REMOTE if is_remote else "")
+    if (workflow := model.api.options.workflow) and "seed" not in workflow.placeholders:
+        findings += ["Its workflow has no %seed%, so Again and Sketches give the same picture."]
+    return " ".join([*findings, _abilities(settings, own)]) + (_REMOTE if is_remote else "")
 
 
-async def _listed_models(model: ImageModel) -> list[str] | None:
+async def _listed_models(settings: ImageSettings, model: ImageModel) -> list[str] | None:
     """Raises SetupError if the list shows that the model is wrong."""
     try:
         listing = await model.listing()
@@ -118,29 +125,34 @@ async def _listed_models(model: ImageModel) -> list[str] | None:
     with faults_of(model.service, model.api.key):
         if lacking := model.api.fields_lacking(listing):
             nulls = json.dumps(dict.fromkeys(lacking))
-            raise SetupError(f"IMAGE_EXTRA_BODY: that model does not take all that is sent. Leave it out with {nulls}.")
+            raise naming(
+                settings, f"IMAGE_EXTRA_BODY: that model does not take all that is sent. Leave it out with {nulls}."
+            )
         names = model.api.model_names(listing)
     if names and plain_name(model.endpoint.model) not in map(plain_name, names):
-        raise not_offered("IMAGE", [name for name in names if "image" in name.lower()] or names)
+        raise not_offered(settings, "IMAGE", [name for name in names if "image" in name.lower()] or names)
     return names
 
 
-async def _prove_routes(settings: StudioSettings, model: ImageModel) -> None:
+async def _prove_routes(settings: ImageSettings, model: ImageModel) -> None:
     if not await model.has_route():
-        raise naming(settings, _NO_PAINTING.format(path=model.api.call(ImageRequest("")).path))
+        raise naming(
+            settings,
+            _NO_PAINTING.format(path="/prompt" if model.api.has_jobs else model.api.call(ImageRequest("")).path),
+        )
     if settings.abilities.references and not await model.has_route(for_edits=True):
-        raise SetupError(_NO_EDITS)
+        raise naming(settings, _NO_EDITS)
 
 
-def _abilities(settings: StudioSettings) -> str:
-    can, price = settings.abilities, settings.price_table[settings.image_model].picture
+def _abilities(settings: StudioSettings, own: ImageSettings) -> str:
+    can, price = own.abilities, own.price_by(settings.prices).picture
     photos = {0: "no photos", 1: "one photo"}.get(can.references, f"up to {can.references} photos")
     cut = ", ".join(ratio for ratio in RATIOS if can.nearest(ratio) != ratio)
     words = f"It {'can' if can.edits else 'cannot'} retouch, takes {photos}, and "
     words += f"paints every shape but {cut}, which the bot cuts from the nearest." if cut else "paints every shape."
     if not price:
         return words + (_UNPRICED if price is None else " Pictures are free.")
-    source = "PRICES" if settings.image_model in (settings.prices or {}) else f"the prices of {PRICED_ON}"
+    source = "PRICES" if own.image_model in (settings.prices or {}) else f"the prices of {PRICED_ON}"
     return f"{words} A picture costs about {exact_dollars(price)}, by {source}."
 
 
@@ -163,7 +175,8 @@ async def check_database(settings: Settings) -> str:
 
 
 async def check_budget(settings: Settings) -> str:
-    budget, picture = settings.daily_budget, settings.price_table[settings.image_model].picture or 0
+    budget = settings.daily_budget
+    picture = max(each.price_by(settings.prices).picture or 0 for each in settings.all_image_models.values())
     if budget is not None and budget < picture:
         raise SetupError(
             f"DAILY_BUDGET: it is less than one picture's {exact_dollars(picture)}. Raise it, or set it to off."
@@ -189,23 +202,25 @@ async def doctor(settings: Settings) -> None:
     results = [await passes(check, settings) for check in (check_telegram, check_chat)]
     if settings.vision_model and results[-1]:
         results += [await passes(check_vision, settings)]
-    results += [await passes(check, settings) for check in (check_images, check_budget, check_database)]
+    for each in settings.all_image_models.values():
+        results += [await passes(partial(check_images, own=each), settings)]
+    results += [await passes(check, settings) for check in (check_budget, check_database)]
     if not all(results):
         raise SetupError("Mend what is marked ✗, in .env or in the environment, and run this again.")
 
 
-def listed_price(settings: Settings) -> Price:
-    price = settings.price_table[settings.image_model]
-    return price.for_sketches if settings.rough_quality else price
+def lowest_price(settings: Settings, own: ImageSettings) -> Price:
+    price = own.price_by(settings.prices)
+    return price.for_sketches if own.rough_quality else price
 
 
-async def paint_one(settings: Settings) -> str:
+async def paint_one(settings: Settings, own: ImageSettings) -> str:
     """For `--paint`: buys the cheapest picture that the host paints, and says what it cost."""
     if not os.access(".", os.W_OK):
         raise SetupError("This folder cannot be written, so nothing was bought. Run this in a folder of your own.")
-    price = listed_price(settings)
-    charge = Charge.of(Seat(NOBODY, 0, NOBODY), Service.IMAGE, "doctor", settings.image_model, price.picture)
-    cheapest = settings.model_copy(update={"image_quality": settings.rough_quality or settings.image_quality})
+    price = lowest_price(settings, own)
+    charge = Charge.of(Seat(NOBODY, 0, NOBODY), Service.IMAGE, "doctor", own.image_model, price.picture)
+    cheapest = own.model_copy(update={"image_quality": own.rough_quality or own.image_quality})
     async with aclosing(Database(settings.database_url)) as database, aclosing(clients.image_model(cheapest)) as model:
         charges = Charges(database) if await schema.is_current(database) else None  # the bot may not have run yet
         try:
@@ -219,8 +234,8 @@ async def paint_one(settings: Settings) -> str:
                 await charges.close(replace(charge, dollars=0 if is_free else price.of(fault.used)))
             cost = "It cost nothing." if is_free else "It may have been billed."
             if fault.cause == Cause.REJECTED:
-                raise SetupError(f"{_REJECTED} {cost} {fault.detail}".strip()) from None
-            raise SetupError(f"{explained(settings, 'IMAGE', fault)} {cost}") from None
+                raise SetupError(f"{own.as_set(_REJECTED)} {cost} {fault.detail}".strip()) from None
+            raise SetupError(f"{explained(own, 'IMAGE', fault)} {cost}") from None
         data, dollars = result.paintings[0].data, price.of(result.used)
         (file := Path(f"inkbot-{time.strftime('%Y%m%d-%H%M%S')}.{pictures.identify(data).format}")).write_bytes(data)
         if charges:

@@ -30,7 +30,9 @@ def _parser() -> argparse.ArgumentParser:
     _add_output(save)
     doctor = commands.add_parser("doctor", help="check the set-up without buying a picture")
     doctor.add_argument("--paint", action="store_true", help="then buy the cheapest picture, and save it here")
-    commands.add_parser("painter", help="paint for a bot that has PAINTERS=remote")
+    _add_model(doctor, "with --paint, the model of IMAGE_MODELS that paints it")
+    painter = commands.add_parser("painter", help="paint for a bot that has PAINTERS=remote")
+    _add_model(painter, "take only this model's pictures; else those of every model that has settings here")
     backup = commands.add_parser("backup", help="save the whole store as a SQLite file, also while the bot runs")
     backup.add_argument("file", metavar="FILE", type=Path)
     copy = commands.add_parser("copy-db", help="copy the whole store into an empty database")
@@ -47,12 +49,17 @@ def _add_draw(draw: argparse.ArgumentParser) -> None:
     draw.add_argument("words", metavar="WORDS", nargs="+", type=_text, help="the picture, in any language")
     draw.add_argument("--style", type=_text, default="", help="a style's name, such as ukiyo-e, or your own words")
     draw.add_argument("--ratio", default="", help="the shape, such as 1:1 or 9:16; 16:9 unless you say")
+    _add_model(draw, "one of IMAGE_MODELS; else the default")
     photos = "a photo to work from; give it again for more"
     draw.add_argument("--reference", metavar="FILE", type=_existing_file, action="append", default=[], help=photos)
     _add_output(draw)
     draw.add_argument("--env-file", metavar="FILE", type=_existing_file, help="read the settings from this file")
     draw.add_argument("--yes", action="store_true", help="buy the picture without asking")
     draw.add_argument("--json", action="store_true", help="print the path, the prompt and the dollars as JSON")
+
+
+def _add_model(command: argparse.ArgumentParser, about: str) -> None:
+    command.add_argument("--model", metavar="NAME", type=lambda typed: _text(typed).lower(), default="", help=about)
 
 
 def _add_output(command: argparse.ArgumentParser) -> None:

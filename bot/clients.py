@@ -1,19 +1,23 @@
 """Builds the clients of the models, and the studio around them, from the settings, and from nothing else."""
 
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from urllib.parse import urlsplit
 
-from bot.settings import DEEPSEEK, OPENAI, PainterSettings, StudioSettings, is_on_host
+from bot.image_settings import OPENAI, ImageSettings, is_on_host
+from bot.settings import DEEPSEEK, StudioSettings
 from prompts.styles import Styles
 from providers.chat import CAPS, ChatModel
+from providers.comfyui import ComfyUIServer
 from providers.endpoint import Endpoint
 from providers.image_apis.base import ImageOptions
 from providers.images import ImageModel
 from providers.speech import SpeechModel
+from providers.workflows import Workflow
 from storage.store import Store
 from studio.concurrency import Tasks
 from studio.core import Owner, Rules, Studio
+from studio.painting import OnPainted, Painter, Queue
 
 THINKING_OFF = {"thinking": {"type": "disabled"}}  # other hosts may reject it
 
@@ -22,19 +26,31 @@ THINKING_OFF = {"thinking": {"type": "disabled"}}  # other hosts may reject it
 async def studio(
     settings: StudioSettings, store: Store, styles: Styles, owner: Owner, tasks: Tasks
 ) -> AsyncIterator[Studio]:
-    rules = Rules(
-        image_model=settings.image_model,
-        can=settings.abilities,
-        sizes=settings.sizes,
-        rough_quality=settings.rough_quality,
-        prices=settings.price_table,
-        daily_budget=settings.daily_budget,
-    )
+    rules = {
+        name: Rules(
+            name, each.image_model, each.abilities, each.sizes, each.rough_quality, each.price_by(settings.prices)
+        )
+        for name, each in settings.all_image_models.items()
+    }
     models = chat_model(settings), speech_model(settings), vision_model(settings)
     async with AsyncExitStack() as stack:
         for model in filter(None, models):
             stack.push_async_callback(model.aclose)
-        yield Studio(store, rules, styles, *models, owner, tasks, settings.fonts_dir)
+        prices, budget = settings.price_table, settings.daily_budget
+        yield Studio(store, rules, prices, budget, styles, *models, owner, tasks, settings.fonts_dir)
+
+
+@asynccontextmanager
+async def painters(
+    models: Mapping[str, ImageSettings], store: Store, on_painted: OnPainted | None = None
+) -> AsyncIterator[dict[str, Painter]]:
+    async with AsyncExitStack() as stack:
+        made = {}
+        for name, each in models.items():
+            on_its_host = [other for other in models if models[other].image_base_url == each.image_base_url]
+            model = await stack.enter_async_context(aclosing(image_model(each)))
+            made[name] = Painter(store, model, Queue(name, each.image_concurrency, on_its_host), on_painted)
+        yield made
 
 
 def chat_model(settings: StudioSettings) -> ChatModel:
@@ -53,16 +69,19 @@ def vision_model(settings: StudioSettings) -> ChatModel | None:
     return chat_model(settings.model_copy(update=own)) if settings.vision_model else None
 
 
-def image_model(settings: PainterSettings) -> ImageModel:
+def image_model(settings: ImageSettings) -> ImageModel:
     api, url, extra = settings.api, settings.image_base_url, settings.image_extra_body or {}
     host = url if urlsplit(url).path else url + api.root, settings.image_api_key
+    painting, editing = settings.comfyui_workflow, settings.comfyui_edit_workflow
     options = ImageOptions(
         sizes=settings.sizes,
         size_field=settings.image_size_field,
         quality=settings.image_quality or None,
         prompt_prefix=settings.image_prompt_prefix,
+        workflow=Workflow.read(painting) if painting else None,
+        edit_workflow=Workflow.read(editing, is_for_edits=True) if editing else None,
     )
-    return ImageModel(
+    return (ComfyUIServer if api.has_jobs else ImageModel)(
         Endpoint(*host, settings.image_model, settings.image_timeout, settings.model_proxy, extra), options, api
     )
 

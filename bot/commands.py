@@ -10,15 +10,17 @@ import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import fields
+from functools import partial
 from typing import Any, TypeVar
 
 import uvloop
 
 from bot import logs
-from bot.settings import PainterSettings, Settings, SetupError, StoreSettings
+from bot.settings import PainterSettings, Settings, SetupError, StoreSettings, image_model_named
 from providers import heavy
 from storage import copying
 from storage.database import Database, StoreError
+from storage.records import DEFAULT_MODEL
 
 log = logging.getLogger(__name__)
 AnySettings = TypeVar("AnySettings", bound=StoreSettings)
@@ -76,20 +78,28 @@ async def _save(arguments: argparse.Namespace) -> None:
 
 
 def _doctor(arguments: argparse.Namespace) -> None:
-    from bot import checks
+    from bot import advice, checks
 
-    asyncio.run(checks.doctor(settings := _load(Settings)))
-    if arguments.paint and not asyncio.run(checks.passes(checks.paint_one, settings)):
+    settings = _load(Settings)
+    model = advice.chosen_model(settings, arguments.model)
+    asyncio.run(checks.doctor(settings))
+    if arguments.paint and not asyncio.run(checks.passes(partial(checks.paint_one, own=model), settings)):
         sys.exit(1)
 
 
-def _painter(_arguments: argparse.Namespace) -> None:
-    settings = _load(PainterSettings)
+def _painter(arguments: argparse.Namespace) -> None:
+    """PAINTERS is overruled, because it spares only a bot what painting needs."""
+    settings, name = StoreSettings.load(), arguments.model
+    if name not in ("", DEFAULT_MODEL):
+        models = {name: image_model_named(name, painters="")}
+    else:
+        models = PainterSettings.load(painters="", **({"image_models": ""} if name else {})).all_image_models
+    logs.set_up(settings.log_level, settings.secrets.union(*(each.secrets for each in models.values())))
     if Database(settings.database_url).file:
         raise SetupError("DATABASE_URL: a painter needs the address of the bot's PostgreSQL database")
     from bot.remote import work
 
-    _until_stopped(work(settings))
+    _until_stopped(work(settings, models))
 
 
 async def _backup(arguments: argparse.Namespace) -> None:

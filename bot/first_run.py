@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from getpass import getpass
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,9 @@ from dotenv import dotenv_values, set_key
 
 from bot import checks
 from bot.advice import cost_in_words
+from bot.image_settings import OPENAI, is_on_host
 from bot.presets import PRESETS, Preset
-from bot.settings import DEEPSEEK, ENV_FILE, OPENAI, Settings, SetupError, StudioSettings, is_on_host
+from bot.settings import DEEPSEEK, ENV_FILE, Settings, SetupError, StudioSettings
 from bot.values import unquoted
 
 Load = Callable[..., StudioSettings]  # takes answers, which overrule what is set
@@ -61,6 +63,10 @@ QUESTIONS = (
 
 TOKEN, CHAT_KEY, IMAGE_KEY = QUESTIONS
 NOT_YET_ASKED = "0:not-yet-asked"
+_HOW_TO_EXPORT = (
+    "In ComfyUI, open a workflow that paints, and type %prompt% where its prompt goes. Choose File, then Export (API). "
+    'In that file, put "%seed%", "%width%" and "%height%", with the quotes, in place of those numbers.'
+)
 _OWN_HOSTS = ("CHAT_API_KEY", "CHAT_BASE_URL", "IMAGE_API_KEY", "IMAGE_BASE_URL", "IMAGE_API")
 
 
@@ -70,7 +76,7 @@ def ask_for_settings() -> None:
         return
     answers = ask_for_keys(Settings.load, ENV_FILE, TOKEN)
     settings = Settings.load()
-    is_checked = bool({"api_key", "image_api_key"} & answers.keys())
+    is_checked = bool({"api_key", "image_api_key", "comfyui_workflow"} & answers.keys())
     if is_checked or asyncio.run(checks.passes(checks.check_images, settings)):
         _offer_a_picture(settings)
     print("Starting…")
@@ -95,6 +101,8 @@ def ask_for_keys(load: Load, file: Path, *first: Question) -> dict[str, str]:
             raise SetupError("API_KEY: it is set in the environment, and would be sent to that host. Unset it first.")
         keys = _keys_to_ask(answers.get("provider"), given | {name.upper(): value for name, value in answers.items()})
         answers |= {question.name: NOT_YET_ASKED for question in keys}
+        if answers.get("provider") == "comfyui":
+            _ask_for_a_workflow(load, answers)
     for question in keys:
         _ask(question, load, answers)
     for name, answer in answers.items():  # only now, so that leaving halfway asks again next time
@@ -117,7 +125,7 @@ def _choose_hosts() -> dict[str, str]:
     whole = sorted((name for name in painting if painting[name].chat), key=lambda name: name != "openai")
     choices = {f"{painting[name].title}, with one key": {"provider": name} for name in whole}
     choices["DeepSeek writes and OpenAI paints, with a key for each"] = {}
-    for name in sorted(painting.keys() - set(whole)):
+    for name in sorted(painting.keys() - set(whole), key=lambda name: (name == "comfyui", name)):
         label = f"DeepSeek writes and your own {painting[name].title} paints"
         choices[label] = {"provider": name, "chat_base_url": DEEPSEEK}
     print("\nWho writes the prompts and paints the pictures?")
@@ -156,20 +164,36 @@ def _ask(question: Question, load: Load, answers: dict[str, str]) -> None:
 
 def _is_accepted(question: Question, load: Load, answers: dict[str, str]) -> bool:
     answers[question.name] = unquoted(getpass(f"{question.name.upper()}: "))
+    return _passes(question.check, load, answers)
+
+
+def _ask_for_a_workflow(load: Load, answers: dict[str, str]) -> None:
+    print(f"\n{_HOW_TO_EXPORT}")
+    while True:
+        usual = answers.get("provider_url", PRESETS["comfyui"].host)
+        answers["provider_url"] = unquoted(input(f"ComfyUI's address [{usual}]: ")) or usual
+        file = unquoted(input("COMFYUI_WORKFLOW, the exported file: ")).replace("\\ ", " ")  # as a terminal drops it in
+        answers["comfyui_workflow"] = file and str(Path(file).expanduser().absolute())
+        if _passes(checks.check_images, load, answers):
+            return
+        print("Try again, or press Ctrl-C to leave.")
+
+
+def _passes(check: Callable[[Any], Awaitable[str]], load: Load, answers: dict[str, str]) -> bool:
     try:
         settings = load(**answers)
     except SetupError as error:
         print(f"✗ {str(error).splitlines()[-1].strip()}")
         return False
-    return asyncio.run(checks.passes(question.check, settings))
+    return asyncio.run(checks.passes(check, settings))
 
 
 def _offer_a_picture(settings: Settings) -> None:
-    cost = cost_in_words(checks.listed_price(settings).picture)
+    cost = cost_in_words(checks.lowest_price(settings, settings).picture)
     answer = input(f"Paint one picture now, the cheapest there is? The cost is {cost}. [y/N]: ")
     if answer.strip().lower() in ("y", "yes"):
         print("Painting…")
-        asyncio.run(checks.passes(checks.paint_one, settings))
+        asyncio.run(checks.passes(partial(checks.paint_one, own=settings), settings))
 
 
 def _save(file: Path, name: str, value: str) -> None:
@@ -177,7 +201,7 @@ def _save(file: Path, name: str, value: str) -> None:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         file.touch(mode=0o600)
         file.chmod(0o600)
-        set_key(file.resolve(), name, value, quote_mode="never")
+        set_key(file.resolve(), name, value, quote_mode="always" if " #" in value else "never")
     except OSError as error:
         raise SetupError(f"{file} cannot be written: {error.strerror}. It must be in a folder of your own.") from None
     os.environ[name] = value  # an empty one there would otherwise win

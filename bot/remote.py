@@ -4,11 +4,12 @@ import asyncio
 import json
 import logging
 import time
-from collections.abc import Callable
-from contextlib import aclosing
+from collections.abc import Callable, Mapping
+from contextlib import AsyncExitStack, aclosing
 
 from bot import clients
-from bot.settings import PainterSettings
+from bot.image_settings import ImageSettings
+from bot.settings import StoreSettings
 from providers.faults import Cause
 from storage import schema
 from storage.database import Database, StoreError
@@ -18,6 +19,7 @@ from storage.renders import Render, RenderState
 from storage.store import Store
 from studio.concurrency import Tasks, Window, rung, until_one_ends, wind_down
 from studio.painting import LINK_SECONDS, Painter
+from studio.queues import keep_taking_up_jobs, keep_trying_links
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +28,11 @@ OFFER_AGAIN_SECONDS = 15  # a painter may die between taking a job and claiming 
 
 
 class RemotePainters:
-    def __init__(self, store: Store, timeout: float, bell: asyncio.Event, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, store: Store, timeouts: Mapping[str, float], bell: asyncio.Event, on_change: Callable[[], None]
+    ) -> None:
         self.renders = Tasks()  # none run here, so a stop has none to wait for
-        self._store, self._timeout, self._bell, self._on_change = store, timeout, bell, on_change
+        self._store, self._timeouts, self._bell, self._on_change = store, timeouts, bell, on_change
         self._offered = Window(1, OFFER_AGAIN_SECONDS)
 
     async def run(self) -> None:
@@ -51,43 +55,53 @@ class RemotePainters:
                 await jobs.offer(render)
             elif render.state == RenderState.SENT and time.time() > self._deadline_of(render):
                 cause = Cause.DOWNLOAD_FAILED if render.progress.link else Cause.TIMEOUT
-                await self._store.ledger.fail(render.id, cause, is_free=False)
+                await self._store.ledger.fail(render.id, cause, is_free=bool(render.progress.job_id))
                 await jobs.clear_stalled()
         return bool(unsettled)
 
     def _deadline_of(self, render: Render) -> float:
-        return (render.progress.sent_at or 0) + self._timeout + (LINK_SECONDS if render.progress.link else 0)
+        timeout = self._timeouts.get(render.order.queue) or max(self._timeouts.values())
+        return (render.progress.sent_at or 0) + timeout + (LINK_SECONDS if render.progress.link else 0)
 
 
-async def work(settings: PainterSettings) -> None:
-    async with aclosing(Database(settings.database_url)) as database, aclosing(clients.image_model(settings)) as model:
-        store, renders, slots = Store(database), Tasks(), asyncio.Semaphore(settings.image_concurrency)
-        painter = Painter(store, model)
-
-        async def paint_if_unclaimed(render_id: int) -> None:
-            await painter.take(render_id, json.loads(await store.facts.get(BUDGET) or "null"))
-
-        async def take(render_id: int) -> None:
-            """The render is a task of its own, which keeps its slot, so that it outlives a queue that stops."""
-            await slots.acquire()
-            painting = renders.spawn(paint_if_unclaimed(render_id))
-            painting.add_done_callback(lambda _task: slots.release())
-            await asyncio.wait([painting])
-
+async def work(settings: StoreSettings, models: Mapping[str, ImageSettings]) -> None:
+    """Takes only the renders of those models."""
+    async with AsyncExitStack() as stack:
+        database = await stack.enter_async_context(aclosing(Database(settings.database_url)))
+        store, renders = Store(database), Tasks()
+        painters = await stack.enter_async_context(clients.painters(models, store))
         await _is_prepared(database)  # names a wrong address at once
-        async with RemoteQueue(database) as jobs:
-            while not (await _is_prepared(database) and await jobs.is_installed()):
-                log.info("Waiting for a bot with PAINTERS=remote to prepare the database")
-                await asyncio.sleep(1)
-            database.committer.signs_commits = True
-            log.info("Painting, %d at a time", settings.image_concurrency)
-            loops = jobs.work(take, settings.image_concurrency), painter.keep_trying_links()
-            working = renders.spawn(until_one_ends(*loops))  # in an outage it is slow to stop, which the grace covers
-            try:
-                await asyncio.shield(working)
-            finally:
-                working.cancel()
-                await wind_down(renders.finished(), settings.shutdown_grace, renders)
+        queues = [await stack.enter_async_context(RemoteQueue(database)) for _each in painters]
+        while not (await _is_prepared(database) and await queues[0].is_installed()):
+            log.info("Waiting for a bot with PAINTERS=remote to prepare the database")
+            await asyncio.sleep(1)
+        database.committer.signs_commits = True
+        loops = [_serve(store, *each, renders) for each in zip(painters.values(), queues, strict=True)]
+        loops += [keep_trying_links(store, lambda render: painters.get(render.order.queue))]
+        loops += [keep_taking_up_jobs(store, painters)] if any(each.api.has_jobs for each in models.values()) else []
+        working = renders.spawn(until_one_ends(*loops))  # in an outage it is slow to stop, which the grace covers
+        try:
+            await asyncio.shield(working)
+        finally:
+            working.cancel()
+            await wind_down(renders.finished(), settings.shutdown_grace, renders)
+
+
+async def _serve(store: Store, painter: Painter, jobs: RemoteQueue, renders: Tasks) -> None:
+    queue, slots = painter.queue, asyncio.Semaphore(painter.queue.concurrency)
+
+    async def paint_if_unclaimed(render_id: int) -> None:
+        await painter.take(render_id, json.loads(await store.facts.get(BUDGET) or "null"))
+
+    async def take(render_id: int) -> None:
+        """The render is a task of its own, which keeps its slot, so that it outlives a queue that stops."""
+        await slots.acquire()
+        painting = renders.spawn(paint_if_unclaimed(render_id))
+        painting.add_done_callback(lambda _task: slots.release())
+        await asyncio.wait([painting])
+
+    log.info("Painting, %d at a time, for the model named %s", queue.concurrency, queue.name)
+    await jobs.work(queue.name, take, queue.concurrency)
 
 
 async def _is_prepared(database: Database) -> bool:

@@ -36,7 +36,7 @@ from storage.lease import lease
 from storage.store import Store
 from storage.usage import RequestLimits
 from studio.concurrency import Tasks, Window, until_one_ends, wind_down
-from studio.painting import LocalPainting, Painter
+from studio.queues import LocalPainting
 
 if TYPE_CHECKING:
     from bot.remote import RemotePainters
@@ -70,7 +70,7 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
         assert app
         courier, cap = Courier(app), FloodCap(settings.requests_per_minute)
         intake = Intake(app, Screening(app), cap, Dispatcher(app, Guard(app)), InlineQueries(app))
-        painter = _painter(settings, app, courier, stack)
+        painter = await _painter(settings, app, courier, stack)
         url = settings.webhook_url
         source = Webhook(bot, intake, url, webhook_secret(settings)) if url else Polling(bot, intake)
         rounds = Tasks()
@@ -100,11 +100,12 @@ async def serve(settings: Settings, rates: Rates | None = None) -> None:
 async def _wire(settings: Settings, store: Store, bot: bot_api.Telegram, rates: Rates, stack: AsyncExitStack) -> App:
     await store.open()
     await store.ledger.stop_restored(store.restored_up_to)
+    await store.ledger.stop_all_but(settings.all_image_models.keys())
     if settings.painters == "remote":
         await store.facts.set(BUDGET, json.dumps(settings.daily_budget))
     await until_answered(bot.initialize)
     messenger, tasks = Messenger(bot, Pacer(rates), store.chats), Tasks()
-    admins = Admins(settings.admin_ids.listed, store, messenger, tasks, settings.instead)
+    admins = Admins(settings.admin_ids.listed, store, messenger, tasks, settings.as_set_for)
     styles = Styles(settings.styles_dir, in_every_language)
     app = App(
         studio=await stack.enter_async_context(clients.studio(settings, store, styles, admins, tasks)),
@@ -135,22 +136,16 @@ async def _wire(settings: Settings, store: Store, bot: bot_api.Telegram, rates: 
     return app
 
 
-def _painter(settings: Settings, app: App, courier: Courier, stack: AsyncExitStack) -> "LocalPainting | RemotePainters":
+async def _painter(
+    settings: Settings, app: App, courier: Courier, stack: AsyncExitStack
+) -> "LocalPainting | RemotePainters":
+    models, bells = settings.all_image_models, (app.studio.painters_bell, courier.bell.set)
     if settings.painters == "remote":
         from bot.remote import RemotePainters
 
-        return RemotePainters(app.store, settings.image_timeout, app.studio.painters_bell, courier.bell.set)
-    model = clients.image_model(settings)
-    stack.push_async_callback(model.aclose)
-    painter = Painter(app.store, model, on_painted=app.studio.small_copies.start_on)
-    return LocalPainting(
-        app.store,
-        painter,
-        settings.image_concurrency,
-        settings.daily_budget,
-        app.studio.painters_bell,
-        courier.bell.set,
-    )
+        return RemotePainters(app.store, {name: each.image_timeout for name, each in models.items()}, *bells)
+    painters = await stack.enter_async_context(clients.painters(models, app.store, app.studio.small_copies.start_on))
+    return LocalPainting(app.store, painters, settings.daily_budget, *bells)
 
 
 async def _tidy(app: App, settings: Settings) -> None:

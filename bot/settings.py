@@ -1,32 +1,32 @@
 """Settings, from the environment and `.env`. Each command reads only the class that it needs."""
 
 import json
+import os
 import re
-from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
-from urllib.parse import unquote, urlsplit
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic import (
     BeforeValidator,
     Field,
+    InstanceOf,
     NonNegativeInt,
     PositiveInt,
     ValidationError,
     ValidationInfo,
     field_validator,
-    model_validator,
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot import hosting, presets
-from bot.presets import IMAGE_APIS, KINDS, PRESETS, Kind
+from bot.image_settings import ImageSettings, is_on_host, listed_price, named_in, refuse_if_needed
 from bot.values import (
     BaseUrl,
     Budget,
+    Given,
     IdList,
     Ids,
     JsonObject,
@@ -37,44 +37,26 @@ from bot.values import (
     Seconds,
     Token,
     Url,
-    one_of,
-    unquoted,
+    problems_in,
+    tidied,
 )
 from prompts.styles import Styles
-from providers.prices import FREE, Price, Prices, is_gpt_image
+from providers.prices import Prices
 from storage.database import parse_url
-from studio.ratios import RATIOS
+from storage.records import DEFAULT_MODEL
 
-if TYPE_CHECKING:
-    from providers.image_apis.base import Abilities, ImageApi
-
-TELEGRAM, DEEPSEEK, OPENAI = "https://api.telegram.org", "https://api.deepseek.com", "https://api.openai.com/v1"
+TELEGRAM, DEEPSEEK = "https://api.telegram.org", "https://api.deepseek.com"
 ENV_FILE = Path(".env")
 _LINE_RULE = "must be NAME=value, with every quote closed, and JSON in single quotes or in none"
 _NO_SUCH_LIMIT = "is no setting, so its limit would not hold. The budget is DAILY_BUDGET, and the manual lists the rest"
-_EMPTY_MEANS_OFF = {"image_quality", "sketch_quality", "speech_model", "vision_model"}
 
 
 class SetupError(Exception):
     """Something that the operator has to mend. The message names the setting."""
 
 
-def is_on_host(url: str | None, default: str) -> bool:
-    return url is not None and urlsplit(url).hostname == urlsplit(default).hostname
-
-
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names)
-
-
-class StoreSettings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_file_encoding="utf-8-sig",
-        extra="ignore",
-        enable_decoding=False,
-        hide_input_in_errors=True,
-        use_attribute_docstrings=True,
-    )
+class StoreSettings(Given, BaseSettings):
+    model_config = SettingsConfigDict(env_file_encoding="utf-8-sig", extra="ignore", enable_decoding=False)
 
     dyno: str | None = None
     """Heroku sets this. The bot then refuses SQLite, because Heroku wipes the disk daily."""
@@ -82,45 +64,25 @@ class StoreSettings(BaseSettings):
     """The bot keeps its data here. Name a SQLite file, or a `postgres://…` or `postgresql://…` address."""
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], BeforeValidator(str.upper)] = "INFO"
     """Choose `DEBUG`, `INFO`, `WARNING` or `ERROR`. No level logs a token or a key."""
+    shutdown_grace: Annotated[float, Field(ge=0)] = 25
+    """When the process is stopped, it waits up to this many seconds for pictures that are being painted."""
 
     @classmethod
     def load(cls, file: Path = ENV_FILE, /, **overrides: Any) -> Self:
         """Raises SetupError, naming every wrong or missing setting."""
+        given = _given(file, overrides)
+        problems = {f"{file}, line {number}": _LINE_RULE for number in _unreadable_lines(file)}
+        problems |= dict.fromkeys(_misspelt_limits(file), _NO_SUCH_LIMIT)
+        named, of_the_named = named_in(
+            given, given.get("image_models", "") if "image_models" in cls.model_fields else ""
+        )
+        overrides["image_models"] = named
         try:
-            problems = {f"{file}, line {number}": _LINE_RULE for number in _unreadable_lines(file)}
-            problems |= dict.fromkeys(_misspelt_limits(file), _NO_SUCH_LIMIT)
             settings = cls(_env_file=file, **overrides)
         except ValidationError as error:
-            problems |= {str(each["loc"][0]).upper(): _wording(each["type"], each["msg"]) for each in error.errors()}
-        except UnicodeDecodeError:
-            raise SetupError(f"{file} is not UTF-8 (it may be UTF-16): save it again with the encoding UTF-8") from None
-        except OSError as error:
-            raise SetupError(f"{file} cannot be read: {error.strerror}") from None
-        if problems.keys() & {"PROVIDER", "PROVIDER_URL", "API_KEY"}:  # what follows from them is no news
-            problems = {name: each for name, each in problems.items() if not name.endswith(("_API_KEY", "_BASE_URL"))}
-        if problems:
-            listed = "".join(f"\n  {name}: {problem}" for name, problem in problems.items())
-            raise SetupError(f"Please mend these settings, in {file} or in the environment:{listed}")
+            problems |= problems_in(error)
+        _refuse(problems | of_the_named, file)
         return settings
-
-    @property
-    def secrets(self) -> set[str]:
-        """What must never be logged."""
-        values = {name: value for name, value in self if isinstance(value, str)}
-        keys = {value for name, value in values.items() if name.endswith(("_key", "_secret", "metrics_token"))}
-        keys.add(values.get("telegram_bot_token", "").partition(":")[2])  # a URL may spell its colon otherwise
-        passwords = {found[1] for value in values.values() if (found := re.search(r"://[^:/@]*:(.+)@", value))}
-        return keys | passwords | set(map(unquote, passwords))
-
-    @model_validator(mode="before")
-    @classmethod
-    def _tidy(cls, given: dict[str, Any]) -> dict[str, Any]:
-        values = {name: unquoted(value) if isinstance(value, str) else value for name, value in given.items()}
-        return cls._completed({name: value for name, value in values.items() if _is_given(name, value)})
-
-    @classmethod
-    def _completed(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return given
 
     @field_validator("database_url")
     @classmethod
@@ -132,105 +94,21 @@ class StoreSettings(BaseSettings):
         return url
 
 
-class PainterSettings(StoreSettings):
-    provider: Annotated[str, one_of(PRESETS)] | None = Field(
-        None,
-        description="This names a [preset](providers.md), which gives the settings of all the models: "
-        f"{_listed(PRESETS)}. Any single setting overrides it.",
-    )
-    provider_url: Url | None = None
-    """This replaces the scheme, name and port of the preset's host, for a mirror. The paths stay."""
-    api_key: Key | None = None
-    """This is the key for the preset's host. It is sent to no other."""
-    model_proxy: Proxy | None = None
-    """The chat, image and speech models are called through this HTTP or SOCKS5 proxy."""
-    image_base_url: BaseUrl = OPENAI
-    """Pictures are requested from this address."""
-    image_api: Annotated[str, one_of(IMAGE_APIS)] | None = Field(
-        None,
-        description=f"The image host speaks this API: {_listed(IMAGE_APIS)}. "
-        "If unset, it is `openai` on OpenAI's host and `compatible` on any other.",
-    )
-    image_edits: bool = True
-    """Set this `off` for a host that cannot edit. The bot then offers no Retouch and takes no photos. With `sdcpp`
-    it is off unless you set it."""
-    image_api_key: Key | None = None
-    """This is the image host's key. It is required only for OpenAI."""
-    image_model: str = "gpt-image-2.6-flare"
-    """This model paints the pictures."""
-    image_quality: str = "high"
-    """The image model is asked for this quality. If you set it empty, none is sent."""
-    image_sizes: JsonObject | None = None
-    """This JSON gives the size to request for a ratio, as in `{"16:9": "1344x768"}`. A null sends no size."""
-    image_size_field: str = "size"
-    """The size is sent in this field of an image request."""
-    image_extra_body: JsonObject | None = None
-    """This JSON is merged into each image request. A field that is set to null is left out."""
-    image_prompt_prefix: str = ""
-    """This text is put before each image prompt, for hosts that rewrite prompts unless told not to."""
-    image_timeout: Seconds = 300
-    """One request to the image model may take this many seconds."""
-    image_concurrency: PositiveInt = 4
-    """This process paints at most this many pictures at once, and chats take turns. With `a1111` and `sdcpp`
-    it is 1 unless you set it."""
-    shutdown_grace: Annotated[float, Field(ge=0)] = 25
-    """When the process is stopped, it waits up to this many seconds for pictures that are being painted."""
+class PainterSettings(ImageSettings, StoreSettings):
+    image_models: dict[str, InstanceOf[ImageSettings]] = {}
+    """These names, such as `fine,local`, are [more image models](providers.md#several-image-models) that a chat can
+    choose. Each has the settings of this table under its own prefix, as in `FINE_IMAGE_MODEL`."""
 
     @property
-    def api(self) -> "type[ImageApi]":
-        return _api_named(self.image_api or ("openai" if is_on_host(self.image_base_url, OPENAI) else "compatible"))
+    def all_image_models(self) -> dict[str, ImageSettings]:
+        return {DEFAULT_MODEL: self, **self.image_models}
 
     @property
-    def abilities(self) -> "Abilities":
-        can = self.api.abilities(self.image_model)
-        return can if self.image_edits else replace(can, edits=False, references=0)
+    def secrets(self) -> set[str]:
+        return super().secrets.union(*(each.secrets for each in self.image_models.values()))
 
-    @property
-    def sizes(self) -> dict[str, str | None]:
-        return {**RATIOS, **self.api.sizes, **(self.image_sizes or {})}
-
-    @property
-    def instead(self) -> dict[str, str]:
-        """The settings that a preset has given, and the one to mend in place of each."""
-        names = {}
-        for kind in KINDS:
-            if presets.is_provided(dict(self), kind) and getattr(self, f"{kind}_api_key") == self.api_key:
-                names[f"{kind.upper()}_API_KEY"] = "API_KEY"
-                names[f"{kind.upper()}_BASE_URL"] = "PROVIDER_URL"
-        return names
-
-    @classmethod
-    def _completed(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return presets.applied(given)
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _may_stand(cls, value: object) -> object:
-        if isinstance(value, ValueError):
-            raise value
-        return value
-
-    @field_validator("api_key")
-    @classmethod
-    def _is_there_if_needed(cls, key: str | None, info: ValidationInfo) -> str | None:
-        preset = PRESETS.get(info.data.get("provider") or "")
-        if preset and preset.keys_at and not key:
-            raise ValueError(f"is missing: make a key for {preset.title} at {preset.keys_at}")
-        return key
-
-    @field_validator("image_api_key")
-    @classmethod
-    def _has_image_key(cls, key: str | None, info: ValidationInfo) -> str | None:
-        if not key:
-            _refuse_if_needed("image", OPENAI, "an OpenAI key", info.data)
-        return key
-
-    @field_validator("image_sizes")
-    @classmethod
-    def _maps_ratios(cls, sizes: dict[str, Any] | None) -> dict[str, Any] | None:
-        if any(ratio not in RATIOS or not isinstance(size, str | None) for ratio, size in (sizes or {}).items()):
-            raise ValueError(f'must map ratios ({", ".join(RATIOS)}) to sizes such as "1024x1024", or to null')
-        return sizes
+    def as_set_for(self, model: str, words: str) -> str:
+        return self.all_image_models.get(model, self).as_set(words)
 
 
 class StudioSettings(PainterSettings):
@@ -250,9 +128,6 @@ class StudioSettings(PainterSettings):
     vision_model: str = ""
     """This model, on the chat host, looks at each finished picture for what it missed. Presets set it. Set it empty to
     turn the check off."""
-    sketch_quality: str | None = None
-    """Sketches are painted at this quality, and four count as one picture. If unset, it is `low` for `gpt-image`
-    models. With none, or if you set it empty, sketches are full pictures and count as four."""
     prices: PriceList | None = None
     """This JSON adds to the [table of prices](providers.md#money), as in `{"a-writer": {"input": 0.3, "output": 1.2},
     "a-painter": {"picture": 0.04}}`."""
@@ -267,26 +142,19 @@ class StudioSettings(PainterSettings):
     """Original pictures and reference photos are dropped after this many days. If unset, they are kept."""
 
     @property
-    def rough_quality(self) -> str | None:
-        """SKETCH_QUALITY, if it can reach the host."""
-        if not self.abilities.has_qualities or "quality" in (self.image_extra_body or {}):
-            return None
-        usual = "low" if is_gpt_image(self.image_model) else None
-        return usual if self.sketch_quality is None else self.sketch_quality or None
-
-    @property
     def models(self) -> list[str]:
-        return [name for setting, name in self if setting.endswith("_model") and name]
+        own = [name for setting, name in self if setting.endswith("_model") and name]
+        return own + [each.image_model for each in self.image_models.values()]
 
     @property
     def price_table(self) -> Prices:
-        return _price_table(self.prices, self.image_model, self.image_api)
+        return Prices(presets.PRICES | (self.prices or {}))
 
     @field_validator("chat_api_key")
     @classmethod
     def _has_chat_key(cls, key: str | None, info: ValidationInfo) -> str | None:
         if not key:
-            _refuse_if_needed("chat", DEEPSEEK, "a DeepSeek key", info.data)
+            refuse_if_needed("chat", DEEPSEEK, "a DeepSeek key", info.data)
         return key
 
     @field_validator("daily_budget")
@@ -294,12 +162,13 @@ class StudioSettings(PainterSettings):
     def _can_be_kept(cls, budget: float | None, info: ValidationInfo) -> float | None:
         known = info.data
         if budget is not None and {"prices", "chat_model", "image_model", "image_api"} <= known.keys():
-            prices = _price_table(known["prices"], known["image_model"], known["image_api"])
+            prices = Prices(presets.PRICES | (known["prices"] or {}))
             for model in filter(None, (known["chat_model"], known.get("vision_model"))):
                 if not prices[model].covers_tokens:
                     raise ValueError(_unpriced(model, {"input": 0.3, "output": 1.2}))
-            if prices[model := known["image_model"]].picture is None:
-                raise ValueError(_unpriced(model, {"picture": 0.04}))
+            for each in (known, *map(dict, known["image_models"].values())):
+                if listed_price(known["prices"], each["image_model"], each["image_api"]).picture is None:
+                    raise ValueError(_unpriced(each["image_model"], {"picture": 0.04}))
         return budget
 
     @field_validator("styles_dir", "fonts_dir")
@@ -380,30 +249,34 @@ class Settings(StudioSettings):
         return painters
 
 
-def _api_named(name: str) -> "type[ImageApi]":
-    from providers.image_apis import APIS  # which takes a second to import
-
-    return APIS[name]
-
-
-def _refuse_if_needed(kind: Kind, default_url: str, wanted: str, known: dict[str, Any]) -> None:
-    if is_on_host(known.get(f"{kind}_base_url"), default_url) and not presets.is_provided(known, kind):
-        one_key = "" if known.get("provider") else ", or set PROVIDER and API_KEY"
-        raise ValueError(f"is missing: give {wanted}, or set {kind.upper()}_BASE_URL to another host{one_key}")
+def image_model_named(name: str, **overrides: Any) -> ImageSettings:
+    """For a painter, which needs the settings of no other model. Raises SetupError."""
+    named, problems = named_in(_given(ENV_FILE, overrides), name)
+    _refuse({at.replace("IMAGE_MODELS", "--model"): why for at, why in problems.items()}, ENV_FILE)
+    if name not in named:
+        raise SetupError("--model: give one name, such as local.")
+    return named[name]
 
 
-def _price_table(own: dict[str, Price] | None, image_model: str, image_api: str | None) -> Prices:
-    free = {} if not image_api or _api_named(image_api).is_billed else {image_model: FREE}
-    return Prices(presets.PRICES | free | (own or {}))
+def _given(file: Path, overrides: dict[str, Any]) -> dict[str, Any]:
+    """Everything, also under a model's prefix, which no field is named for."""
+    try:
+        found = {**(dotenv_values(file, encoding="utf-8-sig") if file.is_file() else {}), **os.environ, **overrides}
+    except UnicodeDecodeError:
+        raise SetupError(f"{file} is not UTF-8 (it may be UTF-16): save it again with the encoding UTF-8") from None
+    except OSError as error:
+        raise SetupError(f"{file} cannot be read: {error.strerror}") from None
+    return tidied({name.lower(): value for name, value in found.items()})
+
+
+def _refuse(problems: dict[str, str], file: Path) -> None:
+    if problems:
+        listed = "".join(f"\n  {name}: {problem}" for name, problem in problems.items())
+        raise SetupError(f"Please mend these settings, in {file} or in the environment:{listed}")
 
 
 def _unpriced(model: str, example: dict[str, float]) -> str:
     return f"needs the price of {model}, which is unknown: give it in PRICES, as in {json.dumps({model: example})}"
-
-
-def _is_given(name: str, value: object) -> bool:
-    """An empty value means the default. Zero is a value."""
-    return bool(value) or value == 0 or (value == "" and name in _EMPTY_MEANS_OFF)
 
 
 def _unreadable_lines(path: Path) -> list[int]:
@@ -426,7 +299,3 @@ def _misspelt_limits(path: Path) -> list[str]:
         for name in names
         if re.search("^daily|budget$", name.lower()) and name.lower() not in Settings.model_fields
     ]
-
-
-def _wording(kind: str, message: str) -> str:
-    return "is missing" if kind == "missing" else message.removeprefix("Value error, ").removeprefix("Input ")

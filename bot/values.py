@@ -1,15 +1,80 @@
-"""The kinds of value that a setting can be, read as people write them."""
+"""The kinds of value that a setting can be, and what all settings share: they are read as people write them."""
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from providers.prices import Dollars, Price
+
+_EMPTY_MEANS_OFF = ("image_quality", "sketch_quality", "speech_model", "vision_model")
+
+
+class Given(BaseModel):
+    model_config = ConfigDict(extra="ignore", hide_input_in_errors=True, use_attribute_docstrings=True)
+
+    @property
+    def secrets(self) -> set[str]:
+        """What must never be logged."""
+        values = {name: value for name, value in self if isinstance(value, str)}
+        keys = {value for name, value in values.items() if name.endswith(("_key", "_secret", "metrics_token"))}
+        keys.add(values.get("telegram_bot_token", "").partition(":")[2])  # a URL may spell its colon otherwise
+        passwords = {found[1] for value in values.values() if (found := re.search(r"://[^:/@]*:(.+)@", value))}
+        return keys | passwords | set(map(unquote, passwords))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return cls._completed(tidied(given))
+
+    @classmethod
+    def _completed(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """With what follows from them. One that cannot stand is replaced by its ValueError."""
+        return given
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _may_stand(cls, value: object) -> object:
+        if isinstance(value, ValueError):
+            raise value
+        return value
+
+
+def tidied(given: Mapping[str, Any]) -> dict[str, Any]:
+    values = {name: unquoted(value) if isinstance(value, str) else value for name, value in given.items()}
+    return {name: value for name, value in values.items() if _is_given(name, value)}
+
+
+def _is_given(name: str, value: object) -> bool:
+    """An empty value means the default. Zero is a value."""
+    return bool(value) or value == 0 or (value == "" and name.endswith(_EMPTY_MEANS_OFF))
+
+
+def problems_in(error: ValidationError) -> dict[str, str]:
+    """By the name of the setting."""
+    problems = {
+        str(each["loc"][0]).upper(): "is missing"
+        if each["type"] == "missing"
+        else each["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        for each in error.errors()
+    }
+    if problems.keys() & {"PROVIDER", "PROVIDER_URL", "API_KEY"}:  # what follows from them is no news
+        return {name: each for name, each in problems.items() if not name.endswith(("_API_KEY", "_BASE_URL"))}
+    return problems
 
 
 @dataclass(frozen=True)

@@ -52,9 +52,12 @@ class Cause(StrEnum):
     DOWNLOAD_FAILED = "download_failed"
     INTERRUPTED = "interrupted"
     OWN_MISTAKE = "own_mistake"
+    WORKFLOW = "workflow"
+    FORGOTTEN = "forgotten"
     # The ledger gives these to a render that was never sent.
     OVER_BUDGET = "over_budget"
     RESTORED = "restored"
+    MODEL_REMOVED = "model_removed"
 
     @property
     def is_free(self) -> bool:
@@ -147,6 +150,11 @@ def raise_if_error(service: Service, error: object, key: str, used: Used | None 
         raise _answered(service, _status_in(error) or 200, error, key, {}, used)
 
 
+def fault_for(service: Service, response: httpx2.Response, key: str) -> Fault:
+    """For an error that came past the SDK."""
+    return _answered(service, response.status_code, response.text, key, response.headers)
+
+
 async def after_any_wait(call: Callable[[], Awaitable[Result]]) -> Result:
     """Makes the call again, twice at most, after a rate limit that says how long it lasts."""
     for _try in range(2):
@@ -220,7 +228,7 @@ def _wait_in(headers: Mapping[str, str], said: str) -> float | None:
 
 
 def _transport_cause(error: Exception) -> Cause:
-    if isinstance(error.__cause__, _NEVER_CONNECTED):
+    if isinstance(error, _NEVER_CONNECTED) or isinstance(error.__cause__, _NEVER_CONNECTED):
         return Cause.UNREACHABLE
     timed_out = isinstance(error, openai.APITimeoutError | httpx2.TimeoutException | TimeoutError)
     return Cause.TIMEOUT if timed_out else Cause.CUT_OFF

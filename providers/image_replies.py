@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from providers import cutting, pictures
 from providers.faults import Cause, Fault, Service, faults_of
 from providers.image_apis.base import ImageApi, ImageRequest, proportion
+from providers.metadata import without_metadata
 from providers.prices import Used
 from providers.shapes import Image
 
@@ -74,12 +75,18 @@ class ReplyReader:
             raise Fault(Service.IMAGE, causes[0], used=used)
         return Link(addresses=[each for each in found if isinstance(each, Address)], used=used, cut_to=asked.ratio)
 
-    async def in_shape(self, result: Result, ratio: str | None) -> Result:
-        """A host may lack a ratio, or pass over it without saying so."""
-        if not ratio:
-            return result
-        slack = ROUNDING if self._api.can.nearest(ratio) == ratio else 0
-        return replace(result, paintings=[await _cut(each, proportion(ratio), slack) for each in result.paintings])
+    async def as_it_is_kept(self, result: Result, ratio: str | None) -> Result:
+        """In shape, since a host may lack a ratio, or pass over it without saying so.
+
+        A server of one's own writes its settings or its workflow into the file. A hosted one's marks of origin stay.
+        """
+        paintings = result.paintings
+        if not self._api.is_billed:
+            paintings = [replace(each, data=await asyncio.to_thread(_bare, each.data)) for each in paintings]
+        if ratio:
+            slack = ROUNDING if self._api.can.nearest(ratio) == ratio else 0
+            paintings = [await _cut(each, proportion(ratio), slack) for each in paintings]
+        return replace(result, paintings=paintings)
 
     def own_state(self, stored: str | None) -> str | None:
         """An edit state is stored behind the name of the host that gave it. Release 1 stored it bare."""
@@ -128,6 +135,13 @@ async def _cut(painting: Painting, shape: float, slack: float) -> Painting:
             if len(cut) <= PICTURE_BYTES:
                 return replace(painting, data=cut, edit_state=None, uncut=painting.data)
     return painting
+
+
+def _bare(data: bytes) -> bytes:
+    try:
+        return without_metadata(data, pictures.identify(data).format)
+    except ValueError:
+        raise Fault(Service.IMAGE, Cause.MALFORMED) from None
 
 
 def _as_ascii(reply: bytes) -> str:

@@ -4,11 +4,12 @@ import asyncio
 import io
 import json
 import secrets
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from http import HTTPStatus
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import httpx2
 import pybase64
@@ -17,13 +18,15 @@ from openai import APIStatusError
 from providers import heavy, pictures
 from providers.endpoint import Endpoint, Headers, Provider
 from providers.faults import Cause, Fault, Service, faults_of
-from providers.image_apis.base import Call, ImageApi, ImageOptions, ImageRequest, Inline, Reference
+from providers.image_apis.base import Call, HostJob, ImageApi, ImageOptions, ImageRequest, Inline, Reference
 from providers.image_apis.compatible import Compatible
 from providers.image_replies import PICTURE_BYTES, REPLY_BYTES, Link, Painting, ReplyReader, Result, checked
 
 FREE_RETRY_WAITS = (1, 3)
 STEP_BYTES = 3 * 2**16  # in threes, so that the pieces of base64 join up
 SHRUNK_EDGES = (2048, 1024, 512)
+
+Answer = TypeVar("Answer")
 
 
 class ImageModel(Provider):
@@ -44,7 +47,7 @@ class ImageModel(Provider):
         async with self._as_it_takes_them(asked.references) as taken:
             sent = replace(asked, prompt=prompt, ratio=ratio, references=taken)
             try:
-                reply = await self._request_until_taken(self.api.call(sent))
+                reply = await until_taken(partial(self._request, self.api.call(sent)))
             except Fault as fault:
                 if taken and fault.cause == Cause.NO_ROUTE:
                     raise Fault(self.service, Cause.NO_EDITS) from None
@@ -52,7 +55,7 @@ class ImageModel(Provider):
         with reply:
             async with heavy.turn(heavy.size_of(reply) * 3 // 4):
                 result = await asyncio.to_thread(self._replies.result_in, reply, asked)
-                yield result if isinstance(result, Link) else await self._replies.in_shape(result, asked.ratio)
+                yield result if isinstance(result, Link) else await self._replies.as_it_is_kept(result, asked.ratio)
 
     @asynccontextmanager
     async def fetching(self, link: Link, *, waits_for_all: bool = True) -> AsyncIterator[Result]:
@@ -75,7 +78,19 @@ class ImageModel(Provider):
                         last_fault = Fault(self.service, fault.cause)  # without the traceback, which holds the picture
                 if not paintings:
                     raise last_fault
-                yield await self._replies.in_shape(Result(paintings, link.used), link.cut_to)
+                yield await self._replies.as_it_is_kept(Result(paintings, link.used), link.cut_to)
+
+    def new_job_id(self) -> str | None:
+        """To store before a request is sent, if the host can be asked about it later."""
+        return None
+
+    async def can_tell_of(self, job_id: str) -> bool:
+        """Whether that job went to this host, and not to another painter's."""
+        return False
+
+    async def outcome_of(self, job: HostJob, ratio: str) -> Link:
+        """Waits for a job that was sent before, and withdraws it once it is not wanted. Raises Fault."""
+        raise Fault(self.service, Cause.FORGOTTEN)
 
     async def listing(self) -> bytes:
         """The host's list of models, for the API to read."""
@@ -133,17 +148,6 @@ class ImageModel(Provider):
         except (httpx2.HTTPError, OSError):
             raise Fault(self.service, Cause.DOWNLOAD_FAILED) from None
 
-    async def _request_until_taken(self, call: Call) -> IO[bytes]:
-        """Repeats only what never reached the host."""
-        for wait in FREE_RETRY_WAITS:
-            try:
-                return await self._request(call)
-            except Fault as fault:
-                if fault.cause != Cause.UNREACHABLE:
-                    raise
-            await asyncio.sleep(wait)
-        return await self._request(call)
-
     async def _request(self, call: Call) -> IO[bytes]:
         headers, payload = _payload_of(call)
         with faults_of(self.service, self._client.api_key):
@@ -152,6 +156,18 @@ class ImageModel(Provider):
                 aclosing(await self._post(call.path, {**headers, **self.api.headers}, **payload)) as response,
             ):
                 return await _collect(response.aiter_bytes(), REPLY_BYTES)
+
+
+async def until_taken(request: Callable[[], Awaitable[Answer]]) -> Answer:
+    """Repeats only what never reached the host."""
+    for wait in FREE_RETRY_WAITS:
+        try:
+            return await request()
+        except Fault as fault:
+            if fault.cause != Cause.UNREACHABLE:
+                raise
+        await asyncio.sleep(wait)
+    return await request()
 
 
 async def _collect(chunks: AsyncIterator[bytes], limit: int) -> IO[bytes]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sandbox.model_settings import ModelSettings
+from sandbox.model_settings import STAND_IN_PREFIX, ModelSettings
 from sandbox.page.server import Page
 from sandbox.process import BotExited, BotProcess
 from sandbox.stage import Stage
@@ -38,7 +38,8 @@ async def _run(port: int, folder: Path) -> None:
     async with Stage() as stage:
         _slow_down(stage)
         page = Page(stage.telegram, models.real)
-        settings = models.over(stage.environment | ALL_FEATURES) | page.access | {"SHUTDOWN_GRACE": "1"}
+        at_home = {"IMAGE_MODELS": "local", **stage.comfyui.settings(folder, STAND_IN_PREFIX)}
+        settings = models.over(stage.environment | ALL_FEATURES | at_home) | page.access | {"SHUTDOWN_GRACE": "1"}
         async with page.running(port) as address, BotProcess(folder, settings) as bot:
             await bot.listening(stage.telegram)
             chat, images = ("your model" if kind in models.real else "a stand-in" for kind in ("CHAT", "IMAGE"))
@@ -62,7 +63,7 @@ def _slow_down(stage: Stage) -> None:
     """Stand-ins answer at once, which would leave no streaming and no waiting to see."""
     stage.models.chat.first_word_seconds = 0.5
     stage.models.chat.words_per_second = 45
-    stage.models.images.paint_seconds = 3
+    stage.models.images.paint_seconds = stage.comfyui.paint_seconds = 3
 
 
 if __name__ == "__main__":

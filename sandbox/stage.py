@@ -1,4 +1,4 @@
-"""Both servers, and the settings that point a bot at them."""
+"""The servers, and the settings that point a bot at them."""
 
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Self
 
 from bot.presets import KINDS, PRESETS
 from sandbox.models import Models
+from sandbox.models.comfyui import ComfyUI
 from sandbox.process import BotProcess
 from sandbox.telegram import Telegram
 
@@ -15,12 +16,14 @@ class Stage:
         """`speed` multiplies Telegram's rate limits."""
         self.telegram = Telegram(speed=speed)
         self.models = Models()
-        self.models.images.tiny = tiny_pictures
+        self.comfyui = ComfyUI()
+        self.models.images.tiny = self.comfyui.tiny = tiny_pictures
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as servers:
             await servers.enter_async_context(self.telegram.running())
             await servers.enter_async_context(self.models.running())
+            await servers.enter_async_context(self.comfyui.running())
             self._servers = servers.pop_all()
         return self
 

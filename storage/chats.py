@@ -36,6 +36,7 @@ class Chat:
     language: str | None = None
     former_id: int | None = None  # the group that this supergroup was
     look_id: int | None = None  # the picture whose manner new ideas take
+    model: str | None = None
 
 
 class Chats(Queries):
@@ -74,6 +75,10 @@ class Chats(Queries):
         asked = sa.exists().where(tables.turns.c.chat_id == chat_id, unerased(tables.turns))
         sealed = sa.exists().where(tables.seals.c.chat_id == chat_id)
         return bool(self[chat_id].style or await db.scalar(sa.select(asked | sealed)))
+
+    def assume(self, chat: Chat) -> None:
+        """For this process alone, where several share the store."""
+        self._chats[chat.chat_id] = chat
 
     async def save(self, chat: Chat) -> None:
         self._chats[chat.chat_id] = chat

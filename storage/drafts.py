@@ -25,6 +25,7 @@ class Ancestor:
     turn_id: int
     left_id: int | None
     lettering: Lettering | None
+    model: str
 
 
 class Drafts(Queries):

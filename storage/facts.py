@@ -13,7 +13,7 @@ HOLDER = "holder"  # the last process that opened the store
 LAST_ID = "last_id"
 BACKUP = "backup"  # in a backup, its highest id
 BUDGET = "budget"  # the bot's, for its remote painters. It is JSON
-PAUSE = "pause"  # the time until which the image host has asked to be sent nothing
+PAUSE = "pause:{queue}"  # the time until which that model's host has asked to be sent nothing
 
 
 class Facts(Queries):

@@ -8,6 +8,7 @@ held (a page, until the first is stored; cancelled if that fails)
 approved ⇄ sent → stored → delivered
    │         │       └→ undeliverable
    │         ├→ failed (quota back)
+   │         ├→ cancelled, if it is a job that its host can drop
    │         └→ unknown → stored, if the picture comes after all
    ├→ failed, if the budget is spent meanwhile
    └→ cancelled (quota back)
@@ -24,7 +25,7 @@ import sqlalchemy as sa
 from storage.database import Connection, Queries, notes, reads, writes
 from storage.facts import BUDGET, PAUSE
 from storage.pictures import Picture, add_picture, copy_picture
-from storage.records import IDS_PER_DAY, IDS_PER_SECOND, IDS_PER_UPDATE, Draft, Json, Seat
+from storage.records import DEFAULT_MODEL, IDS_PER_DAY, IDS_PER_SECOND, IDS_PER_UPDATE, Draft, Json, Seat
 from storage.renders import (
     PAINTED,
     UNSENT,
@@ -62,11 +63,15 @@ from storage.usage import (
 
 EXCUSED_REFUSALS = 3  # a day for each person, of those that the host bills
 LONGEST_PAUSE = 600  # seconds; more means that the clock was set back
-OVER_BUDGET, RESTORED = "over_budget", "restored"  # the causes that the ledger gives by itself
+# The causes that the ledger gives by itself.
+OVER_BUDGET, RESTORED, MODEL_REMOVED = "over_budget", "restored", "model_removed"
 
 _COUNTS = renders.c.state.not_in([RenderState.FAILED, RenderState.CANCELLED]) | (renders.c.billed == Billed.COUNTED)
 _UNSENT = UNSETTLED & renders.c.state.in_(UNSENT)
-_PAUSE = sa.select(facts.c.value).where(facts.c.name == PAUSE)
+_AT_ITS_HOST = (
+    UNSETTLED & (renders.c.state == RenderState.SENT) & renders.c.job_id.is_not(None) & renders.c.link.is_(None)
+)
+_FACT = sa.select(facts.c.value).where(matching(facts, "name"))
 _OF_THE_USUAL_SIZE = [Single.name, SetPage.name, Finish.name]
 _AWAITED = (RenderState.SENT, RenderState.UNKNOWN)
 _QUEUE_ORDER = (renders.c.round, renders.c.id)
@@ -126,7 +131,7 @@ class Ledger(Queries):
         for scope, limit in quota.items():
             if used[scope] + purchase.counts_as > limit:
                 raise Spent(scope, limit)
-        first_round = await _next_round(db, seat.chat_id)
+        first_round = await _next_round(db, seat.chat_id, orders[0].queue)
         entered = [
             Render(
                 id=key,
@@ -153,7 +158,8 @@ class Ledger(Queries):
         self, db: Connection, purchase: Purchase, sketch: Render, picture_id: int, delivery: Delivery
     ) -> bool:
         """Makes a picture of its own of one that is paid for. False if this was done before."""
-        if is_new := await _enter_free(db, purchase, Order(purchase.draft_id, model=sketch.order.model), delivery):
+        order = Order(purchase.draft_id, model=sketch.order.model, queue=sketch.order.queue)
+        if is_new := await _enter_free(db, purchase, order, delivery):
             await copy_picture(db, picture_id, purchase.id)
             await _select_if_their_own(db, purchase)
         return is_new
@@ -161,7 +167,7 @@ class Ledger(Queries):
     @writes
     async def letter(self, db: Connection, purchase: Purchase, shown: Render, delivery: Delivery) -> None:
         """Has a picture delivered again, with the lettering of the purchase's draft, in place of how it was shown."""
-        order = Order(purchase.draft_id, Lettered(shown.clean_id), model=shown.order.model)
+        order = Order(purchase.draft_id, Lettered(shown.clean_id), model=shown.order.model, queue=shown.order.queue)
         if await _enter_free(db, purchase, order, delivery):
             earlier = _showing(shown) & (renders.c.id != purchase.id)
             await db.execute(renders.update().where(earlier).values(is_replaced=True))
@@ -185,23 +191,30 @@ class Ledger(Queries):
         return await every(db, Render.from_row, query.where(FINISHED, ~renders.c.is_replaced, unerased(renders)))
 
     @writes
-    async def claim(self, db: Connection, render_id: int | None = None, budget: float | None = None) -> Render | None:
+    async def claim(
+        self,
+        db: Connection,
+        render_id: int | None = None,
+        budget: float | None = None,
+        queue: str = DEFAULT_MODEL,
+        job_id: str | None = None,
+    ) -> Render | None:
         """Marks that render, or else the next in the queue, as sent. Only the caller that gets it may paint it.
 
         One that no longer fits the budget fails instead, and so does the rest of its purchase.
         """
-        if await _pause(db):
+        if await _pause(db, queue):
             return None
         # A write first, so that two processes cannot both count on the last of the budget.
         await db.execute(facts.update().where(facts.c.name == BUDGET).values(value=facts.c.value))
-        waiting = renders.select().where(UNSETTLED, renders.c.state == RenderState.APPROVED)
+        waiting = renders.select().where(_waiting_in(queue))
         head = waiting.where(renders.c.id == render_id) if render_id else waiting.order_by(*_QUEUE_ORDER).limit(1)
         while render := await first(db, Render.from_row, head.with_for_update()):
             charge = await _charge_for(db, render)
             if budget is None or not charge.dollars or await _fits(db, charge.dollars, budget):
                 await correct_charge(db, render.id, dollars=charge.dollars, day=charge.day)
                 delay = sa.case((renders.c.delay.is_not(None), Delay.OVER.value))
-                sent = {"state": RenderState.SENT, "sent_at": time.time(), "delay": delay}
+                sent = {"state": RenderState.SENT, "sent_at": time.time(), "delay": delay, "job_id": job_id}
                 return await _move(db, render.id, [RenderState.APPROVED], **sent)
             await _stop(db, renders.c.purchase_id == render.purchase_id, state=RenderState.FAILED, cause=OVER_BUDGET)
         return None
@@ -211,19 +224,26 @@ class Ledger(Queries):
         return await _estimate(db, order)
 
     @notes
-    async def pause_for(self, db: Connection, seconds: float) -> None:
-        """No painter claims a render meanwhile."""
-        await put(db, facts, {"name": PAUSE, "value": str(time.time() + max(seconds, await _pause(db)))})
+    async def pause_for(self, db: Connection, seconds: float, queues: Collection[str]) -> None:
+        """No painter claims a render of theirs meanwhile."""
+        for queue in sorted(queues):
+            until = time.time() + max(seconds, await _pause(db, queue))
+            await put(db, facts, {"name": PAUSE.format(queue=queue), "value": str(until)})
 
     @reads
-    async def pause(self, db: Connection) -> float:
+    async def pause(self, db: Connection, queue: str) -> float:
         """Its seconds that are left."""
-        return await _pause(db)
+        return await _pause(db, queue)
+
+    @reads
+    async def awaits(self, db: Connection, render_id: int) -> bool:
+        """False once it is withdrawn, erased or ended."""
+        return await db.scalar(sa.select(renders.c.state).where(renders.c.id == render_id)) in _AWAITED
 
     @notes
     async def put_back(self, db: Connection, render_id: int) -> None:
         """After a rate limit, which costs nothing. While it waits, it can be withdrawn, and a kill does not lose it."""
-        waits = {"state": RenderState.APPROVED, "sent_at": None, "delay": Delay.RATE_LIMIT}
+        waits = {"state": RenderState.APPROVED, "sent_at": None, "job_id": None, "delay": Delay.RATE_LIMIT}
         if not await _move(db, render_id, [RenderState.SENT], **waits) and await _is_erased(db, render_id):
             await correct_charge(db, render_id, dollars=0)
 
@@ -231,6 +251,11 @@ class Ledger(Queries):
     async def stop_restored(self, db: Connection, up_to: int) -> None:
         """What waited in a backup may have been painted since."""
         await _stop(db, renders.c.purchase_id <= up_to, state=RenderState.FAILED, cause=RESTORED)
+
+    @writes
+    async def stop_all_but(self, db: Connection, queues: Collection[str]) -> None:
+        """No other model paints in the place of one that is removed."""
+        await _stop(db, renders.c.queue.not_in(queues), state=RenderState.FAILED, cause=MODEL_REMOVED)
 
     @notes
     async def note_link(self, db: Connection, render_id: int, link: Json, bill: Bill | None = None) -> None:
@@ -339,10 +364,10 @@ class Ledger(Queries):
         return await every(db, lambda ratio, **row: (Render.from_row(**row), ratio), _OF_PROMPT, {"turn_id": turn_id})
 
     @reads
-    async def painted_prompts(self, db: Connection, turn_ids: Collection[int]) -> set[tuple[int, str, bool]]:
-        """Each has the turn that wrote it, a ratio that it is painted in, and whether that was large."""
-        painted = sa.select(drafts.c.turn_id, drafts.c.ratio, renders.c.kind == Large.name)
-        mended = sa.select(drafts.c.turn_id, drafts.c.ratio, sa.false()).join(editions)
+    async def painted_prompts(self, db: Connection, turn_ids: Collection[int]) -> set[tuple[int, str, str, bool]]:
+        """Each has the turn that wrote it, a ratio and a model that it is painted in, and whether that was large."""
+        painted = sa.select(drafts.c.turn_id, drafts.c.ratio, drafts.c.model, renders.c.kind == Large.name)
+        mended = sa.select(drafts.c.turn_id, drafts.c.ratio, drafts.c.model, sa.false()).join(editions)
         query = sa.union(
             mended.where(drafts.c.turn_id.in_(turn_ids), editions.c.number > 1),
             *(
@@ -350,7 +375,7 @@ class Ledger(Queries):
                 for key in _ON_A_CARD
             ),
         )
-        return {(turn_id, ratio, bool(is_large)) for turn_id, ratio, is_large in await db.execute(query)}
+        return {(turn_id, ratio, model, bool(is_large)) for turn_id, ratio, model, is_large in await db.execute(query)}
 
     @reads
     async def of_drafts(self, db: Connection, draft_ids: Sequence[int]) -> list[Render]:
@@ -365,7 +390,7 @@ class Ledger(Queries):
     @reads
     async def place_in_queue(self, db: Connection, render: Render) -> int:
         not_later = sa.tuple_(*_QUEUE_ORDER) <= (render.progress.round, render.id)
-        waiting = sa.select(sa.func.count()).where(UNSETTLED, renders.c.state == RenderState.APPROVED, not_later)
+        waiting = sa.select(sa.func.count()).where(_waiting_in(render.order.queue), not_later)
         return await db.scalar(waiting) or 1
 
     @reads
@@ -382,8 +407,8 @@ class Ledger(Queries):
 
 
 async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render]:
-    """Cancels those of the renders that have not been sent, and gives their quota and their price back."""
-    withdrawn = await _stop(db, which, state=RenderState.CANCELLED, told=True)
+    """Cancels those that are unsent or that their host can drop, and gives their quota and their price back."""
+    withdrawn = await _stop(db, which, _UNSENT | _AT_ITS_HOST, state=RenderState.CANCELLED, told=True)
     stands = sa.exists().where(renders.c.purchase_id == purchases.c.id, renders.c.state != RenderState.CANCELLED)
     affected = purchases.c.id.in_([render.purchase_id for render in withdrawn])
     await db.execute(purchases.update().where(affected, ~stands).values(once=None))  # so it can be approved again
@@ -401,7 +426,7 @@ async def _enter_free(db: Connection, purchase: Purchase, order: Order, delivery
         day=today(),
         state=RenderState.STORED,
         order=order,
-        progress=Progress(await _next_round(db, purchase.chat_id)),
+        progress=Progress(await _next_round(db, purchase.chat_id, order.queue)),
         delivery=delivery,
     )
     await db.execute(renders.insert(), entered.row)
@@ -415,8 +440,19 @@ def _showing(picture: Render) -> sa.ColumnElement[bool]:
     return is_since & ((renders.c.id == picture.clean_id) | its_lettered)
 
 
-async def _stop(db: Connection, which: sa.ColumnElement[bool], **outcome: object) -> list[Render]:
-    stopping = renders.update().where(_UNSENT, which).values(outcome)
+def _waiting_in(queue: str) -> sa.ColumnElement[bool]:
+    return UNSETTLED & (renders.c.state == RenderState.APPROVED) & _in(queue)
+
+
+def _in(queue: str) -> sa.ColumnElement[bool]:
+    """As an expression, or SQLite would take the queue's index, and walk all that it has ever held."""
+    return renders.c.queue.concat("") == queue
+
+
+async def _stop(
+    db: Connection, which: sa.ColumnElement[bool], among: sa.ColumnElement[bool] = _UNSENT, **outcome: object
+) -> list[Render]:
+    stopping = renders.update().where(among, which).values(outcome)
     for render in (stopped := await every(db, Render.from_row, stopping.returning(renders))):
         await _give_back(db, render)
         await correct_charge(db, render.id, dollars=0)
@@ -431,8 +467,8 @@ async def _end(db: Connection, render_id: int, **outcome: object) -> Render | No
     return render
 
 
-async def _pause(db: Connection) -> float:
-    left = float(await db.scalar(_PAUSE) or 0) - time.time()
+async def _pause(db: Connection, queue: str) -> float:
+    left = float(await db.scalar(_FACT, {"name": PAUSE.format(queue=queue)}) or 0) - time.time()
     return left if 0 < left < LONGEST_PAUSE else 0
 
 
@@ -471,7 +507,7 @@ async def _estimate(db: Connection, order: Order, purchase_id: int | None = None
         "day": today(),
         "since": int(time.time()) * IDS_PER_SECOND - IDS_PER_DAY,
     }
-    latest = await every(db, Render.from_row, _LAST_PAINTED, alike) if dollars != 0 else []
+    latest = await every(db, Render.from_row, _LAST_PAINTED.where(_in(order.queue)), alike) if dollars != 0 else []
     own = [each for each in latest if each.purchase_id == purchase_id]
     if own or len(latest) == 2:
         excesses = [
@@ -510,10 +546,11 @@ async def _move(db: Connection, render_id: int, sources: Sequence[str], **values
     return await first(db, Render.from_row, step.returning(renders))
 
 
-async def _next_round(db: Connection, chat_id: int) -> int:
+async def _next_round(db: Connection, chat_id: int, queue: str) -> int:
     """Fair queueing: a chat gets one render a round, and a newcomer joins the round being painted."""
     rounds = sa.select(renders.c.round).limit(1)
-    painting = await db.scalar(rounds.where(renders.c.sent_at.is_not(None)).order_by(renders.c.round.desc()))
-    own = rounds.where(renders.c.chat_id == chat_id, renders.c.state != RenderState.CANCELLED)
+    sent = rounds.where(renders.c.queue == queue, renders.c.sent_at.is_not(None))
+    painting = await db.scalar(sent.order_by(renders.c.round.desc()))
+    own = rounds.where(renders.c.chat_id == chat_id, _in(queue), renders.c.state != RenderState.CANCELLED)
     previous = await db.scalar(own.order_by(renders.c.id.desc()))
     return max(painting or 0, 0 if previous is None else previous + 1)

@@ -11,6 +11,7 @@ IDS_PER_SECOND = 1_000_000  # an id is the microsecond in which its update arriv
 IDS_PER_DAY = 86_400 * IDS_PER_SECOND
 IDS_PER_UPDATE = 32  # that id and the next ones, for the renders and pictures of one purchase
 BESIDE = 1  # from a turn's id to that of a second draft, or a free render, that it makes
+DEFAULT_MODEL = "default"  # the name of the image model whose settings have no prefix
 
 
 def time_of(record_id: int) -> datetime:
@@ -115,6 +116,7 @@ class Request:
     page_id: int | None = None  # the page whose place its pictures take
     look_id: int | None = None  # the picture whose manner it takes, for as long as it has no style
     lettering: Lettering | None = None
+    model: str = ""  # by the name that the owner gave it
 
     @classmethod
     def of(cls, parts: Sequence[Part]) -> Self:
@@ -269,6 +271,7 @@ class Face(StrEnum):
     MORE = "more"
     STYLES = "styles"
     RATIOS = "ratios"
+    MODELS = "models"
     WRITING = "writing"
     # A set's closing message, which is recorded as a card of its first plan.
     CLOSING = "closing"

@@ -50,7 +50,9 @@ class RemoteQueue:
             pass
 
     async def offer(self, render: Render) -> None:
-        job = self._app.configure_task(TASK, priority=-render.progress.round, queueing_lock=str(render.id))
+        job = self._app.configure_task(
+            TASK, queue=render.order.queue, priority=-render.progress.round, queueing_lock=str(render.id)
+        )
         with suppress(AlreadyEnqueued):
             await job.defer_async(render_id=render.id)
 
@@ -59,7 +61,7 @@ class RemoteQueue:
         for job in await self._app.job_manager.get_stalled_jobs():
             await self._app.job_manager.finish_job(job, status=Status.FAILED, delete_job=True)
 
-    async def work(self, paint: Callable[[int], Awaitable[None]], concurrency: int) -> None:
+    async def work(self, queue: str, paint: Callable[[int], Awaitable[None]], concurrency: int) -> None:
         """Runs until cancelled. That cancels the jobs under way, and so may a lost connection."""
 
         @self._app.task(name=TASK)
@@ -70,6 +72,7 @@ class RemoteQueue:
         while this_task and not this_task.cancelling():  # in an outage, an error can take the place of the cancel
             try:
                 await self._app.run_worker_async(
+                    queues=[queue],
                     concurrency=concurrency,
                     shutdown_graceful_timeout=0,
                     delete_jobs="always",

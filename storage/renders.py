@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, ClassVar, Self, get_args
 
-from storage.records import Json, Seated, columns_of
+from storage.records import DEFAULT_MODEL, Json, Seated, columns_of
 
 NO_PURCHASE = 0  # what the first Approve of a draft follows
 
@@ -80,7 +80,8 @@ class Order:
     kind: Kind = field(default_factory=Single)
     picture_count: int = 1  # as many as are ordered, and once they are stored, as many as came
     follows: int = NO_PURCHASE  # the purchase that this one repeats
-    model: str = ""
+    model: str = ""  # as its host names it
+    queue: str = DEFAULT_MODEL  # and as the owner does
     price: Json | None = None  # its rates, so that every painter works out the cost as the bot would
 
     @property
@@ -126,6 +127,7 @@ class Progress:
     sent_at: float | None = None
     link: Json | None = None  # to a picture that is paid for and not yet fetched
     delay: str | None = None
+    job_id: str | None = None  # by which the host can be asked about it
 
 
 class Billed(StrEnum):

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, LargeBinary, Table
 from sqlalchemy.engine import Dialect
 
-from storage.records import Lettering, Manuscript, Opening, Subject
+from storage.records import DEFAULT_MODEL, Lettering, Manuscript, Opening, Subject
 
 metadata = sa.MetaData()
 
@@ -104,6 +104,7 @@ chats = Table(
     Column("language", Words),
     Column("former_id", BigInteger),
     Column("look_id", BigInteger),
+    Column("model", Words),
 )
 usage = Table(
     "usage",
@@ -209,6 +210,7 @@ drafts = Table(
     Column("page_id", BigInteger, index=True),
     Column("look_id", BigInteger),
     Column("lettering", Typed(Lettering)),
+    Column("model", Words, nullable=False, server_default=DEFAULT_MODEL),
     sa.Index("ix_drafts_chat", "chat_id", "id"),
 )
 editions = Table(
@@ -267,7 +269,7 @@ renders = Table(
     _number("follows"),
     Column("reply_to", BigInteger),
     Column("day", Words, nullable=False),
-    _number("round", index=True),
+    _number("round"),
     Column("state", Words, nullable=False),
     Column("sent_at", Double),
     Column("cause", Words),
@@ -300,6 +302,9 @@ renders = Table(
     Column("billed", Words),
     Column("lacks_its_anchor", Boolean, nullable=False, server_default=sa.false()),
     Column("is_replaced", Boolean, nullable=False, server_default=sa.false()),
+    Column("queue", Words, nullable=False, server_default=DEFAULT_MODEL),
+    Column("job_id", Words),
+    sa.Index("ix_renders_queue", "queue", "round"),
     sa.Index("ix_renders_chat", "chat_id", "id"),
 )
 pictures = Table(

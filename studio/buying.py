@@ -31,7 +31,7 @@ from storage.renders import (
 )
 from storage.usage import Quota, Spent
 from studio import characters, looks, sets, versions
-from studio.core import SKETCHES, Studio
+from studio.core import SKETCHES, Rules, Studio
 from studio.refusals import Reason, Refused
 from studio.sets import SetNow
 
@@ -107,7 +107,7 @@ async def buy_missing_pages(
         if not (missing := now.to_paint[:at_most]):
             is_refused = any(each.refusal for each in now.pages)
             raise Refused(Reason.PAGE_REFUSED if is_refused else Reason.EVERY_PAGE_PAINTED)
-        await _require_its_references(studio, draft)
+        await _require_it_paintable(studio, draft)
         anchor_id = await sets.anchor_for_pages(studio, now) or approval.id
         drafts, orders = sets.page_drafts(now, missing, anchor_id), []
         for render_id, page in enumerate(drafts, approval.id):
@@ -120,12 +120,12 @@ async def buy_missing_pages(
         except Spent as spent:
             if spent.scope == "budget" or len(missing) == 1:
                 raise
-            left = await pictures_left(studio, approval.seat, approval.quota)
+            left = await pictures_left(studio, approval.seat, approval.quota, studio.rules_of(draft.request))
             raise Refused(Reason.SET_OVER_THE_QUOTA, count=len(missing), left=left) from None
 
 
 async def withdraw(studio: Studio, seat: Seat, before: int) -> list[Render]:
-    """Cancels what the seat bought before that id and has not been sent, at no cost."""
+    """Cancels what the seat bought before that id and can still be called back, at no cost."""
     withdrawn = await studio.store.ledger.cancel(seat, before)
     studio.painters_bell.set()
     return withdrawn
@@ -136,9 +136,9 @@ def require_sketchable(draft: Draft) -> None:
         raise Refused(Reason.NOTHING_TO_SKETCH)
 
 
-def require_the_sketch_count(studio: Studio, shown: int) -> None:
+def require_the_sketch_count(studio: Studio, draft: Draft, shown: int) -> None:
     """A button that buys sketches may be older than the settings, and never buys more than it says."""
-    if (count := studio.rules.sketches_count_as) > shown:
+    if (count := studio.rules_of(draft.request).sketches_count_as) > shown:
         raise Refused(Reason.SKETCHES_COUNT_AS_MORE, count=count)
 
 
@@ -168,15 +168,13 @@ def stands_approved(renders: Sequence[Render]) -> bool:
     return any(render.state != RenderState.FAILED or not render.delivery.told for render in renders)
 
 
-async def pictures_left(studio: Studio, seat: Seat, quota: Quota) -> int:
+async def pictures_left(studio: Studio, seat: Seat, quota: Quota, rules: Rules) -> int:
     used = await studio.store.usage.pictures_today(seat)
     left = min(limit - used[scope] for scope, limit in quota.items())
-    if (budget := studio.rules.daily_budget) is not None and (price := studio.rules.picture_price.picture):
+    if (budget := studio.daily_budget) is not None and (price := rules.picture_price.picture):
         if (spent := await studio.store.charges.spent_today()) > budget / 2:  # only then is it worth the queries
-            price = (
-                await studio.store.ledger.estimate(Order(0, model=studio.rules.image_model, price={"picture": price}))
-                or price
-            )
+            order = Order(0, model=rules.image_model, queue=rules.name, price={"picture": price})
+            price = await studio.store.ledger.estimate(order) or price
         left = min(left, int(round((budget - spent) / price, 6)))
     return max(0, left)
 
@@ -185,7 +183,7 @@ async def _buy(
     studio: Studio, approval: Approval, draft: Draft, kind: Kind, follows: int = NO_PURCHASE
 ) -> list[Render]:
     """`follows` is the purchase to make again."""
-    await _require_its_references(studio, draft, source_of(kind))
+    await _require_it_paintable(studio, draft, source_of(kind))
     renders = [each for each in await studio.store.ledger.of_draft(draft.id) if each.draft_id == draft.id]
     alike = [each for each in renders if _as_asked_for(each.kind) == kind or each.purchase_id == follows]
     if follows == NO_PURCHASE and alike and not stands_approved(alike) and alike[-1].was_told_before(approval.id):
@@ -198,7 +196,7 @@ async def _buy(
 
 async def _orders_for(studio: Studio, draft: Draft, kind: Kind) -> tuple[list[Order], int]:
     """The requests that this host needs, and how many pictures of the day's quota they count as."""
-    rules, price = studio.rules, studio.rules.picture_price
+    price = (rules := studio.rules_of(draft.request)).picture_price
     match kind:
         case Single() | SetPage():
             return [_order(studio, draft, replace(kind, anchor_id=await sets.anchor_of(studio, draft)))], 1
@@ -226,7 +224,7 @@ async def _pay(
     kind, count = orders[0].kind, sum(order.picture_count for order in orders)
     await studio.require_room(count=count * (LARGE_ROOM if isinstance(kind, Large) else 1))
     renders = await studio.store.ledger.buy(
-        purchase, orders, approval.delivery, quota=approval.quota, budget=studio.rules.daily_budget, pages=pages
+        purchase, orders, approval.delivery, quota=approval.quota, budget=studio.daily_budget, pages=pages
     )
     if not renders:
         raise Refused(Reason.ALREADY_SKETCHED if isinstance(kind, Sketches) else Reason.ALREADY_APPROVED)
@@ -240,10 +238,11 @@ def _purchase(approval: Approval, draft_id: int, once: str, counts_as: int) -> P
 
 
 def _order(studio: Studio, draft: Draft, kind: Kind, price: Price | None = None, count: int = 1) -> Order:
-    order = Order(draft.id, kind, count, model=studio.rules.image_model)
-    references = len(draft.references) + bool(order.anchor_id or looks.to_send(draft, studio.rules.can))
+    rules = studio.rules_of(draft.request)
+    order = Order(draft.id, kind, count, model=rules.image_model, queue=rules.name)
+    references = len(draft.references) + bool(order.anchor_id or looks.to_send(draft, rules.can))
     references = 1 if source_of(kind) else references
-    price = (price or studio.rules.picture_price).sending(draft.prompt, references, count)
+    price = (price or rules.picture_price).sending(draft.prompt, references, count)
     return replace(order, price=price.model_dump(exclude_none=True))
 
 
@@ -266,12 +265,14 @@ def _once(draft: Draft, kind: Kind, follows: int, alike: Sequence[Render], appro
     return f"{key}/{len(repeats)}" if repeats else key
 
 
-async def _require_its_references(studio: Studio, draft: Draft, source_id: int | None = None) -> None:
+async def _require_it_paintable(studio: Studio, draft: Draft, source_id: int | None = None) -> None:
+    studio.require_its_model(draft.request)
+    rules = studio.rules_of(draft.request)
     if source_id or isinstance(draft.subject, Retouch):
-        studio.rules.require_edits()
+        rules.require_edits()
     if source_id:
         await studio.require_kept(source_id)
     elif references := await characters.references_now(studio.store, draft):
-        studio.rules.require_references(len(references))
+        rules.require_references(len(references))
         if not await studio.store.pictures.are_kept(references):
             raise Refused(Reason.REFERENCE_NOT_KEPT)

@@ -13,7 +13,7 @@ from providers.faults import Service
 from providers.image_apis.base import Abilities
 from providers.prices import Price, Prices
 from providers.speech import SpeechModel
-from storage.records import Draft
+from storage.records import DEFAULT_MODEL, Draft, Request
 from storage.renders import Render
 from storage.store import Store
 from studio.budget import Budget
@@ -28,18 +28,14 @@ CHECKS_AT_ONCE = 4
 
 @dataclass(frozen=True)
 class Rules:
-    """What the image model can do, what each model costs, and what may be spent."""
+    """What an image model can do, and what it costs."""
 
-    image_model: str
+    name: str  # as the owner calls it
+    image_model: str  # and as its host does
     can: Abilities
     sizes: Mapping[str, str | None]  # of an ordinary picture, by ratio
     rough_quality: str | None
-    prices: Prices
-    daily_budget: float | None
-
-    @property
-    def picture_price(self) -> Price:
-        return self.prices[self.image_model]
+    picture_price: Price
 
     @property
     def sketch_quality(self) -> str | None:
@@ -70,7 +66,7 @@ class Rules:
 class Owner:
     """Hears of what only whoever runs the studio can act on. This one does nothing about it."""
 
-    def note_success(self, service: Service) -> None:
+    def note_success(self, service: Service, model: str = DEFAULT_MODEL) -> None:
         pass
 
     def note_disk(self, *, is_full: bool) -> None:
@@ -83,7 +79,9 @@ class Owner:
 @dataclass
 class Studio:
     store: Store
-    rules: Rules
+    image_models: Mapping[str, Rules]
+    prices: Prices
+    daily_budget: float | None
     styles: Styles
     chat_model: ChatModel
     speech_model: SpeechModel | None
@@ -94,14 +92,31 @@ class Studio:
 
     def __post_init__(self) -> None:
         self.painters_bell = asyncio.Event()  # rung when the queue changes
-        self.budget = Budget(
-            self.store, self.rules.prices, self.rules.daily_budget, self.owner.note_low_budget, self.tasks
-        )
+        self.budget = Budget(self.store, self.prices, self.daily_budget, self.owner.note_low_budget, self.tasks)
         self.small_copies, self.letterer = SmallCopies(self.store), Letterer(self.store, self.fonts_dir)
         # A turn that waits for the model holds all that it will send, so the rest of a crowd waits before that.
         self.writing_slots = asyncio.Semaphore(OPEN_STREAMS + 20)
         self.buying_locks = Locks()
         self.checking_slots = asyncio.Semaphore(CHECKS_AT_ONCE)
+
+    def rules_of(self, request: Request) -> Rules:
+        """The default's, if its model is removed. Nothing is bought by those: see `require_its_model`."""
+        return self.image_models.get(request.model) or self.image_models[DEFAULT_MODEL]
+
+    def rules_in(self, chat_id: int) -> Rules:
+        """Those of the model that the chat's new ideas take."""
+        return self.rules_of(Request(model=self.store.chats[chat_id].model or ""))
+
+    def has_its_model(self, request: Request) -> bool:
+        return request.model in ("", *self.image_models)
+
+    def require_its_model(self, request: Request) -> None:
+        if not self.has_its_model(request):
+            raise Refused(Reason.MODEL_REMOVED)
+
+    def require_photos(self) -> None:
+        """For a photo that has no draft yet, and so may come to any model."""
+        max(self.image_models.values(), key=lambda each: each.can.references).require_references(1)
 
     async def draft(self, chat_id: int, draft_id: int | None) -> Draft:
         if not (draft := await self.store.drafts.get(chat_id, draft_id) if draft_id else None):

@@ -26,7 +26,7 @@ from storage.records import (
 from storage.renders import Render
 from storage.saved import name_key
 from studio import characters, looks, versions
-from studio.core import Studio
+from studio.core import Rules, Studio
 from studio.jobs import StudioJob
 from studio.ratios import DEFAULT_RATIO, RATIOS
 from studio.refusals import Reason, Refused
@@ -49,6 +49,10 @@ class NextDraft:
     left_out: Sequence[str] = ()  # characters that it names, and that the host has no room for
 
     @property
+    def rules(self) -> Rules:
+        return self.job.studio.rules_of(self.request)
+
+    @property
     def references(self) -> tuple[int, ...]:
         return self.subject.picture_ids if isinstance(self.subject, Retouch) else self.request.photos
 
@@ -64,16 +68,17 @@ class NextDraft:
 
     def as_retouch(self, picture: Retouch) -> Self:
         picture_ids = tuple(dict.fromkeys(picture.picture_ids + self.brought.photos))
-        self.job.studio.rules.require_references(len(picture_ids))
+        self.rules.require_references(len(picture_ids))
         return replace(self, subject=replace(picture, picture_ids=picture_ids))
 
     def as_new_idea(self, brought: Request) -> "NextDraft":
         """Of the idea that it leaves, it keeps the style and the shape."""
-        chats = looks.defaults_of(self.job.store.chats[self.job.seat.chat_id], self.job.studio.rules.can)
-        is_the_chats = chats.look_id or looks.wanted_by(self.request)  # a look goes with every idea, until it is ended
-        request = replace(chats if is_the_chats else Request(style=self.request.style), ratio=self.request.ratio).then(
-            brought
+        chats = looks.defaults_of(
+            self.job.store.chats[chat_id := self.job.seat.chat_id], self.job.studio.rules_in(chat_id)
         )
+        is_the_chats = chats.look_id or looks.wanted_by(self.request)  # a look goes with every idea, until it is ended
+        manner = chats if is_the_chats else Request(style=self.request.style)
+        request = replace(manner, ratio=self.request.ratio, model=chats.model).then(brought)
         return NextDraft(self.job, request, brought, left_id=self.parent.id if self.parent else self.left_id)
 
     async def with_characters(self) -> Self:
@@ -83,7 +88,7 @@ class NextDraft:
         names = characters.named_in("\n".join([request.text, *self.brought.wishes]), [each.name for each in saved])
         named = [each for each in saved if each.name in names]
         inherited = [each for name in request.characters for each in saved if name_key(each.name) == name_key(name)]
-        wanted, most = list(dict.fromkeys(inherited + named)), job.studio.rules.can.references
+        wanted, most = list(dict.fromkeys(inherited + named)), self.rules.can.references
         cast = wanted[: max(0, most - len(characters.without_characters(request).photos))]
         if isinstance(subject, Retouch):  # which is sent only those that its own words have named
             picture, *photos = subject.picture_ids
@@ -117,7 +122,7 @@ async def next_draft(job: StudioJob) -> NextDraft:
     coming = await going_on_from(job, job.opening.parent_id)
     match aim := job.opening.aim:
         case ToRetouch(picture_id):
-            job.studio.rules.require_edits()
+            coming.rules.require_edits()
             picture = Retouch((picture_id,), coming.parent.scene if coming.parent else "")
             return replace(coming, retouchable=None).as_retouch(picture)
         case ToRefine() if coming.retouchable and coming.waiting_edit:
@@ -134,13 +139,13 @@ async def going_on_from(job: StudioJob, parent_id: int | None) -> NextDraft:
     """A whole prompt. Its request is the chat's defaults, then the parent's, and then what the turn brings."""
     studio, opening, chat = job.studio, job.opening, job.store.chats[job.seat.chat_id]
     parent = await studio.draft(job.seat.chat_id, parent_id) if parent_id else None
-    defaults = replace(looks.defaults_of(chat, studio.rules.can), ratio=chat.ratio or DEFAULT_RATIO)
+    defaults = replace(looks.defaults_of(chat, studio.rules_in(chat.chat_id)), ratio=chat.ratio or DEFAULT_RATIO)
     brought = brought_by(job)
     request = (lasting_request(studio, parent) if parent else defaults).then(brought)
     if parent and opening.style:
         request = replace(request, look_id=None)
     if not isinstance(opening.aim, ToRetouch):  # which sends none of the photos that it inherits
-        studio.rules.require_references(len(characters.without_characters(request).photos))
+        studio.rules_of(request).require_references(len(characters.without_characters(request).photos))
     if not parent:
         return NextDraft(job, request, brought, left_id=job.turn.stood_on)
     replied_to = opening.aim.picture_id if isinstance(opening.aim, ToGoOn) else None
@@ -161,7 +166,9 @@ def choices_of_look(job: StudioJob) -> dict[str, str]:
 
 def lasting_request(studio: Studio, draft: Draft) -> Request:
     """What goes on from a draft. The host may have changed since, to one that takes fewer photos."""
-    return replace(draft.request.without_words, photos=draft.request.photos[: studio.rules.can.references])
+    return replace(
+        draft.request.without_words, photos=draft.request.photos[: studio.rules_of(draft.request).can.references]
+    )
 
 
 def variant(draft: Draft, new_id: int, seat: Seat, ratio: str) -> Draft:
@@ -176,11 +183,21 @@ async def reshape(studio: Studio, draft: Draft, new_id: int, seat: Seat, ratio: 
     return reshaped
 
 
+async def with_model(studio: Studio, draft: Draft, new_id: int, seat: Seat, rules: Rules) -> Draft:
+    """Refuses a model that could not paint it."""
+    same = variant(draft, new_id, seat, draft.request.ratio)
+    if isinstance(same.subject, Retouch):
+        rules.require_edits()
+    rules.require_references(len(same.references))
+    await studio.store.drafts.add_variant(changed := replace(same, request=replace(same.request, model=rules.name)))
+    return changed
+
+
 async def enlarge(studio: Studio, draft: Draft, picture_id: int, new_id: int, seat: Seat, say: str) -> Draft:
     """A picture has only one such draft, so two taps cannot lead to two purchases."""
     if isinstance(painted := draft.usual_subject, Plan):
         raise Refused(Reason.GONE)
-    if not studio.rules.times_larger(draft.request.ratio):
+    if not studio.rules_of(draft.request).times_larger(draft.request.ratio):
         raise Refused(Reason.NO_LARGER_SIZE)
     await studio.require_kept(picture_id)
     subject = Enlargement(picture_id, painted)
@@ -192,7 +209,7 @@ async def enlarge(studio: Studio, draft: Draft, picture_id: int, new_id: int, se
 
 
 async def to_retouch(studio: Studio, picture: Render) -> Opening:
-    studio.rules.require_edits()
+    studio.rules_of(Request(model=picture.order.queue)).require_edits()
     await studio.require_kept(picture.id)
     return Opening(parent_id=picture.draft_id, aim=ToRetouch(picture.id))
 
@@ -223,7 +240,7 @@ async def last_request(studio: Studio, draft: Draft) -> Request:
 
 async def _retouchable(studio: Studio, draft: Draft, picture_id: int | None) -> Retouch | None:
     """The picture that was replied to, else the version's own, else the one that the draft itself works on."""
-    if not studio.rules.can.edits:
+    if not studio.rules_of(draft.request).can.edits:
         return None
     painted = [each.id for each in (await versions.bought_for(studio.store, draft)).pictures]
     if isinstance(draft.subject, Enlargement) and not await studio.store.ledger.of_draft(draft.id):

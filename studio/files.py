@@ -16,7 +16,7 @@ from typing import IO
 
 from providers import books, heavy, pictures, posts, typesetting
 from providers.image_apis.base import Reference, proportion
-from storage.records import Draft, Manuscript, Page, Plan, time_of
+from storage.records import DEFAULT_MODEL, Draft, Manuscript, Page, Plan, time_of
 from storage.renders import Lettered, Render, Sketches
 from storage.store import Store
 from studio import language, originals, sets
@@ -208,6 +208,7 @@ def _described(draft: Draft, renders: Sequence[Render]) -> str:
         ("Lettering", request.lettering and json.dumps(vars(request.lettering), ensure_ascii=False)),
         ("Look", request.look_id and f"pictures/{request.look_id}"),
         ("Style", request.style),
+        ("Model", "" if request.model == DEFAULT_MODEL else request.model),
         ("Ratio", request.ratio),
         *(("Works from", f"pictures/{picture_id}") for picture_id in draft.references),
         *(

@@ -86,7 +86,7 @@ async def deliver(studio: Studio, draft: Draft, picture: Render, change_id: int,
 async def deliver_as_asked_since(studio: Studio, draft: Draft, picture: Render) -> None:
     """For words that came after the card that bought the picture, and before the picture itself."""
     store, now = studio.store, await studio.store.drafts.last_with_prompt_of(draft)
-    is_its_version = (now.request.ratio, now.subject) == (draft.request.ratio, draft.subject)
+    is_its_version = versions.paint_alike(now, draft) and now.subject == draft.subject
     if not is_its_version or now.request.lettering == draft.request.lettering or isinstance(picture.kind, Lettered):
         return
     if now.id > picture.id or (await store.cards.showing(now.id) and not await store.ledger.of_draft(now.id)):

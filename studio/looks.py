@@ -4,12 +4,13 @@ from prompts.styles import DEFAULT_STYLE, NO_STYLE
 from providers.image_apis.base import Abilities
 from storage.chats import Chat
 from storage.records import Draft, Plan, Prompt, Request
+from studio.core import Rules
 
 
-def defaults_of(chat: Chat, can: Abilities) -> Request:
+def defaults_of(chat: Chat, rules: Rules) -> Request:
     """A model that only repaints its reference is not given the look, and so keeps the style."""
-    style = NO_STYLE if chat.look_id and can.edits else chat.style or DEFAULT_STYLE
-    return Request(style=style, look_id=chat.look_id)
+    style = NO_STYLE if chat.look_id and rules.can.edits else chat.style or DEFAULT_STYLE
+    return Request(style=style, look_id=chat.look_id, model=rules.name)
 
 
 def wanted_by(request: Request) -> int | None:

@@ -4,24 +4,23 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import ExitStack, asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import assert_never
 
 from prompts.messages import ENLARGE, FINISH, LOOK, MATCH, ROOM
 from providers.faults import LONGEST_WAIT, Cause, Fault, Service
-from providers.image_apis.base import ImageRequest, Reference
+from providers.image_apis.base import HostJob, ImageRequest, Reference
 from providers.image_replies import Link, Result
 from providers.images import ImageModel
 from providers.prices import Price, Used
 from storage.ledger import Bill
 from storage.pictures import Picture
 from storage.records import Draft, Json, Lettering, Prompt
-from storage.renders import Delay, Finish, Large, Lettered, Render, RenderState, SetPage, Single, Sketches, source_of
+from storage.renders import Delay, Finish, Large, Lettered, Render, SetPage, Single, Sketches, source_of
 from storage.store import Store
 from studio import characters, looks, originals
-from studio.concurrency import Tasks, rung, until_one_ends
 
 log = logging.getLogger(__name__)
 
@@ -30,33 +29,47 @@ OnPainted = Callable[[Render, Picture], None]
 LINK_SECONDS = 3600
 STRAGGLER_SECONDS = 60  # after which the pictures that can be had go on without the rest
 TURNED_DOWN = (Cause.REJECTED, Cause.DECLINED, Cause.MODERATION, Cause.NO_EDITS, Cause.FORBIDDEN)
-LINKS_AT_ONCE = 4
-IDLE_SECONDS = 10
 RATE_LIMIT_WAITS = (1, 3)  # where the host names none. A render is put back as many times
-FIRST_TRY_SECONDS, LINK_WAIT_SECONDS = 10, 3
+
+
+@dataclass(frozen=True)
+class Queue:
+    """Each image model has its own."""
+
+    name: str
+    concurrency: int
+    on_its_host: Collection[str]  # the queues that a rate limit holds up, this one too
 
 
 class Painter:
-    def __init__(self, store: Store, model: ImageModel, on_painted: OnPainted | None = None) -> None:
+    def __init__(self, store: Store, model: ImageModel, queue: Queue, on_painted: OnPainted | None = None) -> None:
         """`on_painted` hears of a picture before it is stored."""
         self._store, self._ledger, self._model, self._on_painted = store, store.ledger, model, on_painted
-        self._times_put_back = Counter[int]()
+        self.queue, self._times_put_back = queue, Counter[int]()
+        self.under_way: set[int] = set()  # from a claim, or from taking up a job, until its outcome
 
     async def take(self, render_id: int, budget: float | None) -> None:
         """Paints that render, unless another painter has it."""
         while True:
-            await asyncio.sleep(await self._ledger.pause())
-            if render := await self._ledger.claim(render_id, budget):
+            await asyncio.sleep(await self._ledger.pause(self.queue.name))
+            if render := await self.claim(render_id, budget):
                 await self.paint(render)
                 if render_id not in self._times_put_back:
                     return
-            elif not await self._ledger.pause():
+            elif not await self._ledger.pause(self.queue.name):
                 return
+
+    async def claim(self, render_id: int | None, budget: float | None) -> Render | None:
+        """That render, or else the next in its queue. The caller has it painted."""
+        if render := await self._ledger.claim(render_id, budget, self.queue.name, self._model.new_job_id()):
+            self.under_way.add(render.id)
+        return render
 
     async def paint(self, render: Render) -> None:
         """Takes a render that the caller has claimed. Records its outcome, or the link that is still to be fetched."""
         times_put_back = self._times_put_back.pop(render.id, 0)
         with ExitStack() as files:
+            files.callback(self.under_way.discard, render.id)
             try:
                 draft = await self._store.drafts.get(render.chat_id, render.draft_id)
                 asked = await self._requests_for(render, draft, files) if draft else []
@@ -75,33 +88,24 @@ class Painter:
                     self._times_put_back[render.id] = times_put_back + 1
                     await self._ledger.put_back(render.id)
 
+    async def can_take_up(self, render: Render) -> bool:
+        """Whether its job is at this painter's host."""
+        return bool(render.progress.job_id and await self._model.can_tell_of(render.progress.job_id))
+
+    async def take_up(self, render: Render, *, waits: bool = True) -> None:
+        """Asks for the job of a render that was cut off. Unless it waits, an unfinished job is withdrawn."""
+        try:
+            async with self._failing(render):
+                draft = await self._store.drafts.get(render.chat_id, render.draft_id)
+                if draft and (job := self._job_of(render, waits=waits)):
+                    await self._follow(render, await self._model.outcome_of(job, draft.request.ratio))
+        finally:
+            self.under_way.discard(render.id)
+
     async def try_link(self, render: Render, link: Json) -> None:
         """Once more, for a picture that is paid for."""
         async with self._failing(render):
             await self._fetch(render, link)
-
-    async def keep_trying_links(self) -> None:
-        """Runs until cancelled. It takes no painter's slot, since a link is tried for an hour."""
-        tries, slots, under_way = Tasks(), asyncio.Semaphore(LINKS_AT_ONCE), set[int]()
-
-        async def try_again(render: Render, link: Json) -> None:
-            try:
-                if render.progress.delay != Delay.LINK:  # the first try is hanging, or was cut short
-                    await self._ledger.note_delay(render, Delay.LINK)
-                async with slots:
-                    await self.try_link(render, link)
-            finally:
-                under_way.discard(render.id)
-
-        try:
-            while True:
-                for render in await self._ledger.unsettled():
-                    if (link := render.progress.link) and render.id not in under_way and _is_overdue(render, link):
-                        under_way.add(render.id)
-                        tries.spawn(try_again(render, link))
-                await asyncio.sleep(LINK_WAIT_SECONDS)
-        finally:
-            await tries.stop()
 
     async def _requests_for(self, render: Render, draft: Draft, files: ExitStack) -> list[ImageRequest]:
         """The one to send, and if that has an anchor, the same without it."""
@@ -115,7 +119,7 @@ class Painter:
             return copies
 
         asked, picture_ids = (
-            ImageRequest(draft.prompt, draft.request.ratio),
+            ImageRequest(draft.prompt, draft.request.ratio, job=self._job_of(render)),
             await characters.references_now(self._store, draft),
         )
         match render.kind:
@@ -146,6 +150,12 @@ class Painter:
         # Last, so that the photos have the numbers that the prompt gives them.
         return [replace(asked, prompt=f"{MATCH}\n\n{asked.prompt}", references=[*asked.references, *anchor]), asked]
 
+    def _job_of(self, render: Render, *, waits: bool = True) -> HostJob | None:
+        async def is_wanted() -> bool:
+            return waits and await self._ledger.awaits(render.id)
+
+        return HostJob(render.progress.job_id, is_wanted) if render.progress.job_id else None
+
     async def _who_is_who(self, draft: Draft, picture_ids: Sequence[int]) -> str:
         """A page is sent only the characters that it names, so its plan cannot number them."""
         names = {each.picture_id: each.name for each in await self._store.characters.in_the_database(draft.chat_id)}
@@ -156,7 +166,7 @@ class Painter:
         if fault.cause != Cause.RATE_LIMIT or fault.used.is_billable or (fault.retry_after or 0) > LONGEST_WAIT:
             return False
         usual = RATE_LIMIT_WAITS[times_put_back:]
-        await self._ledger.pause_for(fault.retry_after or next(iter(usual), 0))
+        await self._ledger.pause_for(fault.retry_after or next(iter(usual), 0), self.queue.on_its_host)
         return bool(usual)
 
     async def _send_either(self, render: Render, asked: ImageRequest, unanchored: ImageRequest | None = None) -> None:
@@ -174,6 +184,9 @@ class Painter:
             if isinstance(result, Result):
                 await self._keep(render, result)
                 return
+        await self._follow(render, result)
+
+    async def _follow(self, render: Render, result: Link) -> None:
         link = {"painting": result.model_dump(), "given_at": time.time()}
         await self._ledger.note_link(render.id, link, _bill_for(render, result.used))
         await self._fetch(render, link)
@@ -207,7 +220,7 @@ class Painter:
             yield
         except Fault as fault:
             log.warning("Render %s failed: %s", render.id, fault)
-            is_free = self._model.api.was_free(fault)
+            is_free = self._model.api.was_free(fault) or bool(render.progress.job_id)
             bill = _bill_for(render, fault.used) if fault.used.is_billable else None
             if bill and not is_free and not fault.used.pictures:
                 await self._ledger.refuse(render, fault.cause, fault.detail, bill)
@@ -215,64 +228,7 @@ class Painter:
                 await self._ledger.fail(render.id, fault.cause, fault.detail, is_free=is_free, bill=bill)
         except Exception:
             log.exception("Render %s raised", render.id)
-            await self._ledger.fail(render.id, Cause.OWN_MISTAKE, is_free=False)
-
-
-class LocalPainting:
-    """Has one painter work through the whole queue, in a process that has the store to itself."""
-
-    def __init__(
-        self,
-        store: Store,
-        painter: Painter,
-        concurrency: int,
-        budget: float | None,
-        bell: asyncio.Event,
-        on_change: Callable[[], None],
-    ) -> None:
-        self.renders = Tasks()
-        self._store, self._painter, self._concurrency = store, painter, concurrency
-        self._budget, self._bell, self._on_change = budget, bell, on_change
-        self._under_way: set[int] = set()
-
-    async def run(self) -> None:
-        await until_one_ends(self._serve(), self._painter.keep_trying_links())
-
-    async def _serve(self) -> None:
-        while True:
-            pause = await self._store.ledger.pause()
-            filling = self.renders.spawn(self._fill_slots())
-            try:
-                await asyncio.shield(filling)  # so that a stop cannot fall between a claim and its request
-            finally:
-                if not self._store.database.gate.is_open:  # the claim would wait for a lease that is lost
-                    filling.cancel()
-            await self._report_the_abandoned()
-            self._on_change()
-            await rung(self._bell, or_after=pause or IDLE_SECONDS)
-
-    async def _fill_slots(self) -> None:
-        while len(self._under_way) < self._concurrency and (
-            render := await self._store.ledger.claim(None, self._budget)
-        ):
-            self._under_way.add(render.id)
-            self.renders.spawn(self._paint(render))
-
-    async def _paint(self, render: Render) -> None:
-        try:
-            await self._painter.paint(render)
-        finally:
-            self._under_way.discard(render.id)
-            self._on_change()
-            self._bell.set()
-
-    async def _report_the_abandoned(self) -> None:
-        """A render that was sent, and that nobody here is waiting on, was cut off by a crash."""
-        awaited = set(self._under_way)  # taken first, since the read may be stale by the time it is here
-        for render in await self._store.ledger.unsettled():
-            is_abandoned = render.state == RenderState.SENT and not render.progress.link and render.id not in awaited
-            if is_abandoned and self._store.database.gate.is_open:
-                await self._store.ledger.fail(render.id, Cause.INTERRUPTED, is_free=False)
+            await self._ledger.fail(render.id, Cause.OWN_MISTAKE, is_free=not self._model.api.is_billed)
 
 
 def _with_room_for(words: Lettering, prompt: str) -> str:
@@ -288,8 +244,3 @@ def fault_of(render: Render) -> Fault:
 
 def _bill_for(render: Render, used: Used) -> Bill:
     return Bill(used.tokens, Price(**render.order.price or {}).of(used))
-
-
-def _is_overdue(render: Render, link: Json) -> bool:
-    """Until then it is left to the painter that was given it, which may be the only one that can reach it."""
-    return render.progress.delay == Delay.LINK or abs(time.time() - link["given_at"]) > FIRST_TRY_SECONDS

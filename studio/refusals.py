@@ -8,6 +8,7 @@ class Reason(Enum):
     NO_WORDS = auto()
     DISK_FULL = auto()
     # The image model.
+    MODEL_REMOVED = auto()
     CANNOT_EDIT = auto()
     TAKES_NO_PHOTOS = auto()
     TOO_MANY_PHOTOS = auto()  # count

@@ -195,7 +195,8 @@ async def anchor_of(studio: Studio, draft: Draft) -> int | None:
 
 
 def has_room_for_an_anchor(studio: Studio, draft: Draft) -> bool:
-    return studio.rules.can.edits and len(draft.references) < studio.rules.can.references
+    can = studio.rules_of(draft.request).can
+    return can.edits and len(draft.references) < can.references
 
 
 async def can_match(studio: Studio, draft: Draft) -> bool:

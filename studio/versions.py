@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from prompts import writer
 from storage.drafts import Ancestor
-from storage.records import Draft, Enlargement
+from storage.records import DEFAULT_MODEL, Draft, Enlargement
 from storage.renders import FRUITLESS, PAINTED, Large, Render, Single, paintings_among
 from storage.store import Store
 
@@ -18,6 +18,7 @@ class Change(Enum):
     REPAINT = auto()
     SIZE = auto()
     LETTERING = auto()
+    MODEL = auto()
 
 
 _FOR_A_MODEL = {
@@ -26,6 +27,7 @@ _FOR_A_MODEL = {
     Change.REPAINT: "(The prompt was written afresh.)",
     Change.SIZE: "(The same picture, larger.)",
     Change.LETTERING: "(The lettering changed.)",
+    Change.MODEL: "(The image model changed.)",
 }
 
 
@@ -67,7 +69,7 @@ async def painted_among(store: Store, versions: Sequence[Version]) -> list[int]:
     return [
         each.number
         for each in versions
-        if (each.draft.turn_id, each.draft.ratio, each.change is Change.SIZE) in painted
+        if (each.draft.turn_id, each.draft.ratio, each.draft.model, each.change is Change.SIZE) in painted
     ]
 
 
@@ -75,8 +77,9 @@ async def painted_among(store: Store, versions: Sequence[Version]) -> list[int]:
 class Bought:
     """What has been bought of a draft's prompt, from any card. Each list is oldest first."""
 
-    of_the_version: list[Render]  # which is that prompt in that shape
+    of_the_version: list[Render]  # which is that prompt in that shape, by that model
     pictures: list[Render]  # the finished ones, the one that suits the draft best last
+    in_other_shapes: list[Render]  # likewise
 
     @property
     def to_show(self) -> Render | None:
@@ -86,7 +89,7 @@ class Bought:
     @property
     def to_crop(self) -> Render | None:
         """One in another shape, while the version has none of its own."""
-        return self.pictures[-1] if self.pictures and not self.to_show else None
+        return self.in_other_shapes[-1] if self.in_other_shapes and not self.to_show else None
 
 
 async def bought_for(store: Store, draft: Draft) -> Bought:
@@ -97,6 +100,7 @@ async def bought_for(store: Store, draft: Draft) -> Bought:
     def is_its_own(render: Render, ratio: str) -> bool:
         kind = kinds.get(render.clean_id)
         is_alike = ratio == draft.request.ratio and large == (kind if isinstance(kind, Large) else None)
+        is_alike &= render.order.queue == (draft.request.model or DEFAULT_MODEL)
         return render.draft_id == draft.id or (is_alike and render.state not in FRUITLESS)
 
     def fitness(render: Render) -> tuple[bool, ...]:
@@ -106,7 +110,13 @@ async def bought_for(store: Store, draft: Draft) -> Bought:
     finished = [each for each, _ratio in shaped if each.state in PAINTED]
     newest_id = max((each.clean_id for each in finished if each.draft_id == draft.id), default=0)
     named = {each.clean_id for each in finished if each.id == draft.picture_id and each.id >= newest_id}
-    return Bought(own, sorted(paintings_among(finished), key=fitness))
+    pictures, ratios = sorted(paintings_among(finished), key=fitness), {each.id: ratio for each, ratio in shaped}
+    return Bought(own, pictures, [each for each in pictures if ratios[each.id] != draft.request.ratio])
+
+
+def paint_alike(one: Draft, other: Draft) -> bool:
+    """Whether they have the same prompt, shape and model."""
+    return len({(each.turn_id, each.request.ratio, each.request.model) for each in (one, other)}) == 1
 
 
 def _change(before: Ancestor | None, draft: Ancestor) -> Change | None:
@@ -116,6 +126,8 @@ def _change(before: Ancestor | None, draft: Ancestor) -> Change | None:
         return Change.STYLE if draft.style != before.style else Change.REPAINT
     if draft.ratio != before.ratio:
         return Change.SHAPE
+    if draft.model != before.model:
+        return Change.MODEL
     if draft.lettering != before.lettering:
         return Change.LETTERING
     return Change.SIZE if draft.left_id is None else None

@@ -239,7 +239,7 @@ class _Writer:
 
     async def _draft_of(self, reply: Tagged, coming: NextDraft) -> Draft:
         if reply.prompt:
-            caveat = self.wording.cannot_retouch if self._replied_to and not self.job.studio.rules.can.edits else ""
+            caveat = self.wording.cannot_retouch if self._replied_to and not coming.rules.can.edits else ""
             say = remark_on(coming, f"{reply.say} {caveat}".strip(), self.wording)
             prompt = lettering.without_its_words(reply.prompt, coming.request.lettering)
             return replace(coming.written(prompt), say=say, offers=reply.offers)
@@ -310,7 +310,7 @@ async def only_letters(job: StudioJob, draft: Draft) -> bool:
     before = (
         await job.store.drafts.get(draft.chat_id, job.opening.parent_id or 0) if draft.turn_id != draft.id else None
     )
-    if not before or (before.turn_id, before.request.ratio) != (draft.turn_id, draft.request.ratio):
+    if not before or not versions.paint_alike(before, draft):
         return False
     is_about_words = isinstance(job.opening.aim, ToLetter) or before.request.lettering != draft.request.lettering
     return is_about_words and bool((await versions.bought_for(job.store, draft)).to_show)

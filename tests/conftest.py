@@ -98,6 +98,11 @@ def models(stage):
 
 
 @pytest.fixture
+def comfyui(stage):
+    return stage.comfyui
+
+
+@pytest.fixture
 def admin(telegram):
     return telegram.person(100, "Ada")
 

@@ -18,14 +18,15 @@ from storage.renders import KINDS, Billed, Delay, RenderState
 PAGE = (Path(__file__).parents[1] / "docs/interface.md").read_text("utf-8")
 
 COMMANDS = """draw new cover exact approve cancel history gallery template templates use usage style ratio language
-    export forget allow deny help start invite limit illustrate character characters text seal"""
+    export forget allow deny help start invite limit illustrate character characters text seal model"""
 SETTINGS = """TELEGRAM_BOT_TOKEN TELEGRAM_API_URL TELEGRAM_PROXY CHAT_BASE_URL CHAT_API_KEY CHAT_MODEL CHAT_EXTRA_BODY
     CHAT_TIMEOUT IMAGE_BASE_URL IMAGE_API_KEY IMAGE_MODEL IMAGE_QUALITY IMAGE_SIZES IMAGE_SIZE_FIELD IMAGE_EXTRA_BODY
     IMAGE_PROMPT_PREFIX IMAGE_TIMEOUT IMAGE_CONCURRENCY SPEECH_MODEL MODEL_PROXY ADMIN_IDS ALLOWED_USERS ALLOWED_CHATS
     DAILY_PICTURES_PER_USER DAILY_PICTURES_PER_CHAT DAILY_PICTURES_TOTAL DAILY_REQUESTS_PER_USER REQUESTS_PER_MINUTE
     DYNO DATABASE_URL LOG_LEVEL SHUTDOWN_GRACE STYLES_DIR KEEP_ORIGINALS_DAYS WEBHOOK_URL WEBHOOK_SECRET
     PORT PAINTERS PROVIDER PROVIDER_URL API_KEY IMAGE_API IMAGE_EDITS PRICES DAILY_BUDGET
-    SKETCH_QUALITY VISION_MODEL DAILY_REQUESTS_TOTAL METRICS_TOKEN ALLOW_UNMOUNTED_DATABASE FONTS_DIR"""
+    SKETCH_QUALITY VISION_MODEL DAILY_REQUESTS_TOTAL METRICS_TOKEN ALLOW_UNMOUNTED_DATABASE FONTS_DIR
+    IMAGE_MODELS COMFYUI_WORKFLOW COMFYUI_EDIT_WORKFLOW"""
 BUTTONS = """APPROVE=ok REFINE=ref STYLES=sts STYLE=st RATIOS=ras RATIO=ra BACK=back IDEAS=ids UNDO=undo NEW_PICTURE=new
     AGAIN=again RETOUCH=ret SERIES=ser FILE=file GALLERY=gal RETRY=retry IDEA=idea CONCEPT=con TEMPLATE=tpl
     USE_TEMPLATE=use DELETE_TEMPLATE=del TEMPLATES=tpls DEFAULT_STYLES=dsts DEFAULT_STYLE=dst DEFAULT_RATIO=dra
@@ -33,17 +34,17 @@ BUTTONS = """APPROVE=ok REFINE=ref STYLES=sts STYLE=st RATIOS=ras RATIO=ra BACK=
     SKETCHES=sk FINISH=fin TAKE=take VOTE=vote FIX=fix MORE=more FRONT=front GALLERY_FRONT=gfront LARGE=large
     PROMPTS=prs REDO=redo REST=rest PDF=pdf FILES=zip CROPS=crops CROP=crop ILLUSTRATE=ill ILLUSTRATE_COVER=illc
     CHARACTERS=chars DELETE_CHARACTER=delc OTHERS=oth CUT=cut CROP_SET=scut UNDO_SET=sundo PUT_BACK=sback REWORD=rew
-    TEXT=txt MOVE=mov UNDO_LETTERING=lundo"""
+    TEXT=txt MOVE=mov UNDO_LETTERING=lundo MODELS=mods MODEL=mod DEFAULT_MODELS=dmods DEFAULT_MODEL=dmod"""
 STORED_KINDS = {
     Attachment: "photo voice file",
-    Face: "draft more styles ratios writing closing closed",
+    Face: "draft more styles ratios models writing closing closed",
     TurnState: "open failed closed shown done cancelled",
     RenderState: "held approved sent stored delivered undeliverable failed unknown cancelled",
     Delay: "no_painter rate_limit link over",
     Billed: "excused counted",
     Cause: """bad_key no_balance forbidden no_such_model moderation rejected rate_limit unreachable timeout server_error
         cut_off empty malformed too_large too_long download_failed interrupted own_mistake no_route no_edits
-        data_policy declined over_budget restored""",
+        data_policy declined over_budget restored workflow forgotten model_removed""",
 }
 PURPOSES = {
     "illustrate": "",

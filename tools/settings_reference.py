@@ -24,7 +24,7 @@ Keys, addresses and proxies come from these settings alone. `OPENAI_API_KEY`, `H
 """
 SECTIONS = {
     "Telegram": ("telegram_",),
-    "Models": ("provider", "api_", "chat_", "image_", "sketch_", "vision_", "speech_", "model_"),
+    "Models": ("provider", "api_", "chat_", "image_", "sketch_", "comfyui_", "vision_", "speech_", "model_"),
     "Access and spending": ("admin_", "allowed_", "daily_", "prices", "requests_"),
     "Running": ("",),
 }

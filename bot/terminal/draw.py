@@ -6,12 +6,12 @@ import logging
 import time
 import unicodedata
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from bot import advice, clients
+from bot.image_settings import ImageSettings
 from bot.settings import SetupError, StudioSettings
 from bot.terminal import console, runs, saving
 from bot.terminal.runs import Run
@@ -19,6 +19,7 @@ from prompts.styles import STYLE_LENGTH, Styles
 from providers import child, heavy
 from providers.faults import Fault
 from providers.pictures import MOST_PIXELS
+from storage.chats import Chat
 from storage.pictures import Picture
 from storage.records import Attachment, Draft, Opening, Part, Request, Turn, TurnState
 from storage.renders import Render, RenderState
@@ -30,7 +31,8 @@ from studio.conversation import Begin, Join, Message
 from studio.core import Owner, Studio
 from studio.following import Wording
 from studio.jobs import StudioJob, spares_the_words
-from studio.painting import LINK_WAIT_SECONDS, Painter, fault_of
+from studio.painting import fault_of
+from studio.queues import LINK_WAIT_SECONDS
 from studio.ratios import RATIOS, as_ratio
 from studio.refusals import Reason, Refused
 from studio.talk import Talk
@@ -68,6 +70,7 @@ class Options:
     words: Sequence[str]
     style: str
     ratio: str
+    model: str
     reference: Sequence[Path]
     output: Path | None
     yes: bool
@@ -93,10 +96,10 @@ class Options:
 
 async def draw(settings: StudioSettings, options: Options, own_language: str) -> None:
     logging.getLogger("studio").setLevel(logging.ERROR)  # what it would warn of is said here in better words
-    styles, tasks = Styles(settings.styles_dir), Tasks()
+    styles, tasks, model = Styles(settings.styles_dir), Tasks(), advice.chosen_model(settings, options.model)
     async with runs.own_run(settings) as run, clients.studio(settings, run.store, styles, Owner(), tasks) as studio:
         try:
-            await _Drawing(settings, studio, run, options, own_language).run()
+            await _Drawing(settings, model, studio, run, options, own_language).run()
         except (Fault, Refused, Spent) as trouble:
             raise SetupError(f"{_in_words(trouble, settings)} No picture was bought.") from None
         finally:
@@ -106,6 +109,7 @@ async def draw(settings: StudioSettings, options: Options, own_language: str) ->
 @dataclass
 class _Drawing:
     settings: StudioSettings
+    model: ImageSettings
     studio: Studio
     own: Run
     options: Options
@@ -118,6 +122,7 @@ class _Drawing:
     async def run(self) -> None:
         options = self.options
         attachments.check_length(options.text)
+        self.own.store.chats.assume(Chat(runs.OWNER, model=self.model.name))
         self.photos = await self._keep_references()
         request = Request(style=options.style and self.studio.styles.named(options.style))
         opening = Opening(request=request, ratio=as_ratio(options.ratio))
@@ -129,7 +134,7 @@ class _Drawing:
     async def _keep_references(self) -> tuple[int, ...]:
         ids, at_fault = [], "--reference"
         try:
-            self.studio.rules.require_references(len(self.options.reference))
+            self.studio.image_models[self.model.name].require_references(len(self.options.reference))
             for path in self.options.reference:
                 at_fault, part = f"--reference {path}", Part(await self.own.new_id(), attachment=Attachment.PHOTO)
                 with path.open("rb") as file:
@@ -241,7 +246,7 @@ class _Drawing:
             if render.outcome.billed:
                 billed = await self.own.store.charges.for_render(render.id)
                 cost = f"The host billed that: {advice.cost_in_words(billed)}."
-            raise SetupError(f"{advice.on_a_fault(self.settings, fault_of(render))} {cost}")
+            raise SetupError(f"{advice.on_a_fault(self.model, fault_of(render))} {cost}")
         try:
             path = await saving.save(self.own.store, render, self.options.output, self.settings.fonts_dir)
         except OSError as error:
@@ -255,8 +260,8 @@ class _Drawing:
 
     async def _outcome_of(self, bought: Render) -> Render:
         store = self.own.store
-        async with aclosing(clients.image_model(self.settings)) as model:
-            painter = Painter(store, model)
+        async with clients.painters(self.settings.all_image_models, store) as painters:
+            painter = painters[bought.order.queue]
             painting = asyncio.create_task(painter.take(bought.id, self.settings.daily_budget))
             await _outlasting_one_ctrl_c(painting, partial(store.ledger.get, runs.OWNER, bought.id))
             gives_up_at = time.monotonic() + LINK_SECONDS
@@ -272,7 +277,8 @@ async def _outlasting_one_ctrl_c(painting: asyncio.Task[None], look_up: Callable
     try:
         await asyncio.shield(painting)
     except asyncio.CancelledError:
-        if (now := await look_up()) and now.state == RenderState.APPROVED and painting.cancel():  # after a rate limit
+        now = await look_up()
+        if now and (now.state == RenderState.APPROVED or now.progress.job_id) and painting.cancel():  # at no cost
             raise
         console.show(f"It is already sent, so it has {STOP_SECONDS} seconds to come. Ctrl-C again gives it up.")
         await asyncio.wait([painting], timeout=STOP_SECONDS)

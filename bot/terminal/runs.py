@@ -18,10 +18,9 @@ from providers.faults import Cause
 from providers.image_replies import Link
 from storage import copying
 from storage.database import Database, StoreError, explained
-from storage.records import Seat
+from storage.records import DEFAULT_MODEL, Seat
 from storage.renders import Render, RenderState
 from storage.store import Store
-from studio.painting import Painter
 
 OWNER = 1  # the id of the one chat and the one person. A run's id is its topic
 _OPENING = 0  # the byte of the lock file that is held while the store is prepared
@@ -91,7 +90,7 @@ async def own_run(settings: StudioSettings | None = None) -> AsyncIterator[Run]:
             try:
                 yield run
             finally:
-                await _wind_up(run, "This run")
+                await _wind_up(run, "This run", settings, tries_links=False)
 
 
 def _database_url() -> str:
@@ -106,16 +105,16 @@ def _can_lock(locks: IO[bytes], start: int, length: int = 1) -> bool:
     return True
 
 
-async def _wind_up(run: Run, which: str, settings: StudioSettings | None = None) -> None:
+async def _wind_up(run: Run, which: str, settings: StudioSettings | None, *, tries_links: bool = True) -> None:
     """Withdraws what the run had not sent, and tells of what it had. A picture stays owed until it is saved."""
     ledger = run.store.ledger
+    for render in (each for each in await ledger.unsettled() if each.seat == run.seat):
+        if settings and render.state == RenderState.SENT:
+            await _ask_once_more(run.store, render, settings, tries_links=tries_links)
     await ledger.cancel(run.seat, before=await run.new_id())
     for render in (each for each in await ledger.unsettled() if each.seat == run.seat):
         if not (link := render.progress.link):
             await ledger.fail(render.id, Cause.INTERRUPTED, is_free=False)  # if it was sent
-        elif settings:
-            async with aclosing(clients.image_model(settings)) as model:
-                await Painter(run.store, model).try_link(render, link)
         now = await ledger.get(OWNER, render.id) or render
         if now.state == RenderState.STORED:
             console.show(f"{which} paid for a picture and did not save it. To get it free, run: inkbot save {now.id}")
@@ -126,3 +125,13 @@ async def _wind_up(run: Run, which: str, settings: StudioSettings | None = None)
             console.show(f"{which} was stopped while its picture was being painted. That may have been billed.")
         if now.state not in (RenderState.STORED, RenderState.SENT):
             await run.settle(now)
+
+
+async def _ask_once_more(store: Store, render: Render, settings: StudioSettings, *, tries_links: bool) -> None:
+    """For a picture that waits at its host. A job that has not finished is withdrawn there."""
+    async with clients.painters(settings.all_image_models, store) as painters:
+        painter = painters.get(render.order.queue) or painters[DEFAULT_MODEL]
+        if not (link := render.progress.link):
+            await painter.take_up(render, waits=False)
+        elif tries_links:
+            await painter.try_link(render, link)

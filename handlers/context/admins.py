@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from handlers.ui.catalogue import _, speaking
@@ -11,7 +11,7 @@ from handlers.ui.messenger import Address, Content, Messenger, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import dollars, lines
 from providers.faults import Cause, Fault, Service, for_anyone
-from storage.records import Seat
+from storage.records import DEFAULT_MODEL, Seat
 from storage.store import Store
 from storage.usage import today
 from studio.budget import WARNING_SHARE
@@ -31,19 +31,24 @@ _SETTING_AT_FAULT = {
 
 class Admins(Owner):
     def __init__(
-        self, ids: Iterable[int], store: Store, messenger: Messenger, tasks: Tasks, settings_instead: Mapping[str, str]
+        self,
+        ids: Iterable[int],
+        store: Store,
+        messenger: Messenger,
+        tasks: Tasks,
+        as_set_for: Callable[[str, str], str],
     ) -> None:
-        """`settings_instead` has the setting to mend in place of one that a preset gave."""
+        """`as_set_for` takes a model and a setting, and gives the name that the owner has set that by."""
         self.named = frozenset(ids)  # in ADMIN_IDS
         self.ids = set(self.named)
         self.changed = asyncio.Event()  # set when someone becomes an admin
         self.faults = Counter[str]()
-        self._store, self._messenger, self._tasks, self._settings_instead = store, messenger, tasks, settings_instead
-        self._sound_services = set[Service]()
+        self._store, self._messenger, self._tasks, self._as_set_for = store, messenger, tasks, as_set_for
+        self._sound_services = set[str]()
         self._mended = set[str]()  # troubles whose end is already recorded
         self._passed_on, self._repeats = Window(5, 3600), Window(1, 3600)
 
-    def note_fault(self, fault: Fault, chat_id: int) -> None:
+    def note_fault(self, fault: Fault, chat_id: int, model: str = DEFAULT_MODEL) -> None:
         """Tells of a fault that only an admin can mend, and not again until the service has worked.
 
         Of any other, it passes on the host's words that the chat was not shown, for five different faults an hour.
@@ -58,19 +63,19 @@ class Admins(Owner):
         # The speech model is on the image host, which may simply not transcribe.
         setting = _SETTING_AT_FAULT[cause].format(service.upper())
         setting = {"SPEECH_API_KEY": "IMAGE_API_KEY", "SPEECH_BASE_URL": "SPEECH_MODEL"}.get(setting, setting)
-        setting = self._settings_instead.get(setting, setting)
+        setting = self._as_set_for(model, setting)
 
         def words() -> str:
             advice = _("The setting is {setting}. To check it, run: inkbot doctor").format(setting=setting)
             return lines(why_it_failed(fault, is_for_an_admin=True), advice)
 
-        self._sound_services.discard(service)
-        self._tasks.spawn(self._tell_once(f"fault:{service}:{cause}", words))
+        self._sound_services.discard(which := _service_of(service, model))
+        self._tasks.spawn(self._tell_once(f"fault:{which}:{cause}", words))
 
-    def note_success(self, service: Service) -> None:
-        if service not in self._sound_services:
-            self._sound_services.add(service)
-            self._tasks.spawn(self._store.facts.retract(*(f"fault:{service}:{cause}" for cause in _SETTING_AT_FAULT)))
+    def note_success(self, service: Service, model: str = DEFAULT_MODEL) -> None:
+        if (which := _service_of(service, model)) not in self._sound_services:
+            self._sound_services.add(which)
+            self._tasks.spawn(self._store.facts.retract(*(f"fault:{which}:{cause}" for cause in _SETTING_AT_FAULT)))
 
     def note_disk(self, *, is_full: bool) -> None:
         def words() -> str:
@@ -139,6 +144,10 @@ class Admins(Owner):
     async def _tell_once(self, fact: str, words: Callable[[], str]) -> None:
         if self.ids and await self._store.facts.establish(fact):
             await self.tell(fact, lambda _admin: Content(words()), Rank.ANSWER)
+
+
+def _service_of(service: Service, model: str) -> str:
+    return service if model == DEFAULT_MODEL else f"{service}/{model}"
 
 
 async def language_of(store: Store, chat_id: int) -> str:

@@ -12,7 +12,7 @@ from handlers.ui.catalogue import _
 from handlers.ui.downloads import Downloads
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
-from storage.records import Seat
+from storage.records import DEFAULT_MODEL, Seat
 from storage.renders import Render
 from studio import buying
 from studio.concurrency import Locks
@@ -39,18 +39,23 @@ class App:
     reading_locks: Locks = field(default_factory=Locks)  # and one job at a time reads an attachment
 
     def __post_init__(self) -> None:
-        self.store, self.rules, self.tasks = self.studio.store, self.studio.rules, self.studio.tasks
+        self.store, self.tasks = self.studio.store, self.studio.tasks
+        self.rules = self.studio.image_models[DEFAULT_MODEL]  # `studio.rules_of` gives those of a draft
         self._states: dict[type, Any] = {}
 
     @property
     def username(self) -> str:
         return self.messenger.bot.username
 
-    async def pictures_left(self, seat: Seat) -> str:
-        return causes.pictures_left(await buying.pictures_left(self.studio, seat, self.permissions.quota_of(seat)))
+    async def pictures_left(self, seat: Seat, model: str = "") -> str:
+        """By that model's price, or else by that of the chat's."""
+        rules = self.studio.image_models.get(model) or self.studio.rules_in(seat.chat_id)
+        return causes.pictures_left(
+            await buying.pictures_left(self.studio, seat, self.permissions.quota_of(seat), rules)
+        )
 
     async def count_left_after(self, render: Render) -> str:
-        left, buyer = await self.pictures_left(render.seat), render.delivery.buyer
+        left, buyer = await self.pictures_left(render.seat, render.order.queue), render.delivery.buyer
         is_named = buyer and not render.seat.is_private
         return _("{name}: {pictures_left}").format(name=buyer, pictures_left=left) if is_named else left
 

@@ -14,18 +14,20 @@ from handlers.ui.catalogue import _, speaking
 from handlers.ui.live import LiveMessage
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.pacer import Rank
+from handlers.ui.text import lines
 from prompts import tags
 from storage.records import Card, Draft, Face, Opening, Plan, Prompt, TurnState
 from storage.renders import FRUITLESS, PAINTED, UNDER_WAY, Render, RenderState, Sketches, paintings_among
 from studio import buying, looks, sets, versions
 from studio.conversation import as_shown_now
+from studio.refusals import Reason, Refused
 from studio.sets import SetNow
 
 
 async def content_of(app: App, draft: Draft, card: Card | None = None) -> Content:
     if isinstance(draft.subject, Plan):
         return await _content_of_a_plan(app, draft, card)
-    bought, styles = await versions.bought_for(app.store, draft), app.studio.styles
+    bought = await versions.bought_for(app.store, draft)
     # Progress shows only on the card that was pressed, since no other is drawn again.
     renders = [each for each in bought.of_the_version if each.card_draft_id == draft.id or each.state in PAINTED]
     paintings = paintings_among(renders)
@@ -37,17 +39,7 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
         status = await _status(app, draft, sketching[:1] or paintings, is_recorded=bool(card))
         if bought.to_crop and not status:
             status = _("Crop cuts the picture that you have, at no cost. Approve paints a new one.")
-        can_match, page = await sets.can_match(app.studio, draft), await sets.with_the_page(app.store, draft)
-        text = card_layout.text(
-            draft,
-            styles,
-            status,
-            can_match=can_match,
-            is_a_page=bool(page),
-            lacks_its_look=await _lacks_its_look(app, draft),
-        )
-        standing = Standing(buying.stands_approved(paintings), bool(bought.to_crop), app.rules.sketches_count_as)
-        return Content(text, card_layout.buttons(draft, card, styles, standing))
+        return await _drawn(app, draft, card, status, Standing(buying.stands_approved(paintings), bool(bought.to_crop)))
 
 
 async def send(responder: Responder, draft: Draft) -> None:
@@ -92,7 +84,12 @@ async def holding(app: App, draft: Draft, message_id: int | None) -> AsyncIterat
             if card.draft_id != draft.id:
                 redraw_when_there_is_room(app, card)
                 raise Notice(_("That card has just changed. Look at it, and try again."))
-        yield card
+        try:
+            yield card
+        except Refused as refused:
+            if card and refused.reason is Reason.MODEL_REMOVED:
+                app.tasks.spawn(redraw(app, card))
+            raise
 
 
 @asynccontextmanager
@@ -138,7 +135,7 @@ async def _is_on_an_unrecorded_card(visit: Visit, draft: Draft) -> bool:
 
 
 async def _lacks_its_look(app: App, draft: Draft) -> bool:
-    request, can = draft.request, app.rules.can
+    request, can = draft.request, app.studio.rules_of(draft.request).can
     if not request.look_id or request.anchor_id or not isinstance(draft.subject, Prompt | Plan):
         return False
     if look_id := looks.to_send(draft, can):
@@ -147,22 +144,31 @@ async def _lacks_its_look(app: App, draft: Draft) -> bool:
 
 
 async def _content_of_a_plan(app: App, draft: Draft, card: Card | None) -> Content:
-    now, styles = await sets.version(app.store, draft), app.studio.styles
+    now = await sets.version(app.store, draft)
     is_approved, own = buying.plan_stands_approved(now), [each for each in now.tries if each.card_draft_id == draft.id]
     with speaking(app.studio.language_of(draft)):
         if own:
             status = await _status(app, draft, own, now, is_recorded=bool(card))
         else:
             status = set_layout.count_painted(now) if is_approved else set_layout.what_approve_buys(now)
-        text = card_layout.text(
-            draft,
-            styles,
-            status,
-            can_match=await sets.can_match(app.studio, draft),
-            now=now,
-            lacks_its_look=await _lacks_its_look(app, draft),
-        )
-        return Content(text, card_layout.buttons(draft, card, styles, Standing(is_approved, False, 0, now)))
+        return await _drawn(app, draft, card, status, Standing(is_approved, False, now))
+
+
+async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, standing: Standing) -> Content:
+    studio, chats_model = app.studio, app.store.chats[draft.chat_id].model
+    if is_removed := not studio.has_its_model(draft.request):
+        status = lines(status, _("⚠️ This image model has been removed. Press Model to choose another."))
+    text = card_layout.text(
+        draft,
+        studio.styles,
+        status,
+        can_match=await sets.can_match(studio, draft),
+        now=standing.now,
+        is_a_page=bool(await sets.with_the_page(app.store, draft)),
+        lacks_its_look=await _lacks_its_look(app, draft),
+        names_its_model=len(studio.image_models) > 1 or is_removed or bool(chats_model),
+    )
+    return Content(text, card_layout.buttons(draft, card, studio, standing))
 
 
 async def _status(

@@ -64,7 +64,8 @@ async def answer(job: Job, talk: Talk) -> None:
     if "ideas" in given.offers and given.draft_id:
         offers.append(button(_("💡 Ideas"), Action.IDEAS, given.draft_id, talk.next_words.card_id or ""))
     if "sketches" in given.offers and given.draft_id:
-        offers.append(card_layout.sketches_button(given.draft_id, job.app.rules.sketches_count_as))
+        rules = job.studio.rules_of((await job.studio.draft(job.seat.chat_id, given.draft_id)).request)
+        offers.append(card_layout.sketches_button(given.draft_id, rules.sketches_count_as))
     text = clip(given.say, MESSAGE_LENGTH) or _("This button will help:")
     await job.show_as_question(Content(text, grid(offers, across=2) if offers else None), talk.next_words)
 

@@ -147,7 +147,7 @@ async def _read_once(job: Job, part: Part) -> Part:
 
 async def _read(job: Job, part: Part) -> Part:
     if part.attachment == Attachment.PHOTO:
-        job.app.rules.require_references(1)
+        job.studio.require_photos()
     limit, past_it = attachments.limit_of(part.attachment, part.file_name)
     try:
         file = await job.app.downloads.fetch(part.source or "", limit, Refused(past_it))

@@ -4,13 +4,15 @@ import asyncio
 import logging
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from handlers.context import cards
 from handlers.context.app import App
 from handlers.delivery import sending
 from handlers.ui.catalogue import _, speak
 from providers.faults import Cause, Service
+from storage.records import DEFAULT_MODEL
 from storage.renders import PAINTED, UNDER_WAY, Delay, Render, RenderState, SetPage
 from studio.concurrency import Tasks, rung
 from studio.painting import fault_of
@@ -59,7 +61,9 @@ class Courier:
                 if first.progress.sent_at and not first.seat.is_private and first.id not in self._progress:
                     await self._redraw_when_there_is_room(first)  # it was painted between two rounds
         await self._show_progress([render for render in unsettled if render.state in UNDER_WAY])
-        await self._notice_stalls(unsettled)
+        since, self._unattended_since = self._unattended_since, {}
+        for queue in {render.order.queue for render in unsettled}:
+            await self._notice_stalls(queue, [render for render in unsettled if render.order.queue == queue], since)
 
     async def _try_to_report(self, purchase_id: int, together: list[Render]) -> None:
         try:
@@ -83,11 +87,11 @@ class Courier:
         app.studio.budget.note_change()
         for render in (each for each in together if not each.delivery.told):
             if render.outcome.cause == Cause.OVER_BUDGET:
-                app.admins.note_unaffordable(await app.store.charges.spent_today(), app.rules.daily_budget or 0)
+                app.admins.note_unaffordable(await app.store.charges.spent_today(), app.studio.daily_budget or 0)
             elif render.state != RenderState.STORED:
-                app.admins.note_fault(fault_of(render), render.chat_id)
+                app.admins.note_fault(fault_of(render), render.chat_id, render.order.queue)
             elif render.progress.sent_at:
-                app.admins.note_success(Service.IMAGE)
+                app.admins.note_success(Service.IMAGE, render.order.queue)
         await sending.tell_of(app, draft, together)
         if first.seat.is_private or any(each.state not in PAINTED or each.progress.delay for each in together):
             await cards.redraw_those_of(app, first.card_draft_id)
@@ -95,10 +99,11 @@ class Courier:
         self.outcomes.update("painted" if render.state in PAINTED else render.state for render in together)
 
     async def _show_progress(self, renders: list[Render]) -> None:
-        earlier, self._progress, place = self._progress, {}, 0
+        earlier, self._progress, places = self._progress, {}, Counter[str]()
         delays, self._delays = self._delays, {render.id: render.progress.delay for render in renders}
         for render in renders:
-            place += render.state == RenderState.APPROVED
+            places[render.order.queue] += render.state == RenderState.APPROVED
+            place = places[render.order.queue]
             stage = (time.time() - sent_at) // PROGRESS_SECONDS if (sent_at := render.progress.sent_at) else -place
             # Not each time that a page is done: those edits would use up the room that its album is about to need.
             self._progress[render.id] = stage if render.seat.is_private else "approved"
@@ -111,18 +116,19 @@ class Courier:
         for card in await self._app.store.cards.showing(render.card_draft_id):
             cards.redraw_when_there_is_room(self._app, card)
 
-    async def _notice_stalls(self, unsettled: Sequence[Render]) -> None:
-        """Renders that wait while nothing is being painted, as when no painter runs."""
+    async def _notice_stalls(self, queue: str, unsettled: Sequence[Render], earlier: Mapping[int, float]) -> None:
+        """Renders that wait while nothing of their queue is being painted, as when no painter serves it."""
         waiting, now = [render for render in unsettled if render.state == RenderState.APPROVED], time.monotonic()
-        is_painting = any(map(_shows_a_painter, unsettled)) or bool(waiting and await self._ledger.pause())
-        since = {} if is_painting else {render.id: self._unattended_since.get(render.id, now) for render in waiting}
-        self._unattended_since = since
+        is_painting = any(map(_shows_a_painter, unsettled)) or bool(waiting and await self._ledger.pause(queue))
+        since = {} if is_painting else {render.id: earlier.get(render.id, now) for render in waiting}
+        self._unattended_since |= since
+        trouble = "painters" if queue == DEFAULT_MODEL else f"painters:{queue}"
         if is_painting:
-            self._app.admins.note_mended("painters")
+            self._app.admins.note_mended(trouble)
         for render in waiting:
             is_marked = render.progress.delay == Delay.NO_PAINTER
             if not is_marked and now - since.get(render.id, now) >= STALL_SECONDS:
-                self._app.admins.note_trouble("painters", _advice_on_painters)
+                self._app.admins.note_trouble(trouble, partial(_advice_on_painters, queue))
                 await self._ledger.note_delay(render, Delay.NO_PAINTER)
             elif is_marked and is_painting:
                 await self._ledger.note_delay(render, Delay.OVER)
@@ -140,5 +146,6 @@ def _shows_a_painter(render: Render) -> bool:
     return bool(render.progress.sent_at and not render.progress.link and not render.delivery.told and is_latest_news)
 
 
-def _advice_on_painters() -> str:
-    return _("⚠️ A picture has waited a minute, and no painter has taken it. To start one, run: inkbot painter")
+def _advice_on_painters(queue: str) -> str:
+    advice = _("⚠️ A picture has waited a minute, and no painter has taken it. To start one, run: inkbot painter")
+    return advice if queue == DEFAULT_MODEL else f"{advice} --model {queue}"

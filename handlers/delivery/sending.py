@@ -77,7 +77,7 @@ async def arrive_at(app: App, address: Address, draft: Draft, left: Draft | None
         return
     plan = await mending.follow_back(app.studio, left, draft, render, change_id) if left else None
     with speaking(app.studio.language_of(draft)):
-        buttons = picture_keyboard(render, draft, can_edit=app.rules.can.edits)
+        buttons = picture_keyboard(render, draft, app.studio.rules_of(draft.request))
         caption = Content(_("This version is painted already, so here it is again, at no cost."), buttons)
     async with app.messenger.room_for_photos(render.chat_id):
         with suppress(Undeliverable):
@@ -161,7 +161,7 @@ async def _send_sheet(app: App, draft: Draft, untold: Sequence[Render]) -> None:
         advice = _("These are finished pictures. Take any of them at no further cost.")
     shortfall = _("Only {count} of {asked} came.").format(count=len(sketch_ids), asked=SKETCHES)
     missing = lines(shortfall if len(sketch_ids) < SKETCHES else None, why_some_failed(renders, app.admins.ids))
-    buttons = sheet_keyboard(first, sketch_ids, app.rules.sketches_count_as, is_rough=is_rough)
+    buttons = sheet_keyboard(first, sketch_ids, app.studio.rules_of(draft.request).sketches_count_as, is_rough=is_rough)
     caption = Content(paragraphs(advice, missing, await app.count_left_after(first)), buttons)
     address = _address_of(first)
     barred = _("⚠️ The sketches are ready, but I may not send photos here. /export has them.")
@@ -237,7 +237,7 @@ async def _send_failure(app: App, draft: Draft, failed: Sequence[Render]) -> Non
         are_sketches = isinstance(first.kind, Sketches)
         text += " " + (_("Retry buys four more sketches.") if are_sketches else _("Retry buys another picture."))
     with suppress(Undeliverable):
-        notice = Content(text, failure_keyboard(first, draft, app.rules.sketches_count_as))
+        notice = Content(text, failure_keyboard(first, draft, app.studio.rules_of(draft.request).sketches_count_as))
         await app.messenger.send(_address_of(first), notice, rank=Rank.CARD)
     await _mark_told(app, failed)
 
@@ -251,7 +251,7 @@ async def _caption(app: App, draft: Draft, render: Render) -> Content:
     is_its_first = isinstance(render.kind, Lettered) and render.id == draft.id
     left = lines(clip(draft.say or "", SAY_LENGTH) if is_its_first else None, _if_unmatched(render), left)
     text = paragraphs(revised and clip(revised, CAPTION_LENGTH - len(left) - len(missed) - 4), missed, left)
-    return Content(text, picture_keyboard(render, draft, can_edit=app.rules.can.edits))
+    return Content(text, picture_keyboard(render, draft, app.studio.rules_of(draft.request)))
 
 
 def _if_unmatched(render: Render) -> str | None:

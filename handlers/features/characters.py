@@ -26,7 +26,7 @@ class ForCharacter(Purpose):
 
 
 async def character(visit: MessageVisit) -> None:
-    visit.app.rules.require_references(1)
+    visit.studio.require_photos()
     name, picture = " ".join(visit.text.split()).strip("\"'“”「」"), await visit.picture_replied_to()
     part = Part(visit.id) if picture else part_of(visit, with_quoted=True)
     if not any(map(str.isalnum, name)) or not (picture or part.attachment == Attachment.PHOTO):

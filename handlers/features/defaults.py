@@ -1,4 +1,4 @@
-"""/style, /ratio and /language: a chat's defaults. Alone each offers buttons; with words it sets."""
+"""/style, /ratio, /model and /language: a chat's defaults. Alone each offers buttons; with words it sets."""
 
 from dataclasses import replace
 
@@ -14,12 +14,13 @@ from handlers.ui import card_layout
 from handlers.ui.buttons import Action, button, grid, page_of, ticked
 from handlers.ui.catalogue import CATALOGUES, N_, _, in_every_language, speak
 from handlers.ui.messenger import Content
-from handlers.ui.text import paragraphs
+from handlers.ui.text import lines, paragraphs
 from prompts.styles import DEFAULT_STYLE, STYLE_LENGTH
-from storage.records import Attachment, Part
+from storage.records import DEFAULT_MODEL, Attachment, Part
 from studio import language
 from studio.language import ENGLISH
 from studio.ratios import DEFAULT_RATIO, RATIOS, as_ratio
+from studio.words import plain
 
 AUTO = "auto"
 
@@ -38,14 +39,13 @@ async def style(visit: MessageVisit) -> None:
         return
     if len(visit.text) > STYLE_LENGTH:
         raise Notice(_("That is over the limit of {count} characters for a style.").format(count=f"{STYLE_LENGTH:,}"))
-    is_default = visit.text.casefold() in map(str.casefold, in_every_language(N_("default")))
-    await visit.say(await _set_style(visit, None if is_default else visit.studio.styles.named(visit.text)))
+    await visit.say(await _set_style(visit, None if _is_default(visit.text) else visit.studio.styles.named(visit.text)))
 
 
 async def save_look(job: Job) -> None:
     look_id = ForLook.of(job.opening).picture or job.request.photos[0]
     await job.store.chats.save(replace(job.chat, look_id=look_id))
-    if job.app.rules.can.edits:
+    if job.studio.rules_in(job.seat.chat_id).can.edits:
         text = _(
             "✓ Saved as this chat's look. New pictures take its manner, until you choose a style or /style default."
         )
@@ -80,6 +80,25 @@ async def pick_ratio(visit: PressVisit) -> None:
     await visit.rewrite(await _set_ratio(visit, visit.press.choice))
 
 
+async def model(visit: MessageVisit) -> None:
+    if visit.text:
+        await visit.say(await _set_model(visit, visit.text))
+    elif len(visit.studio.image_models) > 1:
+        await visit.say(*_model_menu(visit, page=0))
+    else:
+        await visit.say(_("This bot has only one image model, so there is nothing to choose."))
+
+
+async def more_models(visit: PressVisit) -> None:
+    visit.require_own_chat()
+    await visit.rewrite(*_model_menu(visit, visit.press.number))
+
+
+async def pick_model(visit: PressVisit) -> None:
+    visit.require_own_chat()
+    await visit.rewrite(await _set_model(visit, visit.press.choice))
+
+
 async def choose_language(visit: MessageVisit) -> None:
     if visit.text:
         await visit.say(await _set_language(visit, visit.text))
@@ -108,6 +127,27 @@ def _style_menu(visit: Visit, page: int) -> tuple[str, InlineKeyboardMarkup]:
     if visit.chat.look_id:
         text = paragraphs(_("New pictures take the saved look of this chat. A style ends it."), text)
     return text, grid(page_of(choices, page, Action.DEFAULT_STYLES, chat_id), across=3)
+
+
+def _model_menu(visit: Visit, page: int) -> tuple[str, InlineKeyboardMarkup]:
+    chat_id, models = visit.seat.chat_id, visit.studio.image_models.values()
+    choices = card_layout.model_buttons(models, visit.studio.rules_in(chat_id).name, Action.DEFAULT_MODEL, chat_id)
+    listed = lines(*(f"{each.name} · {card_layout.price_of(each)} · {each.image_model}" for each in models))
+    text = paragraphs(_("Which image model for new pictures? Each price is about that of one picture."), listed)
+    return text, grid(page_of(choices, page, Action.DEFAULT_MODELS, chat_id), across=2)
+
+
+async def _set_model(visit: Visit, typed: str) -> str:
+    models, name = visit.studio.image_models, DEFAULT_MODEL if _is_default(typed) else plain(typed)
+    if not (chosen := next((each for each in models.values() if plain(each.name) == name), None)):
+        raise Notice(_("The image models are: {names}").format(names=", ".join(models)))
+    await visit.store.chats.save(replace(visit.chat, model=None if chosen.name == DEFAULT_MODEL else chosen.name))
+    text = _("The image model for new pictures is now {name} ({price}). Start one with /new.")
+    return text.format(name=chosen.name, price=card_layout.price_of(chosen))
+
+
+def _is_default(typed: str) -> bool:
+    return typed.casefold() in map(str.casefold, in_every_language(N_("default")))
 
 
 async def _take_a_look(visit: MessageVisit) -> bool:

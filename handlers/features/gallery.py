@@ -59,5 +59,5 @@ async def _caption(visit: Visit, render: Render, ids: Sequence[int], words: str)
     ]
     where = italic(f"{index + 1} / {len(ids)} · {time_of(render.id):%Y-%m-%d}")
     draft = await visit.studio.draft(render.chat_id, render.draft_id)
-    buttons = picture_keyboard(render, draft, can_edit=visit.app.rules.can.edits, paging=paging)
+    buttons = picture_keyboard(render, draft, visit.studio.rules_of(draft.request), paging=paging)
     return Content(lines(clip(" → ".join(requests), 300), words and "🔎 " + command(words), where), buttons)

@@ -19,7 +19,7 @@ async def start(visit: MessageVisit) -> None:
 
 async def guide(visit: MessageVisit) -> None:
     """It must fit one screen of a phone, and name every command that the menu lacks."""
-    can, is_private = visit.app.rules.can, visit.seat.is_private
+    can, is_private = visit.studio.rules_in(visit.seat.chat_id).can, visit.seat.is_private
     retouching = _("Reply to a picture to retouch it.") if is_private else _("Press Refine to touch up a picture.")
     ways = lines(
         _("Say what to change, then Approve.") if is_private else _("Reply to a card, then Approve."),
@@ -35,7 +35,7 @@ async def guide(visit: MessageVisit) -> None:
         _("Drafts: /new /exact /approve /history"),
         _("Characters: /character /characters") if can.references else None,
         _("Templates: /template /templates /use"),
-        _("Defaults: /style /ratio /language"),
+        _("Defaults: /style /ratio /language") + (" /model" if len(visit.studio.image_models) > 1 else ""),
         _("Yours: /gallery /usage /export /forget"),
         _("Access: /invite /allow /deny /limit")
         if is_private and visit.seat.person_id in visit.app.admins.ids

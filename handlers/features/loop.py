@@ -164,6 +164,7 @@ def _entry(visit: MessageVisit, version: Version, *, is_painted: bool) -> str:
         Change.STYLE: style_name(visit.studio.styles[draft.style]),
         Change.REPAINT: _("Repaint"),
         Change.SIZE: _("Large"),
+        Change.MODEL: card_layout.model_name(draft.model),
         Change.LETTERING: card_layout.lettering(draft.lettering).replace("\n", " · ") or _("No lettering"),
     }
     return f"{version.number}. {changes[version.change]}" + (f" · {_('✓ Painted')}" if is_painted else "")

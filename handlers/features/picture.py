@@ -22,7 +22,7 @@ async def again(visit: PressVisit) -> None:
     if render.state in (*UNDER_WAY, RenderState.CANCELLED):
         raise Gone
     if isinstance(render.kind, Sketches):
-        buying.require_the_sketch_count(visit.studio, visit.press.number)
+        buying.require_the_sketch_count(visit.studio, draft, visit.press.number)
     # A failure that cost nothing reopens the card, which may show another draft by now.
     is_reopened = not isinstance(render.kind, Sketches | Finish) and not await buying.is_approved(visit.studio, draft)
     card_id = await cards.card_to_buy_from(visit, draft, render.delivery.reply_to) if is_reopened else None
@@ -65,9 +65,11 @@ async def send_file(visit: PressVisit) -> None:
 async def show_more(visit: PressVisit) -> None:
     render, draft = await _picture_in_its_language(visit)
     where = IN_THE_GALLERY if _is_in_the_gallery(visit) else ""
-    rest = [button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if visit.app.rules.can.edits else []
+    rest = [button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if visit.studio.rules_of(draft.request).can.edits else []
     rest += [button(_("✂️ Crop"), Action.CROPS, render.id, where)]
-    if not isinstance(draft.subject, Enlargement) and visit.app.rules.times_larger(draft.request.ratio):
+    if not isinstance(draft.subject, Enlargement) and visit.studio.rules_of(draft.request).times_larger(
+        draft.request.ratio
+    ):
         rest += [button(_("🔍 Large"), Action.LARGE, render.id)]
     rest += (
         [button(_("↩️ Undo"), Action.UNDO_LETTERING, render.id)]
@@ -82,13 +84,13 @@ async def show_more(visit: PressVisit) -> None:
 
 async def show_the_front(visit: PressVisit) -> None:
     render, draft = await _picture_in_its_language(visit)
-    await visit.replace_buttons(picture_keyboard(render, draft, can_edit=visit.app.rules.can.edits))
+    await visit.replace_buttons(picture_keyboard(render, draft, visit.studio.rules_of(draft.request)))
 
 
 async def enlarge(visit: PressVisit) -> None:
     """Gives a card, whose Approve paints the picture again at the host's largest size."""
     render, draft = await _picture_in_its_language(visit)
-    width, height = visit.app.rules.can.largest(draft.request.ratio) or (0, 0)
+    width, height = visit.studio.rules_of(draft.request).can.largest(draft.request.ratio) or (0, 0)
     warning = _(
         "Approve paints this picture again at about {size} pixels, and sends it as a file. "
         "Small details may move. It uses one of your pictures, and costs the bot's owner more than usual."

@@ -1,10 +1,11 @@
-"""Shaping a draft without typing: Style, the ratio, Undo, Repaint and New picture.
+"""Shaping a draft without typing: Style, the ratio, Model, Undo, Repaint and New picture.
 
 A card changes in place until it is approved. From then on it keeps its draft, and each change gives a new card.
 """
 
 from handlers.context import cards
-from handlers.context.notice import AlreadyDone, Gone
+from handlers.context.notice import AlreadyDone, Gone, Notice
+from handlers.context.roles import runs_the_chat
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
 from handlers.delivery import sending
@@ -15,7 +16,13 @@ from storage.records import Card, Draft, Face, Opening, Part
 from studio import buying, drafting, looks, mending
 from studio.ratios import RATIOS
 
-_FACES = {Action.OTHERS: Face.MORE, Action.STYLES: Face.STYLES, Action.RATIOS: Face.RATIOS, Action.BACK: Face.DRAFT}
+_FACES = {
+    Action.OTHERS: Face.MORE,
+    Action.STYLES: Face.STYLES,
+    Action.RATIOS: Face.RATIOS,
+    Action.MODELS: Face.MODELS,
+    Action.BACK: Face.DRAFT,
+}
 
 
 async def flip_card(visit: PressVisit) -> None:
@@ -50,6 +57,22 @@ async def pick_ratio(visit: PressVisit) -> None:
         await _move_on(visit, draft, await drafting.reshape(visit.studio, draft, visit.id, visit.seat, ratio))
 
 
+async def list_models(visit: PressVisit) -> None:
+    await _require_the_right_to_choose(visit, await visit.draft())
+    await flip_card(visit)
+
+
+async def pick_model(visit: PressVisit) -> None:
+    await _require_the_right_to_choose(visit, await visit.draft(), visit.press.choice)
+    async with cards.pressed(visit) as draft:
+        if not (rules := visit.studio.image_models.get(visit.press.choice)):
+            await _show(visit, draft, Face.MODELS)
+        elif rules.name == draft.request.model:
+            await _show(visit, draft)
+        else:
+            await _move_on(visit, draft, await drafting.with_model(visit.studio, draft, visit.id, visit.seat, rules))
+
+
 async def undo(visit: PressVisit) -> None:
     async with cards.pressed(visit) as draft:
         earlier = await mending.undone_to(visit.studio, draft)
@@ -62,6 +85,13 @@ async def new_picture(visit: PressVisit) -> None:
     opening = Opening(request=last.without_words)
     await cards.close_more(visit)
     await turns.begin(visit, opening, Part(visit.id, last.text), once=f"new:{draft.id}", language=draft.language)
+
+
+async def _require_the_right_to_choose(visit: PressVisit, draft: Draft, choice: str = "") -> None:
+    """A group's admins have it. Anyone may move a card whose model is removed to the chat's own."""
+    is_the_chats = choice in ("", visit.studio.rules_in(draft.chat_id).name)
+    if (visit.studio.has_its_model(draft.request) or not is_the_chats) and not await runs_the_chat(visit):
+        raise Notice(_("Only this group's admins can do that."))
 
 
 async def _rewrite(visit: PressVisit, draft: Draft, style: str, toast: str) -> None:

@@ -15,7 +15,7 @@ POLL_SENT = "sent"
 async def buy_sketches(visit: PressVisit) -> None:
     """On a card, or under an answer that offers them."""
     buying.require_sketchable(draft := await visit.draft())
-    buying.require_the_sketch_count(visit.studio, visit.press.number)
+    buying.require_the_sketch_count(visit.studio, draft, visit.press.number)
     is_on_a_card = visit.pressed and draft_shown_by(visit.pressed)
     card_id = visit.pressed_id if is_on_a_card else await cards.card_to_buy_from(visit, draft)
     async with cards.holding(visit.app, draft, card_id):

@@ -29,7 +29,7 @@ async def usage(visit: MessageVisit) -> None:
 
 async def _bill(app: App) -> list[str]:
     start = (datetime.now(UTC).date() - timedelta(days=REPORT_DAYS - 1)).isoformat()
-    pictures, budget = app.permissions.daily_pictures["total"], app.rules.daily_budget
+    pictures, budget = app.permissions.daily_pictures["total"], app.studio.daily_budget
     title = _("Today (limit: {limit} pictures)") if budget is None else _("Today (limit: {limit} pictures, {budget})")
     bill = await _totals(app, title.format(limit=pictures, budget=dollars(budget or 0)), today())
     bill += await _totals(app, _("Last {days} days").format(days=REPORT_DAYS), start)

@@ -23,6 +23,8 @@ class Action(StrEnum):
     STYLE = "st"
     RATIOS = "ras"
     RATIO = "ra"
+    MODELS = "mods"
+    MODEL = "mod"
     BACK = "back"
     IDEAS = "ids"
     UNDO = "undo"
@@ -76,6 +78,8 @@ class Action(StrEnum):
     DEFAULT_STYLES = "dsts"
     DEFAULT_STYLE = "dst"
     DEFAULT_RATIO = "dra"
+    DEFAULT_MODELS = "dmods"
+    DEFAULT_MODEL = "dmod"
     LANGUAGE = "lang"
     EXPORT = "exp"
     FORGET = "erase"
@@ -125,10 +129,12 @@ def ticked(label: str, is_chosen: bool) -> str:
     return f"✓ {label}" if is_chosen else label
 
 
-def page_of(choices: Sequence[Button], page: int, show_page: Action, target: int) -> list[Button]:
-    """At most eight buttons. If the choices need more, the last leads to the next page, and round again."""
-    if len(choices) <= CHOICES_PER_PAGE:
+def page_of(
+    choices: Sequence[Button], page: int, show_page: Action, target: int, size: int = CHOICES_PER_PAGE
+) -> list[Button]:
+    """At most `size` buttons. If the choices need more, the last leads to the next page, and round again."""
+    if len(choices) <= size:
         return list(choices)
-    size = CHOICES_PER_PAGE - 1
+    size -= 1
     page %= -(-len(choices) // size)
     return [*choices[page * size : (page + 1) * size], button(_("More ›"), show_page, target, page + 1)]

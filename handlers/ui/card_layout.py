@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import assert_never
 
@@ -12,11 +12,12 @@ from handlers.ui import set_layout
 from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of, ticked, two_rows
 from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
-from handlers.ui.text import SAY_LENGTH, bold, copyable, folded, italic, lines, paragraphs
+from handlers.ui.text import SAY_LENGTH, bold, copyable, dollars, folded, italic, lines, paragraphs
 from prompts.styles import Style, Styles
 from storage.records import Card, Draft, Enlargement, Face, Lettering, Plan, Prompt, Retouch
 from storage.renders import PAINTED, UNDER_WAY, UNSENT, Delay, Render, RenderState, Sketches
 from studio import looks
+from studio.core import Rules, Studio
 from studio.ratios import RATIOS
 from studio.sets import SetNow
 from studio.words import clip
@@ -25,10 +26,11 @@ PROMPT_LENGTH = 3000  # a longer prompt comes as a file, and the card shows how 
 EXCERPT_LENGTH = 1200
 BODY_LENGTH = 3800  # the rest of a message is for the card's own short lines
 HEARD_LENGTH = 500
+MODELS_PER_PAGE = 5  # with Back, three rows of two
 _SPOKEN_OF = (
     *("✅ Approve", "✏️ Refine", "🎨 Style", "💡 Ideas", "↩️ Undo", "📰 Cover", N_("Sketches"), "📚 Illustrate"),
     *("🖌 Retouch", N_("Again"), "Next in series", "📎 File", "⋯ More", "New picture", "🔍 Large", "✂️ Crop"),
-    *("Text", "Move"),
+    *("Text", "Move", "Model"),
 )
 
 
@@ -47,12 +49,14 @@ def text(
     now: SetNow | None = None,
     is_a_page: bool = False,
     lacks_its_look: bool = False,
+    names_its_model: bool = False,
 ) -> str:
     """`can_match` is whether the image model will be shown the picture that this one is to match."""
     words_alone = _("These pictures can share only their words, so they may not match closely.")
     no_look = _("The image model cannot be shown the chat's look here, so it is not used.")
+    model = [model_name(draft.request.model)] if names_its_model else []
     summary = lines(
-        italic(" · ".join(_summary(draft, styles, is_a_page=is_a_page))),
+        italic(" · ".join([*_summary(draft, styles, is_a_page=is_a_page), *model])),
         None if can_match else italic(words_alone),
         italic(no_look) if lacks_its_look else None,
         status,
@@ -104,24 +108,32 @@ class Standing:
 
     is_approved: bool
     can_crop: bool
-    sketches_count_as: int
     now: SetNow | None = None  # of a plan
 
 
-def buttons(draft: Draft, card: Card | None, styles: Styles, standing: Standing) -> InlineKeyboardMarkup:
-    back, request = button(_("‹ Back"), Action.BACK, draft.id), draft.request
+def buttons(draft: Draft, card: Card | None, studio: Studio, standing: Standing) -> InlineKeyboardMarkup:
+    back, request, styles = button(_("‹ Back"), Action.BACK, draft.id), draft.request, studio.styles
     if card and card.face == Face.STYLES:
         choices = style_buttons(styles, "" if looks.wanted_by(request) else request.style, Action.STYLE, draft.id)
         return grid([*page_of(choices, card.page, Action.STYLES, draft.id), back], across=3)
     if card and card.face == Face.RATIOS:
         return grid([*ratio_buttons(request.ratio, Action.RATIO, draft.id), back], across=5)
-    first, second, rest = _rows(draft, standing)
+    if card and card.face == Face.MODELS:
+        choices = model_buttons(studio.image_models.values(), request.model, Action.MODEL, draft.id)
+        shown = [*page_of(choices, card.page, Action.MODELS, draft.id, size=MODELS_PER_PAGE), back]
+        return grid(shown, across=2)
+    first, second, rest = _rows(draft, standing, studio.rules_of(request))
+    model = [button(_("Model"), Action.MODELS, draft.id)]
+    if not studio.has_its_model(request):
+        first = model
+    elif len(studio.image_models) > 1 and not isinstance(draft.subject, Enlargement):
+        rest += model
     if card and card.face == Face.MORE:
         return two_rows([*rest, back])
     return keyboard(first, [*second, *([button(_("⋯ More"), Action.OTHERS, draft.id)] if rest else [])])
 
 
-def _rows(draft: Draft, standing: Standing) -> tuple[list[Button], list[Button], list[Button]]:
+def _rows(draft: Draft, standing: Standing, rules: Rules) -> tuple[list[Button], list[Button], list[Button]]:
     """The two that a card shows, and what More has."""
 
     def offer(label: str, action: Action, condition: object = True) -> list[Button]:
@@ -138,7 +150,7 @@ def _rows(draft: Draft, standing: Standing) -> tuple[list[Button], list[Button],
         return offers, shaping, rest
     match draft.subject:
         case Prompt():
-            sketches = [sketches_button(draft.id, standing.sketches_count_as)]
+            sketches = [sketches_button(draft.id, rules.sketches_count_as)]
             is_full = offers or standing.can_crop  # a third button would be cut short, and this one names a price
             return (approve + offers, shaping, sketches + rest) if is_full else (approve + sketches, shaping, rest)
         case Retouch():
@@ -201,6 +213,23 @@ def style_buttons(styles: Styles, chosen: str, action: Action, target: int) -> l
 
 def ratio_buttons(chosen: str, action: Action, target: int) -> list[Button]:
     return [button(ticked(ratio, ratio == chosen), action, target, ratio) for ratio in RATIOS]
+
+
+def model_buttons(models: Iterable[Rules], chosen: str, action: Action, target: int) -> list[Button]:
+    return [
+        button(ticked(f"{each.name} · {price_of(each)}", each.name == chosen), action, target, each.name)
+        for each in models
+    ]
+
+
+def price_of(model: Rules) -> str:
+    """Of one picture."""
+    price = model.picture_price.picture
+    return "$?" if price is None else dollars(price) if price else _("free")
+
+
+def model_name(name: str) -> str:
+    return _("Model: {name}").format(name=name)
 
 
 def translated_labels() -> dict[str, str]:

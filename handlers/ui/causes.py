@@ -51,6 +51,9 @@ _CAUSES = {
     Cause.TOO_LONG: N_("{model} was cut off at the limit of {length} characters in a reply."),
     Cause.DOWNLOAD_FAILED: N_("{model} gave a link to the picture, but the download failed."),
     Cause.INTERRUPTED: N_("{model} was at work when the bot was interrupted."),
+    Cause.WORKFLOW: N_("{model} could not run its workflow. The bot's admin has been told."),
+    Cause.FORGOTTEN: N_("{model} dropped this picture, or was restarted before it finished."),
+    Cause.MODEL_REMOVED: N_("The image model that was to paint this has been removed. Choose another on its card."),
     Cause.OWN_MISTAKE: N_("Something went wrong on my side."),
     Cause.OVER_BUDGET: N_("This bot has too little left of today's budget, so what was waiting was withdrawn."),
     Cause.RESTORED: N_("The bot was restored from a backup, so what was waiting then was withdrawn."),
@@ -69,6 +72,7 @@ _REASONS = {
     Reason.DISK_FULL: N_(
         "⚠️ My disk has no room for a picture, so nothing was bought or kept. The bot's admin has been told."
     ),
+    Reason.MODEL_REMOVED: N_("That image model has been removed, so nothing was bought. Choose another on its card."),
     Reason.CANNOT_EDIT: N_(
         "This bot's image model cannot retouch a picture. Refine paints it afresh with your change."
     ),

@@ -9,6 +9,7 @@ from handlers.ui.buttons import Action, Button, button, keyboard
 from handlers.ui.catalogue import _
 from storage.records import Draft, Enlargement
 from storage.renders import Render, Sketches
+from studio.core import Rules
 from studio.sets import is_refused
 
 IN_THE_GALLERY = 1
@@ -16,7 +17,7 @@ SHARED_ID = re.compile(r"#([0-9]{12,18})")  # what Share puts in the box, after 
 
 
 def picture_keyboard(
-    render: Render, draft: Draft, *, can_edit: bool, paging: Sequence[Button] | None = None
+    render: Render, draft: Draft, rules: Rules, *, paging: Sequence[Button] | None = None
 ) -> InlineKeyboardMarkup:
     """`paging` is for the gallery, where it takes the place of a row."""
     refine, file = button(_("✏️ Refine"), Action.REFINE, render.draft_id), button(_("📎 File"), Action.FILE, render.id)
@@ -25,7 +26,7 @@ def picture_keyboard(
     )
     if paging is not None:
         return keyboard([*paging, button(_("⋯ More"), Action.MORE, render.id, IN_THE_GALLERY)], [refine, file, again])
-    fix = [button(_("🩹 Fix"), Action.FIX, render.id)] if render.delivery.missed and can_edit else []
+    fix = [button(_("🩹 Fix"), Action.FIX, render.id)] if render.delivery.missed and rules.can.edits else []
     text = [button(_("Text"), Action.TEXT, render.id)]
     text += [button(_("Move"), Action.MOVE, render.id)] if draft.request.lettering else []
     more = button(_("⋯ More"), Action.MORE, render.id)

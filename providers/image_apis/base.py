@@ -1,7 +1,7 @@
 """What an image API has to say: what it can do, how it is asked, and how it answers. It does no I/O itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import log
 from typing import IO, Any, ClassVar, NamedTuple
@@ -10,6 +10,7 @@ from providers.endpoint import NO_KEY, Endpoint, Headers
 from providers.faults import Cause, Fault, Service, raise_if_error
 from providers.prices import Used
 from providers.shapes import Image, Images, Models
+from providers.workflows import Workflow
 
 # Diffusion models that run on one's own machine are trained on about this many pixels, and repeat things past it.
 ONE_MEGAPIXEL = {
@@ -56,6 +57,8 @@ class ImageOptions:
     size_field: str
     quality: str | None
     prompt_prefix: str
+    workflow: Workflow | None = None
+    edit_workflow: Workflow | None = None
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,19 @@ class Reference:
     file: IO[bytes]
     format: str
     edit_state: str | None = None
+    name: str = ""  # at the host, once it is uploaded there
 
     @property
     def mime_type(self) -> str:
         return f"image/{self.format}"
+
+
+@dataclass(frozen=True)
+class HostJob:
+    """A request at a host that can be asked about it later, and told to drop it."""
+
+    id: str
+    is_wanted: Callable[[], Awaitable[bool]]
 
 
 @dataclass(frozen=True)
@@ -79,6 +91,7 @@ class ImageRequest:
     count: int = 1
     rough_quality: str | None = None  # for cheap sketches
     is_large: bool = False
+    job: HostJob | None = None
 
 
 @dataclass(frozen=True)
@@ -108,6 +121,7 @@ class ImageApi(ABC):
     models_path: ClassVar = "/models"
     lists_all_models: ClassVar = True  # and not only those that paint
     is_billed: ClassVar = True
+    has_jobs: ClassVar = False  # which can be asked about after a restart
     paints_anything: ClassVar = False  # even a request with no prompt
 
     def __init__(self, endpoint: Endpoint, options: ImageOptions) -> None:

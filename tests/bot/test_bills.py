@@ -63,7 +63,7 @@ SAYS = {"compatible": openai_says, "openai": openai_says, "openrouter": openrout
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", [name for name, api in APIS.items() if not api.has_jobs])
 async def test_each_render_is_charged_what_its_host_billed_and_the_budget_holds(stage, process, tmp_path, models, api):
     def ask(query, *values):
         with closing(sqlite3.connect(tmp_path / "inkbot.db")) as db:

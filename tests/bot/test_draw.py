@@ -465,3 +465,12 @@ async def test_runs_that_start_at_once_on_no_store_each_get_their_own_picture(te
     for number, ran in enumerate(await asyncio.gather(*(run.ended() for run in runs))):
         [call] = [call for call in models.images.calls if f"bird {number}" in call.prompt]
         assert Path(ran.out.strip()).read_bytes() == call.picture
+
+
+async def test_a_model_is_chosen_by_its_name(inkbot, models, comfyui, tmp_path):
+    at_home = comfyui.settings(tmp_path, "LOCAL_") | {"IMAGE_MODELS": "local"}
+    assert "There are: default, local" in (await inkbot("draw", "a crane", "--model", "fine", **at_home)).err
+    assert not models.chat.calls
+    ran = await inkbot("draw", "a crane", "--model", "Local", "--json", typing=["a moon", "y"], **at_home)
+    assert json.loads(ran.out)["dollars"] == 0
+    assert (len(comfyui.jobs), models.images.calls) == (1, [])

@@ -172,3 +172,14 @@ async def test_another_programs_key_is_not_sent_to_the_chosen_host(answering, te
     with pytest.raises(SetupError, match="API_KEY"):
         await answering(telegram.token, "1")
     assert not models.chat.calls
+
+
+async def test_comfyui_is_asked_for_its_address_and_a_workflow(
+    answering, telegram, models, comfyui, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(first_run, "DEEPSEEK", models.url)
+    ENV.write_text(f"TELEGRAM_API_URL={telegram.url}\n")
+    file = Path(comfyui.settings(tmp_path)["COMFYUI_WORKFLOW"]).rename("my flow #2.json")
+    await answering(telegram.token, "ComfyUI", comfyui.url, "gone.json", "", f"'{file}' ", models.chat.key, "y")
+    assert Settings.load().comfyui_workflow == tmp_path / file
+    assert len(comfyui.jobs) == len(list(Path().glob("*.png"))) == 1

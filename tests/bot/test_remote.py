@@ -33,7 +33,8 @@ def painter(painter_settings):
     @asynccontextmanager
     async def running(**settings):
         given = painter_settings | {"SHUTDOWN_GRACE": "0.1"} | settings
-        task = asyncio.create_task(work(PainterSettings.load(**{name.lower(): given[name] for name in given})))
+        loaded = PainterSettings.load(**{name.lower(): given[name] for name in given})
+        task = asyncio.create_task(work(loaded, loaded.all_image_models))
         try:
             yield
             assert not task.done()
@@ -168,3 +169,25 @@ async def test_a_painter_and_its_render_outlive_an_outage_of_the_database(
         release.set()
         await ann.chat.next_picture()
     assert len(models.images.calls) == 2
+
+
+async def test_each_painter_takes_only_its_own_model_and_its_job_outlives_it(
+    idle_bot, painter, approved, ann, models, comfyui, database_url, tmp_path
+):
+    await idle_bot.start(PAINTERS="remote", IMAGE_MODELS="local", LOCAL_PROVIDER="comfyui")
+    at_home = comfyui.settings(tmp_path, "LOCAL_") | {"DATABASE_URL": database_url}
+    comfyui.may_run.clear()
+    ann.say("/model local")
+    slow = await approved("a crane")
+    ann.say("/model default")
+    async with painter():
+        quick = await approved("a carp")
+        assert (await ann.chat.next_picture()).reply_to is quick
+    await approved("a pine")
+    async with BotProcess(tmp_path, at_home, "painter", "--model", "local"):
+        await until(lambda: comfyui.jobs)
+    comfyui.may_run.set()
+    async with BotProcess(tmp_path, at_home, "painter", "--model", "local"):
+        await until(lambda: len(ann.chat.pictures) == 2, timeout=60)
+    assert ann.chat.pictures[-1].reply_to is slow
+    assert len(comfyui.jobs) == len(models.images.calls) == 1

@@ -16,7 +16,8 @@ from sandbox.models import Reply
 from sandbox.models.painter import swatch
 from sandbox.waiting import until
 
-EDITING = [name for name, api in APIS.items() if api.usually_can.edits]
+WITHOUT_JOBS = [name for name, api in APIS.items() if not api.has_jobs]  # test_comfyui.py has the other
+EDITING = [name for name in WITHOUT_JOBS if APIS[name].usually_can.edits]
 REFUSED = "It cost nothing"
 
 
@@ -49,7 +50,7 @@ def noise(edge):
     return out.getvalue()
 
 
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", WITHOUT_JOBS)
 async def test_it_paints_and_offers_retouch_only_if_it_edits(start, approve, ann, models, api):
     await start(api)
     await approve()
@@ -77,7 +78,7 @@ async def test_a_retouch_sends_the_original_and_only_openai_hears_of_store(start
     assert ("encrypted_edit_state" in edit.body) == (api in ("openai", "compatible"))
 
 
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", WITHOUT_JOBS)
 async def test_a_photo_is_a_reference(start, approve, ann, models, api):
     await start(api)
     ann.send_document("cat.png", photo := noise(20), caption="as a scholar")
@@ -95,7 +96,7 @@ async def test_a_reference_too_long_for_json_is_shrunk(start, approve, ann, mode
     assert [size_of(upload.data) for upload in models.images.calls[0].uploads] == [(2048, 2048)]
 
 
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", WITHOUT_JOBS)
 @pytest.mark.parametrize("ratio", ["1.91:1", "1:3", "3:1"])
 async def test_the_original_has_the_ratio_even_if_the_host_lacks_it(start, approve, ann, models, api, ratio):
     models.images.tiny = False
@@ -109,7 +110,7 @@ async def test_the_original_has_the_ratio_even_if_the_host_lacks_it(start, appro
     assert {width, height} & {*size_of(models.images.calls[0].picture)}, "it is cut, and not shrunk"
 
 
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", WITHOUT_JOBS)
 @pytest.mark.parametrize(
     ("reply", "is_free"),
     [
@@ -136,7 +137,7 @@ async def test_a_failure_is_sent_once_and_sorted(start, approve, ann, models, ap
     assert ("daily limit" in await ann.press(notice, "Retry")) != is_free
 
 
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", WITHOUT_JOBS)
 async def test_a_picture_in_another_shape_is_cut_and_crop_has_all_of_it(start, approve, ann, models, api):
     await start(api)
     models.images.script(Reply(picture=(square := noise(160))))
@@ -239,7 +240,7 @@ async def test_another_host_is_not_sent_the_presets_key(start, approve, models):
     assert models.chat.key not in str((await models.images.called()).headers)
 
 
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", WITHOUT_JOBS)
 async def test_four_sketches_take_as_few_requests_as_it_allows(start, ann, models, api):
     await start(api)
     ann.say("/exact a crane")

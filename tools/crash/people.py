@@ -54,6 +54,9 @@ class Customer:
             if chance.random() < 0.3:
                 await self._choose_among_sketches(card, mark)
                 continue
+            if self._chat.id > 0 and chance.random() < 0.35:
+                await self._paint_at_home(card, mark)
+                continue
             answer = await self._buy(card, card, "✅", mark, presses=chance.randint(1, 3))
             if self._chat.id > 0 and answer.file and chance.random() < 0.2:
                 await self._letter(answer)
@@ -78,6 +81,14 @@ class Customer:
         if pick := _label_of(sheet, Action.FINISH):  # or else it is the notice of an interrupted render
             await self._buy(sheet, sheet, pick, mark, presses=2)
             self._books.errands["finish a sketch"] += 1
+
+    async def _paint_at_home(self, card: Message, mark: str) -> None:
+        self._person.press_data(card, _data_of(card, Action.OTHERS).replace(Action.OTHERS, Action.MODEL) + "local")
+        await until(lambda: "local" in card.text, "the card's new model", timeout=PATIENCE, signal=self._chat.changed)
+        answer = await self._buy(card, card, "✅", mark, presses=2)
+        while answer.file and self._chance.random() < 0.4:
+            answer = await self._buy(card, answer, "🔁", mark, presses=2)
+        self._books.errands["choose a model"] += 1
 
     async def _make_a_set(self) -> None:
         """Each paragraph is a mark, and so becomes a page. A set that a kill left short gets Retry."""

@@ -47,6 +47,7 @@ class World:
     async def run(self, kills: int) -> None:
         telegram, models = self._stage.telegram, self._stage.models
         models.chat.first_word_seconds, models.chat.words_per_second, models.images.paint_seconds = 0.05, 150, 0.2
+        self._stage.comfyui.paint_seconds = 0.1
         models.chat.script(*[Reply('{"missed": ["the moon"]}', role="checker") for _ in range(LOOKS)])
         group, people = telegram.group(-1001), [telegram.person(200 + n, f"Person {n}") for n in range(PEOPLE)]
         chats = [group if place < IN_THE_GROUP else person.chat for place, person in enumerate(people)]
@@ -71,9 +72,13 @@ class World:
 
     def _bot(self) -> BotProcess:
         access = {"ALLOWED_USERS": "*", "ALLOWED_CHATS": "*", "ADMIN_IDS": "1"}
-        return self._stage.bot(
-            self._folder, **dict.fromkeys(NO_LIMITS, "100000"), **access, **FEATURES, DATABASE_URL=self._url
+        settings = (
+            dict.fromkeys(NO_LIMITS, "100000")
+            | access
+            | FEATURES
+            | self._stage.comfyui.settings(self._folder, "LOCAL_")
         )
+        return self._stage.bot(self._folder, **settings, IMAGE_MODELS="local", DATABASE_URL=self._url)
 
     async def _let_it_live(self, bot: BotProcess) -> None:
         if self._chance.random() < 0.1:  # anywhere in start-up, the first migration included
@@ -99,9 +104,10 @@ class World:
         )
 
     async def _check_the_books(self) -> None:
-        books, calls = self._books, self._stage.models.images.calls
+        books, calls, jobs = self._books, self._stage.models.images.calls, self._stage.comfyui.jobs
         messages = [message for chat in self._stage.telegram.chats.values() for message in chat.bot_messages]
-        paid = Counter(re.findall(r"r\d+x", call.prompt)[-1] for call in calls)
+        prompts = [call.prompt for call in calls] + [job.prompt for job in jobs]
+        paid = Counter(re.findall(r"r\d+x", prompt)[-1] for prompt in prompts)
         twice = paid - books.purchases - books.pages
         assert not twice, f"bought twice: {twice}"
         pages = await self._values("SELECT draft_id FROM renders WHERE set_id > 0 AND state = 'delivered'")
@@ -114,13 +120,16 @@ class World:
         states = Counter(
             await self._values("SELECT state FROM renders WHERE state != 'cancelled' AND kind != 'lettered'")
         )
-        assert states.total() == sum(await self._values("SELECT pictures FROM usage")) == ordered
+        assert states.total() == sum(await self._values("SELECT pictures FROM usage")) + states["failed"] == ordered
+        delivered = await self._values("SELECT job_id FROM renders WHERE job_id != '' AND state = 'delivered'")
+        assert sorted(delivered) == sorted(job.id for job in jobs), "each job that ComfyUI took is delivered"
         pictures = [each for each in messages if each.file and (each.versions[0].button("📎") or _is_a_page(each))]
         pictures = [each for each in pictures if f"'{Action.MOVE}:" not in str(each.versions[0].keyboard)]
         shown = {each.file.data: each for each in reversed(pictures) if each.file}
         kept = await self._values("SELECT data FROM pictures JOIN renders USING (id) WHERE kind != 'sketch'")
         charged = await self._values("SELECT id FROM charges WHERE service = 'image' AND dollars > 0")
-        assert len(charged) == ordered, "one charge for each render"
+        hosted = await self._values("SELECT id FROM renders WHERE queue = 'default' AND sent_at > 0")
+        assert sorted(map(int, charged)) == sorted(hosted), "one charge for each render that is not free"
         assert set(kept) == shown.keys(), "every picture that was stored is delivered"
         stuck = [m for m in messages if re.search("🖌 (Painting|Sketching|正在)|⏳", m.text)]
         assert not stuck, f"left painting: {stuck}"
@@ -136,6 +145,8 @@ class World:
                 "purchases": ordered,
                 "pages delivered": len(pages),
                 "image requests": len(calls),
+                "ComfyUI jobs": len(jobs),
+                "ComfyUI jobs that a kill kept from it": states["failed"],
                 "pictures delivered": len(kept),
                 "renders reported as interrupted": states["unknown"],
             }
