@@ -80,7 +80,7 @@ class ImageSettings(Given):
     models. With none, or if you set it empty, sketches are full pictures and count as four."""
     comfyui_workflow: Path | None = None
     """ComfyUI paints with [this workflow](providers.md#comfyui), a file in API format that holds `%prompt%`."""
-    comfyui_edit_workflow: Path | None = Field(None, validate_default=True)
+    comfyui_edit_workflow: Path | None = None
     """ComfyUI retouches, and paints from a photo, with this workflow, which holds `%image%` too."""
 
     _name: str = PrivateAttr(DEFAULT_MODEL)
@@ -215,10 +215,10 @@ def _values_of(own: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """A model with a host of its own inherits nothing, so that no key goes to a host that it is not for."""
     shared = {name: given[name] for name in ("model_proxy", "painters") if name in given}
     if own.keys() & _OF_A_HOST:
-        stray = ValueError("needs PROVIDER beside it. With IMAGE_API, set IMAGE_BASE_URL and IMAGE_API_KEY instead")
-        return (
-            shared | own | {name: stray for name in own.keys() & {"provider_url", "api_key"} if "provider" not in own}
+        needed = ValueError(
+            "is missing, but PROVIDER_URL and API_KEY need it. With IMAGE_API, set IMAGE_BASE_URL and IMAGE_API_KEY"
         )
+        return shared | ({"provider": needed} if own.keys() & {"provider_url", "api_key"} else {}) | own
     values = shared | {name: given[name] for name in _OWN if name in given}
     key_name = "api_key" if presets.is_provided(values, "image") else "image_api_key"
     return values | {key_name if name.endswith("api_key") else name: value for name, value in own.items()}

@@ -25,7 +25,9 @@ _EMPTY_MEANS_OFF = ("image_quality", "sketch_quality", "speech_model", "vision_m
 
 
 class Given(BaseModel):
-    model_config = ConfigDict(extra="ignore", hide_input_in_errors=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="ignore", hide_input_in_errors=True, use_attribute_docstrings=True, validate_default=True
+    )
 
     @property
     def secrets(self) -> set[str]:

@@ -58,7 +58,7 @@ def test_they_are_read_as_people_save_them_and_their_keys_are_secret():
         ({}, "FINE_IMAGE_MODEL: is missing"),
         ({"fine_provider": "gemini"}, "FINE_API_KEY: is missing"),
         ({"fine_image_api": "openai"}, "FINE_IMAGE_API_KEY: is missing"),
-        ({"fine_provider_url": OTHER}, "FINE_PROVIDER_URL: needs FINE_PROVIDER"),
+        ({"fine_provider_url": OTHER}, "FINE_PROVIDER: is missing, but FINE_PROVIDER_URL"),
         ({"fine_image_timeout": "soon"}, "FINE_IMAGE_TIMEOUT: "),
         ({"fine_provider": "comfyui"}, "FINE_COMFYUI_WORKFLOW: is missing"),
         ({"fine_image_model": "brush", "daily_budget": "5"}, "needs the price of brush"),

@@ -96,7 +96,7 @@ async def test_buttons_and_refusals_follow_the_model(private, ann, photo, at_res
     private.send_photo(photo(), "/new my cat")
     with_a_photo = await private.card()
     await private.tap(with_a_photo, "Model")
-    assert "cannot work from a photo" in (await private.choose(with_a_photo, "local")).text
+    assert "cannot work from a photo" in await private.choose(with_a_photo, "local")
     await at_rest()
     assert "Model: default" in with_a_photo.text
 
@@ -129,7 +129,7 @@ async def test_a_rate_limit_holds_up_only_the_models_of_that_host(private, model
 async def test_a_free_model_paints_when_the_budget_has_no_room_for_another(bot, private, ann, comfyui):
     await bot.restart(DAILY_BUDGET="0.03")
     card = await private.card("a crane")
-    assert "budget" in (await private.press(card, "Approve")).text
+    assert "budget" in await private.press(card, "Approve")
     await switch(private, card, "local")
     assert "19 pictures left" in (await private.paint(card)).text
 
@@ -137,10 +137,10 @@ async def test_a_free_model_paints_when_the_budget_has_no_room_for_another(bot, 
 async def test_in_a_group_only_admins_choose(in_group, ben, answer_for):
     card = await in_group.card("a crane")
     assert "admins" in await answer_for(ben, "/model@ink_sandbox_bot fine", in_group.chat)
-    assert "admins" in (await ben.tap(card, "Model")).text
+    assert "admins" in await ben.tap(card, "Model")
     await in_group.tap(card, "Model")
     await until(lambda: card.now.button("fine"))
-    assert "admins" in (await ben.press(card, "fine")).text
+    assert "admins" in await ben.press(card, "fine")
 
 
 async def test_a_removed_model_buys_nothing_and_no_other_paints_for_it(bot, in_group, ben, models, comfyui):
@@ -153,7 +153,7 @@ async def test_a_removed_model_buys_nothing_and_no_other_paints_for_it(bot, in_g
     await bot.restart(IMAGE_MODELS="")
 
     await until(lambda: in_group.chat.transcript.count("It cost nothing") >= 2)
-    assert "has been removed, so nothing was bought" in (await ben.press(card, "Approve")).text
+    assert "has been removed, so nothing was bought" in await ben.press(card, "Approve")
     await until(lambda: "has been removed" in card.text and not card.now.button("Approve"))
     assert not models.images.calls
     await ben.press(card, "Model")
