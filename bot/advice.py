@@ -1,5 +1,7 @@
 """Tells whoever runs Inkbot what a host's fault means for their settings, and what something costs."""
 
+from urllib.parse import urlsplit
+
 from bot.image_settings import ImageSettings
 from bot.presets import PRESETS
 from bot.settings import PainterSettings, SetupError
@@ -34,6 +36,9 @@ def explained(settings: ImageSettings, prefix: str, fault: Fault) -> SetupError:
     is_keyless = fault.cause == Cause.BAD_KEY and not getattr(settings, f"{prefix.lower()}_api_key")
     words = _WANTS_A_KEY if is_keyless else _CURES.get(fault.cause, _NO_ANSWER)
     cure = naming(settings, words.format(prefix, fault.cause.replace("_", " "), prefix.lower()))
+    if words == _NO_ANSWER and prefix == "IMAGE" and not settings.api.is_billed:  # a server that may just be off
+        server = urlsplit(settings.image_base_url).netloc.rpartition("@")[2]
+        cure = SetupError(f"{cure} Is it running at {server}?")
     return SetupError(f"{cure} It said: “{fault.detail}”") if fault.detail else cure
 
 

@@ -29,6 +29,7 @@ from providers.image_apis.base import ImageRequest
 from providers.image_replies import Link, Result
 from providers.images import ImageModel
 from providers.prices import Price, plain_name
+from providers.workflows import Workflow
 from storage import schema
 from storage.database import Database, StoreError
 from storage.records import Seat
@@ -109,9 +110,20 @@ async def check_images(settings: StudioSettings, own: ImageSettings | None = Non
     speech_model = settings.speech_model if own is settings else ""
     if names and speech_model and speech_model not in names and model.api.lists_all_models:
         findings += ["It does not list SPEECH_MODEL, so voice notes may fail: name another, or set it empty."]
-    if (workflow := model.api.options.workflow) and "seed" not in workflow.placeholders:
-        findings += ["Its workflow has no %seed%, so Again and Sketches give the same picture."]
+    if workflow := model.api.options.workflow:
+        findings += _doubts_about(workflow)
     return " ".join([*findings, _abilities(settings, own)]) + (_REMOTE if is_remote else "")
+
+
+def _doubts_about(workflow: Workflow) -> list[str]:
+    doubts = {
+        "Its workflow has no %seed%, so Again and Sketches give the same picture.": "seed" in workflow.placeholders,
+        "Its workflow has no %width%, so pictures are cut to shape.": "width" in workflow.placeholders,
+        "Its workflow seems to have no Save Image node, without which no picture comes.": any(
+            word in kind.lower() for kind in workflow.kinds_of_node for word in ("save", "preview")
+        ),
+    }
+    return [doubt for doubt, is_unfounded in doubts.items() if not is_unfounded]
 
 
 async def _listed_models(settings: ImageSettings, model: ImageModel) -> list[str] | None:

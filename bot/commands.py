@@ -82,7 +82,10 @@ def _doctor(arguments: argparse.Namespace) -> None:
 
     settings = _load(Settings)
     model = advice.chosen_model(settings, arguments.model)
-    asyncio.run(checks.doctor(settings))
+    try:
+        asyncio.run(checks.doctor(settings))
+    except SetupError as error:
+        raise SetupError(f"{error} Nothing was painted.") if arguments.paint else error from None
     if arguments.paint and not asyncio.run(checks.passes(partial(checks.paint_one, own=model), settings)):
         sys.exit(1)
 

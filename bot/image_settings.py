@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 OPENAI = "https://api.openai.com/v1"
 _OF_A_HOST = {"provider", "provider_url", "image_api", "image_base_url"}
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")  # which a proxy elsewhere cannot reach
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,19}")  # it must fit a button's data
 _TAKEN = (DEFAULT_MODEL, "chat", "image")  # CHAT_API_KEY would be the key of the model "chat"
 
@@ -189,12 +190,18 @@ def named_in(given: Mapping[str, Any], listed: str) -> tuple[dict[str, ImageSett
                 f"cannot have the name {name}: use a word of up to 20 Latin letters, such as fine"
             )
         elif not own:
-            problems[f"{prefix}image_model".upper()] = f"is missing: nothing that starts with {prefix.upper()} is set"
+            problems[f"{prefix}image_model".upper()] = (
+                f"is missing, and no other setting of a model has {prefix.upper()}"
+            )
+        elif why := _why_it_needs_a_host(name, own, given):
+            problems[f"{prefix}provider".upper()] = f"is missing: {why}"
         else:
             values, prefixed = _values_of(own, given), _prefixed(prefix, own)
             try:
                 models[name] = model = ImageSettings.model_validate(values)
                 model._name, model._prefixed = name, prefixed
+                if not model.api.is_billed and urlsplit(model.image_base_url).hostname in _THIS_MACHINE:
+                    model.model_proxy = None
             except ValidationError as error:
                 problems |= {prefixed.get(at, at): _renamed(why, prefixed) for at, why in problems_in(error).items()}
     return models, problems
@@ -209,6 +216,23 @@ def refuse_if_needed(kind: Kind, default_url: str, wanted: str, known: dict[str,
     if is_on_host(known.get(f"{kind}_base_url"), default_url) and not presets.is_provided(known, kind):
         one_key = "" if known.get("provider") else ", or set PROVIDER and API_KEY"
         raise ValueError(f"is missing: give {wanted}, or set {kind.upper()}_BASE_URL to another host{one_key}")
+
+
+def _why_it_needs_a_host(name: str, own: Mapping[str, Any], given: Mapping[str, Any]) -> str | None:
+    """Where a model would be on the default's host by an oversight."""
+    if own.keys() & _OF_A_HOST:
+        return None
+    host = str(given.get("image_api") or given.get("provider") or "openai").lower()
+    if name in PRESETS and name != host and own.keys() & {"api_key", "image_api_key"}:
+        return f"without it, the key for {PRESETS[name].title} would go to the default model's host"
+    if (
+        host == "comfyui"
+        and "image_model" in own
+        and "comfyui_workflow" not in own
+        and given.get("painters") != "remote"
+    ):
+        return f"without it, the default's ComfyUI workflow would paint, and not {own['image_model']}"
+    return None
 
 
 def _values_of(own: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

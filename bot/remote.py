@@ -61,7 +61,8 @@ class RemotePainters:
 
     def _deadline_of(self, render: Render) -> float:
         timeout = self._timeouts.get(render.order.queue) or max(self._timeouts.values())
-        return (render.progress.sent_at or 0) + timeout + (LINK_SECONDS if render.progress.link else 0)
+        can_be_asked_for = render.progress.link or render.progress.job_id  # by a painter that comes back
+        return (render.progress.sent_at or 0) + timeout + (LINK_SECONDS if can_be_asked_for else 0)
 
 
 async def work(settings: StoreSettings, models: Mapping[str, ImageSettings]) -> None:
@@ -77,7 +78,7 @@ async def work(settings: StoreSettings, models: Mapping[str, ImageSettings]) -> 
             await asyncio.sleep(1)
         database.committer.signs_commits = True
         loops = [_serve(store, *each, renders) for each in zip(painters.values(), queues, strict=True)]
-        loops += [keep_trying_links(store, lambda render: painters.get(render.order.queue))]
+        loops += [keep_trying_links(store, lambda render: painters.get(render.order.queue), among_others=True)]
         loops += [keep_taking_up_jobs(store, painters)] if any(each.api.has_jobs for each in models.values()) else []
         working = renders.spawn(until_one_ends(*loops))  # in an outage it is slow to stop, which the grace covers
         try:

@@ -70,6 +70,7 @@ class StoreSettings(Given, BaseSettings):
     @classmethod
     def load(cls, file: Path = ENV_FILE, /, **overrides: Any) -> Self:
         """Raises SetupError, naming every wrong or missing setting."""
+        overrides = _workflows_beside(file) | overrides
         given = _given(file, overrides)
         problems = {f"{file}, line {number}": _LINE_RULE for number in _unreadable_lines(file)}
         problems |= dict.fromkeys(_misspelt_limits(file), _NO_SUCH_LIMIT)
@@ -267,6 +268,16 @@ def _given(file: Path, overrides: dict[str, Any]) -> dict[str, Any]:
     except OSError as error:
         raise SetupError(f"{file} cannot be read: {error.strerror}") from None
     return tidied({name.lower(): value for name, value in found.items()})
+
+
+def _workflows_beside(file: Path) -> dict[str, str]:
+    """Those that the file names, so that they are found from any folder."""
+    written = _given(file, {})
+    return {
+        name: str(file.parent / Path(path).expanduser())
+        for name, path in written.items()
+        if name.endswith(("comfyui_workflow", "comfyui_edit_workflow")) and name.upper() not in os.environ
+    }
 
 
 def _refuse(problems: dict[str, str], file: Path) -> None:

@@ -25,7 +25,6 @@ from providers.images import ImageModel, until_taken
 POLL_SECONDS = 0.25
 ANSWER_SECONDS = 60  # it answers slowly while it loads a model
 MARK_LENGTH = 8
-_MAY_PASS = (Cause.UNREACHABLE, Cause.TIMEOUT, Cause.CUT_OFF, Cause.SERVER_ERROR)
 _History = RootModel[dict[str, Any]]
 
 
@@ -46,9 +45,7 @@ class ComfyUIServer(ImageModel):
         return str(uuid.uuid4())[:-MARK_LENGTH] + self._mark
 
     async def can_tell_of(self, job_id: str) -> bool:
-        with suppress(Fault):
-            return job_id.endswith(self._mark) or await self._is_queued(job_id) or bool(await self._ended(job_id))
-        return False
+        return job_id.endswith(self._mark) or await self._knows(job_id)
 
     @asynccontextmanager
     async def painting(self, asked: ImageRequest) -> AsyncIterator[Link]:
@@ -60,7 +57,8 @@ class ComfyUIServer(ImageModel):
         try:
             await until_taken(lambda: self._ask("POST", call.path, json=call.body))
         except Fault as fault:
-            if fault.cause not in (Cause.TIMEOUT, Cause.CUT_OFF):  # after which it may have the job all the same
+            may_have_it = fault.cause in (Cause.TIMEOUT, Cause.CUT_OFF)
+            if not may_have_it and not (fault.cause == Cause.SERVER_ERROR and await self._knows(job.id)):  # a proxy's
                 raise
         yield await self.outcome_of(job, asked.ratio)
 
@@ -72,8 +70,9 @@ class ComfyUIServer(ImageModel):
                     return link
                 cause = Cause.TIMEOUT
             except Fault as fault:
-                if (cause := fault.cause) not in _MAY_PASS:
+                if fault.cause in (Cause.FORGOTTEN, Cause.WORKFLOW):
                     raise
+                cause = Cause.UNREACHABLE  # whatever a proxy says, so that nothing submits the job again
             is_late = time.monotonic() > gives_up_at
             if is_late or not await job.is_wanted():
                 await self._withdraw(job.id)
@@ -108,6 +107,11 @@ class ComfyUIServer(ImageModel):
         with faults_of(self.service, self.api.key):
             [image], used = self.api.result(ended)
         return Link(addresses=[Address(url=image.url, edit_state=None, revised_prompt=None)], used=used, cut_to=ratio)
+
+    async def _knows(self, job_id: str) -> bool:
+        with suppress(Fault):
+            return await self._is_queued(job_id) or bool(await self._ended(job_id))
+        return False
 
     async def _is_queued(self, job_id: str, *, or_waiting: bool = True) -> bool:
         with faults_of(self.service, self.api.key):

@@ -27,13 +27,15 @@ class Workflow:
             advice = quotes if _PLACEHOLDER.match(error.doc, error.pos) else _HOW_TO_EXPORT
             raise ValueError(f"{file} is not JSON, at line {error.lineno}. {advice}") from None
         except UnicodeDecodeError:
-            raise ValueError(f"{file} is not JSON in UTF-8. {_HOW_TO_EXPORT}") from None
+            raise ValueError(f"{file} is not in UTF-8. Save it again with that encoding") from None
         if not isinstance(nodes, dict) or not all(map(_is_a_node, nodes.values())):
             is_the_editors = isinstance(nodes, dict) and "nodes" in nodes
             raise ValueError(
                 f"{file} is {'in the format of the editor' if is_the_editors else 'no workflow'}. {_HOW_TO_EXPORT}"
             )
         held = (workflow := cls(nodes)).placeholders
+        if misspelt := workflow._misspelt:
+            raise ValueError(f"{file} has {misspelt}, which is none of %prompt%, %width%, %height%, %seed% and %image%")
         if "prompt" not in held:
             raise ValueError(
                 f"{file} has no %prompt%. Type that where the prompt goes, and export it again. {_HOW_TO_EXPORT}"
@@ -51,6 +53,13 @@ class Workflow:
     @property
     def kinds_of_node(self) -> set[str]:
         return {node["class_type"] for node in self.nodes.values()}
+
+    @property
+    def _misspelt(self) -> str | None:
+        """ComfyUI has placeholders of its own, for the names of files."""
+        inputs = (each for node in self.nodes.values() for each in node["inputs"].items())
+        alone = (str(value) for name, value in inputs if "filename" not in name and re.fullmatch(r"%\w+%", str(value)))
+        return next((each for each in alone if not _PLACEHOLDER.fullmatch(each)), None)
 
     def filled(self, **values: str | int) -> dict[str, Any]:
         return {key: node | {"inputs": _filled(node["inputs"], values)} for key, node in self.nodes.items()}

@@ -235,7 +235,8 @@ async def last_request(studio: Studio, draft: Draft) -> Request:
     request = characters.without_characters(draft.request.without_words)
     photos = tuple(each for each in request.photos if each not in older)
     style = "" if draft.usual_subject == Prompt(is_exact=True) else request.style
-    return replace(request, text=last.text, photos=photos, style=style, anchor_id=None, page_id=None, lettering=None)
+    afresh = replace(request, anchor_id=None, page_id=None, lettering=None, model="")
+    return replace(afresh, text=last.text, photos=photos, style=style)
 
 
 async def _retouchable(studio: Studio, draft: Draft, picture_id: int | None) -> Retouch | None:

@@ -77,12 +77,19 @@ class LocalPainting:
                 await self._store.ledger.fail(render.id, Cause.INTERRUPTED, is_free=is_a_job)
 
 
-async def keep_trying_links(store: Store, painter_for: Callable[[Render], Painter | None]) -> None:
-    """Runs until cancelled. It takes no painter's slot, since a link is tried for an hour."""
+async def keep_trying_links(
+    store: Store, painter_for: Callable[[Render], Painter | None], *, among_others: bool = False
+) -> None:
+    """Runs until cancelled. It takes no painter's slot, since a link is tried for an hour.
+
+    Among other painters, a job's link may lead to a server of this one's that has another picture by that name.
+    """
     tries, slots, under_way = Tasks(), asyncio.Semaphore(LINKS_AT_ONCE), set[int]()
 
     async def try_again(painter: Painter, render: Render, link: Json) -> None:
         try:
+            if among_others and render.progress.job_id and not await painter.can_take_up(render):
+                return
             if render.progress.delay != Delay.LINK:  # the first try is hanging, or was cut short
                 await store.ledger.note_delay(render, Delay.LINK)
             async with slots:

@@ -27,6 +27,7 @@ class PageNow:
     to_crop: Render | None  # its picture in another shape, while it has none in this one
     drawn: Draft | None  # that either was painted from
     is_cropped: bool
+    model: str  # that would paint it now
 
     @property
     def prompt(self) -> str:
@@ -39,7 +40,8 @@ class PageNow:
 
     @property
     def refusal(self) -> Render | None:
-        return self.tries[-1] if self.tries and not self.picture and is_refused(self.tries[-1]) else None
+        last = self.tries[-1] if self.tries and not self.picture else None
+        return last if last and is_refused(last) and last.order.queue == self.model else None
 
 
 @dataclass(frozen=True)
@@ -115,9 +117,8 @@ async def version(store: Store, draft: Draft) -> SetNow:
         drawn = drafts[shown.draft_id] if shown else None
         has_its_own_shape = drawn and drawn.request.ratio != drafts[drawn.root_id].request.ratio
         is_cropped = drawn and drawn.request.ratio != ratio and not has_its_own_shape
-        return PageNow(
-            number, page, tries_at(page, ratio), picture, None if picture else shown, drawn, bool(is_cropped)
-        )
+        tries, to_crop = tries_at(page, ratio), None if picture else shown
+        return PageNow(number, page, tries, picture, to_crop, drawn, bool(is_cropped), draft.request.model)
 
     pages = [now(number, page) for number, page in plan.by_number.items()]
     return SetNow(draft, pages, editions, stack[len(editions) :])

@@ -140,7 +140,7 @@ def _model_menu(visit: Visit, page: int) -> tuple[str, InlineKeyboardMarkup]:
 async def _set_model(visit: Visit, typed: str) -> str:
     models, name = visit.studio.image_models, DEFAULT_MODEL if _is_default(typed) else plain(typed)
     if not (chosen := next((each for each in models.values() if plain(each.name) == name), None)):
-        raise Notice(_("The image models are: {names}").format(names=", ".join(models)))
+        raise Notice(_("Nothing changed.") + " " + _("The image models are: {names}").format(names=", ".join(models)))
     await visit.store.chats.save(replace(visit.chat, model=None if chosen.name == DEFAULT_MODEL else chosen.name))
     text = _("The image model for new pictures is now {name} ({price}). Start one with /new.")
     return text.format(name=chosen.name, price=card_layout.price_of(chosen))

@@ -75,6 +75,9 @@ async def pick_model(visit: PressVisit) -> None:
 
 async def undo(visit: PressVisit) -> None:
     async with cards.pressed(visit) as draft:
+        before = await visit.store.drafts.get(draft.chat_id, draft.undo_id or 0)
+        if before and before.request.model not in (draft.request.model, visit.studio.rules_in(draft.chat_id).name):
+            await _require_the_right_to_choose(visit, draft, before.request.model)
         earlier = await mending.undone_to(visit.studio, draft)
         visit.acknowledge(_("Undone."))
         await _move_on(visit, draft, earlier)

@@ -225,7 +225,7 @@ def model_buttons(models: Iterable[Rules], chosen: str, action: Action, target: 
 def price_of(model: Rules) -> str:
     """Of one picture."""
     price = model.picture_price.picture
-    return "$?" if price is None else dollars(price) if price else _("free")
+    return _("no price") if price is None else dollars(price) if price else _("free")
 
 
 def model_name(name: str) -> str:

@@ -46,6 +46,7 @@ class ComfyUI:
     tiny = False
     failure: str | None = None  # what the sampler raises
     is_down = False  # as behind a proxy
+    down_with = 502
     loses_its_answer = False  # to the next job that it takes
 
     def __init__(self) -> None:
@@ -141,7 +142,7 @@ class ComfyUI:
 
     async def _list(self, _request: web.Request) -> web.Response:
         if self.is_down:
-            raise web.HTTPBadGateway
+            return web.Response(status=self.down_with)
         entries = [[number, job.id, job.graph] for number, job in enumerate(self.queue)]
         return web.json_response({"queue_running": entries[:1], "queue_pending": entries[1:]})
 

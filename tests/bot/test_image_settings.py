@@ -36,7 +36,21 @@ def test_a_model_on_the_same_host_inherits_the_rest():
 def test_a_model_with_a_host_of_its_own_inherits_nothing(host):
     fine = named(image_extra_body='{"token": "x"}', model_proxy="http://127.0.0.1:9", **host)
     assert (fine.api_key, fine.image_api_key, fine.image_extra_body) == (None, None, None)
-    assert fine.model_proxy
+    assert bool(fine.model_proxy) == fine.api.is_billed
+
+
+def test_a_workflow_is_found_beside_the_file_that_names_it():
+    (folder := Path("elsewhere")).mkdir()
+    (folder / "ink.json").write_text(json.dumps(WORKFLOW))
+    lines = (
+        "PROVIDER=comfyui\nCOMFYUI_WORKFLOW=ink.json\nIMAGE_MODELS=b\nB_IMAGE_API=comfyui\nB_COMFYUI_WORKFLOW=ink.json"
+    )
+    (folder / ".env").write_text(lines)
+    models = PainterSettings.load(folder / ".env").all_image_models.values()
+    assert [each.comfyui_workflow for each in models] == [folder / "ink.json"] * 2
+    (folder / "ink.json").write_text(json.dumps(WORKFLOW).replace("%height%", "%heigth%"))
+    with pytest.raises(SetupError, match="has %heigth%, which is none of"):
+        PainterSettings.load(folder / ".env")
 
 
 def test_they_are_read_as_people_save_them_and_their_keys_are_secret():
@@ -59,6 +73,8 @@ def test_they_are_read_as_people_save_them_and_their_keys_are_secret():
         ({"fine_provider": "gemini"}, "FINE_API_KEY: is missing"),
         ({"fine_image_api": "openai"}, "FINE_IMAGE_API_KEY: is missing"),
         ({"fine_provider_url": OTHER}, "FINE_PROVIDER: is missing, but FINE_PROVIDER_URL"),
+        ({"image_models": "gemini", "gemini_api_key": "key"}, "GEMINI_PROVIDER: is missing"),
+        ({"provider": "comfyui", "fine_image_model": "brush"}, "FINE_PROVIDER: is missing"),
         ({"fine_image_timeout": "soon"}, "FINE_IMAGE_TIMEOUT: "),
         ({"fine_provider": "comfyui"}, "FINE_COMFYUI_WORKFLOW: is missing"),
         ({"fine_image_model": "brush", "daily_budget": "5"}, "needs the price of brush"),

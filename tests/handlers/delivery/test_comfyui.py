@@ -2,13 +2,17 @@
 
 import asyncio
 import io
+from unittest.mock import AsyncMock
 
 import pytest
 from PIL import Image, PngImagePlugin
 
+from providers.comfyui import ComfyUIServer
+from providers.faults import Cause, Fault, Service
 from sandbox.models import Reply
 from sandbox.models.comfyui import SECRET
 from sandbox.waiting import until
+from studio.queues import keep_trying_links
 
 
 @pytest.fixture
@@ -73,7 +77,9 @@ async def test_a_job_is_asked_about_after_a_restart(bot, stuck, private, comfyui
     assert len(comfyui.jobs) == 1
 
 
-async def test_a_lost_answer_and_an_outage_send_no_second_job(stuck, private, comfyui):
+@pytest.mark.parametrize("status", [502, 429, 404, 403])
+async def test_a_lost_answer_and_an_outage_send_no_second_job(stuck, private, comfyui, status):
+    comfyui.down_with = status
     comfyui.loses_its_answer = comfyui.is_down = True
     await stuck()
     await asyncio.sleep(3)
@@ -123,3 +129,17 @@ async def test_a_nodes_error_reaches_the_admin_by_name(private, comfyui, admin):
     notice = await private.next_saying("could not run its workflow")
     assert "It cost nothing" in notice.text and "KSampler" not in notice.text
     assert await admin.chat.next_saying("KSampler (node 3): ckpt_name: 'ink.ckpt' not in")
+
+
+async def test_a_link_to_another_painters_server_is_left_alone(private, comfyui, apps, monkeypatch):
+    async def fail(*_given):
+        raise Fault(Service.IMAGE, Cause.DOWNLOAD_FAILED)
+
+    monkeypatch.setattr(ComfyUIServer, "_download", fail)
+    private.press(card := await private.card("a crane"), "Approve")
+    await until(lambda: "its link does not answer" in card.text)
+    other = AsyncMock(**{"can_take_up.return_value": False})
+    trying = asyncio.create_task(keep_trying_links(apps[-1].store, lambda _render: other, among_others=True))
+    await until(lambda: other.can_take_up.await_count > 1)
+    trying.cancel()
+    other.try_link.assert_not_called()

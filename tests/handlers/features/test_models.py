@@ -179,3 +179,23 @@ async def test_the_admin_is_told_the_setting_with_its_prefix(bot, private, ann, 
     ann.say("/model fine")
     private.press(await private.card("a crane"), "Approve")
     assert await admin.chat.next_saying("The setting is FINE_IMAGE_API_KEY")
+
+
+async def test_no_button_gives_a_member_a_model_that_the_admin_left(in_group, ben, models, at_rest):
+    card = await in_group.card("a crane")
+    await switch(in_group, card, "fine")
+    ben.say("make it a tiger", reply_to=card)
+    await ben.tap(await in_group.card(), "New picture")
+    assert "Model: default" in (await in_group.card()).text
+    await switch(in_group, card, "local")
+    assert "admins" in await ben.tap(card, "Undo")
+
+
+async def test_a_page_that_one_model_refused_is_asked_of_another(private, ann, models, comfyui):
+    models.images.script(Reply.error(400, code="moderation_blocked"))
+    ann.say("/illustrate one\ntwo")
+    private.press(card := await private.card(), "Approve")
+    await private.next_with("Reword")
+    await pick(private, card, "local")
+    private.press(await private.card(), "Approve")
+    await until(lambda: comfyui.jobs)
