@@ -12,7 +12,7 @@ from bot.settings import Settings, SetupError
 from providers.endpoint import KEEP_ALIVE, WARM_SECONDS
 from storage.records import Json
 
-WANTED_UPDATES = ["message", "edited_message", "callback_query", "inline_query"]
+WANTED_UPDATES = ["message", "edited_message", "callback_query", "inline_query", "my_chat_member"]
 CONNECT_SECONDS = 10
 
 

@@ -124,7 +124,7 @@ class Intake:
         app, seat, update = self._app, arrival.seat, arrival.update
         if self._cap.admits(seat, update):
             return arrival
-        if update.message and words_of(update.message, app.username).command == "cancel":
+        if update.message and words_of(update.message, app.usernames).command == "cancel":
             return replace(arrival, is_past_the_cap=not self._cap.is_first_past_the_cap(seat, "cancel"))
         if update.callback_query or self._cap.is_first_past_the_cap(seat):
             app.tasks.spawn(self._dispatcher.tell_of_cap(seat, update, self._cap.cap))

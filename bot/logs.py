@@ -28,5 +28,5 @@ def set_up(level: str, secrets: Iterable[str]) -> None:
         logging.getLogger(package).setLevel(level)
     logging.captureWarnings(True)
     warnings.filterwarnings("ignore", "Deprecated since version v22.2")  # seconds as int or timedelta: both are read
-    warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")  # see `Telegram.raw_updates`
+    warnings.filterwarnings("ignore", "Please use 'Bot.get")  # for calls whose answers are read unparsed
     warnings.filterwarnings("ignore", module="urllib3")

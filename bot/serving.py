@@ -129,6 +129,7 @@ async def _wire(settings: Settings, store: Store, bot: bot_api.Telegram, rates: 
         ),
         works=routes.WORKS,
     )
+    await menus.learn_usernames(app)
     if link := await access.find_admins(app):
         print(
             f"\nThis bot has no admin yet. The first to open this link becomes its admin:\n\n    {link}\n", flush=True
@@ -156,6 +157,7 @@ async def _tidy(app: App, settings: Settings) -> None:
         await app.store.inbox.prune()
         await app.store.drop_originals_older_than(settings.keep_originals_days)
         await asyncio.sleep(TIDY_SECONDS)
+        await menus.learn_usernames(app)
 
 
 async def _finish_and_deliver(app: App, renders: Tasks, courier: Courier) -> None:

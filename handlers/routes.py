@@ -26,6 +26,7 @@ from handlers.features import (
     templates,
     usage,
 )
+from handlers.features.access import governing
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import N_
 from storage.records import Opening
@@ -78,9 +79,9 @@ COMMANDS = {
     "export": Command(data.export, who=Who.CHAT_ADMINS),
     "forget": Command(data.forget, who=Who.CHAT_ADMINS, outlasts_access=True),
     "invite": Command(access.invite, N_("A link that lets one person in"), Who.BOT_ADMINS),
-    "limit": Command(access.limit, who=Who.BOT_ADMINS),
-    "allow": Command(access.allow_or_deny, who=Who.BOT_ADMINS),
-    "deny": Command(access.allow_or_deny, who=Who.BOT_ADMINS),
+    "limit": Command(access.limit, who=Who.CHAT_ADMINS),  # beyond a group's own rules, these ask for the bot's
+    "allow": Command(access.allow_or_deny, who=Who.CHAT_ADMINS),
+    "deny": Command(access.allow_or_deny, who=Who.CHAT_ADMINS),
     "help": Command(help.guide, N_("How it works")),
     "start": Command(help.start),
 }
@@ -152,6 +153,8 @@ BUTTONS = {
     Action.KEEP: Button(data.keep, Who.CHAT_ADMINS, outlasts_access=True),
     Action.ALLOW: Button(access.answer_a_stranger, Who.BOT_ADMINS),
     Action.DENY: Button(access.answer_a_stranger, Who.BOT_ADMINS),
+    Action.UNDO_DENIAL: Button(access.undo_denial, Who.BOT_ADMINS),
+    Action.LET_BACK: Button(governing.let_back, Who.CHAT_ADMINS),
 }
 
 # These names are stored with turns and questions, so never change one.

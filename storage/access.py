@@ -38,6 +38,10 @@ class Access(Queries):
         await self.database.write(lambda db: put(db, access, {"id": person_or_group, "allowed": allowed}))
         self.decisions[person_or_group] = allowed
 
+    async def drop_decision(self, person_or_group: int) -> None:
+        await self.database.write(lambda db: db.execute(access.delete().where(access.c.id == person_or_group)))
+        self.decisions.pop(person_or_group, None)
+
     async def set_limit(self, person_or_group: int, pictures: int) -> None:
         await self.database.write(lambda db: put(db, limits, {"id": person_or_group, "pictures": pictures}))
         self.limits[person_or_group] = pictures

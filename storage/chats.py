@@ -58,6 +58,9 @@ class Chats(Queries):
         """Its own, and then the one that it had as a group."""
         return list(filter(None, [chat_id, self[chat_id].former_id]))
 
+    def first_id(self, chat_id: int) -> int:
+        return self[chat_id].former_id or chat_id
+
     def language_in(self, chat_id: int, otherwise: str) -> str:
         return self[chat_id].language or otherwise
 

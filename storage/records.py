@@ -32,6 +32,11 @@ class Seat:
     person_id: int
 
     @property
+    def of_the_chat(self) -> "Seat":
+        """The chat as a person, which is how an anonymous admin writes."""
+        return replace(self, person_id=self.chat_id)
+
+    @property
     def is_private(self) -> bool:
         return self.chat_id > 0
 
@@ -352,6 +357,7 @@ class Opening:
     request: Request = field(default_factory=Request)  # what was asked before, and waits for these words
     answer_id: int | None = None  # the turn whose answer in words came just before
     wants_an_article: bool = False  # in place of one that could not be read, so a few words are something else
+    author_id: int | None = None  # whose draft it makes, if somebody else's press on their card began it
 
     @property
     def look(self) -> Request:
@@ -360,6 +366,11 @@ class Opening:
     @property
     def is_for_a_prompt(self) -> bool:
         return self.kind == Opening.kind
+
+    @property
+    def takes_the_seat(self) -> bool:
+        """Whether its person's next words join it, and its draft becomes their current one."""
+        return not self.aside and not self.author_id
 
     @property
     def is_question(self) -> bool:

@@ -9,6 +9,7 @@ from storage.drafts import Drafts
 from storage.erasures import Erasures
 from storage.facts import BACKUP, HOLDER, Facts
 from storage.gallery import Gallery
+from storage.group_rules import GroupRules
 from storage.inbox import Inbox, OwedAnswers
 from storage.ledger import Ledger
 from storage.pictures import Pictures
@@ -33,6 +34,7 @@ class Store:
         self.erasures = Erasures(database)
         self.facts = Facts(database)
         self.gallery = Gallery(database)
+        self.group_rules = GroupRules(database, self.chats)
         self.inbox = Inbox(database)
         self.ledger = Ledger(database)
         self.pictures = Pictures(database)
@@ -52,6 +54,7 @@ class Store:
         await self.access.load()
         await self.characters.load()
         await self.chats.load()
+        await self.group_rules.load()
         await self.inbox.load()
         self.restored_up_to = int(await self.facts.get(BACKUP) or 0)
 

@@ -91,6 +91,14 @@ invitations = Table(
     Column("pictures", Integer),
 )
 members = Table("members", metadata, _number("chat_id", key=True), _number("person_id", key=True))
+group_rules = Table(
+    "group_rules",
+    metadata,
+    _number("chat_id", key=True),
+    _number("person_id", key=True),
+    Column("pictures", Integer),
+    Column("is_shut_out", Boolean, nullable=False),
+)
 # A chat's rows with lower ids are hidden, and are being deleted.
 erasures = Table("erasures", metadata, _number("chat_id", key=True), _number("up_to"))
 # Each process's last commit on PostgreSQL.

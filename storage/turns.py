@@ -158,7 +158,7 @@ class Turns(Queries):
         if not (seat := await _change(db, turn, TurnState.OPEN, closed)):
             return False
         if isinstance(result, Draft):
-            await db.execute(_ADD_DRAFT, result.row | vars(seat))
+            await db.execute(_ADD_DRAFT, result.row | {"chat_id": seat.chat_id})
         if next_words:
             row = await seat_row(db, seat)
             has_moved_on = turn.opening.is_for_a_prompt and row.draft_id != turn.opening.parent_id
@@ -260,7 +260,7 @@ async def _reopen(db: Connection, turn: Turn, by: Seat) -> Turn:
 
 
 async def _take_seat(db: Connection, turn: Turn, habit: str | None = None) -> None:
-    if not turn.opening.aside:
+    if turn.opening.takes_the_seat:
         current = {"draft_id": turn.opening.parent_id} if turn.opening.is_for_a_prompt else {}
         spoken = {"language": habit} if habit else {}
         await change_seat(db, turn.seat, turn_id=turn.id, asked=None, **current, **spoken)

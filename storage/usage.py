@@ -7,7 +7,7 @@ import secrets
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import sqlalchemy as sa
 
@@ -17,7 +17,7 @@ from storage.sql import add_if_new, every, matching, put
 from storage.tables import charges, usage
 
 COUNTS = ("pictures", "requests", "refusals")
-Scope = Literal["person", "chat", "total"]
+Scope = Literal["member", "person", "chat", "total"]  # a member is a person in one chat
 Quota = dict[Scope, int]
 
 _UNPRICED = sa.func.count() - sa.func.count(charges.c.dollars)
@@ -78,10 +78,14 @@ async def count_refusal(db: Connection, seat: Seat) -> int:
 
 
 async def pictures_today(db: Connection, seat: Seat) -> Quota:
-    pictures = sa.func.sum(usage.c.pictures)
-    sums = pictures.filter(usage.c.person_id == seat.person_id), pictures.filter(usage.c.chat_id == seat.chat_id)
-    person, chat, total = (await db.execute(sa.select(*sums, pictures).where(usage.c.day == today()))).one()
-    return {"person": int(person or 0), "chat": int(chat or 0), "total": int(total or 0)}
+    theirs, here, pictures = (
+        usage.c.person_id == seat.person_id,
+        usage.c.chat_id == seat.chat_id,
+        sa.func.sum(usage.c.pictures),
+    )
+    sums = pictures.filter(theirs & here), pictures.filter(theirs), pictures.filter(here), pictures
+    used = (await db.execute(sa.select(*sums).where(usage.c.day == today()))).one()
+    return {scope: int(each or 0) for scope, each in zip(get_args(Scope), used, strict=True)}
 
 
 class Usage(Queries):

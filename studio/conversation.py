@@ -8,7 +8,10 @@ from storage.records import Attachment, Opening, Seat, ToFollow, ToGoOn, ToRetou
 from storage.store import Store
 from studio.words import number_in, plain, says_try_again
 
-ASSENT = {"ok", "okay", "yes", "sure", "👍", "👌", "好", "好的", "好啊", "好吧", "行", "可以", "嗯", "确认"}
+ASSENT = {
+    *("ok", "okay", "yes", "sure", "👍", "👌", "好", "好的", "好啊", "好吧", "行", "可以", "嗯", "确认", "確認"),
+    *("はい", "いいね", "да", "ок", "хорошо", "sí", "si", "vale", "sim", "beleza", "بله", "آره", "باشه"),
+}
 
 
 @dataclass(frozen=True)

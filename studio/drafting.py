@@ -104,7 +104,7 @@ class NextDraft:
         job, parent, lettering = self.job, self.parent, self.request.lettering
         return Draft(
             id=job.turn.id,
-            **vars(job.seat),
+            **vars(replace(job.seat, person_id=job.opening.author_id or job.seat.person_id)),
             turn_id=job.turn.id,
             parent_id=parent.id if parent else None,
             root_id=parent.root_id if parent else job.turn.id,

@@ -16,6 +16,7 @@ from typing import IO
 
 from providers import books, heavy, pictures, posts, typesetting
 from providers.image_apis.base import Reference, proportion
+from storage.group_rules import EVERYONE
 from storage.records import DEFAULT_MODEL, Draft, Manuscript, Page, Plan, time_of
 from storage.renders import Lettered, Render, Sketches
 from storage.store import Store
@@ -168,7 +169,11 @@ async def _original_that_fits(studio: Studio, picture_id: int, chat_id: int) -> 
 
 
 async def _texts_of(store: Store, chat_id: int) -> AsyncIterator[tuple[str, str]]:
+    rules = store.group_rules.of(chat_id)
     settings = vars(store.chats[chat_id]) | {
+        "limit_for_each_member": rules.limits.get(EVERYONE),
+        "limits_of_members": {each: limit for each, limit in rules.limits.items() if each != EVERYONE},
+        "shut_out": sorted(rules.shut_out),
         "templates": [vars(each) for each in await store.templates.of_chat(chat_id)],
         "seals": await store.seals.of_chat(chat_id),
         "characters": [vars(each) for each in await store.characters.of_chat(*store.chats.ids_of(chat_id))],

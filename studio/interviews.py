@@ -10,7 +10,10 @@ from studio.jobs import StudioJob
 from studio.words import plain
 
 NAME_LENGTH = 32
-_NONE = {"none", "no", "nothing", "n/a", "-", "无", "没有", "都没有"}
+_NONE = {
+    *("none", "no", "nothing", "n/a", "-", "无", "没有", "都没有", "無", "沒有", "なし", "нет", "nada", "ninguno"),
+    *("não", "nenhum", "هیچ", "نه"),
+}
 
 
 class Unfinished(BaseModel):

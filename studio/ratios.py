@@ -2,6 +2,8 @@
 
 import re
 
+from studio.words import with_plain_digits
+
 DEFAULT_RATIO = "16:9"
 RATIOS = {
     "16:9": "1792x1008",
@@ -21,4 +23,4 @@ RATIOS = {
 
 def as_ratio(typed: str) -> str:
     """Spells "9 x 16" or "1,91：1" as the keys above are spelled."""
-    return re.sub(r" ?[:：xX×/] ?", ":", " ".join(typed.split())).replace(",", ".")
+    return re.sub(r" ?[:xXх×/] ?", ":", " ".join(with_plain_digits(typed).split())).replace(",", ".")

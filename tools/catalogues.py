@@ -9,13 +9,16 @@ from babel.messages.extract import extract_from_dir
 from handlers.ui.catalogue import CATALOGUES, LOCALES
 from prompts.styles import Styles
 
+TYPED = "Words that people may type"  # a comment that begins so goes into the catalogues
+
 
 def messages_in_source() -> Catalog:
     template = Catalog()
-    for file, _line, message, _comments, _context in extract_from_dir(LOCALES.parent.parent):
-        template.add(message, locations=[(file, 0)])
+    for file, _line, message, comments, _context in extract_from_dir(LOCALES.parent.parent, comment_tags=[TYPED]):
+        template.add(message, locations=[(file, 0)], auto_comments=comments)
     for style in Styles():
         template.add(style.name, locations=[("styles", 0)])
+        template.add(style.other_names, locations=[("styles", 0)], auto_comments=[f"{TYPED} for: {style.name}"])
     return template
 
 

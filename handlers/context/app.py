@@ -12,7 +12,7 @@ from handlers.ui.catalogue import _
 from handlers.ui.downloads import Downloads
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
-from storage.records import DEFAULT_MODEL, Seat
+from storage.records import DEFAULT_MODEL, Draft, Seat
 from storage.renders import Render
 from studio import buying
 from studio.concurrency import Locks
@@ -41,6 +41,7 @@ class App:
     def __post_init__(self) -> None:
         self.store, self.tasks = self.studio.store, self.studio.tasks
         self.rules = self.studio.image_models[DEFAULT_MODEL]  # `studio.rules_of` gives those of a draft
+        self.usernames = {self.username.lower()}  # with any further ones, once Telegram has named them
         self._states: dict[type, Any] = {}
 
     @property
@@ -53,6 +54,11 @@ class App:
         return causes.pictures_left(
             await buying.pictures_left(self.studio, seat, self.permissions.quota_of(seat), rules)
         )
+
+    async def has_pictures_left(self, draft: Draft) -> bool:
+        """Its author."""
+        quota = self.permissions.quota_of(draft.seat)
+        return bool(await buying.pictures_left(self.studio, draft.seat, quota, self.studio.rules_of(draft.request)))
 
     async def count_left_after(self, render: Render) -> str:
         left, buyer = await self.pictures_left(render.seat, render.order.queue), render.delivery.buyer

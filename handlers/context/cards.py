@@ -158,6 +158,12 @@ async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, 
     studio, chats_model = app.studio, app.store.chats[draft.chat_id].model
     if is_removed := not studio.has_its_model(draft.request):
         status = lines(status, _("⚠️ This image model has been removed. Press Model to choose another."))
+    if draft.request.photos and not draft.seat.is_private and await _lacks_most_of_its_album(app, draft):
+        status = lines(
+            _("Only one photo of the album reached me. To add the rest, reply to this card with them."), status
+        )
+    if not standing.is_approved and not await app.has_pictures_left(draft):
+        status = lines(status, _none_left(app, draft))
     text = card_layout.text(
         draft,
         studio.styles,
@@ -169,6 +175,19 @@ async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, 
         names_its_model=len(studio.image_models) > 1 or is_removed or bool(chats_model),
     )
     return Content(text, card_layout.buttons(draft, card, studio, standing))
+
+
+async def _lacks_most_of_its_album(app: App, draft: Draft) -> bool:
+    """In privacy mode, Telegram gives a bot only the photo whose caption names it."""
+    turn = await app.store.turns.get(draft.chat_id, draft.turn_id)
+    has_room = app.studio.rules_of(draft.request).can.references > len(draft.request.photos)
+    return bool(has_room and turn and sum(bool(part.album) for part in turn.parts) == 1)
+
+
+def _none_left(app: App, draft: Draft) -> str:
+    text = _("No pictures are left today. The count starts again at 00:00 UTC.")
+    name = None if draft.seat.is_private else app.store.access.names.get(draft.person_id)
+    return "⚠️ " + (_("{name}: {pictures_left}").format(name=name, pictures_left=text) if name else text)
 
 
 async def _status(

@@ -42,7 +42,7 @@ class Job(StudioJob, Responder):
 
     def is_awaited_by(self, seat: Seat) -> bool:
         """Whether that person has yet to see the answer to their own words."""
-        return seat == self.seat and not self.opening.aside and not self._is_answered
+        return seat == self.seat and self.opening.takes_the_seat and not self._is_answered
 
     def speak(self, chosen: str | None) -> None:
         super().speak(chosen)

@@ -2,11 +2,11 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from telegram import Chat, Message, MessageEntity, Update, User
+from telegram import Chat, ChatMember, Message, MessageEntity, Update, User
 
 from handlers.context.marks import CHILDREN, markdown_of
 from handlers.ui.buttons import Action, Press
@@ -25,19 +25,22 @@ class Words:
     is_for_another_bot: bool = False
 
 
-def words_of(message: Message, username: str, *, as_markdown: bool = False) -> Words:
+def words_of(message: Message, usernames: Collection[str], *, as_markdown: bool = False) -> Words:
+    """`usernames` are the bot's, in lower case."""
     text = markdown_of(message).strip() if as_markdown else text_of(message)
     if message.forward_origin:  # somebody else's words are material, never a command
         return Words(text)
     marked = message.parse_entities([MessageEntity.MENTION]) | message.parse_caption_entities([MessageEntity.MENTION])
     mentions = marked.values() if message.text or message.caption else re.findall(r"(?a)(?<!\w)@\w+", text)
-    mentioned = f"@{username.lower()}" in map(str.lower, mentions)
+    mentioned = any(each[1:].lower() in usernames for each in mentions)
     if mentioned:
-        text = re.sub(rf"(?<!\w)@{username}\b[,:，：]? *", "", text, flags=re.IGNORECASE | re.ASCII).strip()
+        text = re.sub(
+            rf"(?<!\w)@(?:{'|'.join(usernames)})\b[,:，：]? *", "", text, flags=re.IGNORECASE | re.ASCII
+        ).strip()
     if not (found := _COMMAND.fullmatch(text)):
         return Words(text, names_the_bot=mentioned)
     command, addressee, rest = found[1].lower(), (found[2] or "").lower(), found[3].strip()
-    is_ours = addressee == username.lower()
+    is_ours = addressee in usernames
     return Words(rest, command, mentioned or is_ours, is_for_another_bot=bool(addressee) and not is_ours)
 
 
@@ -117,8 +120,25 @@ def age_of(update: Update) -> float:
     return time.time() - update.message.date.timestamp() if update.message else 0
 
 
+def is_now_a_member(update: Update, bot_id: int) -> bool | None:
+    """Whether the bot was added to a group or removed from it. None if the update says neither."""
+    if change := update.my_chat_member:
+        was, is_now = (_is_in(each) for each in (change.old_chat_member, change.new_chat_member))
+        return None if was == is_now else is_now
+    if not (message := update.message):
+        return None
+    return message.group_chat_created or any(each.id == bot_id for each in message.new_chat_members) or None
+
+
+def _is_in(member: ChatMember) -> bool:
+    return member.status not in (ChatMember.LEFT, ChatMember.BANNED) and getattr(member, "is_member", True)
+
+
 def seat_of(update: Update) -> Seat | None:
-    """None for any update but a message, an edit or a press, in a private chat or a group."""
+    """None for any update but a message, an edit or a press, in a private chat or a group, or a change of groups."""
+    if change := update.my_chat_member:
+        is_a_group = change.chat.type in (Chat.GROUP, Chat.SUPERGROUP)
+        return Seat(change.chat.id, 0, change.from_user.id) if is_a_group else None
     message = update.callback_query.message if update.callback_query else update.message or update.edited_message
     sender = sender_of(update)
     if not message or not sender or message.chat.type == Chat.CHANNEL:

@@ -146,7 +146,7 @@ class MessageVisit(Visit):
     def __init__(self, app: App, entry_id: int, seat: Seat, update: Update, message: Message) -> None:
         super().__init__(app, entry_id, seat, update, message.message_id)
         self.message, self.is_an_edit = message, update.edited_message is not None
-        self.words = reading.words_of(message, app.username)
+        self.words = reading.words_of(message, app.usernames)
         self.text = self.words.text
         replied = reading.replied_to(message)
         is_own = reading.is_from(replied, app.messenger.bot.id)
@@ -228,6 +228,19 @@ class PressVisit(Visit):
     def require_own_chat(self) -> None:
         if self.press.id != self.seat.chat_id:
             raise Gone
+
+    def other_author_of(self, draft: Draft) -> int | None:
+        """What a button makes of a draft stays that person's."""
+        return None if draft.person_id == self.seat.person_id else draft.person_id
+
+    async def go_on_from(self, draft: Draft, *, pressed: Draft) -> None:
+        """Makes it the person's current draft, unless the one that they pressed is another's."""
+        if not self.other_author_of(pressed):
+            await self.store.seats.select(self.seat, draft.id)
+
+    def speak_as_pressed(self, otherwise: str | None = None) -> None:
+        """Before a message is drawn again, since it keeps its language whoever presses."""
+        speak(self.store.chats.language_in(self.seat.chat_id, self.press.language or otherwise or self.language))
 
     async def rewrite(self, text: str, keyboard: InlineKeyboardMarkup | None = None) -> None:
         """Replaces the message that was pressed."""

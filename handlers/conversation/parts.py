@@ -52,7 +52,7 @@ def material_of(carrier: Carrier) -> Attachment | None:
 def part_of(visit: MessageVisit, *, with_quoted: bool = False) -> Part:
     """`with_quoted` also takes in the message that this one replies to. A passage that was picked always comes."""
     message, quoted = visit.message, visit.quoted if with_quoted else None
-    quote = message.quote.text if message.quote else words_of(quoted, visit.app.username).text if quoted else ""
+    quote = message.quote.text if message.quote else words_of(quoted, visit.app.usernames).text if quoted else ""
     if quote and not with_quoted and visit.text:
         quote = f"“{quote}”"
     text = "\n\n".join(filter(None, [quote, visit.text]))
@@ -117,9 +117,9 @@ def unusable() -> Notice:
 
 def _as_published(visit: MessageVisit, quote: str) -> str:
     """A few words in reply to a text are about that text, and no part of it."""
-    own = words_of(visit.message, visit.app.username, as_markdown=True).text
+    own = words_of(visit.message, visit.app.usernames, as_markdown=True).text
     if quote and visit.quoted and not visit.message.quote:
-        quote = words_of(visit.quoted, visit.app.username, as_markdown=True).text
+        quote = words_of(visit.quoted, visit.app.usernames, as_markdown=True).text
     return quote if quote and len(visit.text) <= WISH_LENGTH else "\n\n".join(filter(None, [quote, own]))
 
 

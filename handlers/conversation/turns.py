@@ -171,7 +171,8 @@ async def _run(job: Job) -> None:
         log.warning("A turn failed: %s", fault)
         app.admins.note_fault(fault, job.seat.chat_id)
         cause = why_it_failed(fault, is_for_an_admin=job.seat.chat_id in app.admins.ids)
-        await _fail(job, cause, joinable=spares_the_words(fault) and work.joins_after_failure and not job.opening.aside)
+        may_be_joined = work.joins_after_failure and job.opening.takes_the_seat
+        await _fail(job, cause, joinable=may_be_joined and spares_the_words(fault))
         return
     except TelegramError as error:
         log.warning("A file could not be fetched: %s", error)

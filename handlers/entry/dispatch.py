@@ -8,7 +8,10 @@ from telegram import Update
 from handlers import routes
 from handlers.context.app import App
 from handlers.context.notice import Notice, TooFast, refusals_as_notices
+from handlers.context.reading import is_now_a_member
+from handlers.context.roles import require
 from handlers.context.visit import MessageVisit, PressVisit, Visit
+from handlers.entry import greetings
 from handlers.entry.guard import Guard
 from handlers.entry.taps import Taps
 from handlers.ui.buttons import Press
@@ -43,7 +46,10 @@ class Dispatcher:
         try:
             with suppress(Undeliverable):
                 async with self._guard.line_for(visit.seat):
-                    await self._answer(visit)
+                    if (is_added := is_now_a_member(update, self._app.messenger.bot.id)) is None:
+                        await self._answer(visit)
+                    else:
+                        await greetings.come_or_go(visit, self._guard, is_added=is_added)
         except Exception:
             log.exception("The handler of update %s raised", update.update_id)
             with suppress(Undeliverable):
@@ -77,17 +83,21 @@ class Dispatcher:
                 else:  # ahead of the answers that the flood has earned
                     await self._app.messenger.send(visit.address, Content(text.format(limit=cap)))
 
-    def _visit(self, entry_id: int, seat: Seat, update: Update) -> MessageVisit | PressVisit:
+    def _visit(self, entry_id: int, seat: Seat, update: Update) -> Visit:
         if update.callback_query:
             return PressVisit(self._app, entry_id, seat, update, update.callback_query)
         message = update.message or update.edited_message
-        assert message
-        return MessageVisit(self._app, entry_id, seat, update, message)
+        if message and not message.new_chat_members:
+            return MessageVisit(self._app, entry_id, seat, update, message)
+        return Visit(self._app, entry_id, seat, update, None)
 
-    async def _answer(self, visit: MessageVisit | PressVisit) -> None:
+    async def _answer(self, visit: Visit) -> None:
         try:
             with refusals_as_notices():
-                await (self._take_message(visit) if isinstance(visit, MessageVisit) else self._take_press(visit))
+                if isinstance(visit, MessageVisit):
+                    await self._take_message(visit)
+                elif isinstance(visit, PressVisit):
+                    await self._take_press(visit)
         except TooFast as notice:
             await self._refuse_sparingly(visit, notice.text, "minute")
         except Spent as spent:
@@ -105,7 +115,7 @@ class Dispatcher:
         command = routes.EDITED_MESSAGE if visit.is_an_edit else command
         await visit.choose_language(visit.text if command.takes_a_request else "", is_spoken=bool(visit.message.voice))
         if await self._guard.lets_in(visit, outlasts_access=command.outlasts_access):
-            await self._guard.require(visit, command.who)
+            await require(visit, command.who)
             await command.handler(visit)
 
     async def _take_press(self, visit: PressVisit) -> None:
@@ -113,7 +123,7 @@ class Dispatcher:
         outlasts_access = bool(visit.action and routes.BUTTONS[visit.action].outlasts_access)
         if await self._guard.lets_in(visit, outlasts_access=outlasts_access):
             button = routes.BUTTONS[visit.press.action]
-            await self._guard.require(visit, button.who)
+            await require(visit, button.who)
             with self._taps.one_at_a_time(visit) if button.sends else nullcontext():
                 await button.handler(visit)
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 from handlers.context.admins import language_of, note_language
 from handlers.context.app import App
-from handlers.context.notice import Notice
-from handlers.context.roles import Who, runs_the_chat
+from handlers.context.rights import Barrier
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.features import access
 from handlers.ui.buttons import Action, button, keyboard
@@ -52,21 +51,15 @@ class Guard:
         remark = await access.open_link(visit) if isinstance(visit, MessageVisit) else ""
         if visit.seat.person_id in self._app.admins.ids:
             await note_language(visit.store, visit.seat.person_id, visit.habit, is_there=visit.seat.is_private)
-        if self._admits(visit.seat):
+        if not (barrier := self._app.permissions.rights_of(seat := visit.seat).barrier):
             self._note_names(visit)
             return True
-        seat, is_denied = visit.seat, visit.store.access.decisions.get(visit.seat.person_id) is False
-        has_data = (seat.is_private or not is_denied) and await visit.store.chats.has_data(seat.chat_id)
-        if outlasts_access and (has_data or (seat.is_private and is_denied)):
+        has_data = barrier is Barrier.NO_ACCESS and await visit.store.chats.has_data(seat.chat_id)
+        if outlasts_access and (has_data or (seat.is_private and seat.person_id in visit.store.access.decisions)):
             return True
-        await self._turn_away(visit, remark, _("/forget still erases what I hold of this chat.") if has_data else "")
+        advice = _("/forget still erases what I hold of this chat.") if has_data else ""
+        await self.turn_away(visit, barrier, remark, advice)
         return False
-
-    async def require(self, visit: Visit, who: Who) -> None:
-        if who is Who.BOT_ADMINS and visit.seat.person_id not in self._app.admins.ids:
-            raise Notice(_("Only the bot's admins can do that."))
-        if who is Who.CHAT_ADMINS and not await runs_the_chat(visit):
-            raise Notice(_("Only this group's admins can do that."))
 
     def _note_names(self, visit: Visit) -> None:
         """For /usage."""
@@ -74,18 +67,20 @@ class Guard:
             if name and visit.store.access.names.get(whose) != name:
                 self._app.tasks.spawn(visit.store.access.note_name(whose, name))
 
-    async def _turn_away(self, visit: Visit, remark: str, advice: str) -> None:
+    async def turn_away(self, visit: Visit, barrier: Barrier, remark: str, advice: str = "") -> None:
         """Tells a stranger why, after the remark, and tells the admins of the stranger."""
         seat, decisions = visit.seat, visit.store.access.decisions
-        is_personal = seat.is_private or decisions.get(seat.person_id) is False
+        is_personal = seat.is_private or barrier is not Barrier.NO_ACCESS
         stranger = seat.person_id if is_personal else seat.chat_id
-        if is_personal:
+        if barrier is Barrier.SHUT_OUT:
+            refusal = _("This group's admins have shut you out of the bot here.")
+        elif is_personal:
             refusal = _("This bot is private, and you do not have access. Your id is {id}; the admin can let you in.")
         else:
             refusal = _(
                 "This bot is private, and this group does not have access. Its id is {id}; the admin can let it in."
             )
-        if stranger not in decisions:
+        if stranger not in decisions and barrier is Barrier.NO_ACCESS:
             await self._tell_the_admins(stranger, visit.name if is_personal else visit.chat_title or "", visit.habit)
         if isinstance(visit, PressVisit):
             await visit.refuse(refusal.format(id=stranger))

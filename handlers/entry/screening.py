@@ -7,9 +7,19 @@ from datetime import datetime, timedelta
 from telegram import Message, Update
 
 from handlers.context.app import App
-from handlers.context.reading import Words, age_of, draft_shown_by, is_from, picture_shown_by, replied_to, words_of
+from handlers.context.reading import (
+    Words,
+    age_of,
+    draft_shown_by,
+    is_from,
+    is_now_a_member,
+    picture_shown_by,
+    replied_to,
+    words_of,
+)
 from handlers.conversation.meaning import question_answered_by
 from handlers.conversation.parts import attachment_of
+from handlers.entry import greetings
 from handlers.routes import COMMANDS
 from storage.records import Seat
 from studio.attachments import SPLIT_LENGTH
@@ -28,11 +38,16 @@ class Screening:
         self._app = app
         # Only the first piece of a long paste names the bot, and only one photo of an album has the caption.
         self._pasting_seats, self._albums = Window(20, 2), Window(1, 60)
+        self._commenting_seats = Window(1, 3600)
 
     async def is_for_the_bot(self, seat: Seat, update: Update) -> bool:
         if edited := update.edited_message:
             return self._app.permissions.admits(seat) and await self._is_wanted(seat, edited)
+        if is_now_a_member(update, self._app.messenger.bot.id) is not None:
+            return True
         is_wanted = await self._is_wanted(seat, update.message) if update.message else bool(update.callback_query)
+        if not is_wanted and self._is_first_comment(seat, update.message):
+            self._app.tasks.spawn(greetings.hint_at_refining(self._app, seat, update))
         if is_wanted or self._app.store.access.decisions.get(seat.person_id) is False:
             self._note_member(seat)
         return is_wanted
@@ -43,7 +58,7 @@ class Screening:
         if old_id != new_id:
             await self._app.store.chats.move(old_id, new_id)
             return False
-        words = words_of(message, self._app.username)
+        words = words_of(message, self._app.usernames)
         if words.is_for_another_bot or _is_automatic(message, self._app.messenger.bot.id):
             return False
         if not seat.is_private and not await self._asks_in_a_group(seat, message, words):
@@ -70,13 +85,21 @@ class Screening:
             return not picture_shown_by(replied)
         return await question_answered_by(message, self._app, seat) is not None
 
+    def _is_first_comment(self, seat: Seat, message: Message | None) -> bool:
+        """Lately, that is. The store knows the rest."""
+        if not message or not message.text or message.text.startswith("/") or not (replied := replied_to(message)):
+            return False
+        is_a_picture = replied.photo and (picture_shown_by(replied) or not replied.reply_markup)  # or a set's page
+        is_own = is_a_picture and is_from(replied, self._app.messenger.bot.id)
+        return bool(is_own and self._app.permissions.admits(seat) and self._commenting_seats.admits(seat))
+
     def _note_member(self, seat: Seat) -> None:
         """For `Permissions.may_buy`."""
         access = self._app.store.access
         is_new = (
             not seat.is_private and seat.person_id > 0 and seat.person_id not in access.members.get(seat.chat_id, ())
         )
-        if is_new and self._app.permissions.admits(replace(seat, person_id=seat.chat_id)):
+        if is_new and self._app.permissions.admits(seat.of_the_chat):
             self._app.tasks.spawn(access.note_member(seat.chat_id, seat.person_id))
 
 

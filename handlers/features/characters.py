@@ -63,6 +63,7 @@ async def list_characters(visit: MessageVisit) -> None:
 
 async def show_page(visit: PressVisit) -> None:
     visit.require_own_chat()
+    visit.speak_as_pressed()
     listing = await _listing(visit, visit.press.number)
     await visit.rewrite(listing.text, listing.keyboard)
 
@@ -73,6 +74,7 @@ async def delete(visit: PressVisit) -> None:
     await _require_a_say_over(visit, chosen)
     await visit.store.characters.delete(chosen.id)
     visit.acknowledge(_("{name} is deleted.").format(name=chosen.name))
+    visit.speak_as_pressed()
     listing = await _listing(visit)
     await visit.rewrite(listing.text, listing.keyboard)
 

@@ -72,6 +72,7 @@ async def forget(visit: MessageVisit) -> None:
 
 async def erase(visit: PressVisit) -> None:
     visit.require_own_chat()
+    visit.speak_as_pressed()
     if not await _settles_the_question(visit):
         visit.acknowledge(_("That question has run out, so I ask it again."))
         await visit.rewrite(*_question(visit))
@@ -93,6 +94,7 @@ async def erase(visit: PressVisit) -> None:
 async def keep(visit: PressVisit) -> None:
     visit.require_own_chat()
     await _settles_the_question(visit)
+    visit.speak_as_pressed()
     await visit.rewrite(_("Nothing was erased."))
 
 

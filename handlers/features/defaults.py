@@ -12,17 +12,30 @@ from handlers.conversation import turns
 from handlers.conversation.parts import attachment_of, drop_the_question_about, material_in, material_of, part_of
 from handlers.ui import card_layout
 from handlers.ui.buttons import Action, button, grid, page_of, ticked
-from handlers.ui.catalogue import CATALOGUES, N_, _, in_every_language, speak
+from handlers.ui.catalogue import LANGUAGES, N_, _, is_among, speak
 from handlers.ui.messenger import Content
 from handlers.ui.text import lines, paragraphs
 from prompts.styles import DEFAULT_STYLE, STYLE_LENGTH
 from storage.records import DEFAULT_MODEL, Attachment, Part
 from studio import language
-from studio.language import ENGLISH
 from studio.ratios import DEFAULT_RATIO, RATIOS, as_ratio
 from studio.words import plain
 
 AUTO = "auto"
+_SHAPES = {
+    # Words that people may type for: 1:1
+    "1:1": N_("square"),
+    # Words that people may type for: 16:9
+    "16:9": N_("wide, landscape, horizontal, widescreen"),
+    # Words that people may type for: 9:16
+    "9:16": N_("tall, portrait, vertical"),
+    # Words that people may type for: 2.35:1
+    "2.35:1": N_("banner"),
+    # Words that people may type for: 1:3
+    "1:3": N_("scroll, hanging scroll"),
+    # Words that people may type for: 3:1
+    "3:1": N_("handscroll, panorama"),
+}
 
 
 class ForLook(Purpose):
@@ -56,11 +69,13 @@ async def save_look(job: Job) -> None:
 
 async def more_styles(visit: PressVisit) -> None:
     visit.require_own_chat()
+    visit.speak_as_pressed()
     await visit.rewrite(*_style_menu(visit, visit.press.number))
 
 
 async def pick_style(visit: PressVisit) -> None:
     visit.require_own_chat()
+    visit.speak_as_pressed()
     if visit.press.choice not in visit.studio.styles:
         raise Gone
     await visit.rewrite(await _set_style(visit, visit.press.choice))
@@ -68,7 +83,10 @@ async def pick_style(visit: PressVisit) -> None:
 
 async def ratio(visit: MessageVisit) -> None:
     if visit.text:
-        await visit.say(await _set_ratio(visit, as_ratio(visit.text)))
+        named = next((shape for shape, names in _SHAPES.items() if is_among(visit.text, names)), None)
+        await visit.say(
+            await _set_ratio(visit, DEFAULT_RATIO if _is_default(visit.text) else named or as_ratio(visit.text))
+        )
         return
     choices = card_layout.ratio_buttons(visit.chat.ratio or DEFAULT_RATIO, Action.DEFAULT_RATIO, visit.seat.chat_id)
     text = _("Which shape for new pictures? 1.91:1 suits link previews, and 2.35:1 article banners.")
@@ -77,6 +95,7 @@ async def ratio(visit: MessageVisit) -> None:
 
 async def pick_ratio(visit: PressVisit) -> None:
     visit.require_own_chat()
+    visit.speak_as_pressed()
     await visit.rewrite(await _set_ratio(visit, visit.press.choice))
 
 
@@ -91,11 +110,13 @@ async def model(visit: MessageVisit) -> None:
 
 async def more_models(visit: PressVisit) -> None:
     visit.require_own_chat()
+    visit.speak_as_pressed()
     await visit.rewrite(*_model_menu(visit, visit.press.number))
 
 
 async def pick_model(visit: PressVisit) -> None:
     visit.require_own_chat()
+    visit.speak_as_pressed()
     await visit.rewrite(await _set_model(visit, visit.press.choice))
 
 
@@ -103,11 +124,12 @@ async def choose_language(visit: MessageVisit) -> None:
     if visit.text:
         await visit.say(await _set_language(visit, visit.text))
         return
-    names = {AUTO: _("Automatic")} | {code: language.own_name(code) for code in (ENGLISH, *CATALOGUES)}
+    names = {AUTO: _("Automatic")} | {code: language.own_name(code) for code in LANGUAGES}
     chosen, chat_id = visit.chat.language or AUTO, visit.seat.chat_id
-    choices = [button(ticked(name, code == chosen), Action.LANGUAGE, chat_id, code) for code, name in names.items()]
+    is_chosen = {code: chosen in (code, language.of_code(code)) for code in names}
+    choices = [button(ticked(name, is_chosen[code]), Action.LANGUAGE, chat_id, code) for code, name in names.items()]
     text = _("Which language shall I use here? For translations into another, name it: /language French")
-    await visit.say(text, grid(choices, across=3))
+    await visit.say(text, grid(choices, across=2))
 
 
 async def pick_language(visit: PressVisit) -> None:
@@ -147,7 +169,8 @@ async def _set_model(visit: Visit, typed: str) -> str:
 
 
 def _is_default(typed: str) -> bool:
-    return typed.casefold() in map(str.casefold, in_every_language(N_("default")))
+    # Words that people may type for: the default
+    return is_among(typed, N_("default"))
 
 
 async def _take_a_look(visit: MessageVisit) -> bool:
@@ -177,10 +200,10 @@ async def _set_ratio(visit: Visit, choice: str) -> str:
 
 
 async def _set_language(visit: Visit, name: str) -> str:
-    if name.casefold() in (AUTO, "自動", *map(str.casefold, in_every_language(N_("Automatic")))):
+    if name.casefold() == AUTO or is_among(name, N_("Automatic")) or _is_default(name):
         await visit.store.chats.save(replace(visit.chat, language=None))
         return _("I will follow the language of each request.")
-    if not (code := language.of_name(name, [ENGLISH, *CATALOGUES, "zh_Hant", visit.habit, visit.language])):
+    if not (code := language.of_name(name, [*LANGUAGES, visit.habit, visit.language])):
         raise Notice(_("I do not know that language. Give its name or its code, as in /language fr"))
     await visit.store.chats.save(replace(visit.chat, language=code))
     speak(code)

@@ -17,7 +17,7 @@ async def take_edit(visit: MessageVisit) -> None:
     turn, opening = latest
     if not (edited := next((each for each in turn.parts if each.message_id == visit.message.message_id), None)):
         return
-    quoted = words_of(visit.quoted, visit.app.username).text if visit.quoted else ""
+    quoted = words_of(visit.quoted, visit.app.usernames).text if visit.quoted else ""
     now = part_of(visit, with_quoted=bool(quoted) and edited.text.startswith(quoted))
     has_its_own_words = edited.text or edited.attachment  # and not a command such as /use, which has read them
     if now.text == edited.text or not has_its_own_words or not (now.text or edited.attachment):

@@ -40,6 +40,7 @@ async def show_page(visit: PressVisit) -> None:
     ids = await visit.store.gallery.ids(render.seat, words)
     if render.id not in ids:
         raise Gone
+    visit.speak_as_pressed()
     caption = await _caption(visit, render, ids, words)
     visit.before_answering()
     await visit.app.messenger.replace_photo(render.chat_id, visit.message_id, await _as_photo(visit, render), caption)

@@ -1,6 +1,6 @@
 """/start and /help."""
 
-from handlers.context.visit import MessageVisit
+from handlers.context.visit import MessageVisit, Visit
 from handlers.ui.catalogue import _
 from handlers.ui.text import bold, command, italic, lines, paragraphs
 
@@ -14,7 +14,7 @@ async def start(visit: MessageVisit) -> None:
     promise = _("Talking uses none of your pictures. Nothing is painted until you approve it.")
     left = await visit.app.pictures_left(visit.seat)
     more = _("/help shows the rest: covers, sets and picture books.")
-    await visit.say(paragraphs(_how_to_begin(visit), lines(talking, italic(examples)), lines(promise, left), more))
+    await visit.say(paragraphs(how_to_begin(visit), lines(talking, italic(examples)), lines(promise, left), more))
 
 
 async def guide(visit: MessageVisit) -> None:
@@ -37,14 +37,15 @@ async def guide(visit: MessageVisit) -> None:
         _("Templates: /template /templates /use"),
         _("Defaults: /style /ratio /language") + (" /model" if len(visit.studio.image_models) > 1 else ""),
         _("Yours: /gallery /usage /export /forget"),
+        None if is_private else _("For admins: /limit /deny /allow"),
         _("Access: /invite /allow /deny /limit")
         if is_private and visit.seat.person_id in visit.app.admins.ids
         else None,
     )
-    await visit.say(paragraphs(_how_to_begin(visit), ways, lines(commands, _("Type / for the menu."))))
+    await visit.say(paragraphs(how_to_begin(visit), ways, lines(commands, _("Type / for the menu."))))
 
 
-def _how_to_begin(visit: MessageVisit) -> str:
+def how_to_begin(visit: Visit) -> str:
     example = _("A fisherman on a winter river, under a full moon")
     if visit.seat.is_private:
         return lines(_("Describe a picture, in any language. For example:"), bold(example))

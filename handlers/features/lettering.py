@@ -44,13 +44,14 @@ async def move(visit: PressVisit) -> None:
     last, own = await visit.draft(render.draft_id), await visit.draft(pressed.draft_id)
     is_the_same = without_moves(last).request.lettering == without_moves(own).request.lettering
     opening = Opening(parent_id=last.id if is_the_same else own.id, aim=ToLetter(render.id))
+    opening = replace(opening, author_id=visit.other_author_of(own))
     await turns.begin(visit, opening, language=own.language)
 
 
 async def undo(visit: PressVisit) -> None:
     _render, draft = await visit.picture()
     earlier = await visit.draft(draft.undo_id)
-    await visit.store.seats.select(visit.seat, earlier.id)
+    await visit.go_on_from(earlier, pressed=draft)
     visit.acknowledge(_("Undone."))
     await sending.arrive_at(
         visit.app, visit.under_pressed, replace(earlier, picture_id=visit.press.id), draft, visit.id

@@ -6,7 +6,7 @@ from handlers.context.visit import PressVisit
 from handlers.conversation import turns
 from handlers.delivery import sending
 from handlers.ui.buttons import Action, Button, button, two_rows
-from handlers.ui.catalogue import _, speak, speaking
+from handlers.ui.catalogue import _, speaking
 from handlers.ui.messenger import Content
 from handlers.ui.picture_buttons import IN_THE_GALLERY, back_to_the_front, picture_keyboard, ways_on
 from storage.records import Draft, Enlargement, Part
@@ -149,5 +149,5 @@ def _is_in_the_gallery(visit: PressVisit) -> bool:
 
 async def _picture_in_its_language(visit: PressVisit) -> tuple[Render, Draft]:
     render, draft = await visit.picture()
-    speak(visit.studio.language_of(draft))
+    visit.speak_as_pressed(otherwise=draft.language)
     return render, draft

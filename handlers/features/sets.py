@@ -126,7 +126,7 @@ async def crop(visit: PressVisit) -> None:
     """On the card of a plan whose shape has changed since its pages were painted."""
     async with cards.pressed(visit) as draft:
         await mending.crop(visit.studio, draft, visit.id)
-        await visit.store.seats.select(visit.seat, draft.id)
+        await visit.go_on_from(draft, pressed=draft)
     visit.before_answering()
     await closings.send(visit.app, visit.under_pressed, draft)
     await cards.redraw_those_of(visit.app, draft.id)
@@ -141,7 +141,7 @@ async def undo_or_put_back(visit: PressVisit) -> None:
     visit.acknowledge(toast if is_done else _("The set has just changed. Look at it, and try again."))
     present = (await sets.present(visit.studio, now.draft)).draft
     if is_done:
-        await visit.store.seats.select(visit.seat, present.id)
+        await visit.go_on_from(present, pressed=now.draft)
     await closings.redraw(visit.app, present)
     await cards.redraw_those_of(visit.app, now.draft.id, present.id)
 

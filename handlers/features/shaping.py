@@ -4,8 +4,8 @@ A card changes in place until it is approved. From then on it keeps its draft, a
 """
 
 from handlers.context import cards
-from handlers.context.notice import AlreadyDone, Gone, Notice
-from handlers.context.roles import runs_the_chat
+from handlers.context.notice import AlreadyDone, Gone
+from handlers.context.roles import Who, require
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
 from handlers.delivery import sending
@@ -54,7 +54,7 @@ async def pick_ratio(visit: PressVisit) -> None:
         if ratio == draft.request.ratio:
             await _show(visit, draft)
             return
-        await _move_on(visit, draft, await drafting.reshape(visit.studio, draft, visit.id, visit.seat, ratio))
+        await _move_on(visit, draft, await drafting.reshape(visit.studio, draft, visit.id, draft.seat, ratio))
 
 
 async def list_models(visit: PressVisit) -> None:
@@ -70,7 +70,7 @@ async def pick_model(visit: PressVisit) -> None:
         elif rules.name == draft.request.model:
             await _show(visit, draft)
         else:
-            await _move_on(visit, draft, await drafting.with_model(visit.studio, draft, visit.id, visit.seat, rules))
+            await _move_on(visit, draft, await drafting.with_model(visit.studio, draft, visit.id, draft.seat, rules))
 
 
 async def undo(visit: PressVisit) -> None:
@@ -85,7 +85,7 @@ async def undo(visit: PressVisit) -> None:
 
 async def new_picture(visit: PressVisit) -> None:
     last = await drafting.last_request(visit.studio, draft := await visit.draft())
-    opening = Opening(request=last.without_words)
+    opening = Opening(request=last.without_words, author_id=visit.other_author_of(draft))
     await cards.close_more(visit)
     await turns.begin(visit, opening, Part(visit.id, last.text), once=f"new:{draft.id}", language=draft.language)
 
@@ -93,13 +93,13 @@ async def new_picture(visit: PressVisit) -> None:
 async def _require_the_right_to_choose(visit: PressVisit, draft: Draft, choice: str = "") -> None:
     """A group's admins have it. Anyone may move a card whose model is removed to the chat's own."""
     is_the_chats = choice in ("", visit.studio.rules_in(draft.chat_id).name)
-    if (visit.studio.has_its_model(draft.request) or not is_the_chats) and not await runs_the_chat(visit):
-        raise Notice(_("Only this group's admins can do that."))
+    if visit.studio.has_its_model(draft.request) or not is_the_chats:
+        await require(visit, Who.CHAT_ADMINS)
 
 
 async def _rewrite(visit: PressVisit, draft: Draft, style: str, toast: str) -> None:
     is_kept = await _keeps_its_draft(visit, draft)
-    opening = Opening(parent_id=draft.id, style=style)
+    opening = Opening(parent_id=draft.id, style=style, author_id=visit.other_author_of(draft))
     await turns.begin(visit, opening, on_card=None if is_kept else visit.message_id, language=draft.language)
     visit.acknowledge(toast)
     if is_kept:
@@ -108,7 +108,7 @@ async def _rewrite(visit: PressVisit, draft: Draft, style: str, toast: str) -> N
 
 async def _move_on(visit: PressVisit, shown: Draft, draft: Draft) -> None:
     is_kept = await _keeps_its_draft(visit, shown)
-    await visit.store.seats.select(visit.seat, draft.id)
+    await visit.go_on_from(draft, pressed=shown)
     if is_kept:
         await cards.send(visit, draft)
     await _show(visit, shown if is_kept else draft)

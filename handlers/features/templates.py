@@ -114,12 +114,15 @@ async def list_templates(visit: MessageVisit) -> None:
 
 async def show_page(visit: PressVisit) -> None:
     visit.require_own_chat()
+    visit.speak_as_pressed()
     listing = await _listing(visit, visit.press.number)
     await visit.rewrite(listing.text, listing.keyboard)
 
 
 async def open_template(visit: PressVisit) -> None:
-    shown = await _present(visit, await _pressed(visit))
+    template = await _pressed(visit)
+    visit.speak_as_pressed()
+    shown = await _present(visit, template)
     await visit.rewrite(shown.text, shown.keyboard)
 
 
@@ -128,12 +131,14 @@ async def delete(visit: PressVisit) -> None:
     if not await may_change(visit, template.person_id):
         raise Notice(_("Only its author or an admin can delete a template."))
     if visit.press.choice != CONFIRMED:
+        visit.speak_as_pressed()
         yes = button(_("Yes, delete"), Action.DELETE_TEMPLATE, template.id, CONFIRMED)
         question = _("Delete “{name}”? This cannot be undone.").format(name=template.name)
         await visit.rewrite(question, keyboard([button(_("‹ Back"), Action.TEMPLATE, template.id)], [yes]))
         return
     await visit.store.templates.delete(template.id)
     visit.acknowledge(_("Deleted."))
+    visit.speak_as_pressed()
     listing = await _listing(visit, page=0)
     await visit.rewrite(listing.text, listing.keyboard)
 

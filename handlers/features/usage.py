@@ -20,7 +20,15 @@ async def usage(visit: MessageVisit) -> None:
     report = [await app.pictures_left(seat), _("Used by you today: {count}").format(count=used["person"])]
     if not seat.is_private:
         limit = app.permissions.limit_of_chat(seat.chat_id)
-        report += [_("Used in this chat today: {count} of {limit}").format(count=used["chat"], limit=limit)]
+        is_over = used["chat"] > limit  # which was lowered, or which the bot's admins are exempt from
+        text = (
+            _("Used in this chat today: {count}. None is left.")
+            if is_over
+            else _("Used in this chat today: {count} of {limit}")
+        )
+        report += [text.format(count=used["chat"], limit=limit)]
+        if (own := app.permissions.quota_of(seat).get("member")) is not None:
+            report += [_("Your daily limit in this group: {count}").format(count=own)]
     report += [when_the_day_ends()]
     if seat.is_private and seat.person_id in app.admins.ids:
         report += await _bill(app)

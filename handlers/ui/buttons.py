@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup
 
-from handlers.ui.catalogue import _
+from handlers.ui.catalogue import LANGUAGES, _, spoken
 
 Button = InlineKeyboardButton
 CHOICES_PER_PAGE = 8  # with Back, three rows of three
@@ -86,6 +86,17 @@ class Action(StrEnum):
     KEEP = "keep"
     ALLOW = "allow"
     DENY = "deny"
+    UNDO_DENIAL = "undeny"
+    LET_BACK = "letback"
+
+
+# These draw a message again whose language the store does not know, so their data names it.
+_IN_THEIR_LANGUAGE = {
+    *(Action.GALLERY, Action.GALLERY_FRONT, Action.MORE, Action.CROPS, Action.CROP),
+    *(Action.TEMPLATES, Action.TEMPLATE, Action.DELETE_TEMPLATE, Action.CHARACTERS, Action.DELETE_CHARACTER),
+    *(Action.DEFAULT_STYLES, Action.DEFAULT_STYLE, Action.DEFAULT_RATIO, Action.DEFAULT_MODELS, Action.DEFAULT_MODEL),
+    *(Action.FORGET, Action.KEEP, Action.UNDO_DENIAL, Action.LET_BACK),
+}
 
 
 @dataclass(frozen=True)
@@ -93,10 +104,11 @@ class Press:
     action: Action
     id: int
     choice: str = ""
+    language: str | None = None
 
     @property
     def data(self) -> str:
-        return f"{self.action}:{self.id}:{self.choice}"
+        return f"{self.action}{f'.{self.language}' if self.language else ''}:{self.id}:{self.choice}"
 
     @property
     def number(self) -> int:
@@ -105,12 +117,15 @@ class Press:
     @staticmethod
     def parse(data: str) -> "Press | None":
         """A client can send any data at all."""
-        found = re.fullmatch(r"([a-z]+):(-?[0-9]{1,18}):(.*)", data, re.DOTALL)
-        return Press(Action(found[1]), int(found[2]), found[3]) if found and found[1] in set(Action) else None
+        found = re.fullmatch(r"([a-z]+)(?:\.(\w+))?:(-?[0-9]{1,18}):(.*)", data, re.DOTALL)
+        if not found or found[1] not in set(Action):
+            return None
+        return Press(Action(found[1]), int(found[3]), found[4], found[2] if found[2] in LANGUAGES else None)
 
 
 def button(label: str, action: Action, target: int, choice: str | int = "") -> Button:
-    return Button(label, callback_data=Press(action, target, str(choice)).data)
+    language = spoken() if action in _IN_THEIR_LANGUAGE else None
+    return Button(label, callback_data=Press(action, target, str(choice), language).data)
 
 
 def keyboard(*rows: Sequence[Button]) -> InlineKeyboardMarkup:

@@ -10,20 +10,22 @@ from pathlib import Path
 
 from babel.messages import mofile, pofile
 
+from prompts.styles import is_named
 from studio.language import ENGLISH
 
 LOCALES = Path(__file__).with_name("locales")
 CATALOGUES = sorted(path.stem for path in LOCALES.glob("*.po"))
+LANGUAGES = [ENGLISH, *CATALOGUES]
 
 _language = ContextVar("language", default=ENGLISH)
 
 
 def _(message: str) -> str:
-    return _translations(_language.get()).gettext(message)
+    return _translations(spoken()).gettext(message)
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:
-    return _translations(_language.get()).ngettext(singular, plural, count)
+    return _translations(spoken()).ngettext(singular, plural, count)
 
 
 def N_(message: str) -> str:
@@ -33,7 +35,23 @@ def N_(message: str) -> str:
 
 def in_every_language(message: str) -> set[str]:
     """For words that people type, whatever language the bot is speaking."""
-    return {_translations(language).gettext(message) for language in (ENGLISH, *CATALOGUES)}
+    return {_translations(language).gettext(message) for language in LANGUAGES}
+
+
+def is_among(typed: str, names: str) -> bool:
+    """`names` is a message that lists other words for one thing, with commas between them."""
+    return any(is_named(typed, listed) for listed in in_every_language(names))
+
+
+@cache
+def nearest(language: str) -> str:
+    """The one of LANGUAGES that the bot's own words are in, for someone who reads this one."""
+    related = [name for name in CATALOGUES if name.split("_")[0] == language.split("_")[0]]
+    return language if language in related else next(iter(related), ENGLISH)
+
+
+def spoken() -> str:
+    return nearest(_language.get())
 
 
 def speak(language: str) -> None:
@@ -52,11 +70,10 @@ def speaking(language: str) -> Iterator[None]:
 
 @cache
 def _translations(language: str) -> gettext.NullTranslations:
-    related = [name for name in CATALOGUES if name.split("_")[0] == language.split("_")[0]]
-    if not related:
+    if language == ENGLISH:
         return gettext.NullTranslations()
     compiled = io.BytesIO()
-    with (LOCALES / f"{language if language in related else related[0]}.po").open("rb") as source:
+    with (LOCALES / f"{language}.po").open("rb") as source:
         mofile.write_mo(compiled, pofile.read_po(source))
     compiled.seek(0)
     return gettext.GNUTranslations(compiled)

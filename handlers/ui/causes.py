@@ -59,6 +59,7 @@ _CAUSES = {
     Cause.RESTORED: N_("The bot was restored from a backup, so what was waiting then was withdrawn."),
 }
 _LIMITS = {
+    "member": N_("You have reached this group's daily limit of pictures for a member ({limit})."),
     "person": N_("You have reached your daily limit of pictures ({limit})."),
     "chat": N_("This chat has reached its daily limit of pictures ({limit})."),
     "total": N_("This bot has reached its daily limit of pictures for everyone ({limit})."),

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 DEFAULT_STYLE, NO_STYLE = "ink-wash", "none"
 STYLE_LENGTH = 2000  # of one in a person's own words
 KEY_BYTES = 30  # a key travels in a button's 64 bytes
+_AS_IN_PERSIAN = str.maketrans("يك", "یک")  # from an Arabic keyboard
 
 
 class Style(BaseModel):
@@ -19,6 +21,7 @@ class Style(BaseModel):
     name: str = Field(min_length=1)
     description: str
     order: int = 100
+    other_names: str = ""  # that people may type, with commas between them
 
 
 class Styles:
@@ -44,13 +47,22 @@ class Styles:
     def named(self, typed: str) -> str:
         """The key of the style with that name, in any language. Other words are a style of their own."""
         for each in self:
-            if _letters(typed) in map(_letters, [each.key, each.name, *self._translations(each.name)]):
+            names = [each.key, each.name, *self._translations(each.name)]
+            others = [each.other_names, *self._translations(each.other_names)] if each.other_names else []
+            if _letters(typed) in map(_letters, names) or any(is_named(typed, listed) for listed in others):
                 return each.key
         return typed
 
 
+def is_named(typed: str, names: str) -> bool:
+    """As one of those names, which have commas between them."""
+    return bool(_letters(typed)) and _letters(typed) in map(_letters, re.split("[,，、،]", names))
+
+
 def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold()).replace("color", "colour")
+    """Without what people leave out or type otherwise: case, accents, spaces and hyphens."""
+    plain = unicodedata.normalize("NFKD", name.casefold()).translate(_AS_IN_PERSIAN)
+    return re.sub(r"[\W_]", "", plain).replace("color", "colour")
 
 
 def _read(path: Path) -> Style:

@@ -20,6 +20,8 @@ let sending = Promise.resolve(); // messages leave one by one, so they keep thei
 const draftKey = (speaker = seat) => `draft ${speaker.person} ${speaker.chat}`;
 const draftOf = (speaker) => sessionStorage.getItem(draftKey(speaker)) ?? "";
 const replyKey = () => `${draftKey()} replies to`;
+const dismissedKey = () => `${draftKey()} dismissed`;
+const seen = () => view.messages.find(({ id }) => id === view.question.id)?.date + ` ${view.question.id}`;
 const handedBack = new Map(); // by chat: how its box begins, so that a second failure goes after the first
 let shownKey = null;
 
@@ -34,7 +36,7 @@ export function updateComposer(newView) {
   view = newView;
   const repliedTo = view.messages.find(({ id }) => `${id}` === sessionStorage.getItem(replyKey()));
   if (repliedTo && box.value && !reply) replyTo(repliedTo);
-  if (view.question && view.question.id !== questionOpened) {
+  if (view.question && view.question.id !== questionOpened && sessionStorage.getItem(dismissedKey()) !== seen()) {
     questionOpened = view.question.id;
     replyTo(view.messages.find((message) => message.id === questionOpened), view.question.placeholder);
   }
@@ -162,6 +164,9 @@ $("#open-attachments").onclick = () => {
   $("#attachments").hidden = !$("#attachments").hidden;
 };
 for (const button of $("#attachments").children) button.onclick = () => pickFiles(button.value, attach);
-$("#replying > button").onclick = () => replyTo(null);
+$("#replying > button").onclick = () => {
+  if (view.question) sessionStorage.setItem(dismissedKey(), seen());
+  replyTo(null);
+};
 $("#attached > button").onclick = () => attach(null);
 $("#scroller").addEventListener("click", redraw, { capture: true }); // a tap on the chat closes what lies over it

@@ -14,6 +14,7 @@ let events;
 function takeSeat() {
   translatePage();
   for (const button of switches) button.ariaPressed = seat[button.dataset.seat] === button.value;
+  $("#language").value = seat.language;
   $("#title").textContent = words(`${seat.chat}Title`);
   offerSuggestions();
   clearMessages();
@@ -40,5 +41,6 @@ function showStatus(activity) {
 }
 
 for (const button of switches) button.onclick = () => changeSeat({ [button.dataset.seat]: button.value });
+$("#language").onchange = ({ target }) => changeSeat({ language: target.value });
 addEventListener("seat", takeSeat);
 takeSeat();

@@ -61,7 +61,7 @@ function bubbleParts(message) {
     message.replyTo && !message.album && quote(message.replyTo),
     message.file && fileNode(message.file),
     message.poll && pollNode(message),
-    message.text && element("div", { className: "text" }, ...richText(message)),
+    message.text && element("div", { className: "text", dir: "auto" }, ...richText(message)),
     element("div", { className: "note" }, message.unheard && `${words("unheard")} · `, clockTime(message.date)),
   ];
 }
@@ -91,7 +91,7 @@ function pollNode({ id, poll }) {
 }
 
 function buttonNode(message, key) {
-  const button = element("button", {}, key.text);
+  const button = element("button", { dir: "auto" }, key.text);
   if (key.copy_text) button.onclick = () => copy(key.copy_text.text);
   else if ("switch_inline_query" in key) button.onclick = () => typeForTheBot(key.switch_inline_query);
   else if (key.url) button.onclick = () => link(key.url).click();

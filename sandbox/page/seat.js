@@ -1,9 +1,13 @@
 // Who is speaking, where, and in which language. The address holds it, so a reload keeps it and each tab has its own.
 
+const LANGUAGES = ["en", "zh", "zh-hant", "ja", "ru", "es", "pt-br", "fa"];
+const browsers = navigator.language.toLowerCase().replace(/^zh-(tw|hk).*/, "zh-hant");
+const likely = LANGUAGES.findLast((each) => browsers.startsWith(each.replace("-br", ""))) ?? "en";
+
 const CHOICES = {
   person: ["ann", "ben"],
   chat: ["private", "group"],
-  language: navigator.language.startsWith("zh") ? ["zh", "en"] : ["en", "zh"],
+  language: [likely, ...LANGUAGES],
 };
 
 const asked = new URLSearchParams(location.search);

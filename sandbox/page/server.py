@@ -22,7 +22,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
-_LANGUAGE_CODES = {"en": "en", "zh": "zh-hans"}
+_LANGUAGE_CODES = {"zh": "zh-hans"} | {each: each for each in ("en", "zh-hant", "ja", "ru", "es", "pt-br", "fa")}
 _REFRESH_SECONDS = 0.5  # for what changes with no signal, such as the end of "typing"
 
 

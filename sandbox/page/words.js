@@ -23,6 +23,7 @@ const WORDS = {
   en: {
     private: "Private",
     group: "Group",
+    language: "The app's language",
     speakingAs: "You are",
     privateTitle: "Inkbot",
     groupTitle: "Studio",
@@ -74,6 +75,7 @@ const WORDS = {
   zh: {
     private: "私聊",
     group: "群组",
+    language: "应用语言",
     speakingAs: "当前身份",
     privateTitle: "Inkbot",
     groupTitle: "画室",
@@ -123,6 +125,24 @@ const WORDS = {
     tooMany: (most) => `一次最多发 ${most} 张照片`,
   },
 };
+
+// In these languages the page itself stays English, and only offers a first request.
+const CRANES = {
+  "zh-hant": "雪中的一隻鶴",
+  ja: "雪の中の鶴",
+  ru: "журавль в снегу",
+  es: "una grulla en la nieve",
+  "pt-br": "uma garça na neve",
+  fa: "یک درنا در برف",
+};
+for (const [language, crane] of Object.entries(CRANES)) {
+  const { annSuggestions, groupSuggestions } = WORDS.en;
+  WORDS[language] = {
+    ...WORDS.en,
+    annSuggestions: annSuggestions.with(0, [crane]),
+    groupSuggestions: groupSuggestions.with(0, [`/draw ${crane}`]),
+  };
+}
 
 export const words = (key) => WORDS[seat.language][key];
 

@@ -68,7 +68,8 @@ class Group(Chat):
         if not commands or not message.text.startswith(commands[0]):
             return False
         addressee = commands[0].partition("@")[2]
-        return addressee.lower() == self.telegram.bot["username"] if addressee else self.bot_posted_last
+        usernames = map(str.lower, [self.telegram.bot["username"], *self.telegram.further_usernames])
+        return addressee.lower() in usernames if addressee else self.bot_posted_last
 
     def status_of(self, user_id: int) -> str:
         return self.statuses.get(user_id, "left")

@@ -166,6 +166,27 @@ async def set_my_commands(telegram: Network[Chat], call: Call) -> bool:
     return True
 
 
+async def get_chat(telegram: Network[Chat], call: Call) -> Json:
+    """Only of the bot itself."""
+    if call.chat_id != telegram.bot["id"]:
+        raise Refusal("chat not found")
+    gifts = "unlimited_gifts", "limited_gifts", "unique_gifts", "premium_subscription", "gifts_from_channels"
+    required = {"accent_color_id": 0, "max_reaction_count": 0, "accepted_gift_types": dict.fromkeys(gifts, False)}
+    usernames = [telegram.bot["username"], *telegram.further_usernames]
+    return {"id": call.chat_id, "type": "private", "active_usernames": usernames} | required
+
+
+async def get_my_description(telegram: Network[Chat], call: Call) -> Json:
+    return {"description": telegram.descriptions.get(call.text("language_code"), "")}
+
+
+async def set_my_description(telegram: Network[Chat], call: Call) -> bool:
+    if len(call.text("description")) > 512:
+        raise Refusal("BOT_DESC_INVALID")
+    telegram.descriptions[call.text("language_code")] = call.text("description")
+    return True
+
+
 METHODS: dict[str, Callable[[Network[Chat], Call], Awaitable[object]]] = {
     "getMe": get_me,
     "getUpdates": get_updates,
@@ -189,6 +210,9 @@ METHODS: dict[str, Callable[[Network[Chat], Call], Awaitable[object]]] = {
     "getChatMember": get_chat_member,
     "getChatAdministrators": get_chat_administrators,
     "setMyCommands": set_my_commands,
+    "getChat": get_chat,
+    "getMyDescription": get_my_description,
+    "setMyDescription": set_my_description,
 }
 
 

@@ -21,6 +21,8 @@ AnyRoom = TypeVar("AnyRoom", bound=Room)
 class Network(Generic[AnyRoom]):
     def __init__(self, speed: float) -> None:
         self.bot: Json = {"id": 424242, "is_bot": True, "first_name": "Inkbot", "username": "ink_sandbox_bot"}
+        self.further_usernames: list[str] = []
+        self.descriptions: dict[str, str] = {}  # by language
         self.privacy_mode = self.inline_mode = True
         self.inline_queries: dict[str, asyncio.Future[Call]] = {}
         self.users: dict[int, Json] = {self.bot["id"]: self.bot}

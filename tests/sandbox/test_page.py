@@ -130,11 +130,12 @@ async def test_a_request_is_refined_and_painted(phone):
 
 
 async def test_a_reload_keeps_the_seat_the_language_and_unsent_words(phone):
-    for label in ("Ben", "Group", "中文"):
+    for label in ("Ben", "Group"):
         await phone.page.get_by_role("button", name=label, exact=True).click()
+    await phone.page.select_option("#language", "zh")
     await phone.box.fill("还没发")
     await phone.page.reload()
-    await expect(phone.page.locator('[data-seat][aria-pressed="true"]')).to_have_text(["中文", "群组", "Ben"])
+    await expect(phone.page.locator('[data-seat][aria-pressed="true"]')).to_have_text(["群组", "Ben"])
     await expect(phone.box).to_have_value("还没发")
 
     await phone.tap("/draw 雪中的一只鹤")
@@ -217,10 +218,10 @@ async def test_an_invitation_is_opened_here_by_the_stranger(phone):
     await expect(phone.from_bot).to_contain_text("20 pictures left today")
 
 
-@pytest.mark.parametrize("language", ["EN", "中文"])
+@pytest.mark.parametrize("language", ["en", "zh"])
 async def test_help_fits_one_screen_in_light_and_dark(phone, language):
     await phone.page.set_viewport_size({"width": 360, "height": 740})
-    await phone.page.get_by_role("button", name=language, exact=True).click()
+    await phone.page.select_option("#language", language)
     await phone.say("/help")
     await expect(phone.from_bot).to_contain_text("/illustrate")
     room, needed = [await each.bounding_box() for each in (phone.page.locator("#scroller"), phone.from_bot)]

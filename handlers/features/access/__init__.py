@@ -1,8 +1,7 @@
 """Letting people in: /allow, /deny, /invite, /limit, and the /start links of an invitation and of the first admin."""
 
-import re
+import json
 import secrets
-import unicodedata
 from contextlib import suppress
 
 from telegram import BotCommandScopeChat
@@ -10,9 +9,12 @@ from telegram.error import TelegramError
 
 from handlers.context.admins import called, language_of
 from handlers.context.app import App
-from handlers.context.notice import Notice
+from handlers.context.notice import AlreadyDone, Notice
+from handlers.context.roles import Who, require
 from handlers.context.visit import MessageVisit, PressVisit, Visit
-from handlers.ui.buttons import Action
+from handlers.features.access import governing
+from handlers.features.access.governing import ID, NUMBER, match
+from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _, ngettext, speaking
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.text import lines, paragraphs
@@ -23,39 +25,82 @@ DAYS_OPEN = 7  # for an invitation
 MOST_PICTURES = 1_000_000
 PREFIX = "invite-"
 FIRST_ADMIN, CLAIM_CODE = "first_admin", "claim_code"
-_ID = r"-?[1-9][0-9]{0,17}"  # of a person or a group, as an admin types it
-_NUMBER = r"[0-9]{1,18}"
+_HAD = "before_denial:{id}"
 
 
 async def allow_or_deny(visit: MessageVisit) -> None:
-    if re.fullmatch(_ID, visit.text):
-        target = int(visit.text)
-    elif not visit.text and not visit.seat.is_private:
-        target = visit.seat.chat_id
-    else:
+    """In a group, that of its own admins is about one member there."""
+    typed, allowed = match(f"({ID})?", visit), visit.words.command == "allow"
+    if not visit.seat.is_private and not _is_about_access(visit):
+        await governing.allow_or_deny(visit, typed and typed[1], allowed=allowed)
+        return
+    await require(visit, Who.BOT_ADMINS)
+    if not typed or (not typed[1] and visit.seat.is_private):
         usage = _("Give a numeric id, as in /{command} 12345, or send it alone in a group. My refusal shows the id.")
         raise Notice(usage.format(command=visit.words.command))
-    await visit.say(await _decide(visit, target, allowed=visit.words.command == "allow"))
+    answer = await _decide(visit, int(typed[1] or visit.seat.chat_id), allowed=allowed)
+    await visit.say(answer.text, answer.keyboard)
+
+
+def _is_about_access(visit: MessageVisit) -> bool:
+    """The bot's admin names an id, or means the whole group. A reply never shuts that out."""
+    if visit.seat.person_id not in visit.app.admins.ids:
+        return False
+    if match(ID, visit):
+        return True
+    if visit.answered:  # such as the refusal that the group got
+        return visit.words.command == "allow" and not visit.app.permissions.admits(visit.seat.of_the_chat)
+    return not visit.quoted and not visit.message.external_reply
 
 
 async def answer_a_stranger(visit: PressVisit) -> None:
     visit.require_own_chat()
     target, allowed = visit.press.number, visit.press.action == Action.ALLOW
-    await visit.rewrite(await _decide(visit, target, allowed=allowed))
+    answer = await _decide(visit, target, allowed=allowed)
+    await visit.rewrite(answer.text, answer.keyboard)
     if allowed:
         with speaking(await language_of(visit.store, target)), suppress(Undeliverable):
             await visit.app.messenger.send(Address(target), Content(_("You have been let in. Try /draw or /help.")))
 
 
-async def _decide(visit: Visit, target: int, *, allowed: bool) -> str:
-    app = visit.app
-    if target in app.admins.ids and not allowed:
-        if target in app.admins.named or visit.seat.person_id not in app.admins.named:
-            raise Notice(_("That is one of the bot's admins, who are always let in."))
+async def undo_denial(visit: PressVisit) -> None:
+    visit.require_own_chat()
+    app, access, target = visit.app, visit.store.access, visit.press.number
+    if access.decisions.get(target) is not False:
+        raise AlreadyDone
+    had = json.loads(await app.store.facts.get(_HAD.format(id=target)) or "{}")
+    if had.get("is_admin"):
+        if visit.seat.person_id not in app.admins.named:
+            raise Notice(_("Only the bot's admins can do that."))
+        await _appoint(app, target)
+    await (access.decide(target, allowed=True) if had.get("is_allowed") else access.drop_decision(target))
+    visit.speak_as_pressed()
+    await visit.rewrite(_("Undone. {who} has the same access as before.").format(who=called(app.store, target)))
+
+
+async def _decide(visit: Visit, target: int, *, allowed: bool) -> Content:
+    app, store, target = visit.app, visit.store, visit.store.chats.present_id(target)
+    is_admin, earlier = target in app.admins.ids, store.access.decisions.get(target)
+    if allowed:
+        await store.access.decide(target, allowed=True)
+        return Content(_("{who} may now use the bot.").format(who=called(store, target)))
+    if is_admin and (target in app.admins.named or visit.seat.person_id not in app.admins.named):
+        raise Notice(_("That is one of the bot's admins, who are always let in."))
+    if earlier is not False or is_admin:
+        await store.facts.set(_HAD.format(id=target), json.dumps({"is_allowed": earlier, "is_admin": is_admin}))
+    if is_admin:
         await _dismiss(app, target)
-    await app.store.access.decide(app.store.chats.present_id(target), allowed=allowed)
-    verdict = _("{who} may now use the bot.") if allowed else _("{who} may not use the bot. To undo: /allow {id}")
-    return verdict.format(who=called(app.store, target), id=target)
+    await store.access.decide(target, allowed=False)
+    undo = keyboard([button(_("↩️ Undo"), Action.UNDO_DENIAL, visit.seat.chat_id, target)])
+    return Content(_("{who} may not use the bot.").format(who=called(store, target)), undo)
+
+
+async def _appoint(app: App, person_id: int) -> bool:
+    """False if another has come by the printed link."""
+    if is_first := await app.store.facts.establish(FIRST_ADMIN, str(person_id)):
+        app.admins.ids.add(person_id)
+        app.admins.changed.set()
+    return is_first
 
 
 async def _dismiss(app: App, admin_id: int) -> None:
@@ -68,7 +113,7 @@ async def _dismiss(app: App, admin_id: int) -> None:
 
 
 async def invite(visit: MessageVisit) -> None:
-    if not (typed := _match(f"({_NUMBER})?", visit)):
+    if not (typed := match(f"({NUMBER})?", visit)):
         raise Notice(_("Send /invite alone, or with the number of pictures a day, as in /invite 5."))
     code = PREFIX + secrets.token_hex(12)
     made = await visit.store.access.invite(Invitation(visit.id, code, visit.seat.person_id, _pictures(typed[1])))
@@ -86,7 +131,13 @@ async def invite(visit: MessageVisit) -> None:
 
 
 async def limit(visit: MessageVisit) -> None:
-    if not (typed := _match(rf"({_ID})(?:[\s,]+({_NUMBER}))?", visit)):
+    typed = match(rf"({ID})(?:[\s,]+({NUMBER}))?", visit)
+    names_an_id = typed and (typed[2] or not 0 < int(typed[1]) <= governing.MOST_FOR_A_MEMBER)
+    if not visit.seat.is_private and not (names_an_id and visit.seat.person_id in visit.app.admins.ids):
+        await governing.limit(visit)
+        return
+    await require(visit, Who.BOT_ADMINS)
+    if not typed:
         raise Notice(
             _(
                 "Give an id and the pictures a day, as in /limit 12345 5. "
@@ -102,12 +153,7 @@ async def limit(visit: MessageVisit) -> None:
     else:
         await store.access.set_limit(target, pictures)
         text = ngettext("{who} may buy {count} picture a day.", "{who} may buy {count} pictures a day.", pictures)
-    await visit.say(text.format(who=called(store, target), count=pictures))
-
-
-def _match(pattern: str, visit: MessageVisit) -> re.Match[str] | None:
-    """A Chinese keyboard types full-width digits."""
-    return re.fullmatch(pattern, unicodedata.normalize("NFKC", visit.text).strip())
+    await visit.say(lines(text.format(who=called(store, target), count=pictures), _the_total(visit.app, pictures or 0)))
 
 
 def _pictures(typed: str | None) -> int | None:
@@ -119,7 +165,15 @@ def _pictures(typed: str | None) -> int | None:
 def _their_limit(app: App, pictures: int | None) -> str:
     count = app.permissions.daily_pictures["person"] if pictures is None else pictures
     text = ngettext("They may buy {count} picture a day.", "They may buy {count} pictures a day.", count)
-    return text.format(count=count)
+    return lines(text.format(count=count), _the_total(app, count))
+
+
+def _the_total(app: App, promised: int) -> str | None:
+    text, total = (
+        _("The bot's total still holds, which is {count} a day for everyone."),
+        app.permissions.daily_pictures["total"],
+    )
+    return text.format(count=total) if promised > total else None
 
 
 async def find_admins(app: App) -> str | None:
@@ -145,9 +199,7 @@ async def open_link(visit: MessageVisit) -> str:
 async def _claim(visit: MessageVisit) -> None:
     code, person_id = await visit.store.facts.get(CLAIM_CODE), visit.seat.person_id
     is_right = code and secrets.compare_digest(code.encode(), visit.text.encode())
-    if is_right and await visit.store.facts.establish(FIRST_ADMIN, str(person_id)):
-        visit.app.admins.ids.add(person_id)
-        visit.app.admins.changed.set()
+    if is_right and await _appoint(visit.app, person_id):
         await visit.say(
             _(
                 "You are now this bot's admin. /invite lets a friend in. "

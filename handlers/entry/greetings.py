@@ -1,0 +1,46 @@
+"""What the bot says in a group without being asked: a greeting when it is added, and one hint for each member."""
+
+from contextlib import suppress
+
+from telegram import Update
+
+from handlers.context.app import App
+from handlers.context.rights import Barrier
+from handlers.context.visit import MessageVisit, Visit
+from handlers.entry.guard import Guard
+from handlers.features.help import how_to_begin
+from handlers.ui.catalogue import _
+from handlers.ui.messenger import Content, Undeliverable
+from handlers.ui.pacer import Rank
+from handlers.ui.text import paragraphs
+from storage.records import Seat
+
+_GREETED, _HINTED = "greeted:{chat}", "hinted:{chat}:{person}"
+
+
+async def come_or_go(visit: Visit, guard: Guard, *, is_added: bool) -> None:
+    """Telegram tells of an arrival twice, in either order."""
+    fact = _GREETED.format(chat=visit.store.chats.first_id(visit.seat.chat_id))
+    if not is_added:
+        await visit.store.facts.retract(fact)
+    elif await visit.store.facts.claim(fact, visit.id):
+        await visit.choose_language()
+        hello = _("Hello! I make illustrations.")
+        if visit.app.permissions.admits(visit.seat.of_the_chat):
+            await visit.say(
+                paragraphs(hello, how_to_begin(visit), _("/help shows the rest: covers, sets and picture books."))
+            )
+        else:
+            await guard.turn_away(visit, Barrier.NO_ACCESS, hello)
+
+
+async def hint_at_refining(app: App, seat: Seat, comment: Update) -> None:
+    """For a plain reply to a picture, whose words are neither stored nor sent to a model."""
+    assert comment.message
+    visit = MessageVisit(app, 0, seat, comment, comment.message)
+    fact = _HINTED.format(chat=app.store.chats.first_id(visit.seat.chat_id), person=seat.person_id)
+    if await app.store.facts.establish(fact):
+        await visit.choose_language(visit.text)
+        hint = _("I leave comments alone. To change a picture, press Refine under it, or Redo under its set.")
+        with suppress(Undeliverable):
+            await app.messenger.send(visit.address, Content(hint), rank=Rank.SPARE)

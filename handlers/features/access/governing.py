@@ -1,0 +1,110 @@
+"""A group's own rules: its admins limit its members, and shut one out or let them back."""
+
+import re
+from dataclasses import replace
+
+from handlers.context.admins import called
+from handlers.context.notice import Notice
+from handlers.context.rights import Barrier
+from handlers.context.roles import Who, has_role
+from handlers.context.visit import MessageVisit, PressVisit, Visit
+from handlers.ui.buttons import Action, button, keyboard
+from handlers.ui.catalogue import _, ngettext
+from handlers.ui.text import lines
+from storage.group_rules import EVERYONE
+from studio.words import says_off, with_plain_digits
+
+MOST_FOR_A_MEMBER = 1000  # a greater number is somebody's id
+ID = r"-?[1-9][0-9]{0,17}"  # of a person or a group, as an admin types it
+NUMBER = r"[0-9]{1,18}"
+
+
+def match(pattern: str, visit: MessageVisit) -> re.Match[str] | None:
+    return re.fullmatch(pattern, with_plain_digits(visit.text))
+
+
+async def allow_or_deny(visit: MessageVisit, typed_id: str | None, *, allowed: bool) -> None:
+    """Other words may follow in a reply, such as the reason."""
+    if not (member := int(typed_id) if typed_id else await _member_replied_to(visit)):
+        raise Notice(_("Send /{command} in reply to a message of that member.").format(command=visit.words.command))
+    if not allowed:
+        await _require_no_admin(visit, member)
+    await visit.store.group_rules.decide(visit.seat.chat_id, member, is_shut_out=not allowed)
+    if allowed:
+        await visit.say(_how_it_stands(visit, member))
+        return
+    undo = keyboard([button(_("↩️ Undo"), Action.LET_BACK, visit.seat.chat_id, member)])
+    await visit.say(_("{who} may not use the bot in this group.").format(who=called(visit.store, member)), undo)
+
+
+async def let_back(visit: PressVisit) -> None:
+    visit.require_own_chat()
+    await visit.store.group_rules.decide(visit.seat.chat_id, visit.press.number, is_shut_out=False)
+    visit.speak_as_pressed()
+    await visit.rewrite(_how_it_stands(visit, visit.press.number))
+
+
+async def limit(visit: MessageVisit) -> None:
+    typed = match(rf"(?:([1-9][0-9]{{3,17}})[\s,]+)?({NUMBER})", visit)
+    if not typed and not says_off(visit.text):
+        advice = _(
+            "/limit 3 gives each member here 3 pictures a day, and /limit off lifts that. "
+            "In reply to a member, it is about them alone."
+        )
+        raise Notice(lines(_limit_in_words(visit, await _member_replied_to(visit) or EVERYONE), advice))
+    pictures = int(typed[2]) if typed else None
+    if (pictures or 0) > MOST_FOR_A_MEMBER:
+        raise Notice(_("That is over the limit of {count} pictures a day.").format(count=f"{MOST_FOR_A_MEMBER:,}"))
+    member = int(typed[1]) if typed and typed[1] else await _member_replied_to(visit) or EVERYONE
+    if member in visit.app.admins.ids:
+        raise Notice(_("That is one of the bot's admins, who are always let in."))
+    await visit.store.group_rules.set_limit(visit.seat.chat_id, member, pictures)
+    await visit.say(_limit_in_words(visit, member))
+
+
+async def _member_replied_to(visit: MessageVisit) -> int | None:
+    if not (sender := visit.quoted and (visit.quoted.sender_chat or visit.quoted.from_user)):
+        return None
+    await visit.store.access.note_name(sender.id, sender.full_name or getattr(sender, "title", ""))
+    return sender.id
+
+
+async def _require_no_admin(visit: MessageVisit, member: int) -> None:
+    """Only the bot's admin can shut out one of a group's, who could otherwise lock each other out."""
+    if member in visit.app.admins.ids:
+        raise Notice(_("That is one of the bot's admins, who are always let in."))
+    outranks = visit.seat.person_id in visit.app.admins.ids and member != visit.seat.chat_id
+    if not outranks and await has_role(visit, Who.CHAT_ADMINS, member):
+        raise Notice(_("That is one of this group's admins."))
+
+
+def _how_it_stands(visit: Visit, member: int) -> str:
+    match visit.app.permissions.rights_of(replace(visit.seat, person_id=member)).barrier:
+        case Barrier.DENIED:
+            text = _("{who} is kept out by the bot's admin, whatever this group allows.")
+        case Barrier.NO_ACCESS:
+            text = _("{who} is not shut out, but this group has no access to the bot.")
+        case _:
+            text = _("{who} may use the bot in this group.")
+    return text.format(who=called(visit.store, member))
+
+
+def _limit_in_words(visit: Visit, member: int) -> str:
+    seat = replace(visit.seat, person_id=member)
+    if (pictures := (quota := visit.app.permissions.quota_of(seat)).get("member")) is None:
+        return _("This group sets no limit of its own, so the bot's limits hold.")
+    if member == EVERYONE:
+        text = ngettext(
+            "Each member may buy {count} picture a day here.",
+            "Each member may buy {count} pictures a day here.",
+            pictures,
+        )
+    else:
+        text = ngettext(
+            "{who} may buy {count} picture a day here.", "{who} may buy {count} pictures a day here.", pictures
+        )
+    lowest, caveat = min(quota.values()), _("The bot's own limit still holds, which is {count} a day.")
+    return lines(
+        text.format(who=called(visit.store, member), count=pictures),
+        caveat.format(count=lowest) if lowest < pictures else None,
+    )
