@@ -34,7 +34,8 @@ BUTTONS = """APPROVE=ok REFINE=ref STYLES=sts STYLE=st RATIOS=ras RATIO=ra BACK=
     SKETCHES=sk FINISH=fin TAKE=take VOTE=vote FIX=fix MORE=more FRONT=front GALLERY_FRONT=gfront LARGE=large
     PROMPTS=prs REDO=redo REST=rest PDF=pdf FILES=zip CROPS=crops CROP=crop ILLUSTRATE=ill ILLUSTRATE_COVER=illc
     CHARACTERS=chars DELETE_CHARACTER=delc OTHERS=oth CUT=cut CROP_SET=scut UNDO_SET=sundo PUT_BACK=sback REWORD=rew
-    TEXT=txt MOVE=mov UNDO_LETTERING=lundo MODELS=mods MODEL=mod DEFAULT_MODELS=dmods DEFAULT_MODEL=dmod"""
+    TEXT=txt MOVE=mov UNDO_LETTERING=lundo MODELS=mods MODEL=mod DEFAULT_MODELS=dmods DEFAULT_MODEL=dmod
+    UNDO_DENIAL=undeny LET_BACK=letback"""
 STORED_KINDS = {
     Attachment: "photo voice file",
     Face: "draft more styles ratios models writing closing closed",

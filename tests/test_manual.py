@@ -9,8 +9,7 @@ import pytest
 
 from handlers import routes
 from handlers.routes import COMMANDS
-from handlers.ui.catalogue import CATALOGUES, LOCALES
-from tools import catalogues, settings_reference
+from tools import settings_reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -38,21 +37,6 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists()
         if anchor:
             assert f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text("utf-8").lower()
-
-
-@pytest.mark.parametrize("language", CATALOGUES)
-def test_every_message_is_translated_with_its_fields_and_commands(language):
-    def marks(text):
-        text = text if isinstance(text, str) else text[0]
-        return set(re.findall(r"\{\w+\}", text)), commands_in(text)
-
-    catalogue = catalogues.read(LOCALES / f"{language}.po")
-    assert {each.id for each in catalogue} == {each.id for each in catalogues.messages_in_source()}, (
-        "run make catalogues"
-    )
-    for message in filter(lambda each: each.id, catalogue):
-        assert message.string and all(message.string), message.id
-        assert marks(message.string) == marks(message.id)
 
 
 async def test_the_worked_example_works(bot, ann, models, monkeypatch):

@@ -1,7 +1,7 @@
 """Lays letters into a picture as ink, and presses a seal onto it. The same input always gives the same pixels."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageStat
@@ -11,6 +11,8 @@ DARK_GROUND = 116  # of 255. Silk and old paper lie just above it, and still tak
 CLUTTERED = 14
 LANCZOS, BILINEAR = Image.Resampling.LANCZOS, Image.Resampling.BILINEAR
 SEAL_EDGE = 240  # pixels, as it is carved
+BAND = 128  # rows of pixels
+Box = tuple[int, int, int, int]
 
 
 def write(picture: Image.Image, letters: Image.Image, corner: tuple[int, int], em: float, clutter: float) -> None:
@@ -26,15 +28,16 @@ def write(picture: Image.Image, letters: Image.Image, corner: tuple[int, int], e
     (mask := Image.new("L", (box[2] - box[0], box[3] - box[1]))).paste(
         letters, (corner[0] - box[0], corner[1] - box[1])
     )
-    is_dark = ImageStat.Stat(picture.crop(box).convert("L"), mask).mean[0] < DARK_GROUND if mask.getbbox() else False
+    is_dark = ImageStat.Stat(picture.convert("L").crop(box), mask).mean[0] < DARK_GROUND if mask.getbbox() else False
     _calm(picture, box, mask, em, clutter, is_dark=is_dark)
     # The paper shows through where the brush ran dry, and a little ink creeps into it.
-    load = ImageChops.multiply(_mottling(mask.size, em / 3, 224), _mottling(mask.size, max(1, em / 45), 226))
-    creep = mask.filter(ImageFilter.BoxBlur(max(0.6, em / 45))).point(lambda value: value // 3)
-    laid = ImageChops.lighter(ImageChops.multiply(mask, ImageChops.add(load, load, 2, 14)), creep)
+    laid = ImageChops.multiply(_mottling(mask.size, em / 3, 224), _mottling(mask.size, max(1, em / 45), 226))
+    laid = ImageChops.multiply(mask, laid.point(lambda value: value + 14))
+    laid = ImageChops.lighter(laid, mask.filter(ImageFilter.BoxBlur(max(0.6, em / 45))).point(lambda value: value // 3))
     screened = [255 - (255 - tone) * (255 - band) // 255 for band in WHITE for tone in range(256)]
     multiplied = [tone * band // 255 for band in INK for tone in range(256)]
-    picture.paste(picture.crop(box).point(screened if is_dark else multiplied), box, laid)
+    for band, own in _bands_of(box):
+        picture.paste(picture.crop(band).point(screened if is_dark else multiplied), band, laid.crop(own))
 
 
 def press_seal(
@@ -74,13 +77,8 @@ def _worn(blurred: Image.Image, *, grain: float, depth: int) -> Image.Image:
     return ImageChops.subtract(blurred, noise).point(lambda value: min(255, max(0, (value - 60) * 5)))
 
 
-def _calm(
-    picture: Image.Image, box: tuple[int, int, int, int], mask: Image.Image, em: float, clutter: float, *, is_dark: bool
-) -> None:
-    """Lays as much mist or shade behind the words as they need to be read. Bare paper gets none.
-
-    It works in place, since a child has room for few copies of a large picture.
-    """
+def _calm(picture: Image.Image, box: Box, mask: Image.Image, em: float, clutter: float, *, is_dark: bool) -> None:
+    """Lays as much mist or shade behind the words as they need to be read. Bare paper gets none."""
     step = max(1, round(em / 6))
     near = mask.reduce(step).point(lambda value: 255 * (value > 12)).filter(ImageFilter.MaxFilter(7))
     ground = picture.reduce(step, box)
@@ -97,8 +95,19 @@ def _calm(
 
     mean = ImageStat.Stat(ground).mean  # whose hue the wash takes
     tint = tuple(round(each * 0.22 if is_dark else 244 - (max(mean) - each) * 0.6) for each in mean)
-    picture.paste(ground.resize(mask.size, BILINEAR), box, veil(0.7))
+    softening, scale = veil(0.7), ground.height / mask.height
+    for band, own in _bands_of(box):
+        part = 0, own[1] * scale, ground.width, min(ground.height, own[3] * scale)
+        picture.paste(ground.resize((own[2], own[3] - own[1]), BILINEAR, part), band, softening.crop(own))
     picture.paste(tint, box, veil(0.8))
+
+
+def _bands_of(box: Box) -> Iterator[tuple[Box, Box]]:
+    """Each in the picture and within the box. A child has room for few copies of a large picture."""
+    left, top, right, bottom = box
+    for start in range(top, bottom, BAND):
+        end = min(bottom, start + BAND)
+        yield (left, start, right, end), (0, start - top, right - left, end - top)
 
 
 def _cells(count: int, *, from_the_right: bool) -> list[tuple[float, float, float, float]]:

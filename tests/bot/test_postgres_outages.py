@@ -62,12 +62,13 @@ async def test_a_restart_keeps_the_bot_its_standby_and_the_picture_that_came_mea
 
 @pytest.mark.parametrize("other_stays", [True, False])
 async def test_a_bot_that_was_replaced_stores_its_picture_and_exits(
-    wire, idle_bot, process, postgres_url, approved, ann, telegram, models, other_stays
+    wire, idle_bot, process, postgres_url, approved, ann, telegram, models, caplog, other_stays
 ):
     release = models.images.hold()
     await approved()
     await models.images.called()
     await wire.cut()
+    await until(lambda: any(each.name == "storage.advisory_lock" for each in caplog.records), "it to stop polling")
     async with process(DATABASE_URL=postgres_url) as other:
         await ann.chat.next_with("Retry")  # it cannot know that the picture is still coming
         if not other_stays:

@@ -233,3 +233,17 @@ async def test_help_fits_one_screen_in_light_and_dark(phone, language):
         lightness[scheme] = await phone.from_bot.locator(".bubble").evaluate(TEXT_AND_GROUND)
     assert lightness["light"][0] < 80 < 200 < lightness["light"][1]
     assert lightness["dark"][1] < 80 < 200 < lightness["dark"][0]
+
+
+async def test_persian_runs_from_right_to_left(phone):
+    await phone.page.select_option("#language", "fa")
+    await phone.say("/usage")
+    await expect(phone.from_bot.locator(".text")).to_have_css("direction", "rtl")
+
+
+async def test_a_dismissed_question_stays_dismissed(phone):
+    await phone.say("/new")
+    await phone.page.locator("#replying > button").click()
+    await phone.page.reload()
+    await expect(phone.from_bot).to_contain_text("What shall I draw?")
+    await expect(phone.page.locator("#replying")).to_be_hidden()

@@ -62,7 +62,7 @@ async def test_the_fixture_holds_a_row_of_every_kind(database):
     assert all(rows[table] for table in rows.keys() - {"erasures", "members", "receipts"})  # which came later
     assert kinds("renders", "state") == set(RenderState) - {RenderState.HELD}  # which release 1 did not have
     assert kinds("turns", "state") == set(TurnState) - {TurnState.CANCELLED}
-    assert kinds("cards", "face") == set(Face) - {Face.MORE, Face.CLOSING, Face.CLOSED}
+    assert kinds("cards", "face") == set(Face) - {Face.MORE, Face.MODELS, Face.CLOSING, Face.CLOSED}
     assert kinds("parts", "attachment") == {None, *Attachment}
     assert kinds("inbox", "state") == {"waiting", "finished", "set_aside"}
     assert {name.partition(":")[0] for name in kinds("facts", "name")} == {

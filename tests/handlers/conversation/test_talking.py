@@ -40,7 +40,7 @@ async def test_the_writer_knows_what_the_buttons_say_in_the_persons_language(bot
     assert "button_labels" not in last_told(models)
     await answer_for(ann, "怎么出图？")
     assert last_told(models)["button_labels"].startswith("Approve = 确认作画, Refine = 改描述")
-    assert last_told(models)["button_labels"].count("=") == 18
+    assert last_told(models)["button_labels"].count("=") == 19
 
 
 async def test_only_this_ideas_last_two_exchanges_are_told(private, models, answer_for):

@@ -56,7 +56,7 @@ async def test_with_no_painter_the_card_says_so_and_the_admins_hear_once(
 ):
     chat = ann.chat if where == "private" else group
     with monkeypatch.context() as patch:
-        patch.setattr("studio.painting.LocalPainting._fill_slots", lambda self: asyncio.sleep(0))
+        patch.setattr("studio.queues.LocalPainting._fill_slots", lambda self: asyncio.sleep(0))
         patch.setattr("handlers.delivery.courier.STALL_SECONDS", 3)
         await idle_bot.start()
         for _ in range(2):

@@ -33,7 +33,7 @@ async def test_a_card_and_a_chat_each_choose(anywhere, models):
     card = await anywhere.card("a crane")
     assert "default" in card.text
     await switch(anywhere, card, "fine")
-    await anywhere.paint(card)
+    await anywhere.paint(await anywhere.card())
     await anywhere.picture("a tiger")
     anywhere.say("/model FINE")
     await anywhere.next_saying("The image model for new pictures")
