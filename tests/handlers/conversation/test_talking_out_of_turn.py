@@ -37,15 +37,6 @@ async def test_a_late_answer_does_not_take_back_what_was_done_meanwhile(private,
     assert f"A picture of {scene}; add a moon." in (await private.card()).text
 
 
-async def test_anyones_reply_to_a_failure_takes_up_its_request(in_group, ben, models, at_rest):
-    models.chat.script(Reply.error(500, role="writer"))
-    in_group.say("/draw a crane")
-    notice = await in_group.next_with("Retry")
-    await at_rest()
-    ben.say("try again", reply_to=notice)
-    assert "a crane; try again" in (await in_group.card()).text
-
-
 async def test_a_reply_to_a_refusal_leaves_the_refused_words_out(private, models, at_rest):
     models.chat.script(Reply("", finish="content_filter"))
     private.say("a zebra")

@@ -48,7 +48,7 @@ async def test_more_photos_than_the_host_takes_are_refused(idle_bot, stage, ann,
 async def test_a_picture_with_no_retouch_is_still_known_as_one(bot, stage, in_group, ann, models, answer_for):
     await bot.restart(**stage.preset("a1111"))
     picture = await in_group.picture("a crane")
-    assert not await answer_for(ann, "lovely!", in_group.chat, reply_to=picture)
+    assert "I leave comments alone" in await answer_for(ann, "lovely!", in_group.chat, reply_to=picture)
 
     in_group.say("/draw by night", reply_to=picture)
     await in_group.paint(await in_group.card())

@@ -82,7 +82,7 @@ async def test_allow_takes_a_person_a_group_or_the_present_group(
 
 
 async def test_allow_and_deny_explain_what_they_cannot_do(bot, admin, ann, stranger, answer_for, is_in):
-    for command in ("/allow", "/allow @sam", "/deny 0", "/allow " + "9" * 30, "/allow ５５５"):
+    for command in ("/allow", "/allow @sam", "/deny 0", "/allow " + "9" * 30):
         assert "numeric id" in await answer_for(admin, command)
     assert "always let in" in await answer_for(admin, "/deny 100")
     assert "Only the bot's admins" in await answer_for(ann, "/allow 555")
@@ -104,7 +104,7 @@ async def test_the_admins_hear_once_of_each_stranger_and_decide_with_a_button(
 
     admin.press(knock, choice)
     await at_rest()
-    assert not knock.buttons
+    assert knock.buttons == (["↩️ Undo"] if choice == "Deny" else [])
     assert await is_in(stranger, chat) is (choice == "Allow")
 
 

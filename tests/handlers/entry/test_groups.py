@@ -124,11 +124,11 @@ async def test_other_talk_is_not_answered_stored_or_sent_to_a_model(
     ann.send_photo(picture.file.data, group, "my holiday")
     ann.send_voice(b"OggS", group)
     ann.send_sticker(reply_to=card)
-    group.add_bot(ann)
     await at_rest()
 
     assert not stored
-    assert group.bot_messages == [card, picture]
+    assert group.bot_messages[:2] == [card, picture]
+    assert ["I leave comments alone" in each.text for each in group.bot_messages[2:]] == [True]
     assert len(models.chat.calls) == 1
 
 
@@ -152,7 +152,7 @@ async def test_an_anonymous_admin_draws_and_approves(bot, ann, group, card_for):
 async def test_an_id_that_many_share_gains_no_rights(idle_bot, ann, telegram, answer_for, manner, shared_id):
     await idle_bot.start(ADMIN_IDS=f"100,{shared_id}", ALLOWED_USERS=str(shared_id))
     assert "does not have access" in await answer_for(ann, f"{DRAW} a crane", telegram.group(-2002), **{manner: True})
-    assert "Only" in await answer_for(ann, "/allow@ink_sandbox_bot 555", telegram.group(-1001), **{manner: True})
+    assert "Only" in await answer_for(ann, "/invite@ink_sandbox_bot", telegram.group(-1001), **{manner: True})
 
 
 async def test_a_channel_may_draw_but_does_not_run_the_group(bot, ann, group, card_for, answer_for):

@@ -310,7 +310,9 @@ async def test_words_that_come_with_the_text_are_a_wish_and_no_part_of_it(privat
 
 async def test_a_comment_on_a_page_in_a_group_is_no_request(in_group, painted, ben, answer_for):
     await painted(in_group)
-    assert not await answer_for(ben, "lovely", in_group.chat, reply_to=in_group.chat.pictures[0])
+    assert "I leave comments alone" in await answer_for(
+        ben, "lovely", in_group.chat, reply_to=in_group.chat.pictures[0]
+    )
 
 
 async def test_a_bloggers_cover_remembers_its_article_and_anchors_every_page(private, models, web, files_of):

@@ -184,7 +184,7 @@ async def test_the_admin_is_told_the_setting_with_its_prefix(bot, private, ann, 
 async def test_no_button_gives_a_member_a_model_that_the_admin_left(in_group, ben, models, at_rest):
     card = await in_group.card("a crane")
     await switch(in_group, card, "fine")
-    ben.say("make it a tiger", reply_to=card)
+    ben.say("make it a tiger", reply_to=await in_group.card())
     await ben.tap(await in_group.card(), "New picture")
     assert "Model: default" in (await in_group.card()).text
     await switch(in_group, card, "local")

@@ -83,7 +83,7 @@ async def test_a_picture_whose_more_is_open_is_still_a_picture_to_reply_to(in_gr
     picture = await in_group.picture("a crane")
     in_group.press(picture, "More")
     await until(lambda: picture.now.button("Back"))
-    assert not await answer_for(ben, "lovely", in_group.chat, reply_to=picture)
+    assert "I leave comments alone" in await answer_for(ben, "lovely", in_group.chat, reply_to=picture)
     in_group.say("@ink_sandbox_bot make the moon red", reply_to=picture)
     assert "A retouch" in (await in_group.card()).text
 

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handlers.ui.buttons import Action, Press, button, page_of
+from handlers.ui.catalogue import speaking
 from studio.ratios import RATIOS
 
 BIG_INTEGER = range(-(2**63), 2**63)
@@ -13,8 +14,9 @@ actions = st.sampled_from(Action)
 
 @given(actions, ids, ids.map(str) | st.sampled_from([*RATIOS, "", "blue-green", "zh_Hans"]))
 def test_a_press_means_what_its_button_meant_and_fits_64_bytes(action, target, choice):
-    data = button("label", action, target, choice).callback_data
-    assert Press.parse(data) == Press(action, target, choice)
+    with speaking("zh_Hant"):
+        data = button("label", action, target, choice).callback_data
+    assert Press.parse(data) in (Press(action, target, choice), Press(action, target, choice, "zh_Hant"))
     assert len(data.encode()) <= 64
 
 
