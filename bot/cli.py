@@ -25,6 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"inkbot {__version__}")
     commands = parser.add_subparsers(title="other commands", metavar="COMMAND", dest="command")
     _add_draw(commands.add_parser("draw", help="paint one picture from this terminal, with no Telegram"))
+    _add_illustrate(commands.add_parser("illustrate", help="add pictures and covers to a blog's Markdown posts"))
     save = commands.add_parser("save", help="write a picture that draw paid for and could not save")
     save.add_argument("number", metavar="NUMBER", type=int, help="the number that draw gave")
     _add_output(save)
@@ -47,15 +48,38 @@ def _add_draw(draw: argparse.ArgumentParser) -> None:
         "environment and from inkbot/.env in your configuration folder, never from a .env in this folder."
     )
     draw.add_argument("words", metavar="WORDS", nargs="+", type=_text, help="the picture, in any language")
-    draw.add_argument("--style", type=_text, default="", help="a style's name, such as ukiyo-e, or your own words")
-    draw.add_argument("--ratio", default="", help="the shape, such as 1:1 or 9:16; 16:9 unless you say")
-    _add_model(draw, "one of IMAGE_MODELS; else the default")
-    photos = "a photo to work from; give it again for more"
-    draw.add_argument("--reference", metavar="FILE", type=_existing_file, action="append", default=[], help=photos)
     _add_output(draw)
-    draw.add_argument("--env-file", metavar="FILE", type=_existing_file, help="read the settings from this file")
-    draw.add_argument("--yes", action="store_true", help="buy the picture without asking")
-    draw.add_argument("--json", action="store_true", help="print the path, the prompt and the dollars as JSON")
+    _add_painting(draw)
+
+
+def _add_illustrate(command: argparse.ArgumentParser) -> None:
+    command.description = (
+        "Plans pictures for each post, shows one price, and paints when you say y. It only ever adds lines to a post, "
+        "and a later run buys only what is missing. Its settings are those of draw."
+    )
+    add = command.add_argument
+    add("files", metavar="FILE", nargs="+", type=_any_path, help="a post; any other document gets a folder beside it")
+    add("--pages", metavar="N", type=int, help="how many pictures a post gets, from 2 to 20; else three to six")
+    add("--look", metavar="FILE", type=_existing_file, help="a picture whose manner they all take")
+    add("--images", metavar="DIR", type=_any_path, help="where the pictures go; else images/ beside each post")
+    add("--url-prefix", metavar="URL", type=_text, default="", help="the address of that folder, such as /img/")
+    add("--cover", action="store_true", help="paint a cover too, unless the post has one")
+    add("--cover-key", metavar="KEY", default="cover", help="its name in the front matter, such as cover.image")
+    add("--title", action="store_true", help="letter the cover with the post's title")
+    add("--again", action="store_true", help="plan and buy anew, also for a post that is finished")
+    _add_painting(command)
+
+
+def _add_painting(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--style", type=_text, default="", help="a style's name, such as ukiyo-e, or your own words")
+    add("--ratio", default="", help="the shape, such as 1:1 or 9:16; 16:9 unless you say")
+    _add_model(command, "one of IMAGE_MODELS; else the default")
+    photos = "a photo to work from; give it again for more"
+    add("--reference", metavar="FILE", type=_existing_file, action="append", default=[], help=photos)
+    add("--env-file", metavar="FILE", type=_existing_file, help="read the settings from this file")
+    add("--yes", action="store_true", help="buy without asking")
+    add("--json", action="store_true", help="print what was made, and the dollars, as JSON")
 
 
 def _add_model(command: argparse.ArgumentParser, about: str) -> None:
@@ -73,6 +97,10 @@ def _text(typed: str) -> str:
 def _path(typed: str) -> Path:
     if typed == "-" or typed.endswith("/"):
         sys.exit(f"{typed} is not the name of a file.")
+    return _any_path(typed)
+
+
+def _any_path(typed: str) -> Path:
     return Path(os.path.expanduser(typed))  # noqa: PTH111 - the shell leaves the ~ in --output=~/a.png
 
 

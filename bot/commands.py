@@ -11,19 +11,23 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import fields
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import uvloop
 
 from bot import logs
-from bot.settings import PainterSettings, Settings, SetupError, StoreSettings, image_model_named
+from bot.settings import PainterSettings, Settings, SetupError, StoreSettings, StudioSettings, image_model_named
 from providers import heavy
 from storage import copying
 from storage.database import Database, StoreError
 from storage.records import DEFAULT_MODEL
 
+if TYPE_CHECKING:
+    from bot.terminal.sitting import Flags
+
 log = logging.getLogger(__name__)
 AnySettings = TypeVar("AnySettings", bound=StoreSettings)
+AnyFlags = TypeVar("AnyFlags", bound="Flags")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -56,15 +60,34 @@ def _serve(_arguments: argparse.Namespace) -> None:
 
 
 def _draw(arguments: argparse.Namespace) -> None:
-    from bot.terminal import draw, runs
+    from bot.terminal.draw import Options, draw
     from studio import language
 
-    options = draw.Options(**{each.name: getattr(arguments, each.name) for each in fields(draw.Options)})
+    own_language = language.of_code(locale.getlocale()[0]) or language.ENGLISH
+    _at_the_terminal(arguments, Options, partial(draw, own_language=own_language))
+
+
+def _illustrate(arguments: argparse.Namespace) -> None:
+    from bot.terminal.blog.command import illustrate
+    from bot.terminal.blog.options import Options
+
+    heavy.return_freed_memory()
+    _at_the_terminal(arguments, Options, illustrate)
+
+
+def _at_the_terminal(
+    arguments: argparse.Namespace,
+    kind: type[AnyFlags],
+    work: Callable[[StudioSettings, AnyFlags], Coroutine[Any, Any, None]],
+) -> None:
+    from bot.terminal import runs
+
+    options = kind(**{each.name: getattr(arguments, each.name) for each in fields(kind)})
     options.check()
     settings = runs.load_settings(arguments.env_file)
     logs.set_up(settings.log_level if settings.log_level != "INFO" else "WARNING", settings.secrets)
     try:
-        asyncio.run(draw.draw(settings, options, language.of_code(locale.getlocale()[0]) or language.ENGLISH))
+        asyncio.run(work(settings, options))
     except SetupError as error:
         if str(error).partition(":")[0].isupper():  # it names a setting
             raise SetupError(f"{error} The settings are in {runs.settings_file(arguments.env_file)}.") from None
@@ -160,6 +183,7 @@ def _until_stopped(work: Coroutine[Any, Any, None]) -> None:
 _COMMANDS: dict[str | None, Callable[[argparse.Namespace], object]] = {
     None: _serve,
     "draw": _draw,
+    "illustrate": _illustrate,
     "save": _save,
     "doctor": _doctor,
     "painter": _painter,

@@ -53,10 +53,16 @@ def is_blank(line: str) -> bool:
     return not line.strip(" \t\r\n")
 
 
+def end_of_front_matter(text: str) -> int:
+    """How many lines come before the body."""
+    front = _FRONT_MATTER.match("".join(line.rstrip("\r\n") + "\n" for line in lines_of(text.removeprefix(BOM))))
+    return front[0].count("\n") + 1 if front else 0
+
+
 def places_in(text: str, *, is_plain: bool = False) -> list[Place]:
     """The first is before the body, and the rest follow top-level blocks. A plain text may have one on each line."""
     lines = [line.rstrip("\r\n") + "\n" for line in lines_of(text.removeprefix(BOM))]
-    start = front[0].count("\n") + 1 if (front := _FRONT_MATTER.match("".join(lines))) else 0
+    start = end_of_front_matter(text)
     body = ["\n"] * start + lines[start:]
     blocks = _blocks_of(body, is_plain=is_plain)
     held = _lines_held_together(_without_code(body, blocks))

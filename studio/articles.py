@@ -104,13 +104,15 @@ async def concepts_answered(job: StudioJob, turn_id: int | None) -> Concepts | N
     return None if is_an_article(job.turn.parts) else await concepts_of(job.store, job.seat.chat_id, turn_id)
 
 
-async def suggest_covers(job: StudioJob, wording: Wording, follows: int | None) -> Concepts | Remarks:
-    """Three more, if the words are a wish for those of the turn that they follow."""
+async def suggest_covers(
+    job: StudioJob, wording: Wording, follows: int | None, given: Material | None = None
+) -> Concepts | Remarks:
+    """Three more, if the words are a wish for those of the turn that they follow. `given` stands for its words."""
     if earlier := await concepts_answered(job, follows):
         said = filter(None, [job.waiting.text, job.latest.text])
         found = Material(earlier.article, wishes=(*earlier.wishes, *said)[-WISHES:], manuscript=earlier.manuscript)
     else:
-        found = await article_in(job)
+        found = given or await article_in(job)
     request = (earlier.request if earlier else Request()).then(drafting.brought_by(job))
     seen = numbered([f"{each.title}: {each.scene}" for each in earlier.concepts] if earlier else [])
     asked = call(

@@ -73,7 +73,7 @@ async def read(job: StudioJob, part: Part, file: IO[bytes]) -> Part:
     if part.attachment == Attachment.VOICE:
         part = replace(part, content=await _heard(job, file))
     else:
-        document = await _document_in(file, part.file_name)
+        document = await document_in(file, part.file_name)
         part = replace(part, content=document.text, manuscript=manuscripts.of_document(document, part.file_name or ""))
     await job.store.turns.note_content(part)
     return part
@@ -107,7 +107,7 @@ async def _heard(job: StudioJob, voice_note: IO[bytes]) -> str:
     return words
 
 
-async def _document_in(file: IO[bytes], file_name: str | None) -> documents.Document:
+async def document_in(file: IO[bytes], file_name: str | None) -> documents.Document:
     is_packed = suffix_of(file_name) in PACKED_SUFFIXES
     try:
         document = await documents.read(file, suffix_of(file_name))

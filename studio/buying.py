@@ -33,7 +33,7 @@ from storage.usage import Quota, Spent
 from studio import characters, looks, sets, versions
 from studio.core import SKETCHES, Rules, Studio
 from studio.refusals import Reason, Refused
-from studio.sets import SetNow
+from studio.sets import PageNow, SetNow
 
 LARGE_ROOM = 4  # ordinary pictures' worth of disk
 
@@ -69,6 +69,13 @@ async def approve(studio: Studio, approval: Approval, draft: Draft, pages_shown:
 def listed_dollars(studio: Studio, draft: Draft) -> float | None:
     """Of one picture from the draft."""
     return _order(studio, draft, Single()).listed_dollars
+
+
+async def listed_dollars_of_pages(studio: Studio, draft: Draft, *, follows_a_cover: bool) -> list[float | None]:
+    """Of each that the plan lacks. The cover is one that is yet to be painted."""
+    now = await sets.version(studio.store, draft)
+    anchor_id = draft.id if follows_a_cover else await sets.anchor_for_pages(studio, now)
+    return [order.listed_dollars for order in _for_pages(studio, now, now.to_paint, anchor_id, draft.id + 1)[1]]
 
 
 async def sketch(studio: Studio, approval: Approval, draft: Draft) -> list[Render]:
@@ -108,11 +115,7 @@ async def buy_missing_pages(
             is_refused = any(each.refusal for each in now.pages)
             raise Refused(Reason.PAGE_REFUSED if is_refused else Reason.EVERY_PAGE_PAINTED)
         await _require_it_paintable(studio, draft)
-        anchor_id = await sets.anchor_for_pages(studio, now) or approval.id
-        drafts, orders = sets.page_drafts(now, missing, anchor_id), []
-        for render_id, page in enumerate(drafts, approval.id):
-            is_shown = anchor_id != render_id and sets.has_room_for_an_anchor(studio, page)
-            orders.append(_order(studio, page, SetPage(draft.id, anchor_id if is_shown else None)))
+        drafts, orders = _for_pages(studio, now, missing, await sets.anchor_for_pages(studio, now), approval.id)
         # The same for Approve and for every Retry, until one of them has bought.
         once = f"{draft.id}/pages/{len(await studio.store.ledger.of_draft(draft.id))}"
         try:
@@ -215,6 +218,17 @@ async def _orders_for(studio: Studio, draft: Draft, kind: Kind) -> tuple[list[Or
             return [_order(studio, draft, kind, price.for_large(times))], 1
         case _:
             assert_never(kind)
+
+
+def _for_pages(
+    studio: Studio, now: SetNow, pages: Sequence[PageNow], anchor_id: int | None, first_id: int
+) -> tuple[list[Draft], list[Order]]:
+    """With no anchor, the first render is that of the others."""
+    drafts, orders = sets.page_drafts(now, pages, anchor_id := anchor_id or first_id), []
+    for render_id, page in enumerate(drafts, first_id):
+        is_shown = anchor_id != render_id and sets.has_room_for_an_anchor(studio, page)
+        orders.append(_order(studio, page, SetPage(now.draft.id, anchor_id if is_shown else None)))
+    return drafts, orders
 
 
 async def _pay(

@@ -113,24 +113,24 @@ async def book_of(studio: Studio, painted: PaintedSet) -> tuple[IO[bytes], str]:
 
 
 async def pack_post(studio: Studio, painted: PaintedSet, hand_over: HandOver) -> None:
-    """The text as Markdown, the copies that it links to, and the originals."""
+    await _pack(files_of_post(studio, painted), hand_over)
 
-    async def files() -> Files:
-        with ExitStack() as stack:
-            copies = {}
-            for number in painted.picture_ids:
-                if copy := await painted.copy_of(studio, number, "WEBP", WEB_EDGE):
-                    copies[number] = stack.enter_context(await heavy.set_aside(copy))
-            figures = [painted.figure(number) for number in copies if number != COVER]
-            cover = painted.figure(COVER) if COVER in copies else None
-            yield "index.md", await heavy.set_aside(await asyncio.to_thread(index_of, painted.plan, figures, cover))
-            for number, file in copies.items():
-                yield painted.figure(number).link, file
-        for number, picture_id in painted.picture_ids.items():
-            if original := await _original_that_fits(studio, picture_id, painted.draft.chat_id):
-                yield f"originals/{painted.file_name(number)}.{original.format}", original.file
 
-    await _pack(files(), hand_over)
+async def files_of_post(studio: Studio, painted: PaintedSet) -> Files:
+    """The text as Markdown, the copies that it links to, and the originals. The caller closes each."""
+    with ExitStack() as stack:
+        copies = {}
+        for number in painted.picture_ids:
+            if copy := await painted.copy_of(studio, number, "WEBP", WEB_EDGE):
+                copies[number] = stack.enter_context(await heavy.set_aside(copy))
+        figures = [painted.figure(number) for number in copies if number != COVER]
+        cover = painted.figure(COVER) if COVER in copies else None
+        yield "index.md", await heavy.set_aside(await asyncio.to_thread(index_of, painted.plan, figures, cover))
+        for number, file in copies.items():
+            yield painted.figure(number).link, file
+    for number, picture_id in painted.picture_ids.items():
+        if original := await _original_that_fits(studio, picture_id, painted.draft.chat_id):
+            yield f"originals/{painted.file_name(number)}.{original.format}", original.file
 
 
 async def pack_chat(studio: Studio, chat_id: int, hand_over: HandOver) -> None:

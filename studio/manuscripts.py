@@ -69,7 +69,10 @@ def index_of(plan: Plan, figures: Sequence[Figure], cover: Figure | None) -> byt
         return posts.listed(plan.title, given.text, figures, cover).encode(errors="replace")
     if is_typed_and_short and not any(posts.quotes(given.text, page.after) for page in plan.pages):
         return posts.as_a_story(plan.title, figures, cover).encode(errors="replace")
+    return with_pictures(given, figures, cover)
 
+
+def with_pictures(given: Manuscript, figures: Sequence[Figure], cover: Figure | None) -> bytes:
     def spelt(words: str) -> str:  # Markdown reads a character reference anywhere
         return words.encode(given.encoding, "xmlcharrefreplace").decode(given.encoding)
 

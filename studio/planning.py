@@ -23,12 +23,12 @@ from studio.words import clip
 EXCERPT_LENGTH = 300  # of the text, in the history
 
 
-async def plan(job: StudioJob, wording: Wording, found: Material) -> Draft | Remarks:
-    """Stores the first plan, and closes the turn."""
+async def plan(job: StudioJob, wording: Wording, found: Material, cover: Draft | None = None) -> Draft | Remarks:
+    """Stores the first plan, and closes the turn. `cover` is one to match that is not yet painted."""
     coming = await drafting.going_on_from(job, None)
     request = replace(coming.request, text=found.article, wishes=found.wishes)
     coming = await replace(coming, request=request, brought=request).with_characters()
-    call = await _messages(coming, found.article, "\n".join(found.wishes))
+    call = await _messages(coming, found.article, "\n".join(found.wishes), cover=cover)
     reply = await _ask(coming, wording, call, (), may_talk=job.turn.may_talk)
     if not isinstance(reply, structures.Plan):
         return reply
@@ -164,10 +164,15 @@ async def _with_its_letters_checked(job: StudioJob, plan: Plan) -> Plan:
 
 
 async def _messages(
-    coming: NextDraft, text: str, words: str, now: SetNow | None = None, aside: Sequence[PageNow] = ()
+    coming: NextDraft,
+    text: str,
+    words: str,
+    now: SetNow | None = None,
+    aside: Sequence[PageNow] = (),
+    cover: Draft | None = None,
 ) -> Messages:
     job, request, chat_id = coming.job, coming.request, coming.job.seat.chat_id
-    cover = await sets.draft_behind(job.store, chat_id, request.anchor_id)
+    cover = cover or await sets.draft_behind(job.store, chat_id, request.anchor_id)
     wishes = [*request.wishes, *[each.text for each in coming.line if each.text][1:]] if now else []
     before = await job.store.drafts.get(chat_id, job.opening.parent_id or 0)
     return messages.call(

@@ -9,9 +9,11 @@ import termios
 import tty
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 
 from rich.console import Console
 from rich.live import Live
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from prompts.tags import Tagged
@@ -88,3 +90,11 @@ def _rest_of_a_paste() -> str:
 
 def _as_text(words: str, style: str = "") -> Text:
     return Text(_CONTROL.sub("", words.encode(errors="replace").decode()), style)
+
+
+@contextmanager
+def progress(doing: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar, and the function that moves it on."""
+    columns = TextColumn(doing), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=_console, transient=True, redirect_stdout=False, refresh_per_second=2) as bar:
+        yield partial(bar.advance, bar.add_task(doing, total=total))

@@ -1,9 +1,12 @@
 """A run's settings and its store. Several runs may share that: each has a seat there, and tends its own renders."""
 
 import fcntl
+import hashlib
+import os
+import shlex
 import sys
-from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, redirect_stdout
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -61,10 +64,11 @@ class Run:
 
 
 @asynccontextmanager
-async def own_run(settings: StudioSettings | None = None) -> AsyncIterator[Run]:
+async def own_run(settings: StudioSettings | None = None, posts: Collection[str] = ()) -> AsyncIterator[Run]:
     """A run locks the byte of the lock file that has its id. The system lets go of that however the run ends.
 
-    With settings, it first tends what other runs have left.
+    With settings, it first tends what other runs have left. It does not tell of pictures for those posts, which
+    it will itself take up.
     """
     async with aclosing(Database(_database_url())) as database:
         store, file = Store(database), database.file
@@ -86,11 +90,28 @@ async def own_run(settings: StudioSettings | None = None) -> AsyncIterator[Run]:
             fcntl.lockf(locks, fcntl.LOCK_UN, 0, run.seat.topic_id + 1)
             for seat in {render.seat for render in await store.ledger.unsettled()}:
                 if settings and _can_lock(locks, seat.topic_id):  # and keeps it, so no other winds it up too
-                    await _wind_up(Run(store, seat), "An earlier run", settings)
+                    await _wind_up(Run(store, seat), "An earlier run", settings, resumed=posts)
             try:
                 yield run
             finally:
                 await _wind_up(run, "This run", settings, tries_links=False)
+
+
+@contextmanager
+def own_posts(posts: Collection[str]) -> Iterator[list[str]]:
+    """Those of them that no other run has, for as long as this one lasts."""
+    file = platformdirs.user_data_path("inkbot") / "posts.lock"
+    try:
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        locks = file.open("ab")
+    except OSError as error:
+        raise SetupError(f"{file}: {error.strerror}") from None
+    with locks:
+        yield [each for each in posts if _can_lock(locks, int(key_of(each)[:15], 16))]
+
+
+def key_of(post: str) -> str:
+    return hashlib.sha256(os.fsencode(post)).hexdigest()
 
 
 def _database_url() -> str:
@@ -105,9 +126,11 @@ def _can_lock(locks: IO[bytes], start: int, length: int = 1) -> bool:
     return True
 
 
-async def _wind_up(run: Run, which: str, settings: StudioSettings | None, *, tries_links: bool = True) -> None:
+async def _wind_up(
+    run: Run, which: str, settings: StudioSettings | None, *, tries_links: bool = True, resumed: Collection[str] = ()
+) -> None:
     """Withdraws what the run had not sent, and tells of what it had. A picture stays owed until it is saved."""
-    ledger = run.store.ledger
+    ledger, posts_owed = run.store.ledger, set[str]()
     for render in (each for each in await ledger.unsettled() if each.seat == run.seat):
         if settings and render.state == RenderState.SENT:
             await _ask_once_more(run.store, render, settings, tries_links=tries_links)
@@ -116,7 +139,9 @@ async def _wind_up(run: Run, which: str, settings: StudioSettings | None, *, tri
         if not (link := render.progress.link):
             await ledger.fail(render.id, Cause.INTERRUPTED, is_free=False)  # if it was sent
         now = await ledger.get(OWNER, render.id) or render
-        if now.state == RenderState.STORED:
+        if (post := now.delivery.buyer) and not link and (post in resumed or now.state == RenderState.STORED):
+            posts_owed.add(post)
+        elif now.state == RenderState.STORED:
             console.show(f"{which} paid for a picture and did not save it. To get it free, run: inkbot save {now.id}")
         elif link:
             addresses = " ".join(each.to_show for each in Link(**link["painting"]).addresses)
@@ -125,6 +150,10 @@ async def _wind_up(run: Run, which: str, settings: StudioSettings | None, *, tri
             console.show(f"{which} was stopped while its picture was being painted. That may have been billed.")
         if now.state not in (RenderState.STORED, RenderState.SENT):
             await run.settle(now)
+    for post in sorted(posts_owed - {*resumed}):
+        console.show(
+            f"{which} paid for pictures and did not add them. To go on, run: inkbot illustrate {shlex.quote(post)}"
+        )
 
 
 async def _ask_once_more(store: Store, render: Render, settings: StudioSettings, *, tries_links: bool) -> None:

@@ -1,9 +1,14 @@
 import asyncio
+import os
 import socket
+import sys
+from dataclasses import dataclass
 
 import aiohttp
 import pytest
 
+from bot import cli, logs
+from bot.terminal import console
 from sandbox.loopback import HOST
 from sandbox.waiting import PATIENCE
 
@@ -69,3 +74,46 @@ def approved(ann):
         return card
 
     return approve
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def environment(stage, tmp_path):
+    models = {name: value for name, value in stage.environment.items() if not name.startswith("TELEGRAM")}
+    return models | {"HOME": str(tmp_path / "home")}
+
+
+@pytest.fixture
+def inkbot(monkeypatch, environment, capfd):
+    """Runs the command in this process. With `typing`, someone is there to answer its questions."""
+    monkeypatch.setattr(logs, "set_up", lambda *_: None)  # or it would take the log away from pytest
+
+    def main():
+        try:
+            cli.main()
+        except SystemExit as ended:
+            print(ended.code, file=sys.stderr)
+            return 1
+        return 0
+
+    async def run(*arguments, typing=None, **settings):
+        def ask(question):
+            console.show(question)
+            answer = typing.pop(0)
+            return answer() if callable(answer) else answer
+
+        monkeypatch.setattr(os, "environ", environment | settings)
+        monkeypatch.setattr(sys, "argv", ["inkbot", *arguments])
+        monkeypatch.setattr(console, "is_attended", lambda: typing is not None)
+        monkeypatch.setattr(console, "ask", ask)
+        ran = Ran(await asyncio.to_thread(main), *capfd.readouterr())
+        assert not typing and "Traceback" not in ran.err
+        return ran
+
+    return run

@@ -11,7 +11,6 @@ import sqlite3
 import stat
 import sys
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -20,56 +19,12 @@ from aiohttp.test_utils import TestServer
 from dotenv import dotenv_values
 from PIL import Image
 
-from bot import cli, logs
-from bot.terminal import console
 from sandbox.models import Reply
 from sandbox.process import CHECKOUT
 from sandbox.waiting import until
+from tests.bot.conftest import Ran
 
 SETTINGS, STORE = Path("home/.config/inkbot/.env"), Path("home/.local/share/inkbot/terminal.db")
-
-
-@dataclass
-class Ran:
-    status: int
-    out: str
-    err: str
-
-
-@pytest.fixture
-def environment(stage, tmp_path):
-    models = {name: value for name, value in stage.environment.items() if not name.startswith("TELEGRAM")}
-    return models | {"HOME": str(tmp_path / "home")}
-
-
-@pytest.fixture
-def inkbot(monkeypatch, environment, capfd):
-    """Runs the command in this process. With `typing`, someone is there to answer its questions."""
-    monkeypatch.setattr(logs, "set_up", lambda *_: None)  # or it would take the log away from pytest
-
-    def main():
-        try:
-            cli.main()
-        except SystemExit as ended:
-            print(ended.code, file=sys.stderr)
-            return 1
-        return 0
-
-    async def run(*arguments, typing=None, **settings):
-        def ask(question):
-            console.show(question)
-            answer = typing.pop(0)
-            return answer() if callable(answer) else answer
-
-        monkeypatch.setattr(os, "environ", environment | settings)
-        monkeypatch.setattr(sys, "argv", ["inkbot", *arguments])
-        monkeypatch.setattr(console, "is_attended", lambda: typing is not None)
-        monkeypatch.setattr(console, "ask", ask)
-        ran = Ran(await asyncio.to_thread(main), *capfd.readouterr())
-        assert not typing and "Traceback" not in ran.err
-        return ran
-
-    return run
 
 
 class Terminal:
@@ -280,14 +235,14 @@ async def test_an_output_that_appears_while_refining_is_refused_before_buying(in
 
 
 async def test_a_link_that_does_not_answer_is_handed_over(inkbot, models, monkeypatch):
-    monkeypatch.setattr("bot.terminal.draw.LINK_SECONDS", 0)
+    monkeypatch.setattr("bot.terminal.sitting.LINK_SECONDS", 0)
     models.images.script(Reply(body={"data": [{"url": f"{models.root}/pictures/late.png"}]}))
     ran = await inkbot("draw", "a crane", "--yes")
     assert ran.status == 1 and f"{models.root}/pictures/late.png" in ran.err
 
 
 async def test_a_later_run_fetches_a_late_link_and_none_shows_its_login(inkbot, models, monkeypatch):
-    monkeypatch.setattr("bot.terminal.draw.LINK_SECONDS", 0)
+    monkeypatch.setattr("bot.terminal.sitting.LINK_SECONDS", 0)
     write_photo("late.png")
     is_up = False
 

@@ -5,6 +5,7 @@ import sys
 
 from sandbox import postgres
 from sandbox.stage import Stage
+from tools.bench.blog import blog
 from tools.bench.chatting import big_crowd, crowd, fair_queue, far, group, history, picture, turn
 from tools.bench.choosing import check, sketches
 from tools.bench.erasing import forget
@@ -23,6 +24,7 @@ ALL = (
     letter,
     a_set,
     long_set,
+    blog,
     far,
     crowd,
     big_crowd,

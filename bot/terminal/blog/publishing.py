@@ -1,0 +1,118 @@
+"""Saves a post's pictures and adds their lines to it, as it is by then. Another document gets a folder beside it."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import quote
+
+from bot.settings import SetupError
+from bot.terminal import runs
+from bot.terminal.blog import posts
+from bot.terminal.blog.planner import OWN_NAME
+from bot.terminal.blog.posts import Post
+from bot.terminal.blog.work import COVER, Report, Work
+from bot.terminal.sitting import Sitting
+from providers import front_matter, pictures
+from providers.markdown_blocks import end_of_front_matter
+from providers.posts import Figure
+from storage.records import Page
+from storage.renders import Render, RenderState
+from studio import files, manuscripts, sets
+
+
+@dataclass(frozen=True)
+class _Picture:
+    page: Page
+    number: str
+    render: Render
+
+
+async def publish(sitting: Sitting, report: Report, work: Work, cover_keys: Sequence[str]) -> None:
+    store, pages = sitting.run.store, await work.pages(sitting.run.store)
+    painted = [_Picture(each.page, f"{each.number:02}", each.picture) for each in pages if each.picture]
+    if cover := await work.painted_cover(store):
+        title = work.post.title or (sets.plan_of(work.plan).title if work.plan else work.post.name)
+        painted.insert(0, _Picture(Page(title, "", id=COVER), "cover", cover))
+    if work.post.is_markdown:
+        await _add_to_the_post(sitting, report, work, painted, cover_keys)
+    elif (
+        work.plan and painted and not await work.count_to_paint(store) and not any(each.is_on_its_way for each in pages)
+    ):
+        await _fill_a_folder(sitting, report, work)
+    else:
+        return
+    for each in (each for each in painted if each.render.state == RenderState.STORED):
+        await sitting.run.settle(each.render)
+
+
+async def _add_to_the_post(
+    sitting: Sitting, report: Report, work: Work, painted: Sequence[_Picture], cover_keys: Sequence[str]
+) -> None:
+    """A step that a kill repeats finds what it had done: the same file, and then its link in the post."""
+    store, placed, saved = sitting.run.store, work.record.placed, dict[int, tuple[Path, Figure]]()
+    for each in painted:
+        file, link = placed.get(each.page.id, ("", ""))
+        if file and (Path(file).exists() or link not in work.post.text):
+            continue
+        if not (data := await _copy_of(sitting, each.render)):
+            report.fail(f"Picture {each.number} is no longer kept, or is damaged. --again would buy new ones.")
+        elif file:  # which was lost
+            name = Path(file).stem.rpartition("-")
+            report.pictures.append(
+                await asyncio.to_thread(posts.save_picture, Path(file).parent, name[0], name[2], data)
+            )
+        else:
+            path = await asyncio.to_thread(posts.save_picture, work.shelf.folder, work.post.name, each.number, data)
+            await store.facts.establish(OWN_NAME.format(name=path.stem.rpartition("-")[0]))
+            saved[each.page.id] = path, Figure(work.shelf.link_to(path.name), each.page.caption, each.page.after)
+    while saved:
+        post = await posts.read(work.post.path)
+        figures = {key: figure for key, (_path, figure) in saved.items() if figure.link not in post.text}
+        data = await asyncio.to_thread(_with_them, report, post, figures, cover_keys)
+        if data == post.data or await asyncio.to_thread(posts.replace_unless_changed, post, data):
+            break
+    placed |= {key: (posts.label_of(path), figure.link) for key, (path, figure) in saved.items()}
+    await work.remember(store)
+    report.pictures += [path for path, _figure in saved.values()]
+
+
+def _with_them(report: Report, post: Post, figures: dict[int, Figure], cover_keys: Sequence[str]) -> bytes:
+    given, cover = post.manuscript, figures.pop(COVER, None)
+    try:
+        if cover and front_matter.value_at(given.text, cover_keys) is not None:
+            report.tell("It has been given a cover meanwhile, which stays. The painted one is only saved.")
+            cover = None
+        link = cover and (cover.link if given.encoding.startswith("utf") else quote(cover.link, safe="/:%"))
+        if link and (text := front_matter.with_value(given.text, cover_keys, link)):
+            given, cover = replace(given, text=text), None
+    except ValueError as error:
+        raise SetupError(f"Its front matter cannot be read. Mend it, and run this again: {error}") from None
+    if cover and end_of_front_matter(given.text):
+        report.tell(f"Its cover stands above the text, since no added line could set {'.'.join(cover_keys)}.")
+    return manuscripts.with_pictures(given, list(figures.values()), cover)
+
+
+async def _copy_of(sitting: Sitting, render: Render) -> bytes | None:
+    if whole := await sitting.studio.letterer.file_of(render.id, runs.OWNER):
+        with whole.file, suppress(*pictures.FAILURES):
+            return await pictures.shrink(whole.file, files.WEB_EDGE, "WEBP")
+    return None
+
+
+async def _fill_a_folder(sitting: Sitting, report: Report, work: Work) -> None:
+    """It appears whole, or not at all."""
+    assert work.plan
+    folder, painted, names = work.post.folder, await files.painted_set(sitting.studio, work.plan), []
+    shutil.rmtree(filling := folder.with_name(f".{folder.name}.inkbot"), ignore_errors=True)
+    async for name, file in files.files_of_post(sitting.studio, painted):
+        with file:
+            (filling / name).parent.mkdir(parents=True, exist_ok=True)
+            await asyncio.to_thread((filling / name).write_bytes, file.read())
+        names.append(name)
+    filling.rename(folder)
+    report.pictures += [folder / name for name in names if name.startswith("images/")]
+    report.tell(f"Its text and pictures are in {os.path.relpath(folder)}.", "dim")

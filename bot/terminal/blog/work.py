@@ -1,0 +1,103 @@
+"""The work on one post: what the store remembers of it, and what is still to be painted."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from bot.settings import SetupError, StudioSettings
+from bot.terminal import console, runs, troubles
+from bot.terminal.blog.posts import Post
+from bot.terminal.blog.sites import Shelf
+from storage.records import Draft
+from storage.renders import PAINTED, Render
+from storage.store import Store
+from studio import sets
+from studio.articles import Concepts
+from studio.sets import PageNow
+
+COVER = 0  # among the ids of pages
+
+
+class Record(BaseModel):
+    """It is stored at the yes, before anything is bought. Add fields only with a default."""
+
+    plan_id: int | None = None
+    cover_id: int | None = None
+    placed: dict[int, tuple[str, str]] = {}  # each page that has been added, once and for all, with its file and link
+
+    @classmethod
+    async def of(cls, store: Store, post: Post) -> Self:
+        return cls.model_validate_json(await store.facts.get(_fact_of(post)) or "{}")
+
+
+@dataclass
+class Work:
+    post: Post
+    shelf: Shelf
+    record: Record
+    plan: Draft | None = None
+    cover: Draft | None = None
+    concepts: Concepts | None = None  # if the cover is this run's idea
+    concept: int = 0
+
+    async def remember(self, store: Store) -> None:
+        self.record.plan_id, self.record.cover_id = (each.id if each else None for each in (self.plan, self.cover))
+        await store.facts.set(_fact_of(self.post), self.record.model_dump_json())
+
+    async def pages(self, store: Store) -> list[PageNow]:
+        return list((await sets.version(store, self.plan)).pages) if self.plan else []
+
+    async def pages_to_paint(self, store: Store) -> list[PageNow]:
+        return (await sets.version(store, self.plan)).to_paint if self.plan else []
+
+    async def tries_at_the_cover(self, store: Store) -> list[Render]:
+        return await store.ledger.of_draft(self.cover.id) if self.cover else []
+
+    async def painted_cover(self, store: Store) -> Render | None:
+        return next((each for each in await self.tries_at_the_cover(store) if each.state in PAINTED), None)
+
+    async def lacks_its_cover(self, store: Store) -> bool:
+        return bool(self.cover) and not await self.painted_cover(store)
+
+    async def count_to_paint(self, store: Store) -> int:
+        return len(await self.pages_to_paint(store)) + await self.lacks_its_cover(store)
+
+
+@dataclass
+class Report:
+    """What this run has made of one file, and what it tells of that."""
+
+    given: Path
+    settings: StudioSettings
+    work: Work | None = None  # None if there is nothing to do, or if it cannot be done
+    pictures: list[Path] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    def tell(self, words: str, style: str = "") -> None:
+        console.show(f"{self.given}: {words}", style)
+
+    def fail(self, why: str) -> None:
+        self.errors.append(why)
+        self.tell(why, "red")
+
+    @contextmanager
+    def failing_alone(self) -> Iterator[None]:
+        """So that the other posts go on."""
+        try:
+            yield
+        except troubles.TROUBLES as trouble:
+            self.fail(troubles.in_words(trouble, self.settings))
+        except SetupError as error:
+            self.fail(str(error))
+        except OSError as error:
+            other = error.filename and Path(error.filename) != Path(os.path.realpath(self.given))
+            self.fail(f"{error.strerror}{f': {error.filename}' if other else ''}.")
+
+
+def _fact_of(post: Post) -> str:
+    return f"post:{runs.key_of(str(post.path))}"
