@@ -9,7 +9,6 @@ from hypothesis import settings as hypothesis_settings
 
 from bot.serving import serve
 from bot.settings import Settings
-from handlers.entry import menus
 from handlers.ui.pacer import Rates
 from sandbox import postgres
 from sandbox.stage import Stage
@@ -60,12 +59,6 @@ def nothing_from_the_developer(tmp_path, monkeypatch):
     # No test speaks TLS, and loading certificates is half of a bot's start.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
-
-
-@pytest.fixture(autouse=True)
-def menus_in_two_languages(monkeypatch):
-    """All of them would take longer than most tests do."""
-    monkeypatch.setattr(menus, "CODES", {"en": None, "zh_Hans": "zh"})
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from handlers.context.notice import Gone, sending_a_file
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
 from handlers.delivery import sending
-from handlers.ui.buttons import Action, Button, button, two_rows
+from handlers.ui.buttons import Action, Button, button, grid, two_rows
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.messenger import Content
 from handlers.ui.picture_buttons import IN_THE_GALLERY, back_to_the_front, picture_keyboard, ways_on
@@ -76,7 +76,8 @@ async def show_more(visit: PressVisit) -> None:
         if isinstance(render.kind, Lettered) and draft.undo_id
         else []
     )
-    rest += ways_on(render, draft)[0 if where else 1 :]
+    in_front = picture_keyboard(render, draft, visit.studio.rules_of(draft.request)).inline_keyboard
+    rest += [each for each in ways_on(render, draft) if where or not any(each in row for row in in_front)]
     if render.seat.is_private and render.delivery.file_id and visit.app.messenger.bot.supports_inline_queries:
         rest += [Button(_("↗️ Share"), switch_inline_query=f"#{render.id}")]
     await _swap_buttons(visit, render, rest)
@@ -140,7 +141,7 @@ async def _send_crop(visit: PressVisit, render: Render, draft: Draft, ratio: str
 
 async def _swap_buttons(visit: PressVisit, render: Render, buttons: list[Button]) -> None:
     back = back_to_the_front(render, is_in_the_gallery=_is_in_the_gallery(visit))
-    await visit.replace_buttons(two_rows([*buttons, back]))
+    await visit.replace_buttons(grid([*buttons, back], across=4) if len(buttons) > 7 else two_rows([*buttons, back]))
 
 
 def _is_in_the_gallery(visit: PressVisit) -> bool:

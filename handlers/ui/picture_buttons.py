@@ -22,15 +22,18 @@ def picture_keyboard(
     """`paging` is for the gallery, where it takes the place of a row."""
     refine, file = button(_("✏️ Refine"), Action.REFINE, render.draft_id), button(_("📎 File"), Action.FILE, render.id)
     again = button(
-        _("🔁 Again, large") if isinstance(draft.subject, Enlargement) else _again_label(1), Action.AGAIN, render.id
+        _("Again, large") if isinstance(draft.subject, Enlargement) else _again_label(1), Action.AGAIN, render.id
     )
     if paging is not None:
         return keyboard([*paging, button(_("⋯ More"), Action.MORE, render.id, IN_THE_GALLERY)], [refine, file, again])
     fix = [button(_("🩹 Fix"), Action.FIX, render.id)] if render.delivery.missed and rules.can.edits else []
-    text = [button(_("Text"), Action.TEXT, render.id)]
-    text += [button(_("Move"), Action.MOVE, render.id)] if draft.request.lettering else []
-    more = button(_("⋯ More"), Action.MORE, render.id)
-    return keyboard([refine, *text, again], [file, *fix, ways_on(render, draft)[0], more])
+    move = [button(_("Move"), Action.MOVE, render.id)] if draft.request.lettering else []
+    text, more = button(_("Text"), Action.TEXT, render.id), button(_("⋯ More"), Action.MORE, render.id)
+    way_on = ways_on(render, draft)[0]
+    if not fix and not move:
+        return keyboard([refine, text, again], [file, way_on, more])
+    # Only short labels fit four to a row on a phone.
+    return keyboard([refine, again, fix.pop() if fix and move else way_on], [text, *move, *fix, file, more])
 
 
 def ways_on(render: Render, draft: Draft) -> list[Button]:
@@ -69,4 +72,4 @@ def failure_keyboard(render: Render, draft: Draft, sketches_count_as: int) -> In
 
 
 def _again_label(counts_as: int) -> str:
-    return _("🔁 Again (uses {count})").format(count=counts_as)
+    return _("Again (uses {count})").format(count=counts_as)

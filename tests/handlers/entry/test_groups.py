@@ -16,11 +16,11 @@ async def test_the_help_shows_the_command_that_works_in_privacy_mode(bot, ann, g
 
 async def test_nothing_streams_and_a_translation_costs_one_edit(bot, ann, group, models, telegram, card_for):
     models.chat.words_per_second = 200
-    card = await card_for(ann, f"{DRAW} журавль", group)
+    card = await card_for(ann, f"{DRAW} γερανός", group)
 
     assert [call.method for call in telegram.calls_of(*MESSAGES)] == ["sendMessage", "editMessageText"]
     assert card.versions[0].button("Approve")
-    assert "Stand-in for Russian" in card.text
+    assert "Stand-in for Greek" in card.text
     assert telegram.calls_of("sendChatAction")
 
 

@@ -137,7 +137,7 @@ async def test_those_that_came_are_shown_and_only_what_may_be_billed_counts(bot,
     await bot.restart(**IN_FULL, IMAGE_CONCURRENCY="1")
     models.images.script(Reply.error(400), Reply(), Reply.error(500))
     sheet = await sheet_for(private)
-    assert sheet.buttons[:3] == ["Take 1", "Take 2", "🔁 Again (uses 4)"]
+    assert sheet.buttons[:3] == ["Take 1", "Take 2", "Again (uses 4)"]
     assert "Only 2 of 4" in sheet.text and "may have been billed" in sheet.text
     assert await used() == 3
 

@@ -11,7 +11,6 @@ from sandbox.waiting import until
 from tools import catalogues
 
 APPS = {"zh_Hans": "zh-hans", "zh_Hant": "zh-hant", "pt_BR": "pt-br"}
-EVERY_CODE = dict(menus.CODES)
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +81,9 @@ async def test_a_list_keeps_its_language_whoever_presses(in_group, ann, ben, at_
         await until(lambda: gallery.now.button(in_language("ru", then)))  # noqa: B023
 
 
+@pytest.mark.menus
 @pytest.mark.parametrize("owners", ["", "My own bot."])
-async def test_menus_and_the_description_follow_the_app(idle_bot, telegram, ann, monkeypatch, apps, owners):
-    monkeypatch.setattr(menus, "CODES", EVERY_CODE)
+async def test_menus_and_the_description_follow_the_app(idle_bot, telegram, ann, apps, owners):
     telegram.descriptions[""] = owners
     await idle_bot.start()
     for language in set(LANGUAGES) - {"zh_Hant"}:
