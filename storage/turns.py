@@ -9,7 +9,7 @@ from storage.cards import change_card, put_card
 from storage.database import Connection, Queries, notes, reads, writes
 from storage.pictures import Picture, add_picture
 from storage.records import IDS_PER_SECOND, Card, Draft, Face, Json, Opening, Part, Seat, Turn, TurnState
-from storage.seats import SeatRow, await_words, change_seat, seat_row
+from storage.seats import SeatRow, await_words, change_seat, seat_row, select_draft
 from storage.sql import add_if_new, at, changes, every, matching, unerased
 from storage.tables import cards, drafts, parts, seats, turns
 from storage.usage import RequestLimits, count_request
@@ -159,6 +159,8 @@ class Turns(Queries):
             return False
         if isinstance(result, Draft):
             await db.execute(_ADD_DRAFT, result.row | {"chat_id": seat.chat_id})
+            if (turn.opening.author_id or 0) < 0:  # who writes anonymously still presses under their own id
+                await select_draft(db, replace(seat, person_id=result.person_id), result.id)
         if next_words:
             row = await seat_row(db, seat)
             has_moved_on = turn.opening.is_for_a_prompt and row.draft_id != turn.opening.parent_id

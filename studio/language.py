@@ -14,7 +14,14 @@ ENGLISH = "en"
 SAMPLE_LENGTH = 2000
 # What Babel says that each language calls itself. Asking it would load the data of all three hundred.
 OWN_NAMES = Path(__file__).with_name("own_names.json")
-_OTHER_NAMES = (("fa", "Farsi"), ("zh", "Mandarin"), ("id", "Bahasa Indonesia"))
+_OTHER_NAMES = (
+    ("fa", "Farsi"),
+    ("zh", "Mandarin"),
+    ("id", "Bahasa Indonesia"),
+    ("zh_Hans", "简体"),
+    ("zh_Hant", "繁體"),
+    ("zh_Hant", "繁体"),
+)
 _NOT_PROSE = re.compile(r"https?://\S+|@\w+|```.*?```", re.DOTALL | re.ASCII)
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|«[^»]*»')
 _WORD = re.compile(r"[^\W_]+")

@@ -11,6 +11,7 @@ from handlers.context.visit import PressVisit, Responder, Visit
 from handlers.ui import card_layout, set_layout
 from handlers.ui.card_layout import Standing
 from handlers.ui.catalogue import _, speaking
+from handlers.ui.causes import pictures_left
 from handlers.ui.live import LiveMessage
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.pacer import Rank
@@ -185,7 +186,8 @@ async def _lacks_most_of_its_album(app: App, draft: Draft) -> bool:
 
 
 def _none_left(app: App, draft: Draft) -> str:
-    text = _("No pictures are left today. The count starts again at 00:00 UTC.")
+    comes_back = all(app.permissions.quota_of(draft.seat).values())
+    text = _("No pictures are left today. The count starts again at 00:00 UTC.") if comes_back else pictures_left(0)
     name = None if draft.seat.is_private else app.store.access.names.get(draft.person_id)
     return "⚠️ " + (_("{name}: {pictures_left}").format(name=name, pictures_left=text) if name else text)
 

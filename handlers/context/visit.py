@@ -237,6 +237,8 @@ class PressVisit(Visit):
         """Makes it the person's current draft, unless the one that they pressed is another's."""
         if not self.other_author_of(pressed):
             await self.store.seats.select(self.seat, draft.id)
+        elif pressed.person_id < 0:  # who writes anonymously still presses under their own id
+            await self.store.seats.select(pressed.seat, draft.id)
 
     def speak_as_pressed(self, otherwise: str | None = None) -> None:
         """Before a message is drawn again, since it keeps its language whoever presses."""

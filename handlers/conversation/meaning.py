@@ -72,8 +72,8 @@ async def _target_of(visit: MessageVisit, state: State) -> Opening | ToFailure |
         case Opening() as question:
             return await as_shown_now(store, chat_id, question)
         case Turn() as turn:
-            opening = await as_shown_now(store, chat_id, turn.opening)
-            if turn.person_id != visit.seat.person_id or opening.author_id:  # of which they take only the card
+            opening = await as_shown_now(store, chat_id, replace(turn.opening, author_id=None))
+            if turn.person_id != visit.seat.person_id:  # of which they take only the card
                 return Opening(parent_id=opening.parent_id, card_id=opening.card_id)
             if turn.state == TurnState.FAILED:
                 return ToFailure(replace(turn, opening=opening))

@@ -1,5 +1,6 @@
 """What the bot says in a group without being asked: a greeting when it is added, and one hint for each member."""
 
+import asyncio
 from contextlib import suppress
 
 from telegram import Update
@@ -15,21 +16,24 @@ from handlers.ui.pacer import Rank
 from handlers.ui.text import paragraphs
 from storage.records import Seat
 
-_GREETED, _HINTED = "greeted:{chat}", "hinted:{chat}:{person}"
+UPGRADE_SECONDS = 0.5  # for the news of one to come
+_GREETED, _GONE, _HINTED = "greeted:{chat}", "gone:{chat}", "hinted:{chat}:{person}"
 
 
 async def come_or_go(visit: Visit, guard: Guard, *, is_added: bool) -> None:
-    """Telegram tells of an arrival twice, in either order."""
-    fact = _GREETED.format(chat=visit.store.chats.first_id(visit.seat.chat_id))
+    """Telegram tells of an arrival twice, in either order, and may tell of an upgrade to a supergroup as of one."""
+    chats, facts, chat_id = visit.store.chats, visit.store.facts, visit.seat.chat_id
+    if is_added and not visit.app.permissions.admits(visit.seat.of_the_chat):
+        await asyncio.sleep(UPGRADE_SECONDS)
+    greeted, gone = (each.format(chat=chats.first_id(chat_id)) for each in (_GREETED, _GONE))
     if not is_added:
-        await visit.store.facts.retract(fact)
-    elif await visit.store.facts.claim(fact, visit.id):
+        await facts.establish(gone)
+        await facts.retract(greeted)
+    elif (not chats[chat_id].former_id or await facts.get(gone) is not None) and await facts.claim(greeted, visit.id):
         await visit.choose_language()
-        hello = _("Hello! I make illustrations.")
+        hello, more = _("Hello! I make illustrations."), _("/help shows the rest: covers, sets and picture books.")
         if visit.app.permissions.admits(visit.seat.of_the_chat):
-            await visit.say(
-                paragraphs(hello, how_to_begin(visit), _("/help shows the rest: covers, sets and picture books."))
-            )
+            await visit.say(paragraphs(hello, how_to_begin(visit), more))
         else:
             await guard.turn_away(visit, Barrier.NO_ACCESS, hello)
 

@@ -19,7 +19,7 @@ from prompts.styles import DEFAULT_STYLE, STYLE_LENGTH
 from storage.records import DEFAULT_MODEL, Attachment, Part
 from studio import language
 from studio.ratios import DEFAULT_RATIO, RATIOS, as_ratio
-from studio.words import plain
+from studio.words import plain, says_off
 
 AUTO = "auto"
 _SHAPES = {
@@ -170,7 +170,7 @@ async def _set_model(visit: Visit, typed: str) -> str:
 
 def _is_default(typed: str) -> bool:
     # Words that people may type for: the default
-    return is_among(typed, N_("default"))
+    return is_among(typed, N_("default")) or says_off(typed)
 
 
 async def _take_a_look(visit: MessageVisit) -> bool:

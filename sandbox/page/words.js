@@ -87,7 +87,7 @@ const WORDS = {
     models: (realChat, realImages) =>
       "Telegram 是模拟的。" +
       (realChat ? "提示词来自你的对话模型。" : "提示词并非模型所写。") +
-      (realImages ? "图片来自你的图像模型，可能产生费用。" : "图片仅为示意。"),
+      (realImages ? "图片来自你的绘图模型，可能产生费用。" : "图片仅为示意。"),
     annHint: "说说你想画什么，再说哪里要改。也可以点一个试试。",
     annSuggestions: [
       ["雪中的一只鹤"],

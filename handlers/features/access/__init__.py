@@ -10,6 +10,7 @@ from telegram.error import TelegramError
 from handlers.context.admins import called, language_of
 from handlers.context.app import App
 from handlers.context.notice import AlreadyDone, Notice
+from handlers.context.reading import is_from
 from handlers.context.roles import Who, require
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.features.access import governing
@@ -46,11 +47,16 @@ def _is_about_access(visit: MessageVisit) -> bool:
     """The bot's admin names an id, or means the whole group. A reply never shuts that out."""
     if visit.seat.person_id not in visit.app.admins.ids:
         return False
-    if match(ID, visit):
-        return True
+    if typed := match(ID, visit):
+        return _is_about_that_id(visit, typed[0])
     if visit.answered:  # such as the refusal that the group got
         return visit.words.command == "allow" and not visit.app.permissions.admits(visit.seat.of_the_chat)
     return not visit.quoted and not visit.message.external_reply
+
+
+def _is_about_that_id(visit: MessageVisit, typed: str) -> bool:
+    """In reply to a person, a command is about that person."""
+    return not visit.quoted or is_from(visit.quoted, int(typed))
 
 
 async def answer_a_stranger(visit: PressVisit) -> None:
@@ -92,7 +98,8 @@ async def _decide(visit: Visit, target: int, *, allowed: bool) -> Content:
         await _dismiss(app, target)
     await store.access.decide(target, allowed=False)
     undo = keyboard([button(_("↩️ Undo"), Action.UNDO_DENIAL, visit.seat.chat_id, target)])
-    return Content(_("{who} may not use the bot.").format(who=called(store, target)), undo)
+    can_undo = await store.facts.get(_HAD.format(id=target))  # release 2 kept no record of what they had
+    return Content(_("{who} may not use the bot.").format(who=called(store, target)), undo if can_undo else None)
 
 
 async def _appoint(app: App, person_id: int) -> bool:
@@ -132,7 +139,8 @@ async def invite(visit: MessageVisit) -> None:
 
 async def limit(visit: MessageVisit) -> None:
     typed = match(rf"({ID})(?:[\s,]+({NUMBER}))?", visit)
-    names_an_id = typed and (typed[2] or not 0 < int(typed[1]) <= governing.MOST_FOR_A_MEMBER)
+    is_a_limit = typed and not typed[2] and 0 < int(typed[1]) <= governing.MOST_FOR_A_MEMBER
+    names_an_id = typed and not is_a_limit and _is_about_that_id(visit, typed[1])
     if not visit.seat.is_private and not (names_an_id and visit.seat.person_id in visit.app.admins.ids):
         await governing.limit(visit)
         return

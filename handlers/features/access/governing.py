@@ -5,16 +5,18 @@ from dataclasses import replace
 
 from handlers.context.admins import called
 from handlers.context.notice import Notice
+from handlers.context.reading import button_on, draft_shown_by
 from handlers.context.rights import Barrier
 from handlers.context.roles import Who, has_role
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.ui.buttons import Action, button, keyboard
-from handlers.ui.catalogue import _, ngettext
+from handlers.ui.catalogue import N_, _, is_among, ngettext
 from handlers.ui.text import lines
 from storage.group_rules import EVERYONE
 from studio.words import says_off, with_plain_digits
 
 MOST_FOR_A_MEMBER = 1000  # a greater number is somebody's id
+MOST_LISTED = 20
 ID = r"-?[1-9][0-9]{0,17}"  # of a person or a group, as an admin types it
 NUMBER = r"[0-9]{1,18}"
 
@@ -25,8 +27,8 @@ def match(pattern: str, visit: MessageVisit) -> re.Match[str] | None:
 
 async def allow_or_deny(visit: MessageVisit, typed_id: str | None, *, allowed: bool) -> None:
     """Other words may follow in a reply, such as the reason."""
-    if not (member := int(typed_id) if typed_id else await _member_replied_to(visit)):
-        raise Notice(_("Send /{command} in reply to a message of that member.").format(command=visit.words.command))
+    if not (member := await _member_meant(visit, typed_id)):
+        raise _not_a_member(visit)
     if not allowed:
         await _require_no_admin(visit, member)
     await visit.store.group_rules.decide(visit.seat.chat_id, member, is_shut_out=not allowed)
@@ -34,7 +36,7 @@ async def allow_or_deny(visit: MessageVisit, typed_id: str | None, *, allowed: b
         await visit.say(_how_it_stands(visit, member))
         return
     undo = keyboard([button(_("↩️ Undo"), Action.LET_BACK, visit.seat.chat_id, member)])
-    await visit.say(_("{who} may not use the bot in this group.").format(who=called(visit.store, member)), undo)
+    await visit.say(_shut_out(visit, member), undo)
 
 
 async def let_back(visit: PressVisit) -> None:
@@ -45,28 +47,65 @@ async def let_back(visit: PressVisit) -> None:
 
 
 async def limit(visit: MessageVisit) -> None:
-    typed = match(rf"(?:([1-9][0-9]{{3,17}})[\s,]+)?({NUMBER})", visit)
-    if not typed and not says_off(visit.text):
+    typed = match(rf"(?:({NUMBER})[\s,]+)?({NUMBER})(?:\.|\s+[^\d@]+)?", visit)
+    member = await _member_meant(visit, typed and typed[1]) or EVERYONE
+    if not typed and not says_off(visit.text) and not is_among(visit.text, N_("default")):
         advice = _(
             "/limit 3 gives each member here 3 pictures a day, and /limit off lifts that. "
             "In reply to a member, it is about them alone."
         )
-        raise Notice(lines(_limit_in_words(visit, await _member_replied_to(visit) or EVERYONE), advice))
+        raise Notice(lines(visit.text and _("Nothing changed."), advice, _rules_in_words(visit, member)))
     pictures = int(typed[2]) if typed else None
     if (pictures or 0) > MOST_FOR_A_MEMBER:
         raise Notice(_("That is over the limit of {count} pictures a day.").format(count=f"{MOST_FOR_A_MEMBER:,}"))
-    member = int(typed[1]) if typed and typed[1] else await _member_replied_to(visit) or EVERYONE
     if member in visit.app.admins.ids:
         raise Notice(_("That is one of the bot's admins, who are always let in."))
     await visit.store.group_rules.set_limit(visit.seat.chat_id, member, pictures)
-    await visit.say(_limit_in_words(visit, member))
+    await visit.say(_rules_in_words(visit, member))
 
 
-async def _member_replied_to(visit: MessageVisit) -> int | None:
-    if not (sender := visit.quoted and (visit.quoted.sender_chat or visit.quoted.from_user)):
-        return None
-    await visit.store.access.note_name(sender.id, sender.full_name or getattr(sender, "title", ""))
-    return sender.id
+async def _member_meant(visit: MessageVisit, typed_id: str | None) -> int | None:
+    """None if the command points at nobody. Raises Notice unless it is plain who is meant."""
+    store, answered = visit.store, visit.answered
+    if quoted := visit.quoted:
+        [member, *others] = quoted.new_chat_members or [quoted.sender_chat or quoted.from_user]
+        if not member or others:
+            raise _not_a_member(visit)
+        names_another = {*re.findall(r"@(\w+)", visit.text.lower())} - {(member.username or "").lower()}
+        if names_another or (typed_id and MOST_FOR_A_MEMBER < abs(int(typed_id)) != abs(member.id)):
+            raise _not_a_member(visit)
+        await store.access.note_name(member.id, member.full_name or getattr(member, "title", ""))
+        await store.access.note_member(visit.seat.chat_id, member.id)
+        return member.id
+    if typed_id:  # of someone who was seen here, since the answer names them
+        if any(int(typed_id) in store.access.members.get(each, ()) for each in store.chats.ids_of(visit.seat.chat_id)):
+            return int(typed_id)
+        raise _not_a_member(visit)
+    if undo := button_on(answered, Action.LET_BACK):
+        return undo.number
+    if visit.message.external_reply or (answered and (answered.photo or draft_shown_by(answered))):
+        raise _not_a_member(visit)
+    return None
+
+
+def _not_a_member(visit: MessageVisit) -> Notice:
+    return Notice(_("Send /{command} in reply to a message of that member.").format(command=visit.words.command))
+
+
+def _shut_out(visit: Visit, member: int) -> str:
+    return _("{who} may not use the bot in this group.").format(who=called(visit.store, member))
+
+
+def _rules_in_words(visit: Visit, member: int) -> str:
+    """For everyone, it lists the exceptions too."""
+    rules = visit.store.group_rules.of(visit.seat.chat_id)
+    others = sorted({*rules.limits, *rules.shut_out} - {EVERYONE})[:MOST_LISTED] if member == EVERYONE else []
+    return lines(
+        *(
+            _shut_out(visit, each) if each in rules.shut_out else _limit_in_words(visit, each)
+            for each in [member, *others]
+        )
+    )
 
 
 async def _require_no_admin(visit: MessageVisit, member: int) -> None:

@@ -65,8 +65,9 @@ async def test_a_groups_admin_raises_nothing_and_reaches_no_other_chat(in_group,
     assert "/limit 3 gives" in await tell(ann, "/limit -1001 900")
     assert "in reply to" in await tell(ann, "/deny")
     assert "in this group" in await tell(ann, f"/deny {ben.id}")
+    assert f"Ben ({ben.id}) may not" in await tell(ann, "/limit")
     assert "20 pictures left" in await answer_for(ben, "/usage")
-    await tell(ann, f"/allow {cy.id}")
+    assert "in reply to" in await tell(ann, f"/allow {cy.id}")
     assert "do not have access" in await answer_for(cy, "/usage")
     assert "bot's admins" in await answer_for(ann, f"/allow {cy.id}")
 
@@ -188,3 +189,41 @@ async def test_it_answers_to_a_second_username(bot, telegram, group, ann, answer
     telegram.further_usernames = ["Ink"]
     await bot.restart()
     assert "pictures left" in await answer_for(ann, "/usage@ink", group)
+
+
+@pytest.mark.parametrize("by", ["ann", "admin"])
+async def test_a_reply_is_about_that_member_or_about_nobody(request, in_group, tell, card_of, ben, cy, by):
+    by, card, hello = request.getfixturevalue(by), await card_of(ben, "a crane"), cy.say("hello", in_group.chat)
+    for command, replied in (("/limit 0", card), ("/deny @ben", hello), ("/deny 777123", hello)):
+        assert "in reply to a message" in await tell(by, command, reply_to=replied)
+    assert "over the limit" in await tell(by, "/limit 5000", reply_to=hello)
+    assert "Cy (303) may not" in await tell(by, "/deny 24", reply_to=hello)
+    assert "Cy (303) may use" in await tell(by, "/allow", reply_to=in_group.chat.bot_messages[-1])
+    joined = ben.send_bare(in_group.chat, extra={"new_chat_members": [cy.user]})
+    assert "Cy (303) may not" in await tell(by, "/deny", reply_to=joined)
+
+
+async def test_a_denial_from_before_the_upgrade_has_no_undo(bot, apps, admin, ben, answer_for):
+    await apps[-1].store.access.decide(ben.id, allowed=False)
+    await answer_for(admin, f"/deny {ben.id}")
+    assert not admin.chat.bot_messages[-1].buttons
+
+
+async def test_an_upgrade_brings_no_greeting(idle_bot, telegram, ann, admin, at_rest):
+    await idle_bot.start(ALLOWED_CHATS="-5")
+    group = telegram.group(-5, admins=[ann], basic=True)
+    telegram.announce_membership(telegram.group(-1005), ann, "left", "member")
+    group.upgrade(-1005, by=ann)
+    await at_rest()
+    assert not telegram.calls_of("sendMessage")
+
+
+@pytest.mark.parametrize(("opens", "choice"), [("16:9", "1:1"), ("Style", "Gongbi")])
+async def test_an_anonymous_admin_goes_on_from_her_own_press(in_group, tell, models, at_rest, ann, opens, choice):
+    in_group.say("/draw a crane", anonymously=True)
+    await in_group.paint(card := await in_group.card())
+    await in_group.press(card, opens)
+    await in_group.choose(card, choice)
+    await at_rest()
+    await tell(ann, "/approve", anonymously=True)
+    assert len(models.images.calls) == 2

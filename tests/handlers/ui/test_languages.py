@@ -1,5 +1,6 @@
 """The bot's own words in each language: whole, with right plurals, and kept whoever presses."""
 
+import gettext
 import re
 
 import pytest
@@ -38,14 +39,19 @@ def test_a_catalogue_is_whole(language, source):
         assert [marks(each) for each in forms] == [marks(english)] * len(forms), english
 
 
-@pytest.mark.parametrize("language", ["en", "ru", "es", "pt_BR"])
+@pytest.mark.parametrize("language", CATALOGUES)
 def test_numbers_share_a_form_just_where_the_language_says(language):
-    kinds = {}
-    with speaking(language):
-        for count in range(1, 130):
-            form = ngettext("{count} picture left today", "{count} pictures left today", count)
-            assert kinds.setdefault(form, kind := Locale.parse(language).plural_form(count)) == kind
-    assert len(kinds) == (3 if language == "ru" else 2)
+    form_of = gettext.c2py(catalogues.read(LOCALES / f"{language}.po").plural_expr.rstrip(";"))
+    pairs = {(form_of(count), Locale.parse(language).plural_form(count)) for count in range(130)}
+    assert len(pairs) == len({form for form, _kind in pairs}) == len({kind for _form, kind in pairs})
+
+
+def test_a_plural_is_said_in_its_form():
+    with speaking("ru"):
+        said = [
+            ngettext("{count} picture left today", "{count} pictures left today", count) for count in (1, 3, 11, 21)
+        ]
+    assert len(set(said)) == 3 and said[0] == said[3]
 
 
 @pytest.mark.parametrize("language", CATALOGUES)
