@@ -118,7 +118,7 @@ async def test_cancel_withdraws_only_a_render_that_is_not_yet_sent(idle_bot, ann
 async def test_each_audience_has_its_own_menu_in_its_own_language(idle_bot, admin, ann, ben, telegram):
     bo, group = telegram.person(103, "Bo", language="zh-hans"), telegram.group(-1001, admins=[ben])
     await idle_bot.start()
-    await until(lambda: "invite" in telegram.menus.seen_by(admin, admin.chat))
+    await until(lambda: telegram.descriptions)  # which come last
     private, member, groups_admin, chinese = (
         telegram.menus.seen_by(*audience) for audience in [(ann, ann.chat), (ann, group), (ben, group), (bo, bo.chat)]
     )
