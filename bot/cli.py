@@ -64,9 +64,9 @@ def _add_illustrate(command: argparse.ArgumentParser) -> None:
     add("--images", metavar="DIR", type=_any_path, help="where the pictures go; else images/ beside each post")
     add("--url-prefix", metavar="URL", type=_text, default="", help="the address of that folder, such as /img/")
     add("--cover", action="store_true", help="paint a cover too, unless the post has one")
-    add("--cover-key", metavar="KEY", default="cover", help="its name in the front matter, such as cover.image")
+    add("--cover-key", metavar="KEY", default="", help="its name in the front matter; cover, or such as cover.image")
     add("--title", action="store_true", help="letter the cover with the post's title")
-    add("--again", action="store_true", help="plan and buy anew, also for a post that is finished")
+    add("--again", action="store_true", help="add new pictures to a post that is finished")
     _add_painting(command)
 
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 BOM = "\ufeff"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _FRONT_MATTER = re.compile(
-    r"""\s* (?: ---\w*[ \t]*\n (?=\s*(?:[#{"]|---|[\w.-]+[ ]*[:=])) .*? ^(?:---|\.\.\.)  # YAML, and not two rules
+    r"""\s* (?: ---\w*[ \t]*\n (?=\s*(?:[#{"]|---|[\w.-]+[ ]*[:=]|[^\n:]{1,60}:\s))  # YAML, and not two rules
+        .*? ^(?:---|\.\.\.)
     | \+\+\+[ \t]*\n .*? ^\+\+\+
     | \{\s*" .*? ^\} ) [ \t]*$""",
     re.DOTALL | re.MULTILINE | re.VERBOSE,

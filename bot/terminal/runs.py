@@ -139,7 +139,12 @@ async def _wind_up(
         if not (link := render.progress.link):
             await ledger.fail(render.id, Cause.INTERRUPTED, is_free=False)  # if it was sent
         now = await ledger.get(OWNER, render.id) or render
-        if (post := now.delivery.buyer) and not link and (post in resumed or now.state == RenderState.STORED):
+        if (
+            (post := now.delivery.buyer)
+            and not link
+            and Path(post).exists()
+            and (post in resumed or now.state == RenderState.STORED)
+        ):
             posts_owed.add(post)
         elif now.state == RenderState.STORED:
             console.show(f"{which} paid for a picture and did not save it. To get it free, run: inkbot save {now.id}")

@@ -113,7 +113,7 @@ def inkbot(monkeypatch, environment, capfd):
         monkeypatch.setattr(console, "is_attended", lambda: typing is not None)
         monkeypatch.setattr(console, "ask", ask)
         ran = Ran(await asyncio.to_thread(main), *capfd.readouterr())
-        assert not typing and "Traceback" not in ran.err
+        assert not typing and "Traceback" not in ran.err, ran.err
         return ran
 
     return run

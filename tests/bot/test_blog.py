@@ -10,6 +10,7 @@ from pathlib import Path
 import docx
 import pytest
 
+from providers.faults import Cause, Fault, Service
 from sandbox.models import Reply
 from sandbox.models.painter import swatch
 from sandbox.process import BotProcess
@@ -223,3 +224,55 @@ async def test_what_is_written_meanwhile_is_kept(post, illustrate, models):
     path.write_text(edited := POST.replace("It goes", "Alas.\n\nIt goes"))
     release.set()
     assert (await running).status == 0 and without_pictures(path.read_text()) == edited and len(links(path)) == 3
+
+
+@pytest.mark.parametrize("name", ["content/posts/a/index.md", "content/posts/_index.md", "../elsewhere.md"])
+async def test_a_sites_own_folder_is_linked_from_any_post(post, illustrate, name):
+    Path("site/content").mkdir(parents=True)
+    Path("site/hugo.toml").touch()
+    await illustrate(path := post(f"site/{name}"), "--images", "site/static/img")
+    assert [link.rpartition("/")[0] for link in links(path)] == ["/img"] * 3
+
+
+async def test_a_later_run_keeps_the_flags_and_follows_a_moved_post(post, illustrate, models):
+    path = post("_posts/a.md")
+    Path("_config.yml").write_text("baseurl: /ink")
+    models.images.script(Reply.error(402))
+    assert (await illustrate(path, "--images", "assets", "--cover", "--cover-key", "image")).status
+    assert (await illustrate(path := path.rename("_posts/b.md"))).status == 0
+    assert 'image: "/assets/b-cover.webp"' in path.read_text() and links(path)[0] == "/ink/assets/b-01.webp"
+    assert sum(call.role == "planner" for call in models.chat.calls) == 1
+
+
+async def test_a_refused_picture_is_reworded_and_those_in_the_post_stay(post, illustrate, models):
+    models.images.script(Reply(), Reply(), *[Reply.error(400, code="moderation_blocked")] * 2)  # also with no anchor
+    await illustrate(path := post(), IMAGE_CONCURRENCY="1")
+    gentler = {"pages": [{"keep": 1}, {"keep": 2}, PLAN["pages"][2] | {"prompt": "Gentler"}]}
+    models.chat.script(*(Reply(json.dumps(each), role="planner") for each in ({"ratio": "1:1"}, gentler)))
+    ran = await illustrate(path, typing=["make them square", "reword the third", "y"])
+    assert ran.status == 0 and "must stay" in ran.err and (len(links(path)), len(models.images.calls)) == (3, 5)
+
+
+async def test_again_is_taken_up_where_it_failed(post, illustrate, models):
+    await illustrate(path := post(plans=2))
+    models.images.script(Reply(), Reply.error(402))
+    assert [(await illustrate(path, "--again")).status for _twice in range(2)] == [1, 0]
+    assert (len(links(path)), len(models.images.calls)) == (6, 7)
+
+
+async def test_a_cover_whose_link_is_late_is_not_bought_again(post, illustrate, models, monkeypatch):
+    async def fail(*_given):
+        raise Fault(Service.IMAGE, Cause.DOWNLOAD_FAILED)
+
+    monkeypatch.setattr("bot.terminal.sitting.LINK_SECONDS", 0)
+    models.images.script(Reply(body={"data": [{"url": f"{models.url}/late.png"}]}))
+    monkeypatch.setattr("providers.images.ImageModel._download", fail)
+    path = post()
+    assert [(await illustrate(path, "--cover")).status for _twice in range(2)] == [1, 1]
+    assert len(models.images.calls) == 1
+
+
+async def test_a_post_can_be_left_out_at_the_question(post, illustrate, models):
+    paths = post(), post("blog/other.md"), post("blog/_index.md", "---\ntitle: All\n---\n", plans=0)
+    assert (await illustrate(*paths, typing=["1 skip", "y"])).status == 0
+    assert [len(links(each)) for each in paths] == [0, 3, 0]

@@ -13,6 +13,8 @@ LINK = "images/a.webp"
     [
         ("cover", "---\n# a note\ntitle: 'It''s'  # why\ntags: [a,\n  b]\n>cover: @\n---"),
         ("cover", "\ufeff---\ntext: |\n  cover: no\n>cover: @\n..."),
+        ("cover", "---\ndate created: 2024-01-01\n>cover: @\n---"),
+        ("cover", "---\n'title': A\n>cover: @\n---"),
         ("cover", "---\ncover:\n>  @\ntitle: A\n---"),
         ("cover.image", "---\ntitle: A\n>cover:\n>  image: @\n---"),
         ("cover.image", "---\ncover:\n>    image: @\n    alt: A\nimage: b.png\n---"),

@@ -14,7 +14,7 @@ from bot.terminal.blog.options import Options
 from bot.terminal.blog.painting import Painting
 from bot.terminal.blog.planner import Planner
 from bot.terminal.blog.posts import label_of
-from bot.terminal.blog.work import Report
+from bot.terminal.blog.work import Report, total_of
 from bot.terminal.sitting import sitting
 
 PLANS_AT_ONCE = 32
@@ -66,11 +66,11 @@ def _report(reports: Sequence[Report], dollars: float | None, *, as_json: bool) 
     pictures = {each.given: [os.path.relpath(path) for path in each.pictures] for each in reports}
     saved = [path for paths in pictures.values() for path in paths]
     if saved or dollars:
-        console.show(f"Pictures added: {len(saved)}. The cost was {advice.cost_in_words(dollars)}.", "dim")
+        console.show(f"Pictures added: {len(saved)}. The cost was {advice.cost_in_words(total_of([dollars]))}.", "dim")
     if as_json:
         posts = [{"path": str(each.given), "pictures": pictures[each.given], "errors": each.errors} for each in reports]
         console.give(json.dumps({"posts": posts, "dollars": dollars}))
     elif saved:
         console.give("\n".join(saved))
     if failed := [str(each.given) for each in reports if each.errors]:
-        raise SetupError(f"These are not finished, and another run buys only what they lack: {', '.join(failed)}")
+        raise SetupError(f"These are not finished, for the reasons above: {', '.join(failed)}")

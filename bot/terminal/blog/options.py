@@ -22,17 +22,13 @@ class Options(Flags):
     title: bool
     again: bool
 
-    @property
-    def cover_keys(self) -> list[str]:
-        return self.cover_key.split(".")
-
     def check(self) -> None:
         super().check()
         if self.pages is not None and not FEWEST_PAGES <= self.pages <= MOST_PAGES:
             raise SetupError(f"--pages {self.pages}: it must be from {FEWEST_PAGES} to {MOST_PAGES}.")
-        if self.title and not self.cover:
-            raise SetupError("--title: it letters the cover, so add --cover.")
-        if not re.fullmatch(r"[\w-]+(\.[\w-]+){0,4}", self.cover_key, re.ASCII):
+        if (self.title or self.cover_key) and not self.cover:
+            raise SetupError(f"{'--title' if self.title else '--cover-key'}: it is about the cover, so add --cover.")
+        if self.cover_key and not re.fullmatch(r"[\w-]+(\.[\w-]+){0,4}", self.cover_key, re.ASCII):
             raise SetupError(f"--cover-key {self.cover_key}: it must be a name, such as cover or cover.image.")
         if self.look and self.style:
             raise SetupError("--look: it takes the place of --style, so give only one of them.")

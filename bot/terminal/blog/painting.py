@@ -26,8 +26,11 @@ class Painting:
         self._posts = asyncio.Semaphore(POSTS_FOR_A_SLOT * self._sitting.model.image_concurrency)
 
     async def finish_all(self, reports: Sequence[Report]) -> None:
+        works = [(each, each.work) for each in reports if each.work]
+        for _report, work in works:
+            await work.remember(self._store)
         try:
-            await asyncio.gather(*(self._finish(each, each.work) for each in reports if each.work))
+            await asyncio.gather(*(self._finish(*each) for each in works))
         except asyncio.CancelledError:
             await self._store.ledger.cancel(self._run.seat, before=await self._run.new_id())
             console.show(f"What is already sent has {STOP_SECONDS} seconds to come. Ctrl-C again gives it up.")
@@ -39,11 +42,12 @@ class Painting:
     async def _finish(self, report: Report, work: Work) -> None:
         async with self._posts:
             with report.failing_alone():
-                await work.remember(self._store)
-                if await self._has_its_cover(report, work):
+                if await work.awaits_a_link(self._store):
+                    report.fail("A picture is painted, but its link does not answer. The next run tries it again.")
+                elif await self._has_its_cover(report, work):
                     await self._paint_pages(report, work)
             with report.failing_alone():  # whatever is paid for
-                await publishing.publish(self._sitting, report, work, self._planner.options.cover_keys)
+                await publishing.publish(self._sitting, report, work)
 
     async def _has_its_cover(self, report: Report, work: Work) -> bool:
         """Or wants none. The pages are to match it, so they wait for it."""

@@ -49,16 +49,17 @@ class Planner:
     async def take_up(self, report: Report, path: Path) -> None:
         """Gives the report its work, unless the post is finished."""
         post = await posts.read(path)
-        record = Record() if self.options.again else await self._record_of(post)
-        shelf = sites.Shelf(post.folder, "")
-        work = Work(post, shelf, record, await self._draft(record.plan_id), await self._draft(record.cover_id))
+        if post.path.name.startswith("_index.") and not post.body.strip():
+            report.tell("It is a list of posts, with no text of its own.", "dim")
+            return
+        work = await self._work_on(post)
         if not post.is_markdown and (post.folder / "index.md").is_file() and not self.options.again:
             report.tell(f"It is finished, in {post.folder.name}.", "dim")
             return
         needs_a_plan = not work.plan and (self.options.again or not await self._has_its_pictures(post))
         needs_a_cover = await self._needs_a_cover(work, report)
         if not needs_a_plan and not needs_a_cover and await self._is_finished(work):
-            report.tell("It is finished. --again would illustrate it anew.", "dim")
+            report.tell("It is finished. --again would add more pictures.", "dim")
             return
         self._find_room(work)
         if needs_a_plan or needs_a_cover:
@@ -79,8 +80,11 @@ class Planner:
         """Gives what the model had to say."""
         if not work.plan:
             return await self.refine_cover(work, words)
-        before, (work.plan, said) = work.plan, await self._changed(work.plan, words)
-        style = work.plan.request.style
+        before, (revised, said) = work.plan, await self._changed(work.plan, words)
+        placed = {each.id for each in sets.plan_of(before).pages} & work.record.placed.keys()
+        if placed - {each.page.id for each in (await sets.version(self._store, revised)).painted}:
+            return "Nothing changed, since the pictures that are in the post must stay. Name one that is missing."
+        work.plan, style = revised, revised.request.style
         if work.cover and work.concepts and style != before.request.style:  # or the pages could not match it
             work.cover, _said = await self._changed(work.cover, "", style)
         return said
@@ -107,6 +111,19 @@ class Planner:
         same = drafting.variant(draft, await self.sitting.run.new_id(), draft.seat, request.ratio)
         await self._store.drafts.add_variant(changed := replace(same, request=request.without_words))
         return changed
+
+    async def _work_on(self, post: Post) -> Work:
+        options, record, unknown = self.options, await self._record_of(post), sites.Shelf(post.folder, "")
+        work = Work(post, unknown, record, await self._draft(record.plan_id), await self._draft(record.cover_id))
+        if options.again and (not record.is_again or await self._is_finished(work)):
+            work = Work(post, unknown, record := Record(is_again=True))
+        if options.images or options.url_prefix:
+            record.images, record.url_prefix = (
+                str(options.images.resolve() if options.images else ""),
+                options.url_prefix,
+            )
+        record.cover_key = options.cover_key or record.cover_key
+        return work
 
     async def _record_of(self, post: Post) -> Record:
         """Not that of a finished post whose place another has taken."""
@@ -138,7 +155,7 @@ class Planner:
         """One that waits to be painted is dropped if the post has since been given one, or if it was refused."""
         if not (self.options.cover or work.cover) or await work.painted_cover(self._store):
             return False
-        post, keys = work.post, self.options.cover_keys
+        post, keys = work.post, work.cover_keys
         try:
             is_set = post.is_markdown and front_matter.value_at(post.text, keys) is not None
         except ValueError as error:
@@ -158,7 +175,8 @@ class Planner:
     def _find_room(self, work: Work) -> None:
         post = work.post
         if post.is_markdown:
-            work.shelf = sites.shelf_for(post.path, self.options.images, self.options.url_prefix)
+            images = Path(work.record.images) if work.record.images else None
+            work.shelf = sites.shelf_for(post, images, work.record.url_prefix)
             posts.require_writable(post.path, post.path.parent, work.shelf.folder)
         elif post.folder.exists():
             raise SetupError(f"Its files would go into {post.folder.name}, which is there already. Move that away.")

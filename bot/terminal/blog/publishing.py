@@ -17,7 +17,6 @@ from bot.terminal.blog.posts import Post
 from bot.terminal.blog.work import COVER, Report, Work
 from bot.terminal.sitting import Sitting
 from providers import front_matter, pictures
-from providers.markdown_blocks import end_of_front_matter
 from providers.posts import Figure
 from storage.records import Page
 from storage.renders import Render, RenderState
@@ -31,14 +30,14 @@ class _Picture:
     render: Render
 
 
-async def publish(sitting: Sitting, report: Report, work: Work, cover_keys: Sequence[str]) -> None:
+async def publish(sitting: Sitting, report: Report, work: Work) -> None:
     store, pages = sitting.run.store, await work.pages(sitting.run.store)
     painted = [_Picture(each.page, f"{each.number:02}", each.picture) for each in pages if each.picture]
     if cover := await work.painted_cover(store):
         title = work.post.title or (sets.plan_of(work.plan).title if work.plan else work.post.name)
         painted.insert(0, _Picture(Page(title, "", id=COVER), "cover", cover))
     if work.post.is_markdown:
-        await _add_to_the_post(sitting, report, work, painted, cover_keys)
+        await _add_to_the_post(sitting, report, work, painted)
     elif (
         work.plan and painted and not await work.count_to_paint(store) and not any(each.is_on_its_way for each in pages)
     ):
@@ -49,14 +48,12 @@ async def publish(sitting: Sitting, report: Report, work: Work, cover_keys: Sequ
         await sitting.run.settle(each.render)
 
 
-async def _add_to_the_post(
-    sitting: Sitting, report: Report, work: Work, painted: Sequence[_Picture], cover_keys: Sequence[str]
-) -> None:
+async def _add_to_the_post(sitting: Sitting, report: Report, work: Work, painted: Sequence[_Picture]) -> None:
     """A step that a kill repeats finds what it had done: the same file, and then its link in the post."""
     store, placed, saved = sitting.run.store, work.record.placed, dict[int, tuple[Path, Figure]]()
     for each in painted:
         file, link = placed.get(each.page.id, ("", ""))
-        if file and (Path(file).exists() or link not in work.post.text):
+        if file and (Path(file).exists() or link.removeprefix(work.shelf.base) not in work.post.text):
             continue
         if not (data := await _copy_of(sitting, each.render)):
             report.fail(f"Picture {each.number} is no longer kept, or is damaged. --again would buy new ones.")
@@ -71,8 +68,12 @@ async def _add_to_the_post(
             saved[each.page.id] = path, Figure(work.shelf.link_to(path.name), each.page.caption, each.page.after)
     while saved:
         post = await posts.read(work.post.path)
-        figures = {key: figure for key, (_path, figure) in saved.items() if figure.link not in post.text}
-        data = await asyncio.to_thread(_with_them, report, post, figures, cover_keys)
+        figures = {
+            key: figure
+            for key, (_path, figure) in saved.items()
+            if figure.link.removeprefix(work.shelf.base) not in post.text
+        }
+        data = await asyncio.to_thread(_with_them, report, work, post, figures)
         if data == post.data or await asyncio.to_thread(posts.replace_unless_changed, post, data):
             break
     placed |= {key: (posts.label_of(path), figure.link) for key, (path, figure) in saved.items()}
@@ -80,19 +81,17 @@ async def _add_to_the_post(
     report.pictures += [path for path, _figure in saved.values()]
 
 
-def _with_them(report: Report, post: Post, figures: dict[int, Figure], cover_keys: Sequence[str]) -> bytes:
-    given, cover = post.manuscript, figures.pop(COVER, None)
+def _with_them(report: Report, work: Work, post: Post, figures: dict[int, Figure]) -> bytes:
+    given, cover, cover_keys = post.manuscript, figures.pop(COVER, None), work.cover_keys
     try:
         if cover and front_matter.value_at(given.text, cover_keys) is not None:
             report.tell("It has been given a cover meanwhile, which stays. The painted one is only saved.")
             cover = None
         link = cover and (cover.link if given.encoding.startswith("utf") else quote(cover.link, safe="/:%"))
-        if link and (text := front_matter.with_value(given.text, cover_keys, link)):
+        if link and (text := front_matter.with_value(given.text, cover_keys, link.removeprefix(work.shelf.base))):
             given, cover = replace(given, text=text), None
     except ValueError as error:
         raise SetupError(f"Its front matter cannot be read. Mend it, and run this again: {error}") from None
-    if cover and end_of_front_matter(given.text):
-        report.tell(f"Its cover stands above the text, since no added line could set {'.'.join(cover_keys)}.")
     return manuscripts.with_pictures(given, list(figures.values()), cover)
 
 

@@ -3,13 +3,13 @@
 import os
 import re
 import shlex
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from bot.settings import SetupError
+from bot.terminal.blog.posts import Post
 
 _HUGOS = [f"{name}.{kind}" for name in ("hugo", "config") for kind in ("toml", "yaml", "yml", "json")]
 _JEKYLLS = ["_config.yml", "_config.yaml", "_config.toml"]
@@ -21,6 +21,8 @@ _NOT_IN_A_LINK = re.compile(r"""[\s()<>\\"'`{}\udc80-\udcff]""")
 class Shelf:
     folder: Path
     prefix: str
+    base: str = ""  # as much of the prefix as the site's templates put before a cover's link themselves
+    doubt: str = ""  # about a prefix that was given, which the site may still be set up for
 
     def link_to(self, name: str) -> str:
         return _NOT_IN_A_LINK.sub(lambda sign: quote(os.fsencode(sign[0])), self.prefix + name)
@@ -29,55 +31,72 @@ class Shelf:
 @dataclass(frozen=True)
 class _Site:
     kind: str
-    served: Path  # the folder whose files it publishes as they are
-    usual: Path  # where its pictures belong
-    base: str  # the path that it is published under
+    root: Path
+    config: str
 
     @classmethod
-    def that_would_lose_the_pictures_of(cls, post: Path) -> Self | None:
-        for root in post.parents:
-            parts = post.relative_to(root).parts
+    def around(cls, path: Path) -> Self | None:
+        for root in path.parents:
             hugos = [file for each in _HUGOS for file in (root / each, root / "config/_default" / each)]
-            if parts[0] == "content" and (config := _first_of(hugos)):
-                is_a_bundle = post.name.partition(".")[0] in ("index", "_index")
-                return None if is_a_bundle else cls("Hugo", root / "static", root / "static/images", _base_in(config))
-            if any(each.startswith("_") for each in parts[:-1]) and (
-                config := _first_of([root / each for each in _JEKYLLS])
+            for kind, files in (
+                ("Hugo", hugos if (root / "content").is_dir() else []),
+                ("Jekyll", map(root.joinpath, _JEKYLLS)),
             ):
-                return cls("Jekyll", root, root / "assets/images", _base_in(config))
+                if config := next((each for each in files if each.is_file()), None):
+                    return cls(kind, root, config.read_text("utf-8-sig", "replace"))
         return None
 
-    def prefix_of(self, folder: Path) -> str | None:
-        if not folder.is_relative_to(self.served):
-            return None
-        parts = folder.relative_to(self.served).parts
+    @property
+    def usual(self) -> Path:
+        """Where its pictures belong."""
+        return self.root / ("static/images" if self.kind == "Hugo" else "assets/images")
+
+    @property
+    def base(self) -> str:
+        """The path that it is published under."""
+        found = _BASE.search(self.config)
+        path = re.sub(r"^(\w+:)?//[^/]*", "", found[1]).strip("/") if found else ""
+        return path and f"/{path}"
+
+    def serves_from_beside(self, post: Post) -> bool:
+        if not post.path.is_relative_to(self.root):
+            return False
+        folders, is_an_index = (
+            post.path.relative_to(self.root).parts[:-1],
+            post.path.name.startswith(("index.", "_index.")),
+        )
+        if self.kind == "Hugo":
+            return is_an_index or folders[:1] != ("content",)
+        is_moved = re.search(r"(?m)^permalink:", post.text if is_an_index else f"{post.text}\n{self.config}")
+        return not is_moved and not any(each.startswith("_") for each in folders)
+
+    def prefix_of(self, folder: Path) -> str:
+        """Empty unless it publishes that folder's files as they are."""
+        if not folder.is_relative_to(served := self.root / "static" if self.kind == "Hugo" else self.root):
+            return ""
+        parts = folder.relative_to(served).parts
         is_left_out = self.kind == "Jekyll" and any(each.startswith(("_", ".")) for each in parts)
-        return None if is_left_out else "/".join([self.base, *parts, ""])
+        return "" if is_left_out else "/".join([self.base, *map(_as_a_link, parts), ""])
 
 
-def shelf_for(post: Path, images: Path | None, url_prefix: str) -> Shelf:
+def shelf_for(post: Post, images: Path | None, url_prefix: str) -> Shelf:
     """Raises SetupError, which names the flags to use, if its site would not show the pictures."""
-    folder = images.resolve() if images else post.parent / "images"
+    folder = images.resolve() if images else post.path.parent / "images"
     prefix = url_prefix and url_prefix.removesuffix("/") + "/"
-    if not (site := _Site.that_would_lose_the_pictures_of(post)):
-        return Shelf(folder, prefix or re.sub(r"^\./", "", f"{_as_a_link(os.path.relpath(folder, post.parent))}/"))
-    if images and (prefix := prefix or _as_a_link(site.prefix_of(folder) or "")):
-        return Shelf(folder, prefix)
-    flags = shlex.join(["--images", os.path.relpath(site.usual), "--url-prefix", site.prefix_of(site.usual) or ""])
+    beside = re.sub(r"^\./", "", f"{_as_a_link(os.path.relpath(folder, post.path.parent))}/")
+    if not (site := _Site.around(post.path) or _Site.around(folder)):
+        return Shelf(folder, prefix or beside)
+    if images and (served_at := prefix or site.prefix_of(folder)):
+        base = site.base if site.kind == "Jekyll" and served_at.startswith(f"{site.base}/") else ""
+        is_as_usual = (usual := site.prefix_of(folder)) in ("", served_at) or "//" in served_at
+        return Shelf(
+            folder, served_at, base, "" if is_as_usual else f"{site.kind} usually serves that folder at {usual}."
+        )
+    if site.serves_from_beside(post) and folder.is_relative_to(post.path.parent):
+        return Shelf(folder, prefix or beside)
+    flags = shlex.join(["--images", os.path.relpath(site.usual), "--url-prefix", site.prefix_of(site.usual)])
     raise SetupError(f"{site.kind} would not serve its pictures from {os.path.relpath(folder)}. Add: {flags}")
 
 
 def _as_a_link(path: str) -> str:
     return re.sub("[%#?]", lambda sign: quote(sign[0]), path)
-
-
-def _first_of(files: list[Path]) -> Path | None:
-    return next((each for each in files if each.is_file()), None)
-
-
-def _base_in(config: Path) -> str:
-    with suppress(OSError, ValueError):
-        if found := _BASE.search(config.read_text("utf-8-sig")):
-            path = urlsplit(found[1]).path.strip("/")
-            return path and f"/{path}"
-    return ""

@@ -1,7 +1,7 @@
 """The work on one post: what the store remembers of it, and what is still to be painted."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +14,7 @@ from bot.terminal import console, runs, troubles
 from bot.terminal.blog.posts import Post
 from bot.terminal.blog.sites import Shelf
 from storage.records import Draft
-from storage.renders import PAINTED, Render
+from storage.renders import FRUITLESS, PAINTED, UNDER_WAY, Render
 from storage.store import Store
 from studio import sets
 from studio.articles import Concepts
@@ -29,10 +29,19 @@ class Record(BaseModel):
     plan_id: int | None = None
     cover_id: int | None = None
     placed: dict[int, tuple[str, str]] = {}  # each page that has been added, once and for all, with its file and link
+    # The flags, which hold for a later run that gives no others.
+    images: str = ""
+    url_prefix: str = ""
+    cover_key: str = "cover"
+    is_again: bool = False
 
     @classmethod
     async def of(cls, store: Store, post: Post) -> Self:
-        return cls.model_validate_json(await store.facts.get(_fact_of(post)) or "{}")
+        """Or that of the same text, if it has been moved here."""
+        if not (found := await store.facts.get(_fact_of(str(post.path)))):
+            earlier = await store.facts.get(_fact_of_text(post))
+            found = await store.facts.get(_fact_of(earlier)) if earlier and not Path(earlier).exists() else None
+        return cls.model_validate_json(found or "{}")
 
 
 @dataclass
@@ -47,7 +56,12 @@ class Work:
 
     async def remember(self, store: Store) -> None:
         self.record.plan_id, self.record.cover_id = (each.id if each else None for each in (self.plan, self.cover))
-        await store.facts.set(_fact_of(self.post), self.record.model_dump_json())
+        await store.facts.set(_fact_of(str(self.post.path)), self.record.model_dump_json())
+        await store.facts.set(_fact_of_text(self.post), self.post.label)
+
+    @property
+    def cover_keys(self) -> list[str]:
+        return self.record.cover_key.split(".")
 
     async def pages(self, store: Store) -> list[PageNow]:
         return list((await sets.version(store, self.plan)).pages) if self.plan else []
@@ -62,7 +76,12 @@ class Work:
         return next((each for each in await self.tries_at_the_cover(store) if each.state in PAINTED), None)
 
     async def lacks_its_cover(self, store: Store) -> bool:
-        return bool(self.cover) and not await self.painted_cover(store)
+        """Not one that is painted and waits behind a link."""
+        return bool(self.cover) and all(each.state in FRUITLESS for each in await self.tries_at_the_cover(store))
+
+    async def awaits_a_link(self, store: Store) -> bool:
+        is_awaited = any(each.state in UNDER_WAY for each in await self.tries_at_the_cover(store))
+        return is_awaited or any(each.is_on_its_way for each in await self.pages(store))
 
     async def count_to_paint(self, store: Store) -> int:
         return len(await self.pages_to_paint(store)) + await self.lacks_its_cover(store)
@@ -99,5 +118,15 @@ class Report:
             self.fail(f"{error.strerror}{f': {error.filename}' if other else ''}.")
 
 
-def _fact_of(post: Post) -> str:
-    return f"post:{runs.key_of(str(post.path))}"
+def _fact_of(path: str) -> str:
+    return f"post:{runs.key_of(path)}"
+
+
+def _fact_of_text(post: Post) -> str:
+    return f"text:{runs.key_of(post.text)}"
+
+
+def total_of(prices: Sequence[float | None]) -> float | None:
+    """To show. None if one is unknown."""
+    dollars = sum(filter(None, prices))
+    return None if None in prices else round(dollars, 2 if dollars >= 0.1 else 4)
