@@ -71,6 +71,7 @@ def _illustrate(arguments: argparse.Namespace) -> None:
     from bot.terminal.blog.command import illustrate
     from bot.terminal.blog.options import Options
 
+    gc.freeze()
     heavy.return_freed_memory()
     _at_the_terminal(arguments, Options, illustrate)
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from bot import advice, clients
+from bot import advice
 from bot.settings import SetupError, StudioSettings
 from bot.terminal import console, runs
 from bot.terminal.blog import asking
@@ -53,11 +53,10 @@ async def _plan(planner: Planner, reports: Mapping[Path, Report]) -> None:
 
 async def _paint(planner: Planner, reports: Sequence[Report]) -> float | None:
     """Gives what the pictures cost, or None if that is unknown."""
-    store, models = planner.sitting.run.store, planner.sitting.settings.all_image_models
+    store = planner.sitting.run.store
     count = sum([await each.work.count_to_paint(store) for each in reports if each.work])
-    async with clients.painters(models, store) as painters:
-        with console.progress("Painting", count) as advance:
-            await (painting := Painting(planner, painters, advance)).finish_all(reports)
+    with console.progress("Painting", count) as advance:
+        await (painting := Painting(planner, advance)).finish_all(reports)
     charges = [await store.charges.for_render(each.id) for each in painting.bought]
     return None if None in charges else round(sum(filter(None, charges)), 6)
 

@@ -1,31 +1,44 @@
 """Buys and paints what the posts lack, a few posts at a time, so that each is finished soon after it is begun."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from bot import clients
 from bot.terminal import console, troubles
 from bot.terminal.blog import publishing
 from bot.terminal.blog.planner import Planner
 from bot.terminal.blog.work import Report, Work
 from bot.terminal.sitting import STOP_SECONDS
+from storage.pictures import Picture
 from storage.renders import Delivery, Render, RenderState
 from studio import buying, sets
 from studio.concurrency import Tasks
-from studio.painting import Painter
 
 POSTS_FOR_A_SLOT = 3  # a post's first picture is painted alone, so it takes several to keep the slots full
 
 
 class Painting:
-    def __init__(self, planner: Planner, painters: Mapping[str, Painter], advance: Callable[[int], None]) -> None:
+    def __init__(self, planner: Planner, advance: Callable[[int], None]) -> None:
         self.bought: list[Render] = []
-        self._planner, self._sitting, self._painters, self._advance = planner, planner.sitting, painters, advance
+        self._planner, self._sitting, self._advance = planner, planner.sitting, advance
         self._run, self._store, self._under_way = self._sitting.run, self._sitting.run.store, Tasks()
-        self._slots = {name: asyncio.Semaphore(each.queue.concurrency) for name, each in painters.items()}
+        self._models = self._sitting.settings.all_image_models
+        self._slots = {name: asyncio.Semaphore(each.image_concurrency) for name, each in self._models.items()}
+        self._in_a_slot: set[int] = set()
         self._posts = asyncio.Semaphore(POSTS_FOR_A_SLOT * self._sitting.model.image_concurrency)
 
     async def finish_all(self, reports: Sequence[Report]) -> None:
+        async with clients.painters(self._models, self._store, self._free_its_slot) as self._painters:
+            await self._outlasting_one_ctrl_c(reports)
+
+    def _free_its_slot(self, render: Render, _picture: Picture | None = None) -> None:
+        """As soon as the host is done with it, since storing it takes a while."""
+        if render.id in self._in_a_slot:
+            self._in_a_slot.remove(render.id)
+            self._slots[render.order.queue].release()
+
+    async def _outlasting_one_ctrl_c(self, reports: Sequence[Report]) -> None:
         works = [(each, each.work) for each in reports if each.work]
         for _report, work in works:
             await work.remember(self._store)
@@ -96,14 +109,16 @@ class Painting:
 
     async def _paint_one(self, report: Report, bought: Render, name: str) -> Render:
         painter, settings = self._painters[bought.order.queue], self._sitting.settings
-        async with self._slots[bought.order.queue]:
-            await asyncio.shield(self._under_way.spawn(painter.take(bought.id, settings.daily_budget)))
+        await self._slots[bought.order.queue].acquire()
+        self._in_a_slot.add(bought.id)
+        await asyncio.shield(self._under_way.spawn(painter.take(bought.id, settings.daily_budget)))
+        self._free_its_slot(bought)
         render = await self._sitting.outcome_of(bought, painter)
         self._advance(1)
         if render.progress.link:
             report.fail(f"{name} is painted, but its link did not answer for a minute. The next run tries it again.")
         elif render.state != RenderState.STORED:
             await self._run.settle(render)
-            model = settings.all_image_models[bought.order.queue]
+            model = self._models[bought.order.queue]
             report.fail(f"{name}: {await troubles.why_no_picture_came(self._store, render, model)}")
         return render

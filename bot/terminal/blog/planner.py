@@ -1,5 +1,6 @@
 """Finds what each post still lacks, and has the chat model plan it, or change a plan. It buys no picture."""
 
+import asyncio
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -35,6 +36,7 @@ class Planner:
 
     def __post_init__(self) -> None:
         self._studio, self._store = self.sitting.studio, self.sitting.run.store
+        self._reading = asyncio.Lock()  # each thread that reads would load its own tables of encodings
 
     @classmethod
     async def of(cls, sitting: Sitting, options: Options) -> Self:
@@ -48,7 +50,8 @@ class Planner:
 
     async def take_up(self, report: Report, path: Path) -> None:
         """Gives the report its work, unless the post is finished."""
-        post = await posts.read(path)
+        async with self._reading:
+            post = await posts.read(path)
         if post.path.name.startswith("_index.") and not post.body.strip():
             report.tell("It is a list of posts, with no text of its own.", "dim")
             return
@@ -168,9 +171,8 @@ class Planner:
 
     async def _is_finished(self, work: Work) -> bool:
         placed = work.record.placed
-        is_a_file_lost = any(link in work.post.text and not Path(file).exists() for file, link in placed.values())
         wanted = [each.page.id for each in await work.pages(self._store)] + ([COVER] if work.cover else [])
-        return all(each in placed for each in wanted) and not is_a_file_lost
+        return all(each in placed for each in wanted) and not any(map(work.has_lost_the_file_of, placed))
 
     def _find_room(self, work: Work) -> None:
         post = work.post

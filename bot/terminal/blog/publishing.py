@@ -51,11 +51,12 @@ async def publish(sitting: Sitting, report: Report, work: Work) -> None:
 async def _add_to_the_post(sitting: Sitting, report: Report, work: Work, painted: Sequence[_Picture]) -> None:
     """A step that a kill repeats finds what it had done: the same file, and then its link in the post."""
     store, placed, saved = sitting.run.store, work.record.placed, dict[int, tuple[Path, Figure]]()
-    for each in painted:
-        file, link = placed.get(each.page.id, ("", ""))
-        if file and (Path(file).exists() or link.removeprefix(work.shelf.base) not in work.post.text):
-            continue
-        if not (data := await _copy_of(sitting, each.render)):
+    wanted = [each for each in painted if each.page.id not in placed or work.has_lost_the_file_of(each.page.id)]
+    for each, data in zip(
+        wanted, await asyncio.gather(*(_copy_of(sitting, each.render) for each in wanted)), strict=True
+    ):
+        file, _link = placed.get(each.page.id, ("", ""))
+        if not data:
             report.fail(f"Picture {each.number} is no longer kept, or is damaged. --again would buy new ones.")
         elif file:  # which was lost
             name = Path(file).stem.rpartition("-")

@@ -63,6 +63,11 @@ class Work:
     def cover_keys(self) -> list[str]:
         return self.record.cover_key.split(".")
 
+    def has_lost_the_file_of(self, page_id: int) -> bool:
+        """While the post still links to it."""
+        file, link = self.record.placed[page_id]
+        return link.rpartition("/")[2] in self.post.text and not Path(file).exists()
+
     async def pages(self, store: Store) -> list[PageNow]:
         return list((await sets.version(store, self.plan)).pages) if self.plan else []
 
