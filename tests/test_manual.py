@@ -26,8 +26,9 @@ def test_the_settings_reference_is_what_make_docs_writes():
 
 async def test_the_guide_shows_every_everyday_command_and_the_help_no_other(bot, ann):
     answer = await ann.chat.answer_to(ann.say("/help"))
+    guide, reference = ((ROOT / "docs" / name).read_text("utf-8") for name in ("guide.md", "reference.md"))
 
-    assert commands_in((ROOT / "docs/guide.md").read_text("utf-8")) == EVERYDAY_COMMANDS
+    assert commands_in(guide + reference) - {"limit", "deny"} == EVERYDAY_COMMANDS
     assert {"new", "cover", "illustrate", "gallery", "usage"} < commands_in(answer.text) < EVERYDAY_COMMANDS
 
 

@@ -8,7 +8,7 @@ ARTICLE_BYTES = 600
 _SHAPES = {"9:16": "vertical|lock screen|竖", "1:1": "square|avatar|方形|头像", "2.35:1": "banner|横幅"}
 _SHAPES |= {"1:3": "hanging scroll|立轴", "3:1": "handscroll|手卷"}
 _STYLE_NAMES = {"ukiyo-e": "woodblock|浮世绘", "gongbi": "工笔", "watercolour": "watercolor|水彩", "pixel art": "像素"}
-_GOING_BACK = r"the first one|go back|better before|^undo|to version \d|第一[版张]|上一[版张]|撤销"
+_GOING_BACK = r"the first one|go back|better before|^undo|to version \d|第一[版张]|上一[版张]|撤销|復原"
 
 
 def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
@@ -46,7 +46,8 @@ def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
         if has_draft and says("options|建议"):
             return say("Let me suggest something.", "我来出点主意。") + "<offer>ideas</offer>", False
     if lettering := _lettering_in(request, parts):
-        return say("Here are the words.", "字加上了。") + lettering, not has_draft
+        scroll = "<ratio>1:3</ratio>" if not has_draft and says(_SHAPES["1:3"]) else ""
+        return say("Here are the words.", "字加上了。") + lettering + scroll, not has_draft
     if has_draft and says(_GOING_BACK):
         tag = f"<back>{number}</back>" if (number := _version_in(request)) else "<undo/>"
         return say("Here it is as it was.", "回到之前的样子了。") + tag, "wanted" in parts
@@ -81,7 +82,7 @@ def remarks_on(words: str, *, in_chinese: bool) -> dict[str, object]:
 
 
 def _lettering_in(request: str, parts: Parts) -> str:
-    """A title or a seal is in quotes. The only poem that it can compose is one."""
+    """The guide's phrases, and words in quotes. The only poem that it can compose is one."""
     found = {
         "title": re.search(r'(?i)(?:write|titled?|写上|标题) ?["“](.+?)["”]', request),
         "inscription": re.search(r'(?i)(?:inscribe|题(?:一句|上)?(?<!标题)) ?["“](.+?)["”]', request),
@@ -89,9 +90,17 @@ def _lettering_in(request: str, parts: Parts) -> str:
         "place": re.search(r'(?i)["”] at the ((?:top|bottom)?\s?(?:left|right)?)', request),
     }
     tags = {name: each[1] for name, each in found.items() if each}
+    if not tags and (bare := re.fullmatch(r"(?i)write (.+?) at the (top|bottom)", request)):
+        tags = {"title": bare[1], "place": bare[2]}
+    if bare := re.search(r"(?i)a seal with (\w{1,4})\b", request):
+        tags["seal"] = bare[1]
+    if "盖个章" in request:
+        tags["seal"] = "示意"
+    if off := re.search("(?i)take the (poem|title|seal) off", request):
+        return f"<{(name := off[1].lower().replace('poem', 'inscription'))}></{name}>"
     if re.search("(?i)put the title on|加上标题", request) and "article" in parts:
         tags["title"] = parts["article"].partition("\n")[0].lstrip("# ")[:120]
-    if re.search("(?i)add a (short )?poem|题首诗", request):
+    if re.search("(?i)add a (short )?poem|题首诗|题一句诗", request):
         tags["inscription"] = (
             "示意小诗一首\n山远水长云闲" if "题" in request else "A stand-in wrote this,\nand knows no other."
         )
