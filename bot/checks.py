@@ -164,7 +164,8 @@ def _abilities(settings: StudioSettings, own: ImageSettings) -> str:
     words += f"paints every shape but {cut}, which the bot cuts from the nearest." if cut else "paints every shape."
     if not price:
         return words + (_UNPRICED if price is None else " Pictures are free.")
-    source = "PRICES" if own.image_model in (settings.prices or {}) else f"the prices of {PRICED_ON}"
+    is_the_owners = {own.image_model, plain_name(own.image_model)} & (settings.prices or {}).keys()
+    source = "PRICES" if is_the_owners else f"the prices of {PRICED_ON}"
     return f"{words} A picture costs about {exact_dollars(price)}, by {source}."
 
 

@@ -1,10 +1,11 @@
 """Builds the clients of the models, and the studio around them, from the settings, and from nothing else."""
 
+import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from urllib.parse import urlsplit
 
 from bot.image_settings import OPENAI, ImageSettings, is_on_host
+from bot.presets import PRESETS
 from bot.settings import DEEPSEEK, StudioSettings
 from prompts.styles import Styles
 from providers.chat import CAPS, ChatModel
@@ -47,7 +48,7 @@ async def painters(
     async with AsyncExitStack() as stack:
         made = {}
         for name, each in models.items():
-            on_its_host = [other for other in models if models[other].image_base_url == each.image_base_url]
+            on_its_host = [other for other in models if models[other].image_url == each.image_url]
             model = await stack.enter_async_context(aclosing(image_model(each)))
             made[name] = Painter(store, model, Queue(name, each.image_concurrency, on_its_host), on_painted)
         yield made
@@ -64,14 +65,17 @@ def chat_model(settings: StudioSettings) -> ChatModel:
 
 def vision_model(settings: StudioSettings) -> ChatModel | None:
     """A preset's extra fields suit only its own chat model."""
-    is_another = settings.provider and settings.vision_model != settings.chat_model
-    own = {"chat_model": settings.vision_model, "chat_extra_body": None if is_another else settings.chat_extra_body}
+    preset, extra = PRESETS.get(settings.provider or ""), settings.chat_extra_body
+    presets_own = preset and preset.settings_for("chat", {}).get("chat_extra_body")
+    if presets_own and json.loads(presets_own) == extra and settings.vision_model != settings.chat_model:
+        extra = None
+    own = {"chat_model": settings.vision_model, "chat_extra_body": extra}
     return chat_model(settings.model_copy(update=own)) if settings.vision_model else None
 
 
 def image_model(settings: ImageSettings) -> ImageModel:
-    api, url, extra = settings.api, settings.image_base_url, settings.image_extra_body or {}
-    host = url if urlsplit(url).path else url + api.root, settings.image_api_key
+    api, extra = settings.api, settings.image_extra_body or {}
+    host = settings.image_url, settings.image_api_key
     painting, editing = settings.comfyui_workflow, settings.comfyui_edit_workflow
     options = ImageOptions(
         sizes=settings.sizes,
@@ -89,5 +93,5 @@ def image_model(settings: ImageSettings) -> ImageModel:
 def speech_model(settings: StudioSettings) -> SpeechModel | None:
     if not settings.speech_model:
         return None
-    host = settings.image_base_url, settings.image_api_key
+    host = settings.image_url, settings.image_api_key
     return SpeechModel(Endpoint(*host, settings.speech_model, settings.chat_timeout, settings.model_proxy))

@@ -16,7 +16,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import uvloop
 
 from bot import logs
-from bot.settings import PainterSettings, Settings, SetupError, StoreSettings, StudioSettings, image_model_named
+from bot.settings import (
+    PainterSettings,
+    Settings,
+    SetupError,
+    StoreSettings,
+    StudioSettings,
+    fonts_dir_in,
+    image_model_named,
+)
 from providers import heavy
 from storage import copying
 from storage.database import Database, StoreError
@@ -96,9 +104,10 @@ def _at_the_terminal(
 
 
 async def _save(arguments: argparse.Namespace) -> None:
+    from bot.terminal.runs import settings_file
     from bot.terminal.saving import save_again
 
-    await save_again(arguments.number, arguments.output)
+    await save_again(arguments.number, arguments.output, fonts_dir_in(settings_file(None)))
 
 
 def _doctor(arguments: argparse.Namespace) -> None:

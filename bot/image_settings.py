@@ -12,7 +12,7 @@ from pydantic import Field, PositiveInt, PrivateAttr, ValidationError, Validatio
 from bot import presets
 from bot.presets import IMAGE_APIS, KINDS, PRESETS, Kind
 from bot.values import BaseUrl, Given, JsonObject, Key, Proxy, Seconds, Url, one_of, problems_in
-from providers.prices import FREE, Price, Prices, is_gpt_image
+from providers.prices import FREE, Price, is_gpt_image
 from providers.workflows import Workflow
 from storage.records import DEFAULT_MODEL
 from studio.ratios import RATIOS
@@ -96,6 +96,11 @@ class ImageSettings(Given):
         return _api_named(self.image_api or ("openai" if is_on_host(self.image_base_url, OPENAI) else "compatible"))
 
     @property
+    def image_url(self) -> str:
+        """With the API's usual path, if the address has none."""
+        return self.image_base_url + ("" if urlsplit(self.image_base_url).path else self.api.root)
+
+    @property
     def abilities(self) -> "Abilities":
         can = self.api.abilities(self.image_model)
         return can if self.image_edits else replace(can, edits=False, references=0)
@@ -137,7 +142,7 @@ class ImageSettings(Given):
         if str(given.get("image_api")).lower() != "comfyui":
             return given | {"comfyui_workflow": None, "comfyui_edit_workflow": None}
         given = {"image_edits": "comfyui_edit_workflow" in given} | given
-        if str(given.get("painters")).lower() == "remote":  # only they need the files
+        if presets.paints_remotely(given):  # only they need the files
             return given | {"comfyui_workflow": None, "comfyui_edit_workflow": None}
         wanted = ValueError("is missing: export your workflow from ComfyUI in API format, and name that file")
         return {"comfyui_workflow": wanted} | given
@@ -209,7 +214,7 @@ def named_in(given: Mapping[str, Any], listed: str) -> tuple[dict[str, ImageSett
 
 def listed_price(prices: Mapping[str, Price] | None, image_model: str, image_api: str | None) -> Price:
     free = {} if not image_api or _api_named(image_api).is_billed else {image_model: FREE}
-    return Prices({**presets.PRICES, **free, **(prices or {})})[image_model]
+    return presets.prices_with({**free, **(prices or {})})[image_model]
 
 
 def refuse_if_needed(kind: Kind, default_url: str, wanted: str, known: dict[str, Any]) -> None:
@@ -229,7 +234,7 @@ def _why_it_needs_a_host(name: str, own: Mapping[str, Any], given: Mapping[str, 
         host == "comfyui"
         and "image_model" in own
         and "comfyui_workflow" not in own
-        and given.get("painters") != "remote"
+        and not presets.paints_remotely(given)
     ):
         return f"without it, the default's ComfyUI workflow would paint, and not {own['image_model']}"
     return None

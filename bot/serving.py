@@ -22,7 +22,7 @@ from handlers.entry.dispatch import Dispatcher
 from handlers.entry.guard import Guard
 from handlers.entry.inline import InlineQueries
 from handlers.entry.screening import FloodCap, Screening
-from handlers.features import access
+from handlers.features.access import links
 from handlers.ui.answers import Answers
 from handlers.ui.catalogue import in_every_language
 from handlers.ui.downloads import Downloads
@@ -130,7 +130,7 @@ async def _wire(settings: Settings, store: Store, bot: bot_api.Telegram, rates: 
         works=routes.WORKS,
     )
     await menus.learn_usernames(app)
-    if link := await access.find_admins(app):
+    if link := await links.find_admins(app):
         print(
             f"\nThis bot has no admin yet. The first to open this link becomes its admin:\n\n    {link}\n", flush=True
         )

@@ -149,7 +149,7 @@ class StudioSettings(PainterSettings):
 
     @property
     def price_table(self) -> Prices:
-        return Prices(presets.PRICES | (self.prices or {}))
+        return presets.prices_with(self.prices)
 
     @field_validator("chat_api_key")
     @classmethod
@@ -163,7 +163,7 @@ class StudioSettings(PainterSettings):
     def _can_be_kept(cls, budget: float | None, info: ValidationInfo) -> float | None:
         known = info.data
         if budget is not None and {"prices", "chat_model", "image_model", "image_api"} <= known.keys():
-            prices = Prices(presets.PRICES | (known["prices"] or {}))
+            prices = presets.prices_with(known["prices"])
             for model in filter(None, (known["chat_model"], known.get("vision_model"))):
                 if not prices[model].covers_tokens:
                     raise ValueError(_unpriced(model, {"input": 0.3, "output": 1.2}))
@@ -257,6 +257,11 @@ def image_model_named(name: str, **overrides: Any) -> ImageSettings:
     if name not in named:
         raise SetupError("--model: give one name, such as local.")
     return named[name]
+
+
+def fonts_dir_in(file: Path) -> Path | None:
+    """For a command that needs no other setting."""
+    return Path(folder).expanduser() if (folder := _given(file, {}).get("fonts_dir")) else None
 
 
 def _given(file: Path, overrides: dict[str, Any]) -> dict[str, Any]:

@@ -26,7 +26,7 @@ from handlers.features import (
     templates,
     usage,
 )
-from handlers.features.access import governing
+from handlers.features.access import governing, links
 from handlers.ui.buttons import Action
 from handlers.ui.catalogue import N_
 from storage.records import Opening
@@ -78,7 +78,7 @@ COMMANDS = {
     "language": Command(defaults.choose_language, who=Who.CHAT_ADMINS),
     "export": Command(data.export, who=Who.CHAT_ADMINS),
     "forget": Command(data.forget, who=Who.CHAT_ADMINS, outlasts_access=True),
-    "invite": Command(access.invite, N_("A link that lets one person in"), Who.BOT_ADMINS),
+    "invite": Command(links.invite, N_("A link that lets one person in"), Who.BOT_ADMINS),
     "limit": Command(access.limit, who=Who.CHAT_ADMINS),  # beyond a group's own rules, these ask for the bot's
     "allow": Command(access.allow_or_deny, who=Who.CHAT_ADMINS),
     "deny": Command(access.allow_or_deny, who=Who.CHAT_ADMINS),

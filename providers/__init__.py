@@ -1,1 +1,1 @@
-"""Calls to the outside (chat, images, speech, web pages) and how they fail."""
+"""Calls to the models and the web, and the work on pictures, documents and type."""

@@ -52,7 +52,7 @@ class ComfyUIServer(ImageModel):
         job = asked.job or HostJob(self.new_job_id(), _always)
         async with self._as_it_takes_them(asked.references) as taken:
             uploaded = [await self._upload(each, job) for each in taken]
-        prompt = f"{self.api.options.prompt_prefix} {asked.prompt}".strip()
+        prompt = self.api.options.prefixed(asked.prompt)
         call = self.api.call(replace(asked, prompt=prompt, references=uploaded, job=job))
         try:
             await until_taken(lambda: self._ask("POST", call.path, json=call.body))

@@ -70,7 +70,7 @@ class _BoundedBody(httpx2.AsyncByteStream):
 
 class Provider:
     service: Service
-    streams_its_replies = False  # to a file, under a limit of its own
+    streams_its_replies = False  # so it sets its own limits on those that hold pictures
 
     def __init__(self, endpoint: Endpoint, idle_connections: int = 0) -> None:
         limits = httpx2.Limits(

@@ -106,7 +106,7 @@ class ReplyReader:
         return found, causes, replace(used, pictures=len(found) + len(causes))
 
     def _picture_in(self, image: Image, prompt: str) -> Painting | Address:
-        said, as_sent = (image.revised_prompt or "").strip(), f"{self._api.options.prompt_prefix} {prompt}".strip()
+        said, as_sent = (image.revised_prompt or "").strip(), self._api.options.prefixed(prompt)
         revised = None if said in ("", prompt, as_sent) else said
         state = image.encrypted_edit_state and f"{self._host}\t{image.encrypted_edit_state}"
         try:

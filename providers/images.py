@@ -19,7 +19,6 @@ from providers import heavy, pictures
 from providers.endpoint import Endpoint, Headers, Provider
 from providers.faults import Cause, Fault, Service, faults_of
 from providers.image_apis.base import Call, HostJob, ImageApi, ImageOptions, ImageRequest, Inline, Reference
-from providers.image_apis.compatible import Compatible
 from providers.image_replies import PICTURE_BYTES, REPLY_BYTES, Link, Painting, ReplyReader, Result, checked
 
 FREE_RETRY_WAITS = (1, 3)
@@ -35,7 +34,7 @@ class ImageModel(Provider):
     service = Service.IMAGE
     streams_its_replies = True
 
-    def __init__(self, endpoint: Endpoint, options: ImageOptions, api: type[ImageApi] = Compatible) -> None:
+    def __init__(self, endpoint: Endpoint, options: ImageOptions, api: type[ImageApi]) -> None:
         super().__init__(endpoint)
         self.api = api(endpoint, options)
         self._replies = ReplyReader(self.api, endpoint.base_url, self._client.api_key)
@@ -43,7 +42,7 @@ class ImageModel(Provider):
     @asynccontextmanager
     async def painting(self, asked: ImageRequest) -> AsyncIterator[Result | Link]:
         """Paints the prompt, or edits the references by it, and holds the result in its turn. Raises Fault."""
-        prompt, ratio = f"{self.api.options.prompt_prefix} {asked.prompt}".strip(), self.api.can.nearest(asked.ratio)
+        prompt, ratio = self.api.options.prefixed(asked.prompt), self.api.can.nearest(asked.ratio)
         async with self._as_it_takes_them(asked.references) as taken:
             sent = replace(asked, prompt=prompt, ratio=ratio, references=taken)
             try:

@@ -103,12 +103,16 @@ async def light_photo(data: bytes, edge: int = PHOTO_EDGE) -> bytes | None:
 
 
 async def shrink(file: IO[bytes], edge: int, kind: str) -> bytes:
-    """Raises as `heavy.run` does."""
+    return await convert(shrunk, file, edge, kind)
+
+
+async def convert(work: Callable[..., bytes], file: IO[bytes], *arguments: str | float) -> bytes:
+    """In a thread if the picture is of an ordinary size, and else in a child. Raises as `heavy.run` does."""
     if heavy.is_light(size := heavy.size_of(file)):
         async with heavy.turn(size):
             if (await converting(identify, data := file.read())).is_light:
-                return await converting(shrunk, io.BytesIO(data), edge, kind)
-    return await heavy.run(shrunk, file, edge, kind)
+                return await converting(work, io.BytesIO(data), *arguments)
+    return await heavy.run(work, file, *arguments)
 
 
 def _light_photo(data: bytes, edge: int) -> bytes | None:

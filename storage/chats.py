@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from storage import tables
 from storage.database import Connection, Database, Queries, reads
+from storage.facts import HINTED
 from storage.inbox import FINISHED
 from storage.ledger import withdraw
 from storage.records import Seat
@@ -77,7 +78,8 @@ class Chats(Queries):
     async def has_data(self, db: Connection, chat_id: int) -> bool:
         asked = sa.exists().where(tables.turns.c.chat_id == chat_id, unerased(tables.turns))
         sealed = sa.exists().where(tables.seals.c.chat_id == chat_id)
-        return bool(self[chat_id].style or await db.scalar(sa.select(asked | sealed)))
+        has_defaults = self[chat_id] != Chat(chat_id, former_id=self[chat_id].former_id)
+        return bool(has_defaults or await db.scalar(sa.select(asked | sealed)))
 
     def assume(self, chat: Chat) -> None:
         """For this process alone, where several share the store."""
@@ -143,6 +145,8 @@ async def _erase(db: Connection, chat: Chat, up_to_entry: int) -> None:
     await put(db, tables.chats, vars(chat))
     for table in (tables.seats, tables.questions, tables.answers, tables.seals):
         await db.execute(table.delete().where(table.c.chat_id == chat.chat_id))
+    hints = HINTED.format(chat=chat.former_id or chat.chat_id, person="")
+    await db.execute(tables.facts.delete().where(tables.facts.c.name.startswith(hints)))
     inbox = tables.inbox
     earlier = inbox.c.chat_id.in_([chat.chat_id, chat.former_id]) & (inbox.c.id < up_to_entry)
     await db.execute(inbox.update().where(earlier).values(state=FINISHED, payload=None))

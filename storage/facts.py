@@ -13,6 +13,7 @@ HOLDER = "holder"  # the last process that opened the store
 LAST_ID = "last_id"
 BACKUP = "backup"  # in a backup, its highest id
 BUDGET = "budget"  # the bot's, for its remote painters. It is JSON
+HINTED = "hinted:{chat}:{person}"  # that member has been told how to ask for a change
 PAUSE = "pause:{queue}"  # the time until which that model's host has asked to be sent nothing
 
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Database, Queries, reads
 from storage.records import Seat
-from storage.renders import Render
+from storage.renders import Lettered, Render
 from storage.search_index import SearchIndex
 from storage.search_words import pattern_of, terms_of, words_in
 from storage.sql import FINISHED, every, unerased
@@ -20,7 +20,8 @@ COMMON = 2000  # a word in so many drafts is found sooner by going through the n
 NO_BOUND = 2**62
 
 _HAS_A_PHOTO = renders.c.file_id.is_not(None)
-_CAN_BE_SHOWN = _HAS_A_PHOTO | sa.exists().where(pictures.c.id == renders.c.id)
+_CLEAN_ID = sa.case((renders.c.kind == Lettered.name, renders.c.source_id), else_=renders.c.id)
+_CAN_BE_SHOWN = _HAS_A_PHOTO | sa.exists().where(pictures.c.id == _CLEAN_ID)
 
 
 class Gallery(Queries):

@@ -100,7 +100,12 @@ class Pictures(Queries):
     async def drop_older_than(self, db: Connection, days: float, at_most: int) -> int:
         """Spares characters and looks, a render's picture until it is delivered, and its references until painted."""
         its_drafts = drafts.select().where(drafts.c.id.in_(sa.select(renders.c.draft_id).where(UNSETTLED)))
-        needed = [each for draft in await every(db, Draft.from_row, its_drafts) for each in draft.references]
+        needed = [
+            each
+            for draft in await every(db, Draft.from_row, its_drafts)
+            for each in (*draft.references, draft.request.look_id)
+            if each
+        ]
         for render in await every(db, Render.from_row, renders.select().where(UNSETTLED)):
             needed += [*render.picture_ids, source_of(render.kind) or render.order.anchor_id or render.id]
         saved = sa.union(sa.select(characters.c.picture_id), sa.select(chats.c.look_id).where(chats.c.look_id > 0))

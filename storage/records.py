@@ -214,7 +214,7 @@ NO_DRAFT = 0  # as a `left_id`: there is nothing more to undo
 
 @dataclass(frozen=True, kw_only=True)
 class Draft(Seated):
-    """One version of an idea. It never changes, apart from gaining its translation and intent."""
+    """One step of an idea. Once a card shows it, it changes only by gaining its translation and intent."""
 
     turn_id: int  # the turn that wrote the prompt, which a change of ratio keeps
     parent_id: int | None

@@ -1,4 +1,4 @@
-"""The files that people take away: a set as a book or as a post, and all of a chat's data."""
+"""The files that people take away: a set as a book or as a post."""
 
 import asyncio
 import json
@@ -7,19 +7,17 @@ import shutil
 import tempfile
 import time
 import zipfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Container, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Container
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 from typing import IO
 
 from providers import books, heavy, pictures, posts, typesetting
 from providers.image_apis.base import Reference, proportion
-from storage.group_rules import EVERYONE
-from storage.records import DEFAULT_MODEL, Draft, Manuscript, Page, Plan, time_of
-from storage.renders import Lettered, Render, Sketches
-from storage.store import Store
+from providers.pictures import PHOTO_EDGE
+from storage.records import Draft, Manuscript, Page, Plan
 from studio import language, originals, sets
 from studio.core import Studio
 from studio.manuscripts import index_of
@@ -31,7 +29,6 @@ HandOver = Callable[[Path, int], Awaitable[None]]  # is given each zip in turn, 
 
 ARCHIVE_BYTES = 48_000_000  # Telegram takes 50 MB
 ENTRY_OVERHEAD = 300  # of a file's headers in a zip
-TEXTS_PER_FILE = 100  # drafts or articles; even the longest then fit one archive
 WEB_EDGE = 1600
 COVER = 0  # its number among the pages
 
@@ -64,12 +61,8 @@ class PaintedSet:
         return posts.Figure(f"images/{self.file_name(number)}.webp", page.caption, page.after)
 
     async def copy_of(self, studio: Studio, number: int, kind: str, edge: int) -> bytes | None:
-        """None if it is no longer kept, or is damaged."""
         ratio = self.draft.request.ratio if number in self.cropped else None
-        if whole := await studio.letterer.file_of(self.picture_ids[number], self.draft.chat_id, ratio):
-            with whole.file, suppress(*pictures.FAILURES):
-                return await pictures.shrink(whole.file, edge, kind)
-        return None
+        return await copy_of(studio, self.picture_ids[number], self.draft.chat_id, kind, edge, ratio)
 
 
 async def painted_set(studio: Studio, draft: Draft) -> PaintedSet:
@@ -113,7 +106,7 @@ async def book_of(studio: Studio, painted: PaintedSet) -> tuple[IO[bytes], str]:
 
 
 async def pack_post(studio: Studio, painted: PaintedSet, hand_over: HandOver) -> None:
-    await _pack(files_of_post(studio, painted), hand_over)
+    await pack(files_of_post(studio, painted), hand_over)
 
 
 async def files_of_post(studio: Studio, painted: PaintedSet) -> Files:
@@ -129,27 +122,8 @@ async def files_of_post(studio: Studio, painted: PaintedSet) -> Files:
         for number, file in copies.items():
             yield painted.figure(number).link, file
     for number, picture_id in painted.picture_ids.items():
-        if original := await _original_that_fits(studio, picture_id, painted.draft.chat_id):
+        if original := await fitting_a_zip(await _as_well_as_it_can_be_had(studio, picture_id, painted.draft.chat_id)):
             yield f"originals/{painted.file_name(number)}.{original.format}", original.file
-
-
-async def pack_chat(studio: Studio, chat_id: int, hand_over: HandOver) -> None:
-    """Its words and original pictures, in files that need no Inkbot to read."""
-    store = studio.store
-
-    async def files() -> Files:
-        async for name, text in _texts_of(store, chat_id):
-            yield name, await heavy.set_aside(text.encode(errors="replace"))
-        for picture_id in await store.pictures.ids_in(chat_id):
-            for suffix in ("", "-uncut"):
-                if original := await originals.copy_of(store, picture_id, is_uncut=bool(suffix)):
-                    yield f"pictures/{picture_id}{suffix}.{original.format}", original.file
-        for render in await store.ledger.lettered_in(chat_id):
-            with suppress(Refused):
-                if lettered := await studio.letterer.file_of(render.id, chat_id):
-                    yield f"pictures/{render.clean_id}-lettered.{lettered.format}", lettered.file
-
-    await _pack(files(), hand_over)
 
 
 async def _for_the_book(studio: Studio, painted: PaintedSet, number: int) -> bytes | None:
@@ -161,74 +135,36 @@ async def _for_the_book(studio: Studio, painted: PaintedSet, number: int) -> byt
     return copy
 
 
-async def _original_that_fits(studio: Studio, picture_id: int, chat_id: int) -> Reference | None:
-    is_too_large = await studio.store.pictures.size_of(picture_id) >= ARCHIVE_BYTES
-    if is_too_large and (smaller := await studio.small_copies.of(picture_id)):
-        return Reference(await heavy.set_aside(smaller), "jpeg")
-    return await studio.letterer.file_of(picture_id, chat_id)
+async def copy_of(
+    studio: Studio, picture_id: int, chat_id: int, kind: str = "WEBP", edge: int = WEB_EDGE, ratio: str | None = None
+) -> bytes | None:
+    """None if it is no longer kept, or is damaged."""
+    if whole := await _as_well_as_it_can_be_had(studio, picture_id, chat_id, ratio):
+        with whole.file, suppress(*pictures.FAILURES):
+            return await pictures.shrink(whole.file, edge, kind)
+    return None
 
 
-async def _texts_of(store: Store, chat_id: int) -> AsyncIterator[tuple[str, str]]:
-    rules = store.group_rules.of(chat_id)
-    settings = vars(store.chats[chat_id]) | {
-        "limit_for_each_member": rules.limits.get(EVERYONE),
-        "limits_of_members": {each: limit for each, limit in rules.limits.items() if each != EVERYONE},
-        "shut_out": sorted(rules.shut_out),
-        "templates": [vars(each) for each in await store.templates.of_chat(chat_id)],
-        "seals": await store.seals.of_chat(chat_id),
-        "characters": [vars(each) for each in await store.characters.of_chat(*store.chats.ids_of(chat_id))],
-    }
-    yield "chat.json", json.dumps(settings, ensure_ascii=False, indent=2)
-    after, number = 0, 1
-    while drafts := await store.drafts.page(chat_id, after, TEXTS_PER_FILE):
-        renders = await store.ledger.of_drafts([draft.id for draft in drafts])
-        yield f"drafts-{number:04}.txt", "\n\n".join(_described(draft, renders) for draft in drafts)
-        after, number = drafts[-1].id, number + 1
-    after, number = 0, 1
-    while parts := await store.turns.parts_without_a_draft(chat_id, after, TEXTS_PER_FILE):
-        words = (text for part in parts for text in (part.text, part.content) if text)
-        yield f"other-requests-{number:04}.txt", "\n\n".join(words)
-        after, number = parts[-1].id, number + 1
+async def fitting_a_zip(picture: Reference | None) -> Reference | None:
+    """It closes one that it has to shrink, and gives None if that fails."""
+    if not picture or heavy.size_of(picture.file) < ARCHIVE_BYTES:
+        return picture
+    with picture.file, suppress(*pictures.FAILURES):
+        return Reference(await heavy.set_aside(await pictures.shrink(picture.file, PHOTO_EDGE, "JPEG")), "jpeg")
+    return None
 
 
-def _described(draft: Draft, renders: Sequence[Render]) -> str:
-    own, request = [render for render in renders if render.draft_id == draft.id], draft.request
-    plan = asdict(draft.subject) if isinstance(draft.subject, Plan) else {}
-    plan = {key: plan[key] for key in ("title", "pages", "text", "manuscript") if plan.get(key)}
-    fields = [
-        ("Person", draft.person_id),
-        ("Topic", draft.topic_id),
-        ("Refines draft", draft.parent_id),
-        ("Request", request.text),
-        ("Wishes", "; ".join(request.wishes)),
-        ("Characters", ", ".join(request.characters)),
-        ("Follows", request.exchange),
-        ("Intent", draft.intent),
-        ("Remark", draft.say),
-        ("Prompt", draft.prompt),
-        ("Translation", draft.translation),
-        ("Plan", plan and json.dumps(plan, ensure_ascii=False, indent=2)),
-        ("Page", request.page_id),
-        ("Matches", request.anchor_id and f"pictures/{request.anchor_id}"),
-        ("Lettering", request.lettering and json.dumps(vars(request.lettering), ensure_ascii=False)),
-        ("Look", request.look_id and f"pictures/{request.look_id}"),
-        ("Style", request.style),
-        ("Model", "" if request.model == DEFAULT_MODEL else request.model),
-        ("Ratio", request.ratio),
-        *(("Works from", f"pictures/{picture_id}") for picture_id in draft.references),
-        *(
-            ("Sketch" if isinstance(render.kind, Sketches) else "Render", f"pictures/{each} ({render.state})")
-            for render in own
-            for each in ([render.clean_id] if isinstance(render.kind, Lettered) else render.picture_ids)
-        ),
-        *(("The check found", "; ".join(render.delivery.missed or ())) for render in own),
-        *(("Revised prompt", render.outcome.revised_prompt) for render in own),
-    ]
-    heading = f"== Draft {draft.id}, {time_of(draft.id):%Y-%m-%d %H:%M} UTC =="
-    return "\n".join([heading, *(f"{label}: {value}" for label, value in fields if value)])
+async def _as_well_as_it_can_be_had(
+    studio: Studio, picture_id: int, chat_id: int, ratio: str | None = None
+) -> Reference | None:
+    """One picture that is too large to cut or to letter must not hold up the rest."""
+    try:
+        return await studio.letterer.file_of(picture_id, chat_id, ratio)
+    except Refused:
+        return await originals.copy_of(studio.store, picture_id)
 
 
-async def _pack(files: Files, hand_over: HandOver) -> None:
+async def pack(files: Files, hand_over: HandOver) -> None:
     """Closes each file. It holds one file and one zip at a time, both on disk."""
     with tempfile.TemporaryDirectory(prefix="inkbot-") as folder:
         path, number, size = Path(folder) / "files.zip", 1, 0

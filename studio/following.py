@@ -20,12 +20,12 @@ class Wording:
     partly_followed: str
     no_such_version: str
     no_such_shape: str  # with {ratios}
-    no_room_for: str = ""  # with {names}
-    cannot_retouch: str = ""
-    most_pages: str = ""
-    no_such_page: str = ""
-    caption_too_long: str = ""
-    earlier_concepts: str = ""
+    no_room_for: str  # with {names}
+    cannot_retouch: str
+    most_pages: str
+    no_such_page: str
+    caption_too_long: str
+    earlier_concepts: str
     buttons: Mapping[str, str] = field(default_factory=dict)  # by their English names, where the person sees others
     name_of: Callable[[Style], str] = lambda style: style.name
 

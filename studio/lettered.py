@@ -49,6 +49,7 @@ class Letterer:
         """The copy to send. None if the picture is no longer kept, or cannot be converted or lettered."""
         if not (draft := await self.draft_of(render.id, render.chat_id)):
             return await small_copies.of(render.id)
+        small_copies.forget(render.id)
         if clean := await originals.copy_of(self.store, render.id):
             with clean.file, suppress(*pictures.FAILURES):
                 return await lettering.lettered(clean.file, self._words_of(draft), pictures.PHOTO_EDGE)

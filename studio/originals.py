@@ -30,9 +30,9 @@ async def crop_of(store: Store, picture_id: int, ratio: str) -> Reference:
     """The part with the most drawing in it, of all that the host painted. The caller closes its file."""
     uncut_size = await store.pictures.size_of(picture_id, is_uncut=True)
     async with heavy.turn(uncut_size or await store.pictures.size_of(picture_id)):
-        picture = await store.pictures.get(picture_id, is_uncut=bool(uncut_size))
-        cutting_it = picture and cutting.cut(picture.data, proportion(ratio))
-        if not (cut := cutting_it and await _unless_it_fails(cutting_it)):
+        if not (picture := await store.pictures.get(picture_id, is_uncut=bool(uncut_size))):
+            raise Refused(Reason.PICTURE_NOT_KEPT)
+        if not (cut := await _unless_it_fails(cutting.cut(picture.data, proportion(ratio)))):
             raise Refused(Reason.TOO_LARGE_TO_CROP)
         return Reference(await heavy.set_aside(cut), pictures.identify(cut).format)
 
@@ -58,6 +58,9 @@ class SmallCopies:
         """None if the picture is no longer kept, is damaged, or is too large to convert."""
         light = self._ahead.pop(picture_id, None) or _unless_it_fails(_light_photo_of(self._store, picture_id, edge))
         return await light or await _unless_it_fails(_heavy_photo_of(self._store, picture_id, edge))
+
+    def forget(self, picture_id: int) -> None:
+        self._ahead.pop(picture_id, None)
 
     async def sheet_of(self, sketch_ids: Sequence[int], ratio: str) -> bytes:
         cells = await asyncio.gather(*(self.of(each, CELL_EDGE) for each in sketch_ids))

@@ -14,6 +14,7 @@ from providers.faults import LONGEST_WAIT, Cause, Fault, Service
 from providers.image_apis.base import HostJob, ImageRequest, Reference
 from providers.image_replies import Link, Result
 from providers.images import ImageModel
+from providers.pictures import FAILURES
 from providers.prices import Price, Used
 from storage.ledger import Bill
 from storage.pictures import Picture
@@ -46,6 +47,7 @@ class Painter:
         """`on_painted` hears of a picture before it is stored."""
         self._store, self._ledger, self._model, self._on_painted = store, store.ledger, model, on_painted
         self.queue, self._times_put_back = queue, Counter[int]()
+        self.is_free = not model.api.is_billed
         self.under_way: set[int] = set()  # from a claim, or from taking up a job, until its outcome
 
     async def take(self, render_id: int, budget: float | None) -> None:
@@ -73,7 +75,7 @@ class Painter:
             try:
                 draft = await self._store.drafts.get(render.chat_id, render.draft_id)
                 asked = await self._requests_for(render, draft, files) if draft else []
-            except OSError as error:
+            except FAILURES as error:
                 log.error("The references of render %s could not be copied: %s", render.id, error)
                 asked = []
             if not asked:
@@ -228,7 +230,7 @@ class Painter:
                 await self._ledger.fail(render.id, fault.cause, fault.detail, is_free=is_free, bill=bill)
         except Exception:
             log.exception("Render %s raised", render.id)
-            await self._ledger.fail(render.id, Cause.OWN_MISTAKE, is_free=not self._model.api.is_billed)
+            await self._ledger.fail(render.id, Cause.OWN_MISTAKE, is_free=self.is_free)
 
 
 def _with_room_for(words: Lettering, prompt: str) -> str:

@@ -123,8 +123,11 @@ async def _written(
     plan = await _with_its_letters_checked(job, replace(before, title=reply.title or before.title, pages=tuple(pages)))
     is_full = len(given) > MOST_PAGES or (len(pages) == MOST_PAGES and not all(each.keep for each in given))
     say = f"{told.say} {wording.most_pages if is_full else ''}".strip()
-    prompts = "\n\n".join(f"{number}. {page.prompt}" for number, page in enumerate(pages, 1))
-    return replace(coming.written(prompts, plan), say=remark_on(coming, say, wording))
+    return replace(coming.written(prompts_of(pages), plan), say=remark_on(coming, say, wording))
+
+
+def prompts_of(pages: Sequence[Page]) -> str:
+    return "\n\n".join(f"{number}. {page.prompt}" for number, page in enumerate(pages, 1))
 
 
 def _pages_from(

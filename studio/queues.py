@@ -74,7 +74,9 @@ class LocalPainting:
                 painter.under_way.add(render.id)
                 self.renders.spawn(painter.take_up(render)).add_done_callback(self._note_an_end)
             else:
-                await self._store.ledger.fail(render.id, Cause.INTERRUPTED, is_free=is_a_job)
+                await self._store.ledger.fail(
+                    render.id, Cause.INTERRUPTED, is_free=is_a_job or bool(painter and painter.is_free)
+                )
 
 
 async def keep_trying_links(

@@ -216,9 +216,8 @@ class _Writer:
         """An old prompt cannot show a new style, nor a photo, a failed request or a button's words."""
         brings_more = coming.brought.photos or self.job.waiting.text or not self.may_talk
         is_a_return = coming.parent and (reply.ratio or reply.goes_back)
-        return bool(
-            reply.style or reply.is_new or (is_a_return and brings_more) or (reply.letters and not coming.parent)
-        )
+        letters_too_little = reply.letters and (coming.brought.photos or not coming.parent)
+        return bool(reply.style or reply.is_new or (is_a_return and brings_more) or letters_too_little)
 
     async def _written_after(self, reply: Tagged, coming: NextDraft) -> Draft:
         """By a second call, for a reply that lacked its prompt."""
@@ -291,6 +290,15 @@ class _Writer:
 async def _gone_back(reply: Tagged, coming: NextDraft) -> NextDraft:
     """Undo then returns to where the person was. After an undo it goes further back instead, as on the button."""
     left, earlier = coming.parent, await drafting.going_on_from(coming.job, draft_to_go_back_to(reply, coming))
+    assert earlier.parent
+    usual = coming.job.studio.rules_in(coming.job.seat.chat_id).name
+    if not coming.job.seat.is_private and earlier.request.model != usual:  # only a group's admins choose another
+        kept = replace(earlier.parent.request, model=coming.request.model)
+        earlier = replace(
+            earlier,
+            parent=replace(earlier.parent, request=kept),
+            request=earlier.request.then(Request(model=kept.model)),
+        )
     assert earlier.parent
     if left and left.picture_id and left.turn_id == earlier.parent.turn_id:  # of several, the one that they are at
         earlier = replace(earlier, parent=replace(earlier.parent, picture_id=left.picture_id))

@@ -2,13 +2,14 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from providers.prices import Price
+from providers.prices import Price, Prices
 
 Kind = Literal["chat", "image"]
 KINDS: tuple[Kind, ...] = ("chat", "image")
@@ -61,6 +62,14 @@ def applied(given: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
+def prices_with(own: Mapping[str, Price] | None) -> Prices:
+    return Prices({**PRICES, **(own or {})})
+
+
+def paints_remotely(given: Mapping[str, Any]) -> bool:
+    return str(given.get("painters")).lower() == "remote"
+
+
 def is_provided(settings: dict[str, Any], kind: Kind) -> bool:
     """Whether that kind of model is at the very address that PROVIDER stands for, and so may be sent API_KEY."""
     provider, lender = _named(settings, "provider"), _lender(settings, kind)
@@ -74,7 +83,7 @@ def _defaults(given: dict[str, Any], kind: Kind) -> dict[str, Any]:
         host = {url: provider.base_url(kind, given.get("provider_url")), f"{kind}_api_key": given.get("api_key")}
         return provider.settings_for(kind, given) | host
     if lender := _lender(given, kind):
-        is_needed = lender.keys_at and url not in given and str(given.get("painters")).lower() != "remote"
+        is_needed = lender.keys_at and url not in given and not paints_remotely(given)
         key = ValueError(f"is missing: give a key for {lender.title}, with IMAGE_BASE_URL={lender.base_url(kind)}")
         return lender.settings_for(kind, given) | {
             url: lender.base_url(kind),

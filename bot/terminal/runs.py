@@ -67,8 +67,7 @@ class Run:
 async def own_run(settings: StudioSettings | None = None, posts: Collection[str] = ()) -> AsyncIterator[Run]:
     """A run locks the byte of the lock file that has its id. The system lets go of that however the run ends.
 
-    With settings, it first tends what other runs have left. It does not tell of pictures for those posts, which
-    it will itself take up.
+    With settings, it first tends what other runs have left. The pictures that wait for those posts are its own to add.
     """
     async with aclosing(Database(_database_url())) as database:
         store, file = Store(database), database.file

@@ -31,7 +31,7 @@ def require_a_place(output: Path | None) -> None:
         raise SetupError(f"{where} cannot be written: {error.strerror}.") from None
 
 
-async def save(store: Store, render: Render, output: Path | None, fonts_dir: Path | None = None) -> Path:
+async def save(store: Store, render: Render, output: Path | None, fonts_dir: Path | None) -> Path:
     """With no output, it is named after the idea's first words, in the working directory. Raises OSError."""
     try:
         original = await Letterer(store, fonts_dir).file_of(render.id, render.chat_id)
@@ -56,7 +56,7 @@ async def save(store: Store, render: Render, output: Path | None, fonts_dir: Pat
         return path
 
 
-async def save_again(number: int, output: Path | None) -> None:
+async def save_again(number: int, output: Path | None, fonts_dir: Path | None) -> None:
     """`inkbot save`."""
     require_a_place(output)
     async with runs.own_run() as run:
@@ -64,7 +64,7 @@ async def save_again(number: int, output: Path | None) -> None:
         if not render or render.state not in PAINTED:
             raise SetupError(f"There is no picture {number} in the terminal's store.")
         try:
-            console.give(str(await save(run.store, render, output)))
+            console.give(str(await save(run.store, render, output, fonts_dir)))
         except OSError as error:
             raise SetupError(f"The picture could not be written: {error.strerror}.") from None
         await run.settle(render)

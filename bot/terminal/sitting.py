@@ -28,7 +28,7 @@ from studio.queues import LINK_WAIT_SECONDS
 from studio.ratios import RATIOS, as_ratio
 from studio.refusals import Refused
 
-LINK_SECONDS = 60  # then the person is given the address, where a chat would try for an hour
+PATIENCE_SECONDS = 60  # with a link. Then the person is given the address, where a chat would try for an hour
 STOP_SECONDS = 20  # after Ctrl-C, for what is already sent
 
 
@@ -99,7 +99,7 @@ class Sitting:
 
     async def outcome_of(self, bought: Render, painter: Painter) -> Render:
         """Of one that the painter has taken. If it still has its link, that has not answered."""
-        gives_up_at = time.monotonic() + LINK_SECONDS
+        gives_up_at = time.monotonic() + PATIENCE_SECONDS
         while True:
             render = await self.run.store.ledger.get(runs.OWNER, bought.id) or bought
             if not render.progress.link or time.monotonic() > gives_up_at:

@@ -3,7 +3,7 @@
 from bot import advice
 from bot.image_settings import ImageSettings
 from bot.settings import StudioSettings
-from prompts.structures import FEWEST_PAGES, MOST_PAGES
+from prompts.structures import CAPTION_LENGTH, FEWEST_PAGES, MOST_PAGES
 from providers import child
 from providers.articles import ARTICLE_BYTES
 from providers.faults import Fault
@@ -23,6 +23,11 @@ WORDING = Wording(
     no_such_version="There is no such earlier version.",
     no_such_shape="The ratios are: {ratios}",
     most_pages=f"A set has {FEWEST_PAGES} to {MOST_PAGES} pictures.",
+    no_room_for="The image model has no room for a photo of {names}.",
+    cannot_retouch="This image model cannot retouch, so this paints the picture afresh.",
+    no_such_page="Only a page of a set has a caption.",
+    caption_too_long=f"A caption has at most {CAPTION_LENGTH} characters.",
+    earlier_concepts="The earlier concepts can still be picked.",
     buttons={"Approve": "y"},
 )
 _REASONS = {

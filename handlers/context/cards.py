@@ -9,7 +9,7 @@ from handlers.context.app import App
 from handlers.context.notice import Notice
 from handlers.context.visit import PressVisit, Responder, Visit
 from handlers.ui import card_layout, set_layout
-from handlers.ui.card_layout import Standing
+from handlers.ui.card_layout import Bought
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.causes import pictures_left
 from handlers.ui.live import LiveMessage
@@ -40,7 +40,7 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
         status = await _status(app, draft, sketching[:1] or paintings, is_recorded=bool(card))
         if bought.to_crop and not status:
             status = _("Crop cuts the picture that you have, at no cost. Approve paints a new one.")
-        return await _drawn(app, draft, card, status, Standing(buying.stands_approved(paintings), bool(bought.to_crop)))
+        return await _drawn(app, draft, card, status, Bought(buying.stands_approved(paintings), bool(bought.to_crop)))
 
 
 async def send(responder: Responder, draft: Draft) -> None:
@@ -152,10 +152,10 @@ async def _content_of_a_plan(app: App, draft: Draft, card: Card | None) -> Conte
             status = await _status(app, draft, own, now, is_recorded=bool(card))
         else:
             status = set_layout.count_painted(now) if is_approved else set_layout.what_approve_buys(now)
-        return await _drawn(app, draft, card, status, Standing(is_approved, False, now))
+        return await _drawn(app, draft, card, status, Bought(is_approved, False, now))
 
 
-async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, standing: Standing) -> Content:
+async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, standing: Bought) -> Content:
     studio, chats_model = app.studio, app.store.chats[draft.chat_id].model
     if is_removed := not studio.has_its_model(draft.request):
         status = lines(status, _("⚠️ This image model has been removed. Press Model to choose another."))

@@ -164,15 +164,17 @@ class MessageVisit(Visit):
 
     async def draft_in_view(self) -> Draft:
         """The draft of the card, the picture or the set that this replies to, or else the current one."""
-        draft_id = await self._draft_replied_to() or (await self.store.seats.get(self.seat)).draft_id
+        draft_id = await self.draft_replied_to() or (await self.store.seats.get(self.seat)).draft_id
         if draft := draft_id and await self.store.drafts.get(self.seat.chat_id, draft_id):
             return draft
         raise Notice(_("There is no draft yet. Describe a picture first, for example: /draw a crane on a pine"))
 
-    async def _draft_replied_to(self) -> int | None:
+    async def draft_replied_to(self) -> int | None:
         if set_id := reading.set_closed_by(self.answered):
             return (await sets.present(self.studio, await self.studio.draft(self.seat.chat_id, set_id))).draft.id
         picture = None if self.answered_draft_id else await self.picture_replied_to()
+        if sheet := reading.button_on(self.answered, Action.FINISH, Action.TAKE):
+            picture = await self.store.ledger.get(self.seat.chat_id, sheet.id)
         return picture.draft_id if picture else self.answered_draft_id
 
 

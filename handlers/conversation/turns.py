@@ -63,7 +63,7 @@ async def begin(
             raise AlreadyDone
         return
     _start(visit.app, begun)
-    await _stop(visit.app, [each.id for each in begun.parts if each.id != begun.id])  # the turn that its album began
+    _stop(visit.app, [each.id for each in begun.parts if each.id != begun.id])  # the turn that its album began
 
 
 async def begin_or_ask(visit: Visit, opening: Opening, part: Part, question: str, example: str | None = None) -> None:
@@ -91,7 +91,7 @@ async def retry(visit: PressVisit) -> None:
 async def cancel(visit: Visit, only: Container[int] | None = None) -> bool:
     """Stops what is being written for this person, or only those turns. False if nothing was."""
     cancelled = await visit.store.turns.cancel(visit.seat, before=visit.id, only=only)
-    await _stop(visit.app, [turn.id for turn in cancelled])
+    _stop(visit.app, [turn.id for turn in cancelled])
     return bool(cancelled)
 
 
@@ -125,7 +125,7 @@ def _admit_request(visit: Visit) -> RequestLimits:
     return visit.app.permissions.daily_requests
 
 
-async def _stop(app: App, turn_ids: Sequence[int]) -> None:
+def _stop(app: App, turn_ids: Sequence[int]) -> None:
     for turn_id in turn_ids:
         if job := app.jobs.get(turn_id):
             job.stop()

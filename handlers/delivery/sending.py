@@ -130,7 +130,9 @@ async def _send_original_or_why_not(app: App, address: Address, render: Render, 
     try:
         return await send_original(app, address, render, caption, Rank.CARD)
     except Refused as refused:
-        caption = replace(caption, text=lines(why_it_is_refused(refused), caption.text))
+        why = why_it_is_refused(refused)
+        has_room = len(why) + len(caption.text) < CAPTION_LENGTH
+        caption = replace(caption, text=lines(why, caption.text if has_room else None))
         return await send_original(app, address, render, caption, Rank.CARD, is_clean=True)
 
 

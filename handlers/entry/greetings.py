@@ -14,10 +14,11 @@ from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import paragraphs
+from storage.facts import HINTED
 from storage.records import Seat
 
 UPGRADE_SECONDS = 0.5  # for the news of one to come
-_GREETED, _GONE, _HINTED = "greeted:{chat}", "gone:{chat}", "hinted:{chat}:{person}"
+_GREETED, _GONE = "greeted:{chat}", "gone:{chat}"
 
 
 async def come_or_go(visit: Visit, guard: Guard, *, is_added: bool) -> None:
@@ -42,7 +43,7 @@ async def hint_at_refining(app: App, seat: Seat, comment: Update) -> None:
     """For a plain reply to a picture, whose words are neither stored nor sent to a model."""
     assert comment.message
     visit = MessageVisit(app, 0, seat, comment, comment.message)
-    fact = _HINTED.format(chat=app.store.chats.first_id(visit.seat.chat_id), person=seat.person_id)
+    fact = HINTED.format(chat=app.store.chats.first_id(visit.seat.chat_id), person=seat.person_id)
     if await app.store.facts.establish(fact):
         await visit.choose_language(visit.text)
         hint = _("I leave comments alone. To change a picture, press Refine under it, or Redo under its set.")

@@ -9,7 +9,7 @@ from handlers.context.admins import language_of, note_language
 from handlers.context.app import App
 from handlers.context.rights import Barrier
 from handlers.context.visit import MessageVisit, PressVisit, Visit
-from handlers.features import access
+from handlers.features.access import links
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _, ngettext, speaking
 from handlers.ui.live import LiveMessage
@@ -48,7 +48,7 @@ class Guard:
 
     async def lets_in(self, visit: Visit, *, outlasts_access: bool = False) -> bool:
         """The first admin's link and an invitation come first, since they let someone in."""
-        remark = await access.open_link(visit) if isinstance(visit, MessageVisit) else ""
+        remark = await links.open_link(visit) if isinstance(visit, MessageVisit) else ""
         if visit.seat.person_id in self._app.admins.ids:
             await note_language(visit.store, visit.seat.person_id, visit.habit, is_there=visit.seat.is_private)
         if not (barrier := self._app.permissions.rights_of(seat := visit.seat).barrier):

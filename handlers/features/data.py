@@ -17,7 +17,7 @@ from handlers.ui.catalogue import _
 from handlers.ui.live import LiveMessage
 from handlers.ui.messenger import Address, Content, Unconfirmed, Undeliverable
 from storage.records import IDS_PER_SECOND, Card, TurnState
-from studio import files
+from studio import exports
 
 CONFIRM_SECONDS = 600
 PATIENCE_SECONDS = 0.5
@@ -48,7 +48,7 @@ async def _begin_export(visit: Visit) -> None:
 
 
 async def send_archives(job: Job) -> None:
-    await files.pack_chat(job.studio, job.seat.chat_id, partial(_send_archive, job))
+    await exports.pack_chat(job.studio, job.seat.chat_id, partial(_send_archive, job))
     if job.seat.is_private:
         await job.message.remove()
     else:
@@ -79,6 +79,7 @@ async def erase(visit: PressVisit) -> None:
         return
     visit.before_answering()
     stopped, painting = _stop_jobs(visit), await _cards_being_painted(visit)
+    visit.app.answers.drop_chat(visit.seat.chat_id)
     await visit.store.chats.erase(visit.seat.chat_id, visit.id)
     stopped += _stop_jobs(visit)  # any that began meanwhile
     # Most chats are gone from the disk too by the time this says so. A large one is already empty.

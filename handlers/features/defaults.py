@@ -12,14 +12,14 @@ from handlers.conversation import turns
 from handlers.conversation.parts import attachment_of, drop_the_question_about, material_in, material_of, part_of
 from handlers.ui import card_layout
 from handlers.ui.buttons import Action, button, grid, page_of, ticked
-from handlers.ui.catalogue import LANGUAGES, N_, _, is_among, speak
+from handlers.ui.catalogue import LANGUAGES, N_, _, is_among, means_the_default, speak
 from handlers.ui.messenger import Content
 from handlers.ui.text import lines, paragraphs
 from prompts.styles import DEFAULT_STYLE, STYLE_LENGTH
 from storage.records import DEFAULT_MODEL, Attachment, Part
 from studio import language
 from studio.ratios import DEFAULT_RATIO, RATIOS, as_ratio
-from studio.words import plain, says_off
+from studio.words import plain
 
 AUTO = "auto"
 _SHAPES = {
@@ -52,7 +52,9 @@ async def style(visit: MessageVisit) -> None:
         return
     if len(visit.text) > STYLE_LENGTH:
         raise Notice(_("That is over the limit of {count} characters for a style.").format(count=f"{STYLE_LENGTH:,}"))
-    await visit.say(await _set_style(visit, None if _is_default(visit.text) else visit.studio.styles.named(visit.text)))
+    await visit.say(
+        await _set_style(visit, None if means_the_default(visit.text) else visit.studio.styles.named(visit.text))
+    )
 
 
 async def save_look(job: Job) -> None:
@@ -85,7 +87,7 @@ async def ratio(visit: MessageVisit) -> None:
     if visit.text:
         named = next((shape for shape, names in _SHAPES.items() if is_among(visit.text, names)), None)
         await visit.say(
-            await _set_ratio(visit, DEFAULT_RATIO if _is_default(visit.text) else named or as_ratio(visit.text))
+            await _set_ratio(visit, DEFAULT_RATIO if means_the_default(visit.text) else named or as_ratio(visit.text))
         )
         return
     choices = card_layout.ratio_buttons(visit.chat.ratio or DEFAULT_RATIO, Action.DEFAULT_RATIO, visit.seat.chat_id)
@@ -160,17 +162,12 @@ def _model_menu(visit: Visit, page: int) -> tuple[str, InlineKeyboardMarkup]:
 
 
 async def _set_model(visit: Visit, typed: str) -> str:
-    models, name = visit.studio.image_models, DEFAULT_MODEL if _is_default(typed) else plain(typed)
+    models, name = visit.studio.image_models, DEFAULT_MODEL if means_the_default(typed) else plain(typed)
     if not (chosen := next((each for each in models.values() if plain(each.name) == name), None)):
         raise Notice(_("Nothing changed.") + " " + _("The image models are: {names}").format(names=", ".join(models)))
     await visit.store.chats.save(replace(visit.chat, model=None if chosen.name == DEFAULT_MODEL else chosen.name))
     text = _("The image model for new pictures is now {name} ({price}). Start one with /new.")
     return text.format(name=chosen.name, price=card_layout.price_of(chosen))
-
-
-def _is_default(typed: str) -> bool:
-    # Words that people may type for: the default
-    return is_among(typed, N_("default")) or says_off(typed)
 
 
 async def _take_a_look(visit: MessageVisit) -> bool:
@@ -200,7 +197,7 @@ async def _set_ratio(visit: Visit, choice: str) -> str:
 
 
 async def _set_language(visit: Visit, name: str) -> str:
-    if name.casefold() == AUTO or is_among(name, N_("Automatic")) or _is_default(name):
+    if name.casefold() == AUTO or is_among(name, N_("Automatic")) or means_the_default(name):
         await visit.store.chats.save(replace(visit.chat, language=None))
         return _("I will follow the language of each request.")
     if not (code := language.of_name(name, [*LANGUAGES, visit.habit, visit.language])):

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from telegram import MessageEntity
 
 from handlers.context.notice import Gone, Notice
+from handlers.context.reading import picture_shown_by
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.ui.buttons import Action, button
 from handlers.ui.catalogue import _
-from handlers.ui.messenger import Content, Photo, Undeliverable
+from handlers.ui.messenger import Content, Photo, Unconfirmed, Undeliverable
 from handlers.ui.picture_buttons import picture_keyboard
 from handlers.ui.text import command, italic, lines
 from storage.records import time_of
@@ -24,11 +25,14 @@ async def gallery(visit: MessageVisit) -> None:
     ids = await visit.store.gallery.ids(visit.seat, words)
     if words and not ids:
         raise Notice(_("No picture here has those words in its requests or its prompt."))
-    if not ids or not (render := await visit.store.ledger.get(visit.seat.chat_id, ids[-1])):
+    if not (shown := await _first_to_show(visit, ids[::-1])):
         raise Notice(_("There are no pictures here yet. Start one with /draw."))
+    render, photo = shown
     caption = await _caption(visit, render, ids, words)
     try:
-        await visit.app.messenger.send_photo(visit.address, await _as_photo(visit, render), caption)
+        await visit.app.messenger.send_photo(visit.address, photo, caption)
+    except Unconfirmed:
+        pass
     except Undeliverable:
         raise Notice(_("Telegram did not let me send a photo here.")) from None
 
@@ -38,18 +42,26 @@ async def show_page(visit: PressVisit) -> None:
     words = "".join(visit.pressed.parse_caption_entities([MessageEntity.CODE]).values()) if visit.pressed else ""
     render = await visit.render()
     ids = await visit.store.gallery.ids(render.seat, words)
-    if render.id not in ids:
+    is_newer = render.id > (picture_shown_by(visit.pressed) or render.id)
+    onward = (
+        [each for each in ids if each >= render.id] if is_newer else [each for each in ids[::-1] if each <= render.id]
+    )
+    if render.id not in ids or not (shown := await _first_to_show(visit, onward)):
         raise Gone
+    render, photo = shown
     visit.speak_as_pressed()
     caption = await _caption(visit, render, ids, words)
     visit.before_answering()
-    await visit.app.messenger.replace_photo(render.chat_id, visit.message_id, await _as_photo(visit, render), caption)
+    await visit.app.messenger.replace_photo(render.chat_id, visit.message_id, photo, caption)
 
 
-async def _as_photo(visit: Visit, render: Render) -> Photo:
-    if photo := render.delivery.file_id or await visit.studio.photo_of(render):
-        return photo
-    raise Undeliverable("the picture is erased, or cannot be made into a photo")
+async def _first_to_show(visit: Visit, ids: Sequence[int]) -> tuple[Render, Photo] | None:
+    """One that cannot be made into a photo is passed over, or all behind it would be out of reach."""
+    for render_id in ids:
+        render = await visit.store.ledger.get(visit.seat.chat_id, render_id)
+        if render and (photo := render.delivery.file_id or await visit.studio.photo_of(render)):
+            return render, photo
+    return None
 
 
 async def _caption(visit: Visit, render: Render, ids: Sequence[int], words: str) -> Content:

@@ -16,7 +16,7 @@ from studio.words import says_off
 
 
 async def text(visit: MessageVisit) -> None:
-    if (picture := await visit.picture_replied_to()) or visit.answered_draft_id:
+    if (picture := await visit.picture_replied_to()) or await visit.draft_replied_to():
         draft = await visit.draft_in_view()
     elif visit.message.photo or (visit.quoted and (visit.quoted.photo or visit.quoted.document)):
         raise Notice(_("I can set words only on a picture that I have painted."))

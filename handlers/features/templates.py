@@ -216,7 +216,7 @@ def _no_room() -> Notice:
 
 async def _ready_to_copy(responder: Responder, template: Template) -> str:
     if len(template.text) > SHOWN_LENGTH:
-        await responder.send_file("template.txt", template.text.encode())
+        await responder.say_in_a_file(template.text, "template.txt")
     return copyable(clip(template.text, SHOWN_LENGTH))
 
 

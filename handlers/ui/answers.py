@@ -54,6 +54,11 @@ class Answers:
             await self._store.answers.drop(*(owed.id for owed in backlog.values()))
         return bool(backlog)
 
+    def drop_chat(self, chat_id: int) -> None:
+        """For one that is being erased, which deletes their rows."""
+        for sending in [each for seat, waiting in self._waiting.items() if seat.chat_id == chat_id for each in waiting]:
+            sending.cancel()
+
     def _queue(self, owed: OwedAnswer) -> None:
         sending = self._tasks.spawn(self._send_later(owed))
         sending.add_done_callback(lambda _task: self._forget(owed.seat, sending))

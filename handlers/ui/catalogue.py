@@ -12,6 +12,7 @@ from babel.messages import mofile, pofile
 
 from prompts.styles import is_named
 from studio.language import ENGLISH
+from studio.words import says_off
 
 LOCALES = Path(__file__).with_name("locales")
 CATALOGUES = sorted(path.stem for path in LOCALES.glob("*.po"))
@@ -41,6 +42,11 @@ def in_every_language(message: str) -> set[str]:
 def is_among(typed: str, names: str) -> bool:
     """`names` is a message that lists other words for one thing, with commas between them."""
     return any(is_named(typed, listed) for listed in in_every_language(names))
+
+
+def means_the_default(typed: str) -> bool:
+    # Words that people may type for: the default
+    return is_among(typed, N_("default")) or says_off(typed)
 
 
 @cache

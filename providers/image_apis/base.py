@@ -60,6 +60,9 @@ class ImageOptions:
     workflow: Workflow | None = None
     edit_workflow: Workflow | None = None
 
+    def prefixed(self, prompt: str) -> str:
+        return f"{self.prompt_prefix} {prompt}".strip()
+
 
 @dataclass(frozen=True)
 class Reference:

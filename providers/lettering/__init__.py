@@ -1,6 +1,5 @@
 """Sets a title, an inscription and a seal on a picture. Typst shapes the letters, and the rest is done with Pillow."""
 
-import asyncio
 import io
 import json
 from collections.abc import Mapping, Sequence
@@ -9,7 +8,8 @@ from typing import IO, Any
 
 from PIL import Image, ImageChops
 
-from providers import heavy, pictures, typesetting
+from providers import heavy as heavy
+from providers import pictures, typesetting
 from providers.lettering import breaks, inking
 from providers.lettering.placing import PLACES, Ground, Manner, Shape, Spot, chosen
 
@@ -43,11 +43,7 @@ class Words:
 
 async def lettered(file: IO[bytes], words: Words, edge: int = 0) -> bytes:
     """In its own size and format, or with an edge as a JPEG to send. Raises as `heavy.run` does."""
-    if heavy.is_light(size := heavy.size_of(file)):
-        async with heavy.turn(size):
-            if (await asyncio.to_thread(pictures.identify, data := file.read())).is_light:
-                return await pictures.converting(_lettered, io.BytesIO(data), json.dumps(asdict(words)), edge)
-    return await heavy.run(_lettered, file, json.dumps(asdict(words)), edge)
+    return await pictures.convert(_lettered, file, json.dumps(asdict(words)), edge)
 
 
 def _lettered(file: IO[bytes], words: str, edge: int) -> bytes:

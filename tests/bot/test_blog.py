@@ -264,7 +264,7 @@ async def test_a_cover_whose_link_is_late_is_not_bought_again(post, illustrate, 
     async def fail(*_given):
         raise Fault(Service.IMAGE, Cause.DOWNLOAD_FAILED)
 
-    monkeypatch.setattr("bot.terminal.sitting.LINK_SECONDS", 0)
+    monkeypatch.setattr("bot.terminal.sitting.PATIENCE_SECONDS", 0)
     models.images.script(Reply(body={"data": [{"url": f"{models.url}/late.png"}]}))
     monkeypatch.setattr("providers.images.ImageModel._download", fail)
     path = post()
@@ -276,3 +276,9 @@ async def test_a_post_can_be_left_out_at_the_question(post, illustrate, models):
     paths = post(), post("blog/other.md"), post("blog/_index.md", "---\ntitle: All\n---\n", plans=0)
     assert (await illustrate(*paths, typing=["1 skip", "y"])).status == 0
     assert [len(links(each)) for each in paths] == [0, 3, 0]
+
+
+async def test_a_document_waits_for_its_refused_picture(post, illustrate, models):
+    models.images.script(Reply.error(400, code="moderation_blocked"))
+    assert (await illustrate(post("story.txt"))).status
+    assert not Path("story-txt").exists()

@@ -235,14 +235,14 @@ async def test_an_output_that_appears_while_refining_is_refused_before_buying(in
 
 
 async def test_a_link_that_does_not_answer_is_handed_over(inkbot, models, monkeypatch):
-    monkeypatch.setattr("bot.terminal.sitting.LINK_SECONDS", 0)
+    monkeypatch.setattr("bot.terminal.sitting.PATIENCE_SECONDS", 0)
     models.images.script(Reply(body={"data": [{"url": f"{models.root}/pictures/late.png"}]}))
     ran = await inkbot("draw", "a crane", "--yes")
     assert ran.status == 1 and f"{models.root}/pictures/late.png" in ran.err
 
 
 async def test_a_later_run_fetches_a_late_link_and_none_shows_its_login(inkbot, models, monkeypatch):
-    monkeypatch.setattr("bot.terminal.sitting.LINK_SECONDS", 0)
+    monkeypatch.setattr("bot.terminal.sitting.PATIENCE_SECONDS", 0)
     write_photo("late.png")
     is_up = False
 

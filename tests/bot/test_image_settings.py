@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from bot import clients
 from bot.checks import doctor
 from bot.settings import PainterSettings, Settings, SetupError, StudioSettings, image_model_named
 from sandbox.models.comfyui import EDIT_WORKFLOW, WORKFLOW
@@ -138,3 +139,8 @@ async def test_the_doctor_checks_every_model(stage, comfyui, tmp_path, capsys):
     assert "✓ The image host of “local” paints. It can retouch, takes one photo" in said
     assert "✗ FINE_IMAGE_MODEL: " in said and "✗ ODD_COMFYUI_WORKFLOW: " in said and "no node Gone Sampler" in said
     assert not comfyui.jobs
+
+
+def test_the_owners_extra_body_goes_with_each_picture_that_is_checked():
+    settings = StudioSettings.load(**OPENAI, chat_model="gpt-6-sol", chat_extra_body='{"store": false}')
+    assert clients.vision_model(settings).endpoint.extra_body == {"store": False}

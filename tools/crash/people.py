@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from handlers.ui.buttons import Action
+from handlers.ui.buttons import Action, Press
+from sandbox.loopback import Json
 from sandbox.models.painter import swatch
 from sandbox.telegram.chats import Chat
-from sandbox.telegram.messages import Message
+from sandbox.telegram.messages import Message, Version
 from sandbox.telegram.people import Person
 from sandbox.waiting import until
 
@@ -65,7 +66,9 @@ class Customer:
                 await self._enlarge_or_fix(answer, mark)
                 continue
             while chance.random() < 0.4:
-                answer = await self._buy(card, answer, "🔁", mark, presses=chance.randint(1, 2))
+                answer = await self._buy(
+                    card, answer, _label_of(answer, Action.AGAIN), mark, presses=chance.randint(1, 2)
+                )
 
     async def _ask(self, lead: str, reply_to: Message | None) -> tuple[Message, str]:
         mark = self._books.new_mark()
@@ -87,7 +90,7 @@ class Customer:
         await until(lambda: "local" in card.text, "the card's new model", timeout=PATIENCE, signal=self._chat.changed)
         answer = await self._buy(card, card, "✅", mark, presses=2)
         while answer.file and self._chance.random() < 0.4:
-            answer = await self._buy(card, answer, "🔁", mark, presses=2)
+            answer = await self._buy(card, answer, _label_of(answer, Action.AGAIN), mark, presses=2)
         self._books.errands["choose a model"] += 1
 
     async def _make_a_set(self) -> None:
@@ -143,7 +146,11 @@ class Customer:
     async def _buy(self, card: Message, on: Message, sign: str, mark: str, presses: int) -> Message:
         def answers() -> dict[str, Message]:
             replies = [message for message in card.chat.bot_messages if message.reply_to is card]
-            return {again["callback_data"]: each for each in replies if (again := each.versions[0].button("🔁"))}
+            return {
+                again["callback_data"]: each
+                for each in replies
+                if (again := _button_of(each.versions[0], Action.AGAIN))
+            }
 
         before = answers()
         for _ in range(presses):
@@ -219,11 +226,14 @@ class Customer:
             raise TimeoutError(f"{error}:\n{self._chat.transcript[-3000:]}") from None
 
 
+def _button_of(version: Version, action: Action) -> Json:
+    presses = ((Press.parse(each.get("callback_data", "")), each) for row in version.keyboard for each in row)
+    return next((button for press, button in presses if press and press.action == action), {})
+
+
 def _label_of(message: Message, action: Action) -> str:
-    buttons = (button for row in message.now.keyboard for button in row)
-    return next((str(each["text"]) for each in buttons if each["callback_data"].startswith(f"{action}:")), "")
+    return str(_button_of(message.now, action).get("text", ""))
 
 
 def _data_of(message: Message, action: Action) -> str:
-    buttons = (str(button.get("callback_data")) for row in message.now.keyboard for button in row)
-    return next((data for data in buttons if data.startswith(f"{action}:")), "")
+    return str(_button_of(message.now, action).get("callback_data", ""))

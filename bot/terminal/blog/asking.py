@@ -90,11 +90,10 @@ async def _show(sitting: Sitting, report: Report, number: str) -> None:
     console.show(f"\n{number}{report.given} · {look} · {draft.request.ratio}", "bold")
     if work.post.is_markdown:
         stays = " Those that it has stay." if work.record.is_again else ""
-        console.show(
-            f"  Its pictures go into {os.path.relpath(work.shelf.folder)}, linked as {work.shelf.prefix}.{stays}", "dim"
-        )
-    if work.shelf.doubt:
-        console.show(f"  {work.shelf.doubt}", "yellow")
+        folder, prefix = os.path.relpath(work.destination.folder), work.destination.prefix
+        console.show(f"  Its pictures go into {folder}, linked as {prefix}.{stays}", "dim")
+    if work.destination.doubt:
+        console.show(f"  {work.destination.doubt}", "yellow")
     if work.cover and await work.lacks_its_cover(store):
         for place, concept in enumerate(work.concepts.concepts if work.concepts else ()):
             is_chosen = place == work.concept

@@ -11,7 +11,7 @@ from bot.settings import SetupError, StudioSettings
 from bot.terminal import console, runs
 from bot.terminal.blog import asking
 from bot.terminal.blog.options import Options
-from bot.terminal.blog.painting import Painting
+from bot.terminal.blog.painting import Batch
 from bot.terminal.blog.planner import Planner
 from bot.terminal.blog.posts import label_of
 from bot.terminal.blog.work import Report, total_of
@@ -56,8 +56,8 @@ async def _paint(planner: Planner, reports: Sequence[Report]) -> float | None:
     store = planner.sitting.run.store
     count = sum([await each.work.count_to_paint(store) for each in reports if each.work])
     with console.progress("Painting", count) as advance:
-        await (painting := Painting(planner, advance)).finish_all(reports)
-    charges = [await store.charges.for_render(each.id) for each in painting.bought]
+        await (batch := Batch(planner, advance)).finish_all(reports)
+    charges = [await store.charges.for_render(each.id) for each in batch.bought]
     return None if None in charges else round(sum(filter(None, charges)), 6)
 
 

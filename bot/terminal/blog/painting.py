@@ -18,7 +18,7 @@ from studio.concurrency import Tasks
 POSTS_FOR_A_SLOT = 3  # a post's first picture is painted alone, so it takes several to keep the slots full
 
 
-class Painting:
+class Batch:
     def __init__(self, planner: Planner, advance: Callable[[int], None]) -> None:
         self.bought: list[Render] = []
         self._planner, self._sitting, self._advance = planner, planner.sitting, advance

@@ -10,7 +10,7 @@ from bot.terminal import runs
 from bot.terminal.blog import posts, sites
 from bot.terminal.blog.options import Options
 from bot.terminal.blog.posts import Post
-from bot.terminal.blog.work import COVER, Record, Report, Work
+from bot.terminal.blog.work import COVER, OWN_NAME, Record, Report, Work
 from bot.terminal.sitting import Sitting
 from bot.terminal.troubles import WORDING
 from prompts.tags import Tagged
@@ -24,7 +24,6 @@ from studio.jobs import StudioJob
 from studio.talk import Talk
 from studio.words import as_file_name
 
-OWN_NAME = "picture:{name}"  # a fact for each name that pictures were saved under, so that a moved post is known
 _IN_ITS_LANGUAGE = "Write the title and the captions in the language of the text."
 
 
@@ -116,15 +115,14 @@ class Planner:
         return changed
 
     async def _work_on(self, post: Post) -> Work:
-        options, record, unknown = self.options, await self._record_of(post), sites.Shelf(post.folder, "")
+        options, record, unknown = self.options, await self._record_of(post), sites.Destination(post.folder, "")
         work = Work(post, unknown, record, await self._draft(record.plan_id), await self._draft(record.cover_id))
         if options.again and (not record.is_again or await self._is_finished(work)):
-            work = Work(post, unknown, record := Record(is_again=True))
-        if options.images or options.url_prefix:
-            record.images, record.url_prefix = (
-                str(options.images.resolve() if options.images else ""),
-                options.url_prefix,
-            )
+            flags = record.model_dump(include={"images", "url_prefix", "cover_key"})
+            work = Work(post, unknown, record := Record(is_again=True, **flags))
+        if options.images and (images := str(options.images.resolve())) != record.images:
+            record.images, record.url_prefix = images, ""  # which was the address of another folder
+        record.url_prefix = options.url_prefix or record.url_prefix
         record.cover_key = options.cover_key or record.cover_key
         return work
 
@@ -178,8 +176,8 @@ class Planner:
         post = work.post
         if post.is_markdown:
             images = Path(work.record.images) if work.record.images else None
-            work.shelf = sites.shelf_for(post, images, work.record.url_prefix)
-            posts.require_writable(post.path, post.path.parent, work.shelf.folder)
+            work.destination = sites.destination_for(post, images, work.record.url_prefix)
+            posts.require_writable(post.path, post.path.parent, work.destination.folder)
         elif post.folder.exists():
             raise SetupError(f"Its files would go into {post.folder.name}, which is there already. Move that away.")
         else:
@@ -208,7 +206,8 @@ class Planner:
         pages = (plan := sets.plan_of(draft)).pages
         if count and len(pages) > count:  # nobody pays for more than they asked for
             spread = tuple(pages[each * len(pages) // count] for each in range(count))
-            await self._store.drafts.put(draft := replace(draft, subject=replace(plan, pages=spread)))
+            draft = replace(draft, subject=replace(plan, pages=spread), prompt=planning.prompts_of(spread))
+            draft = await self.variant_of(draft, draft.request)
         work.plan = draft
 
     async def _done(self, job: StudioJob, result: object) -> Draft:

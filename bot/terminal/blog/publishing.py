@@ -4,7 +4,6 @@ import asyncio
 import os
 import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
@@ -12,11 +11,10 @@ from urllib.parse import quote
 from bot.settings import SetupError
 from bot.terminal import runs
 from bot.terminal.blog import posts
-from bot.terminal.blog.planner import OWN_NAME
 from bot.terminal.blog.posts import Post
-from bot.terminal.blog.work import COVER, Report, Work
+from bot.terminal.blog.work import COVER, OWN_NAME, Report, Work
 from bot.terminal.sitting import Sitting
-from providers import front_matter, pictures
+from providers import front_matter
 from providers.posts import Figure
 from storage.records import Page
 from storage.renders import Render, RenderState
@@ -38,9 +36,7 @@ async def publish(sitting: Sitting, report: Report, work: Work) -> None:
         painted.insert(0, _Picture(Page(title, "", id=COVER), "cover", cover))
     if work.post.is_markdown:
         await _add_to_the_post(sitting, report, work, painted)
-    elif (
-        work.plan and painted and not await work.count_to_paint(store) and not any(each.is_on_its_way for each in pages)
-    ):
+    elif pages and all(each.picture for each in pages):
         await _fill_a_folder(sitting, report, work)
     else:
         return
@@ -53,7 +49,9 @@ async def _add_to_the_post(sitting: Sitting, report: Report, work: Work, painted
     store, placed, saved = sitting.run.store, work.record.placed, dict[int, tuple[Path, Figure]]()
     wanted = [each for each in painted if each.page.id not in placed or work.has_lost_the_file_of(each.page.id)]
     for each, data in zip(
-        wanted, await asyncio.gather(*(_copy_of(sitting, each.render) for each in wanted)), strict=True
+        wanted,
+        await asyncio.gather(*(files.copy_of(sitting.studio, each.render.id, runs.OWNER) for each in wanted)),
+        strict=True,
     ):
         file, _link = placed.get(each.page.id, ("", ""))
         if not data:
@@ -64,20 +62,24 @@ async def _add_to_the_post(sitting: Sitting, report: Report, work: Work, painted
                 await asyncio.to_thread(posts.save_picture, Path(file).parent, name[0], name[2], data)
             )
         else:
-            path = await asyncio.to_thread(posts.save_picture, work.shelf.folder, work.post.name, each.number, data)
+            path = await asyncio.to_thread(
+                posts.save_picture, work.destination.folder, work.post.name, each.number, data
+            )
             await store.facts.establish(OWN_NAME.format(name=path.stem.rpartition("-")[0]))
-            saved[each.page.id] = path, Figure(work.shelf.link_to(path.name), each.page.caption, each.page.after)
+            saved[each.page.id] = path, Figure(work.destination.link_to(path.name), each.page.caption, each.page.after)
     while saved:
         post = await posts.read(work.post.path)
         figures = {
             key: figure
             for key, (_path, figure) in saved.items()
-            if figure.link.removeprefix(work.shelf.base) not in post.text
+            if figure.link.removeprefix(work.destination.base) not in post.text
         }
         data = await asyncio.to_thread(_with_them, report, work, post, figures)
         if data == post.data or await asyncio.to_thread(posts.replace_unless_changed, post, data):
             break
     placed |= {key: (posts.label_of(path), figure.link) for key, (path, figure) in saved.items()}
+    if saved:
+        work.post = await posts.read(work.post.path)  # by which it is known if it is moved
     await work.remember(store)
     report.pictures += [path for path, _figure in saved.values()]
 
@@ -89,18 +91,11 @@ def _with_them(report: Report, work: Work, post: Post, figures: dict[int, Figure
             report.tell("It has been given a cover meanwhile, which stays. The painted one is only saved.")
             cover = None
         link = cover and (cover.link if given.encoding.startswith("utf") else quote(cover.link, safe="/:%"))
-        if link and (text := front_matter.with_value(given.text, cover_keys, link.removeprefix(work.shelf.base))):
+        if link and (text := front_matter.with_value(given.text, cover_keys, link.removeprefix(work.destination.base))):
             given, cover = replace(given, text=text), None
     except ValueError as error:
         raise SetupError(f"Its front matter cannot be read. Mend it, and run this again: {error}") from None
     return manuscripts.with_pictures(given, list(figures.values()), cover)
-
-
-async def _copy_of(sitting: Sitting, render: Render) -> bytes | None:
-    if whole := await sitting.studio.letterer.file_of(render.id, runs.OWNER):
-        with whole.file, suppress(*pictures.FAILURES):
-            return await pictures.shrink(whole.file, files.WEB_EDGE, "WEBP")
-    return None
 
 
 async def _fill_a_folder(sitting: Sitting, report: Report, work: Work) -> None:

@@ -18,7 +18,7 @@ _NOT_IN_A_LINK = re.compile(r"""[\s()<>\\"'`{}\udc80-\udcff]""")
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Destination:
     folder: Path
     prefix: str
     base: str = ""  # as much of the prefix as the site's templates put before a cover's link themselves
@@ -79,21 +79,21 @@ class _Site:
         return "" if is_left_out else "/".join([self.base, *map(_as_a_link, parts), ""])
 
 
-def shelf_for(post: Post, images: Path | None, url_prefix: str) -> Shelf:
+def destination_for(post: Post, images: Path | None, url_prefix: str) -> Destination:
     """Raises SetupError, which names the flags to use, if its site would not show the pictures."""
     folder = images.resolve() if images else post.path.parent / "images"
     prefix = url_prefix and url_prefix.removesuffix("/") + "/"
     beside = re.sub(r"^\./", "", f"{_as_a_link(os.path.relpath(folder, post.path.parent))}/")
     if not (site := _Site.around(post.path) or _Site.around(folder)):
-        return Shelf(folder, prefix or beside)
+        return Destination(folder, prefix or beside)
     if images and (served_at := prefix or site.prefix_of(folder)):
         base = site.base if site.kind == "Jekyll" and served_at.startswith(f"{site.base}/") else ""
         is_as_usual = (usual := site.prefix_of(folder)) in ("", served_at) or "//" in served_at
-        return Shelf(
+        return Destination(
             folder, served_at, base, "" if is_as_usual else f"{site.kind} usually serves that folder at {usual}."
         )
     if site.serves_from_beside(post) and folder.is_relative_to(post.path.parent):
-        return Shelf(folder, prefix or beside)
+        return Destination(folder, prefix or beside)
     flags = shlex.join(["--images", os.path.relpath(site.usual), "--url-prefix", site.prefix_of(site.usual)])
     raise SetupError(f"{site.kind} would not serve its pictures from {os.path.relpath(folder)}. Add: {flags}")
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from bot.settings import SetupError, StudioSettings
 from bot.terminal import console, runs, troubles
 from bot.terminal.blog.posts import Post
-from bot.terminal.blog.sites import Shelf
+from bot.terminal.blog.sites import Destination
 from storage.records import Draft
 from storage.renders import FRUITLESS, PAINTED, UNDER_WAY, Render
 from storage.store import Store
@@ -21,6 +21,7 @@ from studio.articles import Concepts
 from studio.sets import PageNow
 
 COVER = 0  # among the ids of pages
+OWN_NAME = "picture:{name}"  # a fact for each name that pictures were saved under, so that a moved post is known
 
 
 class Record(BaseModel):
@@ -47,7 +48,7 @@ class Record(BaseModel):
 @dataclass
 class Work:
     post: Post
-    shelf: Shelf
+    destination: Destination
     record: Record
     plan: Draft | None = None
     cover: Draft | None = None

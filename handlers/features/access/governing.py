@@ -10,10 +10,10 @@ from handlers.context.rights import Barrier
 from handlers.context.roles import Who, has_role
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.ui.buttons import Action, button, keyboard
-from handlers.ui.catalogue import N_, _, is_among, ngettext
+from handlers.ui.catalogue import _, means_the_default, ngettext
 from handlers.ui.text import lines
 from storage.group_rules import EVERYONE
-from studio.words import says_off, with_plain_digits
+from studio.words import with_plain_digits
 
 MOST_FOR_A_MEMBER = 1000  # a greater number is somebody's id
 MOST_LISTED = 20
@@ -47,15 +47,15 @@ async def let_back(visit: PressVisit) -> None:
 
 
 async def limit(visit: MessageVisit) -> None:
-    typed = match(rf"(?:({NUMBER})[\s,]+)?({NUMBER})(?:\.|\s+[^\d@]+)?", visit)
+    typed = match(rf"(?:({NUMBER})[\s,]+)?(off|{NUMBER})(?:\.|\s+[^\d@]+)?", visit)
     member = await _member_meant(visit, typed and typed[1]) or EVERYONE
-    if not typed and not says_off(visit.text) and not is_among(visit.text, N_("default")):
+    if not typed and not means_the_default(visit.text):
         advice = _(
             "/limit 3 gives each member here 3 pictures a day, and /limit off lifts that. "
             "In reply to a member, it is about them alone."
         )
         raise Notice(lines(visit.text and _("Nothing changed."), advice, _rules_in_words(visit, member)))
-    pictures = int(typed[2]) if typed else None
+    pictures = int(typed[2]) if typed and typed[2].isdigit() else None
     if (pictures or 0) > MOST_FOR_A_MEMBER:
         raise Notice(_("That is over the limit of {count} pictures a day.").format(count=f"{MOST_FOR_A_MEMBER:,}"))
     if member in visit.app.admins.ids:

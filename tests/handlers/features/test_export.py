@@ -64,7 +64,7 @@ async def test_a_large_export_comes_as_several_zips_each_under_the_limit(private
 
 async def test_many_articles_are_spread_over_zips_too(private, monkeypatch):
     monkeypatch.setattr("studio.files.ARCHIVE_BYTES", 2500)
-    monkeypatch.setattr("studio.files.TEXTS_PER_FILE", 1)
+    monkeypatch.setattr("studio.exports.TEXTS_PER_FILE", 1)
     for letter in "ab":
         private.say(f"/cover {letter * 1500}")
         await private.next_with("3. ")

@@ -227,3 +227,16 @@ async def test_an_anonymous_admin_goes_on_from_her_own_press(in_group, tell, mod
     await at_rest()
     await tell(ann, "/approve", anonymously=True)
     assert len(models.images.calls) == 2
+
+
+async def test_a_members_limit_is_lifted_by_their_id(in_group, tell, ann, cy):
+    await tell(ann, "/limit 2", reply_to=cy.say("hello", in_group.chat))
+    await tell(ann, f"/limit {cy.id} off")
+    assert "20 pictures left" in await tell(cy, "/usage")
+
+
+async def test_approve_under_a_sheet_means_that_sheets_draft(in_group, tell, card_of, ann, ben, models):
+    await card_of(ben, "a walrus")
+    ann.press(await card_of(ann, "a zebra"), "Sketches")
+    await tell(ben, "/approve", reply_to=await in_group.next_with("Vote"))
+    assert ["zebra" in call.prompt for call in models.images.calls[-2:]] == [True, True]

@@ -199,3 +199,11 @@ async def test_a_page_that_one_model_refused_is_asked_of_another(private, ann, m
     await pick(private, card, "local")
     private.press(await private.card(), "Approve")
     await until(lambda: comfyui.jobs)
+
+
+async def test_going_back_in_words_gives_a_member_no_other_model(in_group, ben, card_for):
+    await switch(in_group, card := await in_group.card("a crane"), "fine")
+    await in_group.card()
+    await switch(in_group, card, "local")
+    await in_group.card()
+    assert "Model: local" in (await card_for(ben, "undo that", reply_to=card)).text
