@@ -38,7 +38,7 @@ def _listed(names: Iterable[str]) -> str:
 class ImageSettings(Given):
     provider: Annotated[str, one_of(PRESETS)] | None = Field(
         None,
-        description="This names a [preset](providers.md), which gives the settings of all the models: "
+        description="This names a [preset](providers.md), which gives the settings of the models that its host has: "
         f"{_listed(PRESETS)}. Any single setting overrides it.",
     )
     provider_url: Url | None = None
