@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import os
+import signal
 import sys
 from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection
@@ -56,6 +57,7 @@ def _run(folder: Path, environment: Mapping[str, str], arguments: Sequence[str],
     from bot.cli import main
 
     os.setsid()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a suite in the background ignores it
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)

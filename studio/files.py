@@ -42,7 +42,7 @@ class PaintedSet:
 
     @property
     def name(self) -> str:
-        return as_file_name(self.plan.title)
+        return as_file_name(self.plan.title.partition("\n")[0])
 
     @property
     def absent(self) -> list[int]:

@@ -24,7 +24,7 @@ SEAL = Manner(
 )
 PAD = 0.5  # ems round a block, for what reaches past its measures
 SIGN_GAP, COLUMN_GAP, SEAL_EMS = 0.14, 0.46, 1.35
-LONGEST_COLUMN = 24
+LONGEST_COLUMN, LONGEST_SIGNATURE = 24, 16
 SIGNATURE = 0.75  # its size beside the verses
 
 
@@ -108,15 +108,14 @@ def _beside(words: Words) -> list[Shape]:
         return [Shape({"seal_at": (0, 0)}, 1, 1)]
     text = "\n".join(passage["lines"])
     if breaks.runs_in_columns(text):
+        text, signature = breaks.apart_from_its_signature(text)
         verses = breaks.verse_lengths(text)
         verse = min(max(verses), LONGEST_COLUMN)
         # Only a long poem has several verses in a column.
         several = [each for each in (2 * verse, 4 * verse, 16) if verse < each <= LONGEST_COLUMN and len(verses) > 5]
-        is_signed = (
-            len(passage["lines"]) > 1 and len(verses) > 2 and len({*verses[:-1]}) == 1 and verses[-1] != verses[0]
-        )
         ways = [breaks.in_columns(text, each) for each in sorted({verse, min(verse, 12), *several})]
-        return [_columns(passage, each, is_signed=is_signed, has_a_seal=bool(words.seal)) for each in ways]
+        signed = breaks.in_columns(signature, LONGEST_SIGNATURE)
+        return [_columns(passage, each, signed, has_a_seal=bool(words.seal)) for each in ways]
     wrapped = {
         tuple(part for line in passage["lines"] for part in breaks.within(line, ems) or [""]) for ems in (14, 20, 28)
     }
@@ -129,13 +128,12 @@ def _beside(words: Words) -> list[Shape]:
     return [_with_a_seal_under(each, is_rtl=passage["is_rtl"]) for each in shapes] if words.seal else shapes
 
 
-def _columns(passage: Passage, columns: list[list[str]], *, is_signed: bool, has_a_seal: bool) -> Shape:
+def _columns(passage: Passage, verses: list[list[str]], signature: list[list[str]], *, has_a_seal: bool) -> Shape:
     """A signature or a date after the verses is smaller, and begins lower."""
-    styled: list[dict[str, Any]] = [{"signs": each, "size": 1, "drop": 0} for each in columns]
-    if is_signed:
-        styled[-1] |= {"size": SIGNATURE, "drop": 1 + SIGN_GAP}
+    styled: list[dict[str, Any]] = [{"signs": each, "size": 1, "drop": 0} for each in verses]
+    styled += [{"signs": each, "size": SIGNATURE, "drop": 1 + SIGN_GAP} for each in signature]
     ends = [each["drop"] + each["size"] * (len(each["signs"]) * (1 + SIGN_GAP) - SIGN_GAP) for each in styled]
-    width, height = len(columns) * (1 + COLUMN_GAP) - COLUMN_GAP, max(ends)
+    width, height = len(styled) * (1 + COLUMN_GAP) - COLUMN_GAP, max(ends)
     block: dict[str, Any] = {"kind": "columns", "passage": passage, "columns": styled, "gaps": (SIGN_GAP, COLUMN_GAP)}
     if has_a_seal:  # under the last column
         overhang, top = (SEAL_EMS - 1) / 2, ends[-1] + 0.5

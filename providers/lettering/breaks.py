@@ -89,6 +89,14 @@ def in_columns(text: str, longest: int) -> list[list[str]]:
     return columns
 
 
+def apart_from_its_signature(text: str) -> tuple[str, str]:
+    """That is a last line which does not keep the measure of the verses before it."""
+    poem, _break, last = text.rpartition("\n")
+    verses = verse_lengths(poem)
+    is_signed = len(verses) > 1 and len({*verses}) == 1 and {*verse_lengths(last)} - {*verses}
+    return (poem, last) if is_signed else (text, "")
+
+
 def verse_lengths(text: str) -> Sequence[int]:
     return [len(verse) for verse in map(_bare_signs, _BETWEEN_VERSES.split(text)) if verse]
 

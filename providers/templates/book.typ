@@ -10,7 +10,7 @@
 #let sizes = (22, 20, 18, 17, 16, 15, 14).map(each => each * 1pt)
 #let last-resorts = (13, 11, 9, 7, 5, 3, 1).map(each => each * 1pt)
 
-#set document(title: contents.title.lines.join(" "))
+#set document(title: contents.title.lines.first(default: ""))
 #set page(width: width, height: height, margin: 0pt)
 #set text(fill: ink)
 #set block(spacing: 0pt)
@@ -77,7 +77,8 @@
   }
   let body = styled(title, align(center, text(weight: 600, {
     set par(leading: if is-tall(title) { 0.7em } else { 0.5em })
-    lines-of(title)
+    title.lines.first(default: "")
+    for line in title.lines.slice(calc.min(1, title.lines.len())).filter(each => each != "") { linebreak(); text(0.45em, weight: 400, line) }
   })))
   let size = size-to-fit(body, (52pt, 44pt, 36pt, 30pt, 24pt, 20pt, 16pt, ..last-resorts), line-width, band * 0.52)
   set text(size)

@@ -18,6 +18,8 @@ def revision(wish: str, plan: str, opening: str) -> Json:
         pages = [{"keep": each["page"], "caption": each["caption"].replace(wrong, right)} for each in present["pages"]]
     elif named := re.search(r"(?i)(?:call it|title(?: is| to)?:?|标题改[成为]) ?(.+)", wish):
         title = named[1]
+    elif dedicated := re.search(r"(?i)dedicate it to (.+)", wish):
+        title = f"{title.splitlines()[0]}\nFor {dedicated[1]}"
     elif (caption := caption_in(wish)) and numbers:
         pages[numbers[0]]["caption"] = caption
     elif re.search("(?i)swap|对调|交换", wish) and len(numbers) > 1:

@@ -99,7 +99,8 @@ def _lettering_in(request: str, parts: Parts) -> str:
     if off := re.search("(?i)take the (poem|title|seal) off", request):
         return f"<{(name := off[1].lower().replace('poem', 'inscription'))}></{name}>"
     if re.search("(?i)put the title on|加上标题", request) and "article" in parts:
-        tags["title"] = parts["article"].partition("\n")[0].lstrip("# ")[:120]
+        named = re.search(r"(?m)^title *[:=](.+)", parts["article"]) or re.search(r"(\w.*)", parts["article"])
+        tags["title"] = named[1].strip(" \"'")[:120] if named else ""
     if re.search("(?i)add a (short )?poem|题首诗|题一句诗", request):
         tags["inscription"] = (
             "示意小诗一首\n山远水长云闲" if "题" in request else "A stand-in wrote this,\nand knows no other."

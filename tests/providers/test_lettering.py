@@ -133,3 +133,11 @@ def test_an_inscription_makes_way_for_a_title_in_the_same_place(place):
 )
 def test_a_prompt_loses_the_letterings_words_and_keeps_its_scene(prompt, sent):
     assert without_its_words(prompt, Lettering("Go, now")) == sent
+
+
+@pytest.mark.parametrize("last", ["丙午冬安之写", "丙午冬月 安之写于杭州", "丙午冬月录王安石诗安之写于杭州", ""])
+def test_a_signature_is_one_small_column(last):
+    poem = "墙角数枝梅，凌寒独自开。\n遥知不是雪，为有暗香来。"
+    for shape in lettering._beside(lettering.Words(None, passage(f"{poem}\n{last}"), None)):
+        small = ["".join(each["signs"]) for each in shape.block["columns"] if each["size"] < 1]
+        assert small == ([last.replace(" ", "")] if last else [])

@@ -103,6 +103,7 @@ async def test_whatever_happens_at_once_quota_equals_what_may_have_been_billed(s
         for seat in SEATS:
             used = await store.usage.pictures_today(seat)
             assert used == {
+                "member": sum(render.seat == seat for render in billable),
                 "person": sum(render.person_id == seat.person_id for render in billable),
                 "chat": sum(render.chat_id == seat.chat_id for render in billable),
                 "total": len(billable),

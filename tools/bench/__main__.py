@@ -40,8 +40,9 @@ ALL = (
 MEASURES = {measure.__name__: measure for measure in ALL}
 
 
-async def main(names: list[str]) -> bool:
-    missed = False
+async def main(names: list[str]) -> str | None:
+    """Names the goals that are missed."""
+    missed = []
     for name in names:
         if MEASURES[name] in NEED_POSTGRES and not postgres.SERVER:
             print(f"{name}: not measured, because it needs PostgreSQL")
@@ -51,8 +52,8 @@ async def main(names: list[str]) -> bool:
                 goal = "" if figure.at_most is None else f"at most {figure.at_most:g}"
                 goal += "" if figure.at_least is None else f"at least {figure.at_least:g}"
                 print(f"{figure.name:72}{figure.value:8.2f}  {goal}{'  MISSED' if figure.misses else ''}", flush=True)
-                missed |= figure.misses
-    return missed
+                missed += [f"\n  {name}: {figure.name}"] if figure.misses else []
+    return f"These goals are missed:{''.join(missed)}" if missed else None
 
 
 if __name__ == "__main__":

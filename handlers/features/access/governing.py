@@ -11,7 +11,7 @@ from handlers.context.roles import Who, has_role
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _, means_the_default, ngettext
-from handlers.ui.text import lines
+from handlers.ui.text import lines, paragraphs
 from storage.group_rules import EVERYONE
 from studio.words import with_plain_digits
 
@@ -54,7 +54,7 @@ async def limit(visit: MessageVisit) -> None:
             "/limit 3 gives each member here 3 pictures a day, and /limit off lifts that. "
             "In reply to a member, it is about them alone."
         )
-        raise Notice(lines(visit.text and _("Nothing changed."), advice, _rules_in_words(visit, member)))
+        raise Notice(paragraphs(visit.text and _("Nothing changed."), _rules_in_words(visit, member), advice))
     pictures = int(typed[2]) if typed and typed[2].isdigit() else None
     if (pictures or 0) > MOST_FOR_A_MEMBER:
         raise Notice(_("That is over the limit of {count} pictures a day.").format(count=f"{MOST_FOR_A_MEMBER:,}"))

@@ -48,13 +48,13 @@ async def test_the_card_is_usable_while_its_translation_streams_into_it(bot, ann
 
 async def test_a_late_translation_does_not_overwrite_the_painting_state(bot, ann, models):
     translation, easel = models.chat.hold("translator"), models.images.hold()
-    ann.say("журавль")
+    ann.say("γερανός")
     card = await ann.chat.next_with("Approve")
     ann.press(card, "Approve")
     await ann.chat.next_saying("Painting")
 
     translation.set()
-    await ann.chat.next_saying("Stand-in for Russian")
+    await ann.chat.next_saying("Stand-in for Greek")
     assert "Painting" in card.text
     assert not card.now.button("Approve")
     easel.set()
@@ -72,7 +72,7 @@ async def test_a_translation_never_goes_back_to_a_model(bot, ann, models, at_res
 
 async def test_a_failed_translation_leaves_a_card_that_can_be_approved(bot, ann, models, card_for):
     models.chat.script(Reply.error(503, role="translator"))
-    card = await card_for(ann, "журавль")
+    card = await card_for(ann, "γερανός")
     assert "translation failed" in card.text
 
     ann.press(card, "Approve")

@@ -32,7 +32,7 @@ async def test_markup_in_a_name_does_not_break_a_question(bot, ann, telegram, gr
 async def test_all_of_a_long_prompt_can_be_read_and_is_painted(bot, ann, models, card_for, length):
     prompt = ("<mist>&over&the&river " * 300)[: length - 1] + "."
     models.chat.script(Reply(prompt), Reply("туман" * 1200, role="translator"))
-    ann.press(await card_for(ann, "туман"), "Approve")
+    ann.press(await card_for(ann, "ομίχλη"), "Approve")
     await ann.chat.next_picture()
 
     readable = [each.file.data.decode(errors="replace") if each.file else each.text for each in ann.chat.bot_messages]
