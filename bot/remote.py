@@ -38,8 +38,9 @@ class RemotePainters:
     async def run(self) -> None:
         jobs = RemoteQueue(self._store.database)
         await jobs.install()
+        this_task = asyncio.current_task()
         async with jobs:
-            while True:
+            while this_task and not this_task.cancelling():  # the queue's pool may swallow a cancel while it opens
                 try:
                     is_busy = await self._tend(jobs)
                 except QueueError as error:

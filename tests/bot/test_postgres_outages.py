@@ -1,6 +1,7 @@
 """A PostgreSQL server that restarts, is cut off, or stands behind a pooler."""
 
 import asyncio
+from contextlib import suppress
 
 import psycopg
 import pytest
@@ -142,3 +143,21 @@ async def test_procrastinates_own_migrations_are_applied_once(idle_bot, postgres
     monkeypatch.setattr(SchemaManager, "get_migrations_path", lambda: str(tmp_path))
     for _start in range(2):
         assert await start_and_read("SELECT 1 FROM information_schema.columns WHERE column_name = 'mood'")
+
+
+async def test_a_stop_that_the_queue_swallows_still_stops_the_bot(idle_bot, monkeypatch):
+    from storage.remote_queue import RemoteQueue
+
+    is_opening, opened = asyncio.Event(), RemoteQueue.__aenter__
+
+    async def open_heedlessly(queue):
+        await opened(queue)
+        with suppress(asyncio.CancelledError):
+            is_opening.set()
+            await asyncio.Event().wait()
+
+    monkeypatch.setattr(RemoteQueue, "__aenter__", open_heedlessly)
+    await idle_bot.start(PAINTERS="remote")
+    await is_opening.wait()
+    idle_bot.task.cancel()
+    await until(idle_bot.task.done)
