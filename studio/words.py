@@ -3,13 +3,14 @@
 import re
 import unicodedata
 
+from prompts.styles import AS_IN_PERSIAN
+
 NAME_LENGTH = 50  # of a file's, so that it fits 255 bytes in any script
 _STYLING = re.compile("[\ufe00-\ufe0f\u20e3]")  # unseen marks that follow an emoji
 _NEVER_MIND = {
     *("never mind", "never mind thanks", "no thanks", "cancel", "算了", "不用了", "取消", "やめる", "キャンセル"),
     *("отмена", "не надо", "cancelar", "no gracias", "deixa pra lá", "لغو", "بیخیال"),
 }
-_AS_IN_PERSIAN = str.maketrans("يكأ", "یکا")
 _QUIT = {"q", "quit", "退出", "終了", "выход", "salir", "sair", "خروج"}
 _TRY_AGAIN = re.compile(
     r".{0,12}(\btry( it| that)? again|\bretry|[再重][试試]|再[来來]一[次遍]|もう一度|再試行"
@@ -32,7 +33,7 @@ def clip(text: str, length: int) -> str:
 
 def plain(words: str) -> str:
     """A short answer, as it is compared with the words that have a meaning of their own."""
-    return words.casefold().translate(_AS_IN_PERSIAN).strip(' .!~。！～"“”✅¡«»「」')
+    return words.casefold().translate(AS_IN_PERSIAN).strip(' .!~。！～"“”✅¡«»「」')
 
 
 def with_plain_digits(words: str) -> str:

@@ -291,21 +291,17 @@ async def _gone_back(reply: Tagged, coming: NextDraft) -> NextDraft:
     """Undo then returns to where the person was. After an undo it goes further back instead, as on the button."""
     left, earlier = coming.parent, await drafting.going_on_from(coming.job, draft_to_go_back_to(reply, coming))
     assert earlier.parent
-    usual = coming.job.studio.rules_in(coming.job.seat.chat_id).name
-    if not coming.job.seat.is_private and earlier.request.model != usual:  # only a group's admins choose another
-        kept = replace(earlier.parent.request, model=coming.request.model)
-        earlier = replace(
-            earlier,
-            parent=replace(earlier.parent, request=kept),
-            request=earlier.request.then(Request(model=kept.model)),
-        )
-    assert earlier.parent
-    if left and left.picture_id and left.turn_id == earlier.parent.turn_id:  # of several, the one that they are at
-        earlier = replace(earlier, parent=replace(earlier.parent, picture_id=left.picture_id))
-    assert earlier.parent
-    if left and (reply.prompt or (reply.back and left.id != earlier.parent.id)):
+    parent, request, seat = earlier.parent, earlier.request, coming.job.seat
+    usual = coming.job.studio.rules_in(seat.chat_id).name
+    if not seat.is_private and request.model != usual:  # only a group's admins choose another
+        parent = replace(parent, request=replace(parent.request, model=coming.request.model))
+        request = request.then(Request(model=coming.request.model))
+    if left and left.picture_id and left.turn_id == parent.turn_id:  # of several, the one that they are at
+        parent = replace(parent, picture_id=left.picture_id)
+    earlier = replace(earlier, parent=parent, request=request)
+    if left and (reply.prompt or (reply.back and left.id != parent.id)):
         return replace(earlier, left_id=left.id)
-    return replace(earlier, left_id=earlier.parent.undo_id or NO_DRAFT)
+    return replace(earlier, left_id=parent.undo_id or NO_DRAFT)
 
 
 async def captioned_beside(job: StudioJob, draft: Draft) -> Draft | None:

@@ -8,7 +8,6 @@ from handlers.context.admins import Admins
 from handlers.context.permissions import Permissions
 from handlers.ui import causes
 from handlers.ui.answers import Answers
-from handlers.ui.catalogue import _
 from handlers.ui.downloads import Downloads
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
@@ -61,9 +60,8 @@ class App:
         return bool(await buying.pictures_left(self.studio, draft.seat, quota, self.studio.rules_of(draft.request)))
 
     async def count_left_after(self, render: Render) -> str:
-        left, buyer = await self.pictures_left(render.seat, render.order.queue), render.delivery.buyer
-        is_named = buyer and not render.seat.is_private
-        return _("{name}: {pictures_left}").format(name=buyer, pictures_left=left) if is_named else left
+        left = await self.pictures_left(render.seat, render.order.queue)
+        return causes.whose_count(None if render.seat.is_private else render.delivery.buyer, left)
 
     def state(self, kind: type[State]) -> State:
         """What a command of your own keeps in memory. It declares the class, which is made on first use."""

@@ -11,7 +11,7 @@ from handlers.context.visit import PressVisit, Responder, Visit
 from handlers.ui import card_layout, set_layout
 from handlers.ui.card_layout import Bought
 from handlers.ui.catalogue import _, speaking
-from handlers.ui.causes import pictures_left
+from handlers.ui.causes import pictures_left, whose_count
 from handlers.ui.live import LiveMessage
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.pacer import Rank
@@ -155,7 +155,7 @@ async def _content_of_a_plan(app: App, draft: Draft, card: Card | None) -> Conte
         return await _drawn(app, draft, card, status, Bought(is_approved, False, now))
 
 
-async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, standing: Bought) -> Content:
+async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, bought: Bought) -> Content:
     studio, chats_model = app.studio, app.store.chats[draft.chat_id].model
     if is_removed := not studio.has_its_model(draft.request):
         status = lines(status, _("⚠️ This image model has been removed. Press Model to choose another."))
@@ -163,19 +163,19 @@ async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, 
         status = lines(
             _("Only one photo of the album reached me. To add the rest, reply to this card with them."), status
         )
-    if not standing.is_approved and not await app.has_pictures_left(draft):
+    if not bought.is_approved and not await app.has_pictures_left(draft):
         status = lines(status, _none_left(app, draft))
     text = card_layout.text(
         draft,
         studio.styles,
         status,
         can_match=await sets.can_match(studio, draft),
-        now=standing.now,
+        now=bought.now,
         is_a_page=bool(await sets.with_the_page(app.store, draft)),
         lacks_its_look=await _lacks_its_look(app, draft),
         names_its_model=len(studio.image_models) > 1 or is_removed or bool(chats_model),
     )
-    return Content(text, card_layout.buttons(draft, card, studio, standing))
+    return Content(text, card_layout.buttons(draft, card, studio, bought))
 
 
 async def _lacks_most_of_its_album(app: App, draft: Draft) -> bool:
@@ -189,7 +189,7 @@ def _none_left(app: App, draft: Draft) -> str:
     comes_back = all(app.permissions.quota_of(draft.seat).values())
     text = _("No pictures are left today. The count starts again at 00:00 UTC.") if comes_back else pictures_left(0)
     name = None if draft.seat.is_private else app.store.access.names.get(draft.person_id)
-    return "⚠️ " + (_("{name}: {pictures_left}").format(name=name, pictures_left=text) if name else text)
+    return "⚠️ " + whose_count(name, text)
 
 
 async def _status(

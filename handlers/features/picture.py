@@ -65,18 +65,14 @@ async def send_file(visit: PressVisit) -> None:
 async def show_more(visit: PressVisit) -> None:
     render, draft = await _picture_in_its_language(visit)
     where = IN_THE_GALLERY if _is_in_the_gallery(visit) else ""
-    rest = [button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if visit.studio.rules_of(draft.request).can.edits else []
+    rules = visit.studio.rules_of(draft.request)
+    rest = [button(_("🖌 Retouch"), Action.RETOUCH, render.id)] if rules.can.edits else []
     rest += [button(_("✂️ Crop"), Action.CROPS, render.id, where)]
-    if not isinstance(draft.subject, Enlargement) and visit.studio.rules_of(draft.request).times_larger(
-        draft.request.ratio
-    ):
+    if not isinstance(draft.subject, Enlargement) and rules.times_larger(draft.request.ratio):
         rest += [button(_("🔍 Large"), Action.LARGE, render.id)]
-    rest += (
-        [button(_("↩️ Undo"), Action.UNDO_LETTERING, render.id)]
-        if isinstance(render.kind, Lettered) and draft.undo_id
-        else []
-    )
-    in_front = picture_keyboard(render, draft, visit.studio.rules_of(draft.request)).inline_keyboard
+    if isinstance(render.kind, Lettered) and draft.undo_id:
+        rest += [button(_("↩️ Undo"), Action.UNDO_LETTERING, render.id)]
+    in_front = picture_keyboard(render, draft, rules).inline_keyboard
     rest += [each for each in ways_on(render, draft) if where or not any(each in row for row in in_front)]
     if render.seat.is_private and render.delivery.file_id and visit.app.messenger.bot.supports_inline_queries:
         rest += [Button(_("↗️ Share"), switch_inline_query=f"#{render.id}")]

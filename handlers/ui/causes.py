@@ -187,6 +187,10 @@ def pictures_left(count: int) -> str:
     return ngettext("{count} picture left today", "{count} pictures left today", count).format(count=count)
 
 
+def whose_count(name: str | None, left: str) -> str:
+    return _("{name}: {pictures_left}").format(name=name, pictures_left=left) if name else left
+
+
 def when_the_day_ends() -> str:
     now = datetime.now(UTC)
     hours, minutes = divmod(24 * 60 - now.hour * 60 - now.minute, 60)

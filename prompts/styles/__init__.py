@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 DEFAULT_STYLE, NO_STYLE = "ink-wash", "none"
 STYLE_LENGTH = 2000  # of one in a person's own words
 KEY_BYTES = 30  # a key travels in a button's 64 bytes
-_AS_IN_PERSIAN = str.maketrans("يكأ", "یکا")  # from an Arabic keyboard
+AS_IN_PERSIAN = str.maketrans("يكأ", "یکا")  # from an Arabic keyboard
 
 
 class Style(BaseModel):
@@ -46,10 +46,12 @@ class Styles:
 
     def named(self, typed: str) -> str:
         """The key of the style with that name, in any language. Other words are a style of their own."""
-        for each in self if _letters(typed) else ():
+        if not (letters := _letters(typed)):
+            return typed
+        for each in self:
             names = [each.key, each.name, *self._translations(each.name)]
             others = [each.other_names, *self._translations(each.other_names)] if each.other_names else []
-            if _letters(typed) in map(_letters, names) or any(is_named(typed, listed) for listed in others):
+            if letters in map(_letters, names) or any(is_named(typed, listed) for listed in others):
                 return each.key
         return typed
 
@@ -61,7 +63,7 @@ def is_named(typed: str, names: str) -> bool:
 
 def _letters(name: str) -> str:
     """Without what people leave out or type otherwise: case, accents, spaces and hyphens."""
-    plain = unicodedata.normalize("NFKD", name.casefold()).translate(_AS_IN_PERSIAN)
+    plain = unicodedata.normalize("NFKD", name.casefold()).translate(AS_IN_PERSIAN)
     return re.sub(r"[\W_]", "", plain).replace("color", "colour")
 
 

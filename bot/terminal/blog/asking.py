@@ -15,7 +15,7 @@ from bot.terminal.sitting import Sitting
 from providers import front_matter
 from providers.markdown_blocks import end_of_front_matter
 from storage.renders import Render, RenderState
-from studio import buying, sets
+from studio import buying, looks, sets
 from studio.words import plain, says_quit, with_plain_digits
 
 _FOR_ONE = re.compile(r"(\d{1,6}) *(?::|(?=cover|skip)) *(.+)", re.DOTALL)
@@ -86,7 +86,7 @@ async def _show(sitting: Sitting, report: Report, number: str) -> None:
     if not (work := report.work) or not (draft := work.plan or work.cover):
         return
     store, style = sitting.run.store, sitting.studio.styles[draft.request.style].name
-    look = "the look" if draft.request.look_id and style == "None" else style
+    look = "the look" if looks.wanted_by(draft.request) else style
     console.show(f"\n{number}{report.given} · {look} · {draft.request.ratio}", "bold")
     if work.post.is_markdown:
         stays = " Those that it has stay." if work.record.is_again else ""

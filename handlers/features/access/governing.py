@@ -58,8 +58,7 @@ async def limit(visit: MessageVisit) -> None:
     pictures = int(typed[2]) if typed and typed[2].isdigit() else None
     if (pictures or 0) > MOST_FOR_A_MEMBER:
         raise Notice(_("That is over the limit of {count} pictures a day.").format(count=f"{MOST_FOR_A_MEMBER:,}"))
-    if member in visit.app.admins.ids:
-        raise Notice(_("That is one of the bot's admins, who are always let in."))
+    _require_no_admin_of_the_bot(visit, member)
     await visit.store.group_rules.set_limit(visit.seat.chat_id, member, pictures)
     await visit.say(_rules_in_words(visit, member))
 
@@ -110,11 +109,15 @@ def _rules_in_words(visit: Visit, member: int) -> str:
 
 async def _require_no_admin(visit: MessageVisit, member: int) -> None:
     """Only the bot's admin can shut out one of a group's, who could otherwise lock each other out."""
-    if member in visit.app.admins.ids:
-        raise Notice(_("That is one of the bot's admins, who are always let in."))
+    _require_no_admin_of_the_bot(visit, member)
     outranks = visit.seat.person_id in visit.app.admins.ids and member != visit.seat.chat_id
     if not outranks and await has_role(visit, Who.CHAT_ADMINS, member):
         raise Notice(_("That is one of this group's admins."))
+
+
+def _require_no_admin_of_the_bot(visit: Visit, member: int) -> None:
+    if member in visit.app.admins.ids:
+        raise Notice(_("That is one of the bot's admins, who are always let in."))
 
 
 def _how_it_stands(visit: Visit, member: int) -> str:
