@@ -6,7 +6,7 @@ The parser knows CommonMark's blocks. What a site adds to those, such as shortco
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -35,6 +35,8 @@ _PAIRED = (
 )
 _OPENS_A_SCRIPT = re.compile(r"(?m)^(?:export |import \{|<[A-Z])")  # MDX, which lasts until its brackets are closed
 _GOES_ON = re.compile(r"\{[:.#]|[:~] ")  # a block's attributes, or a term's definition
+_BROUGHT_IN = ("bullet_list_open", "ordered_list_open", "table_open", "blockquote_open", "fence")
+_COLON = re.compile(r"[:：][*_]*\s*$")
 _SENTENCE_END = re.compile(r"""[.!?…。！？]["'”’」』)）*_]*\s*$""")
 
 
@@ -71,6 +73,7 @@ def places_in(text: str, *, is_plain: bool = False) -> list[Place]:
     for kind, first, last in blocks:
         ends += _breaks_in(body, first, last) if kind == "paragraph_open" and is_plain else []
         ends += [last] if not _is_glued(body, last, is_plain=is_plain) else []
+    held |= _ends_of_lead_ins(body, blocks)
     free = [end for end in ends if end not in held] or [start]
     return [Place(end, "".join(lines[before:end])) for before, end in zip([0, *free], free, strict=False)]
 
@@ -112,6 +115,15 @@ def _is_glued(lines: Sequence[str], end: int, *, is_plain: bool) -> bool:
     """Whether what follows belongs to the block before, as the indented part of a footnote does."""
     following = next((lines[number] for number in range(end, len(lines)) if not is_blank(lines[number])), "")
     return bool(_GOES_ON.match(following)) or (following.startswith(("    ", "\t")) and not is_plain)
+
+
+def _ends_of_lead_ins(lines: Sequence[str], blocks: Sequence[tuple[str, int, int]]) -> set[int]:
+    """Of each paragraph that brings in a list, a table, a quotation or code with a colon."""
+    return {
+        last
+        for (kind, _first, last), (following, *_lines) in pairwise(blocks)
+        if kind == "paragraph_open" and following in _BROUGHT_IN and _COLON.search(lines[last - 1][-20:])
+    }
 
 
 def _breaks_in(lines: Sequence[str], first: int, last: int) -> list[int]:

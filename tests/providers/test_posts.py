@@ -28,6 +28,8 @@ WHOLES = [
     "Text <!-- HERE\n\nmore -->",
     "[^1]: A note HERE\n\n    which goes on.",
     "A term HERE\n\n: Its meaning",
+    "**You need HERE:**\n\n- One\n- Two",
+    "运行 HERE：\n\n```\nls\n```",
 ]
 FRONTS = ["", "---\ntitle: HERE\n\ntags: [a]\n---\n", "+++\ntitle = 'x'\n\n[a]\n+++\n\n", '{\n"title": "x"\n\n}\n']
 
