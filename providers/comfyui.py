@@ -15,7 +15,7 @@ from urllib.parse import quote
 import httpx2
 from pydantic import BaseModel, RootModel
 
-from providers.endpoint import CONNECT_SECONDS
+from providers.endpoint import CONNECT_SECONDS, HELD_AT_MOST
 from providers.faults import Cause, Fault, fault_for, faults_of
 from providers.image_apis.base import HostJob, ImageRequest, Reference
 from providers.image_apis.comfyui import ComfyUI
@@ -24,6 +24,7 @@ from providers.images import ImageModel, until_taken
 
 POLL_SECONDS = 0.25
 ANSWER_SECONDS = 60  # it answers slowly while it loads a model
+ANSWER_BYTES = 20 * 2**20  # its queue holds the whole workflow of every job, other people's too
 MARK_LENGTH = 8
 _History = RootModel[dict[str, Any]]
 
@@ -144,7 +145,8 @@ class ComfyUIServer(ImageModel):
     async def _ask(self, method: str, path: str, **payload: Any) -> Any:
         url, timeout = self.endpoint.base_url + path, httpx2.Timeout(ANSWER_SECONDS, connect=CONNECT_SECONDS)
         with faults_of(self.service, self.api.key):
-            response = await self._http.request(method, url, timeout=timeout, **payload)
+            limit = {HELD_AT_MOST: ANSWER_BYTES}
+            response = await self._http.request(method, url, timeout=timeout, extensions=limit, **payload)
             if response.status_code == HTTPStatus.BAD_REQUEST and path == "/prompt":
                 raise self.api.refusal(response.json())
             if not response.is_success:

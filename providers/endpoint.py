@@ -24,6 +24,7 @@ KEEP_ALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
     if hasattr(socket, name)
 ]
 HELD_BYTES = 2 * 2**20  # of a reply that is read whole, or of one event of a stream
+HELD_AT_MOST = "held_at_most"  # the extension by which a request sets another limit
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ class _Client(AsyncOpenAI):
 class _BoundedBody(httpx2.AsyncByteStream):
     """The SDK would hold a reply, or an event, of any size."""
 
-    def __init__(self, response: httpx2.Response, service: Service) -> None:
-        self._response, self._service = response, service
+    def __init__(self, response: httpx2.Response, service: Service, limit: int) -> None:
+        self._response, self._service, self._limit = response, service, limit
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         is_stream = self._response.is_success and "event-stream" in self._response.headers.get("content-type", "")
@@ -60,7 +61,7 @@ class _BoundedBody(httpx2.AsyncByteStream):
         async with aclosing(self._response.aiter_bytes()) as chunks:
             async for chunk in chunks:
                 ends_an_event = is_stream and (b"\n\n" in chunk or b"\n\r\n" in chunk)
-                if (held := len(chunk) + (0 if ends_an_event else held)) > HELD_BYTES:
+                if (held := len(chunk) + (0 if ends_an_event else held)) > self._limit:
                     raise Fault(self._service, Cause.TOO_LONG)
                 yield chunk
 
@@ -107,7 +108,8 @@ class Provider:
         return cast(httpx2.Response, response)
 
     async def _bound(self, response: httpx2.Response) -> None:
-        if not (self.streams_its_replies and response.is_success):
+        own_limit = response.request.extensions.get(HELD_AT_MOST)
+        if own_limit or not (self.streams_its_replies and response.is_success):
             as_sent = httpx2.Response(response.status_code, headers=response.headers, stream=response.stream)
             response.headers.pop("content-encoding", None)  # the body is counted once it is unpacked
-            response.stream = _BoundedBody(as_sent, self.service)
+            response.stream = _BoundedBody(as_sent, self.service, own_limit or HELD_BYTES)

@@ -89,6 +89,17 @@ async def test_a_lost_answer_and_an_outage_send_no_second_job(stuck, private, co
     assert len(comfyui.jobs) == 1
 
 
+async def test_an_answer_past_the_limit_is_not_read_and_sends_no_second_job(stuck, private, comfyui, monkeypatch):
+    await stuck()
+    monkeypatch.setattr("providers.comfyui.ANSWER_BYTES", 100)
+    comfyui.may_run.set()
+    await asyncio.sleep(5)
+    assert not private.chat.pictures
+    monkeypatch.setattr("providers.comfyui.ANSWER_BYTES", 2**20)
+    await private.chat.next_picture()
+    assert len(comfyui.jobs) == 1
+
+
 async def test_a_job_that_the_server_forgot_costs_nothing(stuck, private, comfyui):
     await stuck()
     comfyui.restart()
