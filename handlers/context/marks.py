@@ -2,12 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from telegram import Message, MessageEntity
 
-CHILDREN = ("summary", "blocks", "items", "cells", "caption", "credit")  # of a rich message's block
 _MARKS = {"bold": "**", "italic": "*", "strikethrough": "~~", "spoiler": "||"}
 _WORDS = re.compile(r"[^\W_](?:.*[^\W_])?")
 _UPSETS_A_LINK = re.compile(r"[][!]")  # a bracket in its words, or a ! before them
@@ -15,8 +13,7 @@ _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 
 
 def markdown_of(message: Message) -> str:
-    if not (text := message.text or message.caption):
-        return "\n\n".join(filter(None, _blocks(message.api_kwargs.get("rich_message"))))
+    text = message.text or message.caption or ""
     entities, units = message.entities or message.caption_entities, text.encode("utf-16-le", "surrogatepass")
     command = None if message.forward_origin else re.match(r"[/／]\w+(?:@\w+)?", text, re.ASCII)
     added = defaultdict[int, str](str)
@@ -27,6 +24,15 @@ def markdown_of(message: Message) -> str:
             added[first] += opener
             added[last] = closer + added[last]
     return "".join(added.get(place, "") + letter for place, letter in enumerate([*text, ""]))
+
+
+def link(words: str, url: str) -> str:
+    return f"[{words}]({_address(url)})"
+
+
+def marked(words: str, kind: object) -> str:
+    mark = (_MARKS | {"code": "`"}).get(str(kind), "")
+    return _LINE.sub(lambda line: f"{mark}{line[0]}{mark}", words)
 
 
 def _marks_for(entity: MessageEntity, text: str, start: int, end: int) -> Iterator[tuple[int, str, int, str]]:
@@ -63,24 +69,3 @@ def _ticks_around(code: str, at_least: int) -> str:
 
 def _address(url: str) -> str:
     return re.sub(r"[ ()<>\\]", lambda sign: f"%{ord(sign[0]):02X}", url)
-
-
-def _blocks(block: Any) -> Iterator[str]:
-    if isinstance(block, str):
-        yield block
-    elif isinstance(block, list):
-        yield from (text for each in block for text in _blocks(each))
-    elif isinstance(block, Mapping) and block.get("type") == "list" and isinstance(block.get("items"), list):
-        yield "\n".join("- " + "\n".join(filter(None, _blocks(each))).replace("\n", "\n  ") for each in block["items"])
-    elif isinstance(block, Mapping):
-        yield f"## {text}" if (text := _run(block.get("text"))) and block.get("type") == "heading" else text
-        yield from _blocks([block.get(name) for name in CHILDREN])
-
-
-def _run(text: Any) -> str:
-    if not isinstance(text, Mapping):
-        return "".join(map(_run, text)) if isinstance(text, list) else text if isinstance(text, str) else ""
-    words, mark = _run(text.get("text")), (_MARKS | {"code": "`"}).get(str(text.get("type")), "")
-    if isinstance(text.get("url"), str):
-        return f"[{words}]({_address(text['url'])})"
-    return _LINE.sub(lambda line: f"{mark}{line[0]}{mark}", words)

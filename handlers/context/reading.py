@@ -2,13 +2,12 @@
 
 import re
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 from telegram import Chat, ChatMember, Message, MessageEntity, Update, User
 
-from handlers.context.marks import CHILDREN, markdown_of
+from handlers.context import marks, rich
 from handlers.ui.buttons import Action, Press
 from storage.records import Seat
 
@@ -45,14 +44,18 @@ def words_of(message: Message, usernames: Collection[str], *, as_markdown: bool 
 
 
 def text_of(message: Message) -> str:
-    return (message.text or message.caption or _rich_text(message)).strip()
+    return (message.text or message.caption or rich.text_of(message)).strip()
+
+
+def markdown_of(message: Message) -> str:
+    return marks.markdown_of(message) or rich.markdown_of(message)
 
 
 def hidden_link(message: Message) -> str | None:
     """The first web address that stands behind a word."""
     links = (
         *(each.url or "" for each in (*message.entities, *message.caption_entities)),
-        *_links(message.api_kwargs.get("rich_message")),
+        *rich.links_in(message),
     )
     return next((link for link in links if link.lower().startswith(("http://", "https://"))), None)
 
@@ -146,35 +149,3 @@ def seat_of(update: Update) -> Seat | None:
     # Reply chains have thread ids too.
     topic_id = message.message_thread_id if isinstance(message, Message) and message.is_topic_message else None
     return Seat(message.chat.id, topic_id or 0, sender.id)
-
-
-def _rich_text(message: Message) -> str:
-    """A rich message has blocks in place of a text, which the library leaves as JSON."""
-    return "\n".join(filter(None, _lines(message.api_kwargs.get("rich_message"))))
-
-
-def _lines(block: Any) -> Iterator[str]:
-    if isinstance(block, str):
-        yield block
-    elif isinstance(block, Mapping):
-        yield _run(block.get("text"))
-        yield from _lines([block.get(name) for name in CHILDREN])
-    elif isinstance(block, list):
-        for each in block:
-            yield from _lines(each)
-
-
-def _run(text: Any) -> str:
-    if isinstance(text, Mapping):
-        return _run(text.get("text"))
-    return "".join(map(_run, text)) if isinstance(text, list) else text if isinstance(text, str) else ""
-
-
-def _links(node: Any) -> Iterator[str]:
-    if isinstance(node, Mapping):
-        if isinstance(node.get("url"), str):
-            yield node["url"]
-        yield from _links(list(node.values()))
-    elif isinstance(node, list):
-        for each in node:
-            yield from _links(each)
