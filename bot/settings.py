@@ -70,10 +70,11 @@ class StoreSettings(Given, BaseSettings):
     @classmethod
     def load(cls, file: Path = ENV_FILE, /, **overrides: Any) -> Self:
         """Raises SetupError, naming every wrong or missing setting."""
-        overrides = _workflows_beside(file) | overrides
-        given = _given(file, overrides)
+        written = _written_in(file)
+        overrides = _workflows_beside(file, written) | overrides
+        given = _given(written, overrides)
         problems = {f"{file}, line {number}": _LINE_RULE for number in _unreadable_lines(file)}
-        problems |= dict.fromkeys(_misspelt_limits(file), _NO_SUCH_LIMIT)
+        problems |= dict.fromkeys(_misspelt_limits(written), _NO_SUCH_LIMIT)
         named, of_the_named = named_in(
             given, given.get("image_models", "") if "image_models" in cls.model_fields else ""
         )
@@ -252,7 +253,7 @@ class Settings(StudioSettings):
 
 def image_model_named(name: str, **overrides: Any) -> ImageSettings:
     """For a painter, which needs the settings of no other model. Raises SetupError."""
-    named, problems = named_in(_given(ENV_FILE, overrides), name)
+    named, problems = named_in(_given(_written_in(ENV_FILE), overrides), name)
     _refuse({at.replace("IMAGE_MODELS", "--model"): why for at, why in problems.items()}, ENV_FILE)
     if name not in named:
         raise SetupError("--model: give one name, such as local.")
@@ -261,26 +262,28 @@ def image_model_named(name: str, **overrides: Any) -> ImageSettings:
 
 def fonts_dir_in(file: Path) -> Path | None:
     """For a command that needs no other setting."""
-    return Path(folder).expanduser() if (folder := _given(file, {}).get("fonts_dir")) else None
+    return Path(folder).expanduser() if (folder := _given(_written_in(file), {}).get("fonts_dir")) else None
 
 
-def _given(file: Path, overrides: dict[str, Any]) -> dict[str, Any]:
-    """Everything, also under a model's prefix, which no field is named for."""
+def _written_in(file: Path) -> dict[str, str | None]:
     try:
-        found = {**(dotenv_values(file, encoding="utf-8-sig") if file.is_file() else {}), **os.environ, **overrides}
+        return dotenv_values(file, encoding="utf-8-sig") if file.is_file() else {}
     except UnicodeDecodeError:
         raise SetupError(f"{file} is not UTF-8 (it may be UTF-16): save it again with the encoding UTF-8") from None
     except OSError as error:
         raise SetupError(f"{file} cannot be read: {error.strerror}") from None
-    return tidied({name.lower(): value for name, value in found.items()})
 
 
-def _workflows_beside(file: Path) -> dict[str, str]:
+def _given(written: dict[str, str | None], overrides: dict[str, Any]) -> dict[str, Any]:
+    """Everything, also under a model's prefix, which no field is named for."""
+    return tidied({name.lower(): value for name, value in {**written, **os.environ, **overrides}.items()})
+
+
+def _workflows_beside(file: Path, written: dict[str, str | None]) -> dict[str, str]:
     """Those that the file names, so that they are found from any folder."""
-    written = _given(file, {})
     return {
         name: str(file.parent / Path(path).expanduser())
-        for name, path in written.items()
+        for name, path in _given(written, {}).items()
         if name.endswith(("comfyui_workflow", "comfyui_edit_workflow")) and name.upper() not in os.environ
     }
 
@@ -305,13 +308,10 @@ def _unreadable_lines(path: Path) -> list[int]:
     return [start + text.removesuffix(text.lstrip()).count("\n") for text, start in skipped]
 
 
-def _misspelt_limits(path: Path) -> list[str]:
+def _misspelt_limits(written: dict[str, str | None]) -> list[str]:
     """Other unknown names may be another program's."""
-    names = (
-        [name for name, value in dotenv_values(path, encoding="utf-8-sig").items() if value] if path.is_file() else []
-    )
     return [
         name
-        for name in names
-        if re.search("^daily|budget$", name.lower()) and name.lower() not in Settings.model_fields
+        for name, value in written.items()
+        if value and re.search("^daily|budget$", name.lower()) and name.lower() not in Settings.model_fields
     ]
