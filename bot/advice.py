@@ -30,6 +30,7 @@ _MISHAPS = {
 }
 _WANTS_A_KEY = "{0}_API_KEY: none is set, and the {2} host wants one, or a login as user:password."
 _NO_ANSWER = "{0}_BASE_URL: no usable answer ({1}). Check the address, the server, and MODEL_PROXY if you need one."
+UNPRICED = " Its price is unknown, and PRICES can give it."
 
 
 def explained(settings: ImageSettings, prefix: str, fault: Fault) -> SetupError:

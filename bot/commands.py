@@ -89,29 +89,30 @@ def _at_the_terminal(
     kind: type[AnyFlags],
     work: Callable[[StudioSettings, AnyFlags], Coroutine[Any, Any, None]],
 ) -> None:
-    from bot.terminal import runs
+    from bot.terminal import home
 
     options = kind(**{each.name: getattr(arguments, each.name) for each in fields(kind)})
     options.check()
-    settings = runs.load_settings(arguments.env_file)
+    settings = home.load_settings(arguments.env_file)
     logs.set_up(settings.log_level if settings.log_level != "INFO" else "WARNING", settings.secrets)
     try:
         asyncio.run(work(settings, options))
     except SetupError as error:
         if str(error).partition(":")[0].isupper():  # it names a setting
-            raise SetupError(f"{error} The settings are in {runs.settings_file(arguments.env_file)}.") from None
+            raise SetupError(f"{error} The settings are in {home.settings_file(arguments.env_file)}.") from None
         raise
 
 
 async def _save(arguments: argparse.Namespace) -> None:
-    from bot.terminal.runs import settings_file
+    from bot.terminal.home import settings_file
     from bot.terminal.saving import save_again
 
     await save_again(arguments.number, arguments.output, fonts_dir_in(settings_file(None)))
 
 
 def _doctor(arguments: argparse.Namespace) -> None:
-    from bot import advice, checks
+    from bot import advice
+    from bot.doctor import checks, trial
 
     settings = _load(Settings)
     model = advice.chosen_model(settings, arguments.model)
@@ -119,7 +120,7 @@ def _doctor(arguments: argparse.Namespace) -> None:
         asyncio.run(checks.doctor(settings))
     except SetupError as error:
         raise SetupError(f"{error} Nothing was painted.") if arguments.paint else error from None
-    if arguments.paint and not asyncio.run(checks.passes(partial(checks.paint_one, own=model), settings)):
+    if arguments.paint and not asyncio.run(checks.passes(partial(trial.paint_one, own=model), settings)):
         sys.exit(1)
 
 

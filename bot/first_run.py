@@ -13,8 +13,9 @@ from typing import Any
 
 from dotenv import dotenv_values, set_key
 
-from bot import checks
 from bot.advice import cost_in_words
+from bot.doctor import checks, trial
+from bot.doctor.image_checks import check_images
 from bot.image_settings import OPENAI, is_on_host
 from bot.presets import PRESETS, Preset
 from bot.settings import DEEPSEEK, ENV_FILE, Settings, SetupError, StudioSettings
@@ -53,7 +54,7 @@ QUESTIONS = (
     ),
     Question(
         "image_api_key",
-        checks.check_images,
+        check_images,
         "OpenAI paints the pictures. Make a key at https://platform.openai.com/api-keys",
         "image_base_url",
         OPENAI,
@@ -77,7 +78,7 @@ def ask_for_settings() -> None:
     answers = ask_for_keys(Settings.load, ENV_FILE, TOKEN)
     settings = Settings.load()
     is_checked = bool({"api_key", "image_api_key", "comfyui_workflow"} & answers.keys())
-    if is_checked or asyncio.run(checks.passes(checks.check_images, settings)):
+    if is_checked or asyncio.run(checks.passes(check_images, settings)):
         _offer_a_picture(settings)
     print("Starting…")
 
@@ -150,7 +151,7 @@ def _keys_to_ask(provider: str | None, given: dict[str, str]) -> list[Question]:
 
 def _for_the_key_of(preset: Preset) -> Question:
     async def check(settings: StudioSettings) -> str:
-        by_key = {"CHAT_API_KEY": checks.check_chat, "IMAGE_API_KEY": checks.check_images}
+        by_key = {"CHAT_API_KEY": checks.check_chat, "IMAGE_API_KEY": check_images}
         return "\n✓ ".join([await each(settings) for key, each in by_key.items() if key in settings.instead])
 
     return Question("api_key", check, f"Make a key for {preset.title} at {preset.keys_at}")
@@ -174,7 +175,7 @@ def _ask_for_a_workflow(load: Load, answers: dict[str, str]) -> None:
         answers["provider_url"] = unquoted(input(f"ComfyUI's address [{usual}]: ")) or usual
         file = unquoted(input("COMFYUI_WORKFLOW, the exported file: ")).replace("\\ ", " ")  # as a terminal drops it in
         answers["comfyui_workflow"] = file and str(Path(file).expanduser().absolute())
-        if _passes(checks.check_images, load, answers):
+        if _passes(check_images, load, answers):
             return
         print("Try again, or press Ctrl-C to leave.")
 
@@ -189,11 +190,11 @@ def _passes(check: Callable[[Any], Awaitable[str]], load: Load, answers: dict[st
 
 
 def _offer_a_picture(settings: Settings) -> None:
-    cost = cost_in_words(checks.lowest_price(settings, settings).picture)
+    cost = cost_in_words(trial.lowest_price(settings, settings).picture)
     answer = input(f"Paint one picture now, the cheapest there is? The cost is {cost}. [y/N]: ")
     if answer.strip().lower() in ("y", "yes"):
         print("Painting…")
-        asyncio.run(checks.passes(partial(checks.paint_one, own=settings), settings))
+        asyncio.run(checks.passes(partial(trial.paint_one, own=settings), settings))
 
 
 def _save(file: Path, name: str, value: str) -> None:

@@ -50,7 +50,7 @@ class RemotePainters:
                 await rung(self._bell, or_after=WATCH_SECONDS if is_busy else 1)
 
     async def _tend(self, jobs: RemoteQueue) -> bool:
-        unsettled = await self._store.ledger.unsettled()
+        unsettled = await self._store.renders.unsettled()
         for render in unsettled:
             if render.state == RenderState.APPROVED and self._offered.admits(render.id):
                 await jobs.offer(render)

@@ -17,7 +17,7 @@ _forks.set_forkserver_preload(
         "bot.commands",
         "bot.terminal.draw",
         "bot.serving",
-        "bot.checks",
+        "bot.doctor.checks",
         "bot.remote",
         "bot.web",
         "alembic.command",

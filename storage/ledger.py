@@ -18,93 +18,50 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from storage.database import Connection, Queries, notes, reads, writes
-from storage.facts import BUDGET, PAUSE
+from storage.facts import BUDGET
 from storage.pictures import Picture, add_picture, copy_picture
-from storage.records import DEFAULT_MODEL, IDS_PER_DAY, IDS_PER_SECOND, IDS_PER_UPDATE, Draft, Json, Seat
+from storage.records import DEFAULT_MODEL, IDS_PER_UPDATE, Draft, Json, Seat
+from storage.render_costs import Bill, charge_for, enter_bill, estimate_of, fits_the_budget, give_quota_back
+from storage.render_lookup import showing
+from storage.render_queue import QUEUE_ORDER, next_round, pause_left, waiting_in
 from storage.renders import (
-    PAINTED,
-    UNSENT,
     Billed,
     Delay,
     Delivery,
-    Finish,
-    Large,
     Lettered,
     Order,
     Progress,
     Purchase,
     Render,
     RenderState,
-    SetPage,
-    Single,
 )
 from storage.search_index import mark_due
 from storage.seats import seat_row, select_draft
-from storage.sql import FINISHED, UNSETTLED, add_if_new, at, every, first, matching, put, unerased
-from storage.tables import drafts, editions, facts, purchases, renders, uncut
+from storage.sql import UNSETTLED, WAITING, add_if_new, at, every, first, put
+from storage.tables import drafts, facts, purchases, renders, uncut
 from storage.usage import (
-    Charge,
     Quota,
     Spent,
-    charged_for,
     correct_charge,
     count,
     count_refusal,
     pictures_today,
     reserve_dollars,
-    spent_today,
     today,
 )
 
 EXCUSED_REFUSALS = 3  # a day for each person, of those that the host bills
-LONGEST_PAUSE = 600  # seconds; more means that the clock was set back
 # The causes that the ledger gives by itself.
 OVER_BUDGET, RESTORED, MODEL_REMOVED = "over_budget", "restored", "model_removed"
 
-_COUNTS = renders.c.state.not_in([RenderState.FAILED, RenderState.CANCELLED]) | (renders.c.billed == Billed.COUNTED)
-_UNSENT = UNSETTLED & renders.c.state.in_(UNSENT)
 _AT_ITS_HOST = (
     UNSETTLED & (renders.c.state == RenderState.SENT) & renders.c.job_id.is_not(None) & renders.c.link.is_(None)
 )
-_FACT = sa.select(facts.c.value).where(matching(facts, "name"))
-_OF_THE_USUAL_SIZE = [Single.name, SetPage.name, Finish.name]
 _AWAITED = (RenderState.SENT, RenderState.UNKNOWN)
-_QUEUE_ORDER = (renders.c.round, renders.c.id)
-_OF_DRAFT = (
-    renders.select()
-    .where(
-        matching(renders, "draft_id") | (renders.c.set_id == sa.bindparam("draft_id")),
-        renders.c.state != RenderState.CANCELLED,
-    )
-    .order_by(renders.c.id)
-)
-_ON_A_CARD = (renders.c.draft_id, renders.c.set_id)  # the ways in which a render belongs to a card's draft
-_OF_PROMPT = (
-    sa.select(drafts.c.ratio, renders)
-    .join_from(drafts, renders)
-    .where(matching(drafts, "turn_id"), renders.c.state != RenderState.CANCELLED)
-    .order_by(renders.c.id)
-)
-_LAST_PAINTED = (
-    renders.select()
-    .where(matching(renders, "model", "day"), renders.c.id > sa.bindparam("since"))
-    .where(renders.c.kind.in_(sa.bindparam("kinds", expanding=True)))
-    .where(renders.c.state.in_(PAINTED), renders.c.sent_at.is_not(None))
-    .order_by(renders.c.id.desc())
-    .limit(2)
-)
-
-
-class Bill(NamedTuple):
-    """What a host's reply says that a render used."""
-
-    tokens: int
-    dollars: float | None  # None if the price is unknown
 
 
 class Ledger(Queries):
@@ -131,7 +88,7 @@ class Ledger(Queries):
         for scope, limit in quota.items():
             if used[scope] + purchase.counts_as > limit:
                 raise Spent(scope, limit)
-        first_round = await _next_round(db, seat.chat_id, orders[0].queue)
+        first_round = await next_round(db, seat.chat_id, orders[0].queue)
         entered = [
             Render(
                 id=key,
@@ -147,7 +104,7 @@ class Ledger(Queries):
         ]
         for page in pages:
             await put(db, drafts, page.row)
-        await reserve_dollars(db, [await _charge_for(db, render) for render in entered], budget)
+        await reserve_dollars(db, [await charge_for(db, render) for render in entered], budget)
         await db.execute(renders.insert(), [render.row for render in entered])
         await count(db, day, seat, pictures=purchase.counts_as)
         await _select_if_their_own(db, purchase)
@@ -169,26 +126,8 @@ class Ledger(Queries):
         """Has a picture delivered again, with the lettering of the purchase's draft, in place of how it was shown."""
         order = Order(purchase.draft_id, Lettered(shown.clean_id), model=shown.order.model, queue=shown.order.queue)
         if await _enter_free(db, purchase, order, delivery):
-            earlier = _showing(shown) & (renders.c.id != purchase.id)
+            earlier = showing(shown) & (renders.c.id != purchase.id)
             await db.execute(renders.update().where(earlier).values(is_replaced=True))
-
-    @reads
-    async def as_last_shown(self, db: Connection, picture: Render) -> Render:
-        """The render that has that picture's latest lettering."""
-        query = renders.select().where(_showing(picture), ~renders.c.is_replaced)
-        return await first(db, Render.from_row, query) or picture
-
-    @reads
-    async def latest_at(self, db: Connection, seat: Seat) -> Render | None:
-        """That person's last picture there."""
-        query = renders.select().where(at(renders, seat), FINISHED, unerased(renders))
-        return await first(db, Render.from_row, query.order_by(renders.c.id.desc()).limit(1))
-
-    @reads
-    async def lettered_in(self, db: Connection, chat_id: int) -> list[Render]:
-        """Each picture once, as it was last shown."""
-        query = renders.select().join(drafts).where(renders.c.chat_id == chat_id, drafts.c.lettering.is_not(None))
-        return await every(db, Render.from_row, query.where(FINISHED, ~renders.c.is_replaced, unerased(renders)))
 
     @writes
     async def claim(
@@ -203,15 +142,15 @@ class Ledger(Queries):
 
         One that no longer fits the budget fails instead, and so does the rest of its purchase.
         """
-        if await _pause(db, queue):
+        if await pause_left(db, queue):
             return None
         # A write first, so that two processes cannot both count on the last of the budget.
         await db.execute(facts.update().where(facts.c.name == BUDGET).values(value=facts.c.value))
-        waiting = renders.select().where(_waiting_in(queue))
-        head = waiting.where(renders.c.id == render_id) if render_id else waiting.order_by(*_QUEUE_ORDER).limit(1)
+        waiting = renders.select().where(waiting_in(queue))
+        head = waiting.where(renders.c.id == render_id) if render_id else waiting.order_by(*QUEUE_ORDER).limit(1)
         while render := await first(db, Render.from_row, head.with_for_update()):
-            charge = await _charge_for(db, render)
-            if budget is None or not charge.dollars or await _fits(db, charge.dollars, budget):
+            charge = await charge_for(db, render)
+            if budget is None or not charge.dollars or await fits_the_budget(db, charge.dollars, budget):
                 await correct_charge(db, render.id, dollars=charge.dollars, day=charge.day)
                 delay = sa.case((renders.c.delay.is_not(None), Delay.OVER.value))
                 sent = {"state": RenderState.SENT, "sent_at": time.time(), "delay": delay, "job_id": job_id}
@@ -221,19 +160,7 @@ class Ledger(Queries):
 
     @reads
     async def estimate(self, db: Connection, order: Order) -> float | None:
-        return await _estimate(db, order)
-
-    @notes
-    async def pause_for(self, db: Connection, seconds: float, queues: Collection[str]) -> None:
-        """No painter claims a render of theirs meanwhile."""
-        for queue in sorted(queues):
-            until = time.time() + max(seconds, await _pause(db, queue))
-            await put(db, facts, {"name": PAUSE.format(queue=queue), "value": str(until)})
-
-    @reads
-    async def pause(self, db: Connection, queue: str) -> float:
-        """Its seconds that are left."""
-        return await _pause(db, queue)
+        return await estimate_of(db, order)
 
     @reads
     async def awaits(self, db: Connection, render_id: int) -> bool:
@@ -260,7 +187,7 @@ class Ledger(Queries):
     @notes
     async def note_link(self, db: Connection, render_id: int, link: Json, bill: Bill | None = None) -> None:
         """A link that comes late reopens a render that was given up on."""
-        await _charge(db, render_id, bill)
+        await enter_bill(db, render_id, bill)
         awaited = {"state": RenderState.SENT, "told": False, "settled": False}
         await _move(db, render_id, _AWAITED, link=link, **awaited)
 
@@ -288,7 +215,7 @@ class Ledger(Queries):
         """
         if not originals:
             raise ValueError("a render that brought no picture has failed")
-        await _charge(db, render_id, bill)
+        await enter_bill(db, render_id, bill)
         owed = {"state": RenderState.STORED, "revised_prompt": revised, "told": False, "settled": False}
         if not (render := await _move(db, render_id, _AWAITED, link=None, **owed)):
             return
@@ -299,7 +226,7 @@ class Ledger(Queries):
             await add_picture(db, replace(original, chat_id=render.chat_id), uncut)
         if len(originals) < render.order.picture_count:
             await _move(db, render_id, [RenderState.STORED], picture_count=len(originals))
-            await _give_back(db, render)
+            await give_quota_back(db, render)
         await db.execute(renders.update().where(_held_for(render)).values(state=RenderState.APPROVED))
 
     @notes
@@ -310,12 +237,12 @@ class Ledger(Queries):
         state = RenderState.FAILED if is_free else RenderState.UNKNOWN
         render = await _end(db, render_id, state=state, cause=cause, detail=detail)
         if render or bill or await _is_erased(db, render_id):
-            await _charge(db, render_id, Bill(0, 0) if is_free else bill)
+            await enter_bill(db, render_id, Bill(0, 0) if is_free else bill)
 
     @notes
     async def refuse(self, db: Connection, render: Render, cause: str, detail: str, bill: Bill) -> None:
         """The host painted nothing, and billed for that."""
-        await _charge(db, render.id, bill)
+        await enter_bill(db, render.id, bill)
         billed = Billed.EXCUSED if await count_refusal(db, render.seat) <= EXCUSED_REFUSALS else Billed.COUNTED
         await _end(db, render.id, state=RenderState.FAILED, cause=cause, detail=detail, billed=billed, picture_count=1)
 
@@ -338,65 +265,6 @@ class Ledger(Queries):
             renders.update().where(renders.c.id.in_([render_id, *others]), renders.c.told).values(settled=True)
         )
 
-    @reads
-    async def get(self, db: Connection, chat_id: int, render_id: int) -> Render | None:
-        query = renders.select().where(renders.c.id == render_id, renders.c.chat_id == chat_id, unerased(renders))
-        return await first(db, Render.from_row, query)
-
-    @reads
-    async def shown_in(self, db: Connection, chat_id: int, message_id: int) -> Render | None:
-        is_that = (renders.c.chat_id == chat_id) & (renders.c.message_id == message_id)
-        return await first(db, Render.from_row, renders.select().where(is_that, unerased(renders)))
-
-    @reads
-    async def unsettled(self, db: Connection) -> list[Render]:
-        """Those that are waiting, being painted or not yet reported, in the queue's order."""
-        return await every(db, Render.from_row, renders.select().where(UNSETTLED).order_by(*_QUEUE_ORDER))
-
-    @reads
-    async def of_draft(self, db: Connection, draft_id: int) -> list[Render]:
-        """Those that were not withdrawn. A plan's are those of its pages."""
-        return await every(db, Render.from_row, _OF_DRAFT, {"draft_id": draft_id})
-
-    @reads
-    async def of_prompt(self, db: Connection, turn_id: int) -> list[tuple[Render, str]]:
-        """Those of all the drafts that share what that turn wrote. Each comes with its ratio."""
-        return await every(db, lambda ratio, **row: (Render.from_row(**row), ratio), _OF_PROMPT, {"turn_id": turn_id})
-
-    @reads
-    async def painted_prompts(self, db: Connection, turn_ids: Collection[int]) -> set[tuple[int, str, str, bool]]:
-        """Each has the turn that wrote it, a ratio and a model that it is painted in, and whether that was large."""
-        painted = sa.select(drafts.c.turn_id, drafts.c.ratio, drafts.c.model, renders.c.kind == Large.name)
-        mended = sa.select(drafts.c.turn_id, drafts.c.ratio, drafts.c.model, sa.false()).join(editions)
-        query = sa.union(
-            mended.where(drafts.c.turn_id.in_(turn_ids), editions.c.number > 1),
-            *(
-                painted.join(renders, key == drafts.c.id).where(drafts.c.turn_id.in_(turn_ids), FINISHED)
-                for key in _ON_A_CARD
-            ),
-        )
-        return {(turn_id, ratio, model, bool(is_large)) for turn_id, ratio, model, is_large in await db.execute(query)}
-
-    @reads
-    async def of_drafts(self, db: Connection, draft_ids: Sequence[int]) -> list[Render]:
-        query = renders.select().where(renders.c.draft_id.in_(draft_ids))
-        return await every(db, Render.from_row, query.order_by(renders.c.id))
-
-    @reads
-    async def of_purchase(self, db: Connection, purchase_id: int) -> list[Render]:
-        query = renders.select().where(renders.c.purchase_id == purchase_id, unerased(renders))
-        return await every(db, Render.from_row, query.order_by(renders.c.id))
-
-    @reads
-    async def place_in_queue(self, db: Connection, render: Render) -> int:
-        not_later = sa.tuple_(*_QUEUE_ORDER) <= (render.progress.round, render.id)
-        waiting = sa.select(sa.func.count()).where(_waiting_in(render.order.queue), not_later)
-        return await db.scalar(waiting) or 1
-
-    @reads
-    async def unchecked(self, db: Connection) -> list[Render]:
-        return await every(db, Render.from_row, renders.select().where(renders.c.to_check > 0, unerased(renders)))
-
     @writes
     async def note_missed(self, db: Connection, render_id: int, missed: list[str]) -> None:
         await db.execute(renders.update().where(renders.c.id == render_id).values(missed=missed))
@@ -408,7 +276,7 @@ class Ledger(Queries):
 
 async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render]:
     """Cancels those that are unsent or that their host can drop, and gives their quota and their price back."""
-    withdrawn = await _stop(db, which, _UNSENT | _AT_ITS_HOST, state=RenderState.CANCELLED, told=True)
+    withdrawn = await _stop(db, which, WAITING | _AT_ITS_HOST, state=RenderState.CANCELLED, told=True)
     stands = sa.exists().where(renders.c.purchase_id == purchases.c.id, renders.c.state != RenderState.CANCELLED)
     affected = purchases.c.id.in_([render.purchase_id for render in withdrawn])
     await db.execute(purchases.update().where(affected, ~stands).values(once=None))  # so it can be approved again
@@ -426,7 +294,7 @@ async def _enter_free(db: Connection, purchase: Purchase, order: Order, delivery
         day=today(),
         state=RenderState.STORED,
         order=order,
-        progress=Progress(await _next_round(db, purchase.chat_id, order.queue)),
+        progress=Progress(await next_round(db, purchase.chat_id, order.queue)),
         delivery=delivery,
     )
     await db.execute(renders.insert(), entered.row)
@@ -434,27 +302,12 @@ async def _enter_free(db: Connection, purchase: Purchase, order: Order, delivery
     return True
 
 
-def _showing(picture: Render) -> sa.ColumnElement[bool]:
-    its_lettered = (renders.c.kind == Lettered.name) & (renders.c.source_id == picture.clean_id)
-    is_since = (renders.c.chat_id == picture.chat_id) & (renders.c.id >= picture.clean_id)
-    return is_since & ((renders.c.id == picture.clean_id) | its_lettered)
-
-
-def _waiting_in(queue: str) -> sa.ColumnElement[bool]:
-    return UNSETTLED & (renders.c.state == RenderState.APPROVED) & _in(queue)
-
-
-def _in(queue: str) -> sa.ColumnElement[bool]:
-    """As an expression, or SQLite would take the queue's index, and walk all that it has ever held."""
-    return renders.c.queue.concat("") == queue
-
-
 async def _stop(
-    db: Connection, which: sa.ColumnElement[bool], among: sa.ColumnElement[bool] = _UNSENT, **outcome: object
+    db: Connection, which: sa.ColumnElement[bool], among: sa.ColumnElement[bool] = WAITING, **outcome: object
 ) -> list[Render]:
     stopping = renders.update().where(among, which).values(outcome)
     for render in (stopped := await every(db, Render.from_row, stopping.returning(renders))):
-        await _give_back(db, render)
+        await give_quota_back(db, render)
         await correct_charge(db, render.id, dollars=0)
     return stopped
 
@@ -462,14 +315,9 @@ async def _stop(
 async def _end(db: Connection, render_id: int, **outcome: object) -> Render | None:
     """For one that was sent, and brought no picture."""
     if render := await _move(db, render_id, [RenderState.SENT], link=None, **outcome):
-        await _give_back(db, render)
+        await give_quota_back(db, render)
         await withdraw(db, _held_for(render))
     return render
-
-
-async def _pause(db: Connection, queue: str) -> float:
-    left = float(await db.scalar(_FACT, {"name": PAUSE.format(queue=queue)}) or 0) - time.time()
-    return left if 0 < left < LONGEST_PAUSE else 0
 
 
 async def _is_erased(db: Connection, render_id: int) -> bool:
@@ -487,70 +335,6 @@ async def _select_if_their_own(db: Connection, purchase: Purchase) -> None:
         await select_draft(db, purchase.seat, purchase.draft_id)
 
 
-async def _charge_for(db: Connection, render: Render) -> Charge:
-    order, dollars = render.order, await _estimate(db, render.order, render.purchase_id)
-    return replace(Charge.of(render.seat, "image", order.kind.name, order.model, dollars), id=str(render.id))
-
-
-async def _estimate(db: Connection, order: Order, purchase_id: int | None = None) -> float | None:
-    """Its listed price, and as much more as those like it have just cost, since a host may charge above its list.
-
-    That takes one of its own purchase, or else both of the day's last two: one dear picture must not bar everyone.
-    """
-    dollars, kinds = (
-        order.listed_dollars,
-        _OF_THE_USUAL_SIZE if order.kind.name in _OF_THE_USUAL_SIZE else [order.kind.name],
-    )
-    alike = {
-        "model": order.model,
-        "kinds": kinds,
-        "day": today(),
-        "since": int(time.time()) * IDS_PER_SECOND - IDS_PER_DAY,
-    }
-    latest = await every(db, Render.from_row, _LAST_PAINTED.where(_in(order.queue)), alike) if dollars != 0 else []
-    own = [each for each in latest if each.purchase_id == purchase_id]
-    if own or len(latest) == 2:
-        excesses = [
-            ((await charged_for(db, each.id) or 0) - (each.order.listed_dollars or 0)) / each.order.picture_count
-            for each in own or latest
-        ]
-        if min(excesses) > 0:
-            dollars = (dollars or 0) + min(excesses) * order.picture_count
-    return dollars
-
-
-async def _charge(db: Connection, render_id: int, bill: Bill | None) -> None:
-    if bill:
-        await correct_charge(db, render_id, **{name: each for name, each in bill._asdict().items() if each is not None})
-
-
-async def _fits(db: Connection, dollars: float, budget: float) -> bool:
-    """Beside what is spent or on its way. What still waits has its own turn to come."""
-    waiting = sa.select(sa.cast(renders.c.id, sa.Text)).where(_UNSENT)
-    return round(await spent_today(db, but=waiting) + dollars, 9) <= budget
-
-
-async def _give_back(db: Connection, render: Render) -> None:
-    """A purchase never counts as more than those of its pictures that came or may be billed."""
-    its_purchase = purchases.c.id == render.purchase_id
-    # Locked, because two painters may each be failing a render of it.
-    counted = await db.scalar(sa.select(purchases.c.counts_as).where(its_purchase).with_for_update()) or 0
-    billable = sa.select(sa.func.sum(renders.c.picture_count)).where(renders.c.purchase_id == render.purchase_id)
-    if (left := await db.scalar(billable.where(_COUNTS)) or 0) < counted:
-        await db.execute(purchases.update().where(its_purchase).values(counts_as=left))
-        await count(db, render.day, render.seat, pictures=left - counted)
-
-
 async def _move(db: Connection, render_id: int, sources: Sequence[str], **values: object) -> Render | None:
     step = renders.update().where(renders.c.id == render_id, renders.c.state.in_(sources)).values(**values)
     return await first(db, Render.from_row, step.returning(renders))
-
-
-async def _next_round(db: Connection, chat_id: int, queue: str) -> int:
-    """Fair queueing: a chat gets one render a round, and a newcomer joins the round being painted."""
-    rounds = sa.select(renders.c.round).limit(1)
-    sent = rounds.where(renders.c.queue == queue, renders.c.sent_at.is_not(None))
-    painting = await db.scalar(sent.order_by(renders.c.round.desc()))
-    own = rounds.where(renders.c.chat_id == chat_id, _in(queue), renders.c.state != RenderState.CANCELLED)
-    previous = await db.scalar(own.order_by(renders.c.id.desc()))
-    return max(painting or 0, 0 if previous is None else previous + 1)

@@ -151,7 +151,8 @@ class Outcome:
 @dataclass(frozen=True)
 class Delivery:
     reply_to: int | None = None
-    buyer: str | None = None  # the person's name, for a caption in a group. At a terminal, the post that it is for
+    buyer: str | None = None  # the person's name, for a caption in a group
+    post: str | None = None  # the path of the file that `inkbot illustrate` adds it to
     told: bool = False  # the picture or the failure notice has gone out
     told_after: int | None = None  # the id of the last update that had arrived by then
     settled: bool = False  # and the card has been redrawn

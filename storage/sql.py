@@ -9,11 +9,13 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from storage.database import Connection
 from storage.records import Json, Seat
-from storage.renders import PAINTED, Sketches
+from storage.renders import PAINTED, UNSENT, Sketches
 from storage.tables import erasures, renders
 
 Record = TypeVar("Record")
 UNSETTLED = renders.c.settled == sa.false()
+
+WAITING = UNSETTLED & renders.c.state.in_(UNSENT)
 FINISHED = renders.c.state.in_(PAINTED) & (renders.c.kind != Sketches.name)
 
 

@@ -13,6 +13,8 @@ from storage.group_rules import GroupRules
 from storage.inbox import Inbox, OwedAnswers
 from storage.ledger import Ledger
 from storage.pictures import Pictures
+from storage.render_lookup import Renders
+from storage.render_queue import Queue
 from storage.saved import Characters, Seals, Templates
 from storage.seats import Seats
 from storage.sets import Sets
@@ -38,6 +40,8 @@ class Store:
         self.inbox = Inbox(database)
         self.ledger = Ledger(database)
         self.pictures = Pictures(database)
+        self.queue = Queue(database)
+        self.renders = Renders(database)
         self.seals = Seals(database)
         self.seats = Seats(database)
         self.sets = Sets(database)

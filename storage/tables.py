@@ -312,6 +312,7 @@ renders = Table(
     Column("is_replaced", Boolean, nullable=False, server_default=sa.false()),
     Column("queue", Words, nullable=False, server_default=DEFAULT_MODEL),
     Column("job_id", Words),
+    Column("post", Words),
     sa.Index("ix_renders_queue", "queue", "round"),
     sa.Index("ix_renders_chat", "chat_id", "id"),
 )

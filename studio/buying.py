@@ -117,7 +117,7 @@ async def buy_missing_pages(
         await _require_it_paintable(studio, draft)
         drafts, orders = _for_pages(studio, now, missing, await sets.anchor_for_pages(studio, now), approval.id)
         # The same for Approve and for every Retry, until one of them has bought.
-        once = f"{draft.id}/pages/{len(await studio.store.ledger.of_draft(draft.id))}"
+        once = f"{draft.id}/pages/{len(await studio.store.renders.of_draft(draft.id))}"
         try:
             return await _pay(studio, approval, _purchase(approval, draft.id, once, len(missing)), orders, drafts)
         except Spent as spent:
@@ -187,7 +187,7 @@ async def _buy(
 ) -> list[Render]:
     """`follows` is the purchase to make again."""
     await _require_it_paintable(studio, draft, source_of(kind))
-    renders = [each for each in await studio.store.ledger.of_draft(draft.id) if each.draft_id == draft.id]
+    renders = [each for each in await studio.store.renders.of_draft(draft.id) if each.draft_id == draft.id]
     alike = [each for each in renders if _as_asked_for(each.kind) == kind or each.purchase_id == follows]
     if follows == NO_PURCHASE and alike and not stands_approved(alike) and alike[-1].was_told_before(approval.id):
         follows = alike[-1].purchase_id  # after a failure that cost nothing, Approve asks for the same as Retry

@@ -244,7 +244,7 @@ async def _retouchable(studio: Studio, draft: Draft, picture_id: int | None) -> 
     if not studio.rules_of(draft.request).can.edits:
         return None
     painted = [each.id for each in (await versions.bought_for(studio.store, draft)).pictures]
-    if isinstance(draft.subject, Enlargement) and not await studio.store.ledger.of_draft(draft.id):
+    if isinstance(draft.subject, Enlargement) and not await studio.store.renders.of_draft(draft.id):
         painted = [draft.subject.picture_id]
     if not painted:
         return draft.subject if isinstance(draft.subject, Retouch) else None

@@ -29,7 +29,7 @@ async def pack_chat(studio: Studio, chat_id: int, hand_over: HandOver) -> None:
             for suffix in ("", "-uncut"):
                 if original := await fitting_a_zip(await originals.copy_of(store, picture_id, is_uncut=bool(suffix))):
                     yield f"pictures/{picture_id}{suffix}.{original.format}", original.file
-        for render in await store.ledger.lettered_in(chat_id):
+        for render in await store.renders.lettered_in(chat_id):
             with suppress(Refused):
                 if lettered := await fitting_a_zip(await studio.letterer.file_of(render.id, chat_id)):
                     yield f"pictures/{render.clean_id}-lettered.{lettered.format}", lettered.file
@@ -50,7 +50,7 @@ async def _texts_of(store: Store, chat_id: int) -> AsyncIterator[tuple[str, str]
     yield "chat.json", json.dumps(settings, ensure_ascii=False, indent=2)
     after, number = 0, 1
     while drafts := await store.drafts.page(chat_id, after, TEXTS_PER_FILE):
-        renders = await store.ledger.of_drafts([draft.id for draft in drafts])
+        renders = await store.renders.of_drafts([draft.id for draft in drafts])
         yield f"drafts-{number:04}.txt", "\n\n".join(_described(draft, renders) for draft in drafts)
         after, number = drafts[-1].id, number + 1
     after, number = 0, 1

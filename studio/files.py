@@ -68,8 +68,8 @@ class PaintedSet:
 async def painted_set(studio: Studio, draft: Draft) -> PaintedSet:
     """As it is now, from any of its plans."""
     now = await sets.present(studio, draft)
-    cover = await studio.store.ledger.get(draft.chat_id, now.draft.request.anchor_id or 0)
-    wanted = {COVER: (await studio.store.ledger.as_last_shown(cover)).id} if cover else {}
+    cover = await studio.store.renders.get(draft.chat_id, now.draft.request.anchor_id or 0)
+    wanted = {COVER: (await studio.store.renders.as_last_shown(cover)).id} if cover else {}
     wanted |= {each.number: each.picture.id for each in now.pages if each.picture}
     kept = {number: each for number, each in wanted.items() if await studio.store.pictures.are_kept([each])}
     if not kept:

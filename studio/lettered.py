@@ -20,7 +20,7 @@ class Letterer:
 
     async def draft_of(self, picture_id: int, chat_id: int) -> Draft | None:
         """The one whose lettering that picture has. None if it has none."""
-        render = await self.store.ledger.get(chat_id, picture_id)
+        render = await self.store.renders.get(chat_id, picture_id)
         if not render or isinstance(render.kind, Sketches):
             return None
         draft = await self.store.drafts.get(chat_id, render.draft_id)

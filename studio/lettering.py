@@ -72,7 +72,7 @@ def without_its_words(prompt: str, given: Lettering | None) -> str:
 
 async def deliver(studio: Studio, draft: Draft, picture: Render, change_id: int, delivery: Delivery) -> Render | None:
     """Gives that picture's render with the draft's lettering, or else has the courier deliver a new one."""
-    last = await studio.store.ledger.as_last_shown(picture)
+    last = await studio.store.renders.as_last_shown(picture)
     shown = await studio.letterer.draft_of(last.id, last.chat_id)
     if last.id != change_id and (shown and shown.request.lettering) == draft.request.lettering:
         return last
@@ -89,7 +89,7 @@ async def deliver_as_asked_since(studio: Studio, draft: Draft, picture: Render) 
     is_its_version = versions.paint_alike(now, draft) and now.subject == draft.subject
     if not is_its_version or now.request.lettering == draft.request.lettering or isinstance(picture.kind, Lettered):
         return
-    if now.id > picture.id or (await store.cards.showing(now.id) and not await store.ledger.of_draft(now.id)):
+    if now.id > picture.id or (await store.cards.showing(now.id) and not await store.renders.of_draft(now.id)):
         if (await store.seats.get(now.seat)).draft_id == draft.id:
             await store.seats.select(now.seat, now.id)
         with suppress(Refused):
@@ -100,7 +100,7 @@ async def latest_picture(studio: Studio, seat: Seat) -> tuple[Draft, Render | No
     """What /text is about. A card of a newer idea, which has no picture yet, comes before an older idea's picture."""
     store, current_id = studio.store, (await studio.store.seats.get(seat)).draft_id
     current = await store.drafts.get(seat.chat_id, current_id) if current_id else None
-    latest = await store.ledger.latest_at(seat)
+    latest = await store.renders.latest_at(seat)
     drawn = await studio.draft(seat.chat_id, latest.draft_id) if latest else None
     if current and not isinstance(current.subject, Plan):
         bought = await versions.bought_for(store, current)

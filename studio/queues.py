@@ -34,7 +34,7 @@ class LocalPainting:
     async def _serve(self) -> None:
         await self._take_up_the_abandoned()  # first, since their jobs fill slots
         while True:
-            pauses = [await self._store.ledger.pause(queue) for queue in self._painters]
+            pauses = [await self._store.queue.pause(queue) for queue in self._painters]
             filling = self.renders.spawn(self._fill_slots())
             try:
                 await asyncio.shield(filling)  # so that a stop cannot fall between a claim and its request
@@ -65,7 +65,7 @@ class LocalPainting:
         """A render that was sent, and that nobody here is waiting on, was cut off by a crash or a stop."""
         # Taken first, since the read may be stale by the time it is here.
         awaited = {key for painter in self._painters.values() for key in painter.under_way}
-        for render in await self._store.ledger.unsettled():
+        for render in await self._store.renders.unsettled():
             painter, is_a_job = self._painter_for(render), bool(render.progress.job_id)
             is_tended = render.id in awaited or (painter and render.progress.link)
             if render.state != RenderState.SENT or is_tended or not self._store.database.gate.is_open:
@@ -101,7 +101,7 @@ async def keep_trying_links(
 
     try:
         while True:
-            for render in await store.ledger.unsettled():
+            for render in await store.renders.unsettled():
                 link, painter = render.progress.link, painter_for(render)
                 if link and painter and render.id not in under_way and _is_overdue(render, link):
                     under_way.add(render.id)
@@ -117,7 +117,7 @@ async def keep_taking_up_jobs(store: Store, painters: Painters) -> None:
     try:
         while True:
             awaited = {key for painter in painters.values() for key in painter.under_way}
-            for render in await store.ledger.unsettled():
+            for render in await store.renders.unsettled():
                 painter, sent_at = painters.get(render.order.queue), render.progress.sent_at
                 is_open = render.state == RenderState.SENT and not render.progress.link and render.id not in awaited
                 is_submitted = sent_at and abs(time.time() - sent_at) > FIRST_TRY_SECONDS

@@ -206,12 +206,12 @@ async def can_match(studio: Studio, draft: Draft) -> bool:
         return has_room_for_an_anchor(studio, draft)
     if not draft.request.anchor_id or not isinstance(draft.subject, Prompt) or await anchor_of(studio, draft):
         return True
-    anchor = await studio.store.ledger.get(draft.chat_id, draft.request.anchor_id)
+    anchor = await studio.store.renders.get(draft.chat_id, draft.request.anchor_id)
     return bool(anchor and anchor.state not in PAINTED)  # so this is the first page, and has nothing to match
 
 
 async def draft_behind(store: Store, chat_id: int, picture_id: int | None) -> Draft | None:
-    painted = await store.ledger.get(chat_id, picture_id) if picture_id else None
+    painted = await store.renders.get(chat_id, picture_id) if picture_id else None
     return await store.drafts.get(chat_id, painted.draft_id) if painted else None
 
 

@@ -65,7 +65,7 @@ def for_a_model(line: Sequence[Ancestor]) -> list[writer.Entry]:
 
 async def painted_among(store: Store, versions: Sequence[Version]) -> list[int]:
     """Their numbers."""
-    painted = await store.ledger.painted_prompts({each.draft.turn_id for each in versions})
+    painted = await store.renders.painted_prompts({each.draft.turn_id for each in versions})
     return [
         each.number
         for each in versions
@@ -93,7 +93,7 @@ class Bought:
 
 
 async def bought_for(store: Store, draft: Draft) -> Bought:
-    shaped = await store.ledger.of_prompt(draft.turn_id)
+    shaped = await store.renders.of_prompt(draft.turn_id)
     kinds = {render.id: render.kind for render, _ratio in shaped}
     large = Large(draft.subject.picture_id) if isinstance(draft.subject, Enlargement) else None
 

@@ -1,12 +1,11 @@
-"""From a turn's words to a draft: calls the writer, does what its tags ask, and adds the translation and the intent."""
+"""From a turn's words to a draft: calls the writer, and does what its tags ask."""
 
-import logging
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
-from prompts import messages, tags, writer
-from prompts.structures import Ideas, Remarks
+from prompts import tags, writer
+from prompts.structures import Remarks
 from prompts.tags import Tagged
 from providers.faults import Cause, Fault, Service
 from storage.records import (
@@ -14,7 +13,6 @@ from storage.records import (
     NO_DRAFT,
     Draft,
     Opening,
-    Plan,
     Prompt,
     Request,
     Retouch,
@@ -24,17 +22,14 @@ from storage.records import (
     ToLetter,
     ToRetouch,
 )
-from studio import drafting, language, lettering, mending, model_input, planning, sets, talk, versions
+from studio import drafting, lettering, mending, model_input, planning, sets, talk, versions
 from studio.drafting import NextDraft
 from studio.following import Wording, as_tags, draft_to_go_back_to, followable, remark_on
-from studio.jobs import OnText, StudioJob
+from studio.jobs import StudioJob
 from studio.refusals import Reason, Refused
 from studio.sets import PageNow, SetNow
 from studio.talk import Answer, Talk
 from studio.words import says_never_mind, says_off
-
-log = logging.getLogger(__name__)
-
 
 Preview = Callable[[Callable[[], Tagged]], None]  # is given a way to read the reply so far, for when it has room
 
@@ -318,48 +313,3 @@ async def only_letters(job: StudioJob, draft: Draft) -> bool:
         return False
     is_about_words = isinstance(job.opening.aim, ToLetter) or before.request.lettering != draft.request.lettering
     return is_about_words and bool((await versions.bought_for(job.store, draft)).to_show)
-
-
-def wants_a_translation(draft: Draft) -> bool:
-    is_the_writers = draft.subject != Prompt(is_exact=True) and not isinstance(draft.subject, Plan)
-    return is_the_writers and draft.language != language.ENGLISH
-
-
-async def translate(job: StudioJob, draft: Draft, on_text: OnText | None = None) -> str:
-    """Stores it too. It is empty if it failed."""
-    if draft.translation is not None:
-        return draft.translation
-    call = messages.call("translator", language=language.english_name(draft.language), prompt=draft.prompt)
-    try:
-        translation = tags.without_tags(await job.complete(call, on_text, purpose="translation"))
-    except Fault as fault:
-        log.warning("A translation failed: %s", fault)
-        translation = ""
-    await job.store.drafts.set_translation(draft.turn_id, translation)
-    return translation
-
-
-def wants_an_intent(draft: Draft) -> bool:
-    return draft.depth > 1 and bool(draft.request.text) and not draft.intent and not isinstance(draft.subject, Plan)
-
-
-async def rewrite_intent(job: StudioJob, draft: Draft) -> None:
-    call = messages.rewrite_intent(*model_input.summary_of(await job.store.drafts.line(draft.id)))
-    try:
-        intent = tags.without_tags(await job.complete(call, purpose="intent"))
-    except Fault as fault:
-        log.warning("An intent was not rewritten: %s", fault)  # the next turn uses the last good one
-        return
-    if intent:
-        await job.store.drafts.set_intent(draft.id, intent)
-
-
-async def suggest_ideas(job: StudioJob) -> Remarks:
-    """Ideas, which are one question about what the requests behind the opening's draft leave open."""
-    draft = await job.studio.draft(job.seat.chat_id, job.opening.parent_id)
-    _history, intent, since = model_input.summary_of(await job.store.drafts.line(draft.id))
-    call = messages.suggest_ideas(intent, since, draft.scene, job.language_name)
-    reply = await job.structure_or_remarks(Ideas, call, may_talk=True)
-    if not isinstance(reply, Ideas) and reply.elsewhere:  # there are no words to hand on
-        raise Fault(Service.CHAT, Cause.MALFORMED)
-    return reply

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import unicodedata
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,18 +9,17 @@ from pathlib import Path
 
 from bot import advice, clients
 from bot.settings import SetupError, StudioSettings
-from bot.terminal import console, runs, saving, troubles
+from bot.terminal import approval, console, runs, saving, troubles
 from bot.terminal.sitting import STOP_SECONDS, Flags, Sitting, sitting
 from bot.terminal.troubles import TROUBLES, WORDING, in_words
 from providers.faults import Fault
 from storage.records import Draft, Opening, Part, Request, TurnState
 from storage.renders import Render, RenderState
 from storage.usage import Spent
-from studio import attachments, buying, conversation, drafting, language, writing
+from studio import attachments, buying, conversation, drafting, follow_ups, language, writing
 from studio.conversation import Begin, Join, Message
 from studio.jobs import StudioJob, spares_the_words
 from studio.talk import Talk
-from studio.words import plain, says_quit
 
 
 @dataclass(frozen=True)
@@ -75,15 +73,9 @@ class _Drawing(Sitting):
                 advised = f"To paint it, add --yes. The cost is {cost}."
                 raise SetupError(f"No picture was bought, since there is no terminal to ask. {advised}")
             await self.studio.tasks.finished()
-            words = console.ask(
-                f"Paint it? The cost is {cost}. Type y to paint, say what to change, or press Enter to leave."
-            )
-            typed = plain(unicodedata.normalize("NFKC", words))
-            if typed == "y" or (typed == "yes" and not self.was_asked):
-                return True
-            if not words or (typed in ("n", "no") and not self.was_asked) or says_quit(words):
-                console.show("No picture was bought.")
-                return False
+            words = approval.ask(f"Paint it? The cost is {cost}.", model_has_asked=self.was_asked)
+            if isinstance(words, bool):
+                return words
             try:
                 await self._refine(words)
             except TROUBLES as trouble:
@@ -112,8 +104,8 @@ class _Drawing(Sitting):
             with console.streaming() as preview:
                 if self.latest:  # only now is its intent known to be of use, and an earlier turn may have stored it
                     earlier = await self.studio.draft(runs.OWNER, self.latest[1].id)
-                    if writing.wants_an_intent(earlier):
-                        await writing.rewrite_intent(self.latest[0], earlier)
+                    if follow_ups.wants_an_intent(earlier):
+                        await follow_ups.rewrite_intent(self.latest[0], earlier)
                 result = await writing.write(job, WORDING, preview)
         except (Fault, Spent) as trouble:
             is_joinable = isinstance(trouble, Fault) and spares_the_words(trouble)
@@ -134,9 +126,9 @@ class _Drawing(Sitting):
     async def _show(self, job: StudioJob, draft: Draft) -> None:
         request = draft.request
         console.show("\n\n".join(filter(None, [draft.say, draft.prompt])))
-        if writing.wants_a_translation(draft) and not self.options.yes:
+        if follow_ups.wants_a_translation(draft) and not self.options.yes:
             with console.waiting("Translating…"):
-                translation = await writing.translate(job, draft)
+                translation = await follow_ups.translate(job, draft)
             console.show(f"\n{translation or 'The translation failed; the prompt is not affected.'}")
         if request.lettering:
             console.show("\nLettering: " + " · ".join(request.lettering.words))
@@ -170,7 +162,7 @@ class _Drawing(Sitting):
         async with clients.painters(self.settings.all_image_models, store) as painters:
             painter = painters[bought.order.queue]
             painting = asyncio.create_task(painter.take(bought.id, self.settings.daily_budget))
-            await _outlasting_one_ctrl_c(painting, partial(store.ledger.get, runs.OWNER, bought.id))
+            await _outlasting_one_ctrl_c(painting, partial(store.renders.get, runs.OWNER, bought.id))
             return await self.outcome_of(bought, painter)
 
 

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from bot.settings import SetupError
-from bot.terminal import console, runs
+from bot.terminal import console, owning, runs
 from providers.image_apis.base import Reference
 from storage.renders import PAINTED, Render
 from storage.store import Store
@@ -59,8 +59,8 @@ async def save(store: Store, render: Render, output: Path | None, fonts_dir: Pat
 async def save_again(number: int, output: Path | None, fonts_dir: Path | None) -> None:
     """`inkbot save`."""
     require_a_place(output)
-    async with runs.own_run() as run:
-        render = await run.store.ledger.get(runs.OWNER, number) if abs(number) < 2**63 else None
+    async with owning.own_run() as run:
+        render = await run.store.renders.get(runs.OWNER, number) if abs(number) < 2**63 else None
         if not render or render.state not in PAINTED:
             raise SetupError(f"There is no picture {number} in the terminal's store.")
         try:

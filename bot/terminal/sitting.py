@@ -11,7 +11,7 @@ from pathlib import Path
 from bot import advice, clients
 from bot.image_settings import ImageSettings
 from bot.settings import SetupError, StudioSettings
-from bot.terminal import runs, troubles
+from bot.terminal import owning, runs, troubles
 from bot.terminal.runs import Run
 from prompts.styles import STYLE_LENGTH, Styles
 from providers import heavy
@@ -101,7 +101,7 @@ class Sitting:
         """Of one that the painter has taken. If it still has its link, that has not answered."""
         gives_up_at = time.monotonic() + PATIENCE_SECONDS
         while True:
-            render = await self.run.store.ledger.get(runs.OWNER, bought.id) or bought
+            render = await self.run.store.renders.get(runs.OWNER, bought.id) or bought
             if not render.progress.link or time.monotonic() > gives_up_at:
                 return render
             await asyncio.sleep(LINK_WAIT_SECONDS)
@@ -114,7 +114,7 @@ async def sitting(settings: StudioSettings, flags: Flags, posts: Collection[str]
     logging.getLogger("studio").setLevel(logging.ERROR)  # what it would warn of is said here in better words
     styles, tasks, model = Styles(settings.styles_dir), Tasks(), advice.chosen_model(settings, flags.model)
     async with (
-        runs.own_run(settings, posts) as run,
+        owning.own_run(settings, posts) as run,
         clients.studio(settings, run.store, styles, Owner(), tasks) as studio,
     ):
         run.store.chats.assume(Chat(runs.OWNER, model=model.name))

@@ -165,13 +165,14 @@ async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, 
         )
     if not bought.is_approved and not await app.has_pictures_left(draft):
         status = lines(status, _none_left(app, draft))
+    in_a_set = await sets.with_the_page(app.store, draft)
     text = card_layout.text(
         draft,
         studio.styles,
         status,
         can_match=await sets.can_match(studio, draft),
         now=bought.now,
-        is_a_page=bool(await sets.with_the_page(app.store, draft)),
+        page_number=in_a_set[1].number if in_a_set else None,
         lacks_its_look=await _lacks_its_look(app, draft),
         names_its_model=len(studio.image_models) > 1 or is_removed or bool(chats_model),
     )
@@ -207,7 +208,7 @@ async def _status(
     if not shows_progress and is_of_this_card and not all(render.state in FRUITLESS for render in renders):
         return _("✓ Approved. The pictures come as a reply.") if now else _("✓ Approved. The picture comes as a reply.")
     waiting = next((render for render in renders if render.state == RenderState.APPROVED), None)
-    return card_layout.progress(renders, await app.store.ledger.place_in_queue(waiting) if waiting else 0, now)
+    return card_layout.progress(renders, await app.store.queue.place_of(waiting) if waiting else 0, now)
 
 
 def _message(app: App, card: Card) -> LiveMessage:

@@ -51,14 +51,17 @@ class Permissions:
             (own[each] for each in self.store.chats.ids_of(chat_id) if each in own), self.daily_pictures["chat"]
         )
 
+    def members_seen_in(self, chat_id: int) -> set[int]:
+        members = self.store.access.members
+        return {member for each in self.store.chats.ids_of(chat_id) for member in members.get(each, ())}
+
     async def may_buy(self, seat: Seat) -> bool:
         """A post made as a channel or anonymously could be by any member, also one who may not buy."""
         if seat.person_id > 0:
             return True
         if self.store.group_rules.of(seat.chat_id) != GroupRule():
             return False
-        access = self.store.access
-        seen = {member for each in self.store.chats.ids_of(seat.chat_id) for member in access.members.get(each, ())}
+        access, seen = self.store.access, self.members_seen_in(seat.chat_id)
         spent = await self.store.usage.people_who_bought(at_least=self.daily_pictures["person"])
         is_one_barred = any(access.decisions.get(each) is False or each in spent for each in seen - self.admins.ids)
         return not is_one_barred and not seen & access.limits.keys()

@@ -157,9 +157,9 @@ class MessageVisit(Visit):
     async def picture_replied_to(self) -> Render | None:
         answered = self.answered
         if picture_id := reading.picture_shown_by(answered) or reading.picture_filed_in(answered):
-            return await self.store.ledger.get(self.seat.chat_id, picture_id)
+            return await self.store.renders.get(self.seat.chat_id, picture_id)
         if answered and (answered.photo or answered.document) and not answered.reply_markup:  # a page of an album
-            return await self.store.ledger.shown_in(self.seat.chat_id, answered.message_id)
+            return await self.store.renders.shown_in(self.seat.chat_id, answered.message_id)
         return None
 
     async def draft_in_view(self) -> Draft:
@@ -174,7 +174,7 @@ class MessageVisit(Visit):
             return (await sets.present(self.studio, await self.studio.draft(self.seat.chat_id, set_id))).draft.id
         picture = None if self.answered_draft_id else await self.picture_replied_to()
         if sheet := reading.button_on(self.answered, Action.FINISH, Action.TAKE):
-            picture = await self.store.ledger.get(self.seat.chat_id, sheet.id)
+            picture = await self.store.renders.get(self.seat.chat_id, sheet.id)
         return picture.draft_id if picture else self.answered_draft_id
 
 
@@ -213,7 +213,7 @@ class PressVisit(Visit):
         return self._own(await self.store.drafts.get(self.seat.chat_id, draft_id or self.press.id))
 
     async def render(self) -> Render:
-        return self._own(await self.store.ledger.get(self.seat.chat_id, self.press.id))
+        return self._own(await self.store.renders.get(self.seat.chat_id, self.press.id))
 
     async def picture(self) -> tuple[Render, Draft]:
         render = await self.render()

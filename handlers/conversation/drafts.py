@@ -17,7 +17,7 @@ from handlers.ui.text import MESSAGE_LENGTH
 from prompts.structures import CAPTION_LENGTH, MOST_PAGES, Remarks
 from prompts.tags import Tagged
 from storage.records import Card, Draft, Plan, TurnState
-from studio import mending, writing
+from studio import follow_ups, mending, writing
 from studio.following import Wording
 from studio.talk import Talk
 from studio.words import clip
@@ -84,7 +84,7 @@ async def present(job: Job, draft: Draft) -> None:
         )
         await job.show_nothing()
         return
-    is_foreign, wants_an_intent = writing.wants_a_translation(draft), writing.wants_an_intent(draft)
+    is_foreign, wants_an_intent = follow_ups.wants_a_translation(draft), follow_ups.wants_an_intent(draft)
     may_be_painted = draft.turn_id != draft.id  # its prompt is an earlier one
     # A busy group has no edit to spare, so there the translation comes with the card if it can.
     is_busy = not job.seat.is_private and job.app.messenger.pacer.is_busy(job.seat.chat_id)
@@ -102,7 +102,7 @@ async def present(job: Job, draft: Draft) -> None:
             if is_foreign:
                 extras.create_task(_add_translation(job, draft, early))
             if wants_an_intent:
-                extras.create_task(writing.rewrite_intent(job, draft))
+                extras.create_task(follow_ups.rewrite_intent(job, draft))
     finally:
         if early:
             early.cancel()
@@ -150,4 +150,4 @@ async def _translate(job: Job, draft: Draft, previewed_on: Sequence[Card] = ()) 
         for card in previewed_on:
             cards.redraw_when_there_is_room(job.app, card)
 
-    job.translation_so_far = await writing.translate(job, draft, preview if previewed_on else None)
+    job.translation_so_far = await follow_ups.translate(job, draft, preview if previewed_on else None)

@@ -98,7 +98,7 @@ async def _sketches_in_view(visit: MessageVisit, state: State) -> int:
         return len(buttons_on(visit.answered, Action.FINISH, Action.TAKE))
     if not isinstance(state, AtDraft) or not state.draft_id or not number_in(visit.text):  # spares most the queries
         return 0
-    renders = await visit.store.ledger.of_draft(state.draft_id)
+    renders = await visit.store.renders.of_draft(state.draft_id)
     if not renders or not isinstance(renders[-1].kind, Sketches):
         return 0
     sheet = [each for each in renders if each.purchase_id == renders[-1].purchase_id]

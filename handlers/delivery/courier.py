@@ -27,7 +27,7 @@ STALL_SECONDS = 60
 class Courier:
     def __init__(self, app: App) -> None:
         self.bell, self.reports, self.outcomes = asyncio.Event(), Tasks(), Counter[str]()
-        self._app, self._ledger = app, app.store.ledger
+        self._app, self._store = app, app.store
         self._reporting: set[int] = set()
         # By render.
         self._progress: dict[int, object] = {}  # what its card was last asked to show
@@ -35,7 +35,7 @@ class Courier:
         self._unattended_since: dict[int, float] = {}
 
     async def resume_checks(self) -> None:
-        for render in await self._ledger.unchecked():
+        for render in await self._store.renders.unchecked():
             self._app.tasks.spawn(sending.add_findings(self._app, render))
 
     async def run(self) -> None:
@@ -46,8 +46,8 @@ class Courier:
     async def make_round(self) -> None:
         # Taken first: a report that ends during the read must not be started again from that stale read.
         being_reported = set(self._reporting)
-        unsettled = await self._ledger.unsettled()
-        if not self._app.store.database.gate.is_open:  # another process may be about to deliver the same
+        unsettled = await self._store.renders.unsettled()
+        if not self._store.database.gate.is_open:  # another process may be about to deliver the same
             return
         purchases = defaultdict[int, list[Render]](list)
         for render in unsettled:
@@ -95,7 +95,7 @@ class Courier:
         await sending.tell_of(app, draft, together)
         if first.seat.is_private or any(each.state not in PAINTED or each.progress.delay for each in together):
             await cards.redraw_those_of(app, first.card_draft_id)
-        await self._ledger.settle(*(render.id for render in together))
+        await self._store.ledger.settle(*(render.id for render in together))
         self.outcomes.update("painted" if render.state in PAINTED else render.state for render in together)
 
     async def _show_progress(self, renders: list[Render]) -> None:
@@ -113,13 +113,13 @@ class Courier:
                 await self._redraw_when_there_is_room(render)
 
     async def _redraw_when_there_is_room(self, render: Render) -> None:
-        for card in await self._app.store.cards.showing(render.card_draft_id):
+        for card in await self._store.cards.showing(render.card_draft_id):
             cards.redraw_when_there_is_room(self._app, card)
 
     async def _notice_stalls(self, queue: str, unsettled: Sequence[Render], earlier: Mapping[int, float]) -> None:
         """Renders that wait while nothing of their queue is being painted, as when no painter serves it."""
         waiting, now = [render for render in unsettled if render.state == RenderState.APPROVED], time.monotonic()
-        is_painting = any(map(_shows_a_painter, unsettled)) or bool(waiting and await self._ledger.pause(queue))
+        is_painting = any(map(_shows_a_painter, unsettled)) or bool(waiting and await self._store.queue.pause(queue))
         since = {} if is_painting else {render.id: earlier.get(render.id, now) for render in waiting}
         self._unattended_since |= since
         trouble = "painters" if queue == DEFAULT_MODEL else f"painters:{queue}"
@@ -129,9 +129,9 @@ class Courier:
             is_marked = render.progress.delay == Delay.NO_PAINTER
             if not is_marked and now - since.get(render.id, now) >= STALL_SECONDS:
                 self._app.admins.note_trouble(trouble, partial(_advice_on_painters, queue))
-                await self._ledger.note_delay(render, Delay.NO_PAINTER)
+                await self._store.ledger.note_delay(render, Delay.NO_PAINTER)
             elif is_marked and is_painting:
-                await self._ledger.note_delay(render, Delay.OVER)
+                await self._store.ledger.note_delay(render, Delay.OVER)
 
 
 def _first_album(together: Sequence[Render]) -> list[Render]:

@@ -66,7 +66,7 @@ async def send_original(
 async def arrive_at(app: App, address: Address, draft: Draft, left: Draft | None, change_id: int) -> None:
     """Sends what was painted of the version that a person has gone to, and takes its set or its page there too."""
     if isinstance(draft.subject, Plan):
-        is_bought_since = any(each.id > change_id for each in await app.store.ledger.of_draft(draft.id))
+        is_bought_since = any(each.id > change_id for each in await app.store.renders.of_draft(draft.id))
         if not is_bought_since and await mending.apply_if_free(app.studio, draft, change_id):
             await closings.send(app, address, draft)
         return
@@ -91,7 +91,7 @@ async def add_findings(app: App, render: Render, copy: bytes | None = None) -> N
     """Has a delivered picture checked, and adds what it missed to its caption."""
     if render.delivery.missed is None:
         await checking.check(app.studio, render, copy)
-    now = await app.store.ledger.get(render.chat_id, render.id)  # the chat may have been erased, or moved, meanwhile
+    now = await app.store.renders.get(render.chat_id, render.id)  # the chat may have been erased, or moved, meanwhile
     if now and now.delivery.missed and now.delivery.to_check:
         speak(app.studio.language_of(draft := await app.studio.draft(now.chat_id, now.draft_id)))
         await app.messenger.replace_caption(
@@ -154,7 +154,7 @@ async def _send_in_any_form(
 
 async def _send_sheet(app: App, draft: Draft, untold: Sequence[Render]) -> None:
     """A sketch that comes after it was given up on brings the sheet again, with all that there are."""
-    if not (renders := await app.store.ledger.of_purchase(untold[0].purchase_id)):
+    if not (renders := await app.store.renders.of_purchase(untold[0].purchase_id)):
         return
     first, sketch_ids = renders[0], buying.sketches_among(renders)
     if is_rough := isinstance(first.kind, Sketches) and bool(first.kind.quality):

@@ -59,7 +59,7 @@ class InlineQueries:
     async def _pictures_for(self, query: InlineQuery) -> list[Render]:
         store, own_chat = self._app.store, query.from_user.id
         if shared := SHARED_ID.fullmatch(query.query.strip()):
-            return [picture] if (picture := await store.ledger.get(own_chat, int(shared[1]))) else []
+            return [picture] if (picture := await store.renders.get(own_chat, int(shared[1]))) else []
         before = int(query.offset) if re.fullmatch("[0-9]{1,18}", query.offset) else NO_BOUND
         return await store.gallery.to_share(own_chat, query.query, before, RESULTS)
 

@@ -128,7 +128,7 @@ async def _settles_the_question(visit: PressVisit) -> bool:
 
 
 async def _cards_being_painted(visit: PressVisit) -> list[Card]:
-    unsettled = await visit.store.ledger.unsettled()
+    unsettled = await visit.store.renders.unsettled()
     draft_ids = {render.card_draft_id for render in unsettled if render.chat_id == visit.seat.chat_id}
     return [card for draft_id in draft_ids for card in await visit.store.cards.showing(draft_id)]
 

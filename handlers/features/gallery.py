@@ -58,7 +58,7 @@ async def show_page(visit: PressVisit) -> None:
 async def _first_to_show(visit: Visit, ids: Sequence[int]) -> tuple[Render, Photo] | None:
     """One that cannot be made into a photo is passed over, or all behind it would be out of reach."""
     for render_id in ids:
-        render = await visit.store.ledger.get(visit.seat.chat_id, render_id)
+        render = await visit.store.renders.get(visit.seat.chat_id, render_id)
         if render and (photo := render.delivery.file_id or await visit.studio.photo_of(render)):
             return render, photo
     return None

@@ -14,7 +14,7 @@ from handlers.ui.messenger import Content
 from handlers.ui.text import SAY_LENGTH, paragraphs
 from prompts.structures import Ideas
 from storage.records import Opening, Part
-from studio import writing
+from studio import follow_ups
 from studio.conversation import as_shown_now
 from studio.following import as_tags, followable
 from studio.words import clip
@@ -36,7 +36,7 @@ async def ask_for_ideas(visit: PressVisit) -> None:
 
 
 async def suggest(job: Job) -> None:
-    ideas = None if job.has_written else outcome_of(job.turn, Ideas) or await writing.suggest_ideas(job)
+    ideas = None if job.has_written else outcome_of(job.turn, Ideas) or await follow_ups.suggest_ideas(job)
     if not isinstance(ideas, Ideas):
         await drafts.write(job, ideas)
         return

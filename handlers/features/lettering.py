@@ -40,7 +40,7 @@ async def ask_for_text(visit: PressVisit) -> None:
 
 async def move(visit: PressVisit) -> None:
     """From where the words last stood, so that each press on one picture tries another place."""
-    render = await visit.store.ledger.as_last_shown(pressed := await visit.render())
+    render = await visit.store.renders.as_last_shown(pressed := await visit.render())
     last, own = await visit.draft(render.draft_id), await visit.draft(pressed.draft_id)
     is_the_same = without_moves(last).request.lettering == without_moves(own).request.lettering
     opening = Opening(parent_id=last.id if is_the_same else own.id, aim=ToLetter(render.id))

@@ -126,7 +126,7 @@ async def cancel(visit: MessageVisit) -> None:
     was_asked = await visit.store.seats.drop_questions(visit.seat)
     was_writing = await turns.cancel(visit)
     was_answering = await visit.app.answers.drop_backlog(visit.seat)
-    unsettled, report = await visit.store.ledger.unsettled(), []
+    unsettled, report = await visit.store.renders.unsettled(), []
     begun = {render.purchase_id for render in unsettled if render.state != RenderState.CANCELLED}
     if goes_on := any(render.purchase_id in begun for render in withdrawn):
         report.append(_("The pictures that had not been begun are withdrawn, and cost nothing. The rest will come."))

@@ -52,7 +52,7 @@ async def vote(visit: PressVisit) -> None:
 
 
 async def _sketches_on(visit: PressVisit, sheet: Render) -> list[int]:
-    return buying.sketches_among(await visit.store.ledger.of_purchase(sheet.purchase_id))
+    return buying.sketches_among(await visit.store.renders.of_purchase(sheet.purchase_id))
 
 
 async def _picked_on(visit: PressVisit, sheet: Render) -> int:

@@ -47,7 +47,7 @@ def text(
     *,
     can_match: bool = True,
     now: SetNow | None = None,
-    is_a_page: bool = False,
+    page_number: int | None = None,
     lacks_its_look: bool = False,
     names_its_model: bool = False,
 ) -> str:
@@ -56,7 +56,7 @@ def text(
     no_look = _("The image model cannot be shown the chat's look here, so it is not used.")
     model = [model_name(draft.request.model)] if names_its_model else []
     summary = lines(
-        italic(" · ".join([*_summary(draft, styles, is_a_page=is_a_page), *model])),
+        italic(" · ".join([*_summary(draft, styles, page_number), *model])),
         None if can_match else italic(words_alone),
         italic(no_look) if lacks_its_look else None,
         status,
@@ -245,11 +245,11 @@ def style_name(style: Style) -> str:
     return clip(" ".join(_(style.name).split()), 24)
 
 
-def _summary(draft: Draft, styles: Styles, *, is_a_page: bool) -> list[str]:
+def _summary(draft: Draft, styles: Styles, page_number: int | None) -> list[str]:
     request, style = draft.request, styles[draft.request.style]
     sent = [name for name, each in request.cast.items() if each in draft.references]
     names = [f"👤 {clip(', '.join(sent), 120)}"] if sent else []
-    page = [_("for its page in the set")] if is_a_page else []
+    page = [_("for page {number} of the set").format(number=page_number)] if page_number else []
     others = len(request.photos) - len(request.characters)
     look = [_("The chat's look")] if looks.wanted_by(request) else []
     after_the_manner = [request.ratio, *([f"📷 {others}"] if others > 0 else []), *names, *page]

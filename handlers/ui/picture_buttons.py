@@ -33,7 +33,9 @@ def picture_keyboard(
     if not fix and not move:
         return keyboard([refine, text, again], [file, way_on, more])
     # Only short labels fit four to a row on a phone.
-    return keyboard([refine, again, fix.pop() if fix and move else way_on], [text, *move, *fix, file, more])
+    if fix and move:
+        return keyboard([refine, again, *fix], [text, *move, file, more])
+    return keyboard([refine, again, way_on], [text, *move, *fix, file, more])
 
 
 def ways_on(render: Render, draft: Draft) -> list[Button]:

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from bot.checks import check_images, doctor
+from bot.doctor.checks import doctor
+from bot.doctor.image_checks import check_images
 from bot.settings import Settings, SetupError
 from sandbox.loopback import serving
 from sandbox.models import Reply

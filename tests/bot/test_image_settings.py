@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from bot import clients
-from bot.checks import doctor
+from bot.doctor.checks import doctor
 from bot.settings import PainterSettings, Settings, SetupError, StudioSettings, image_model_named
 from sandbox.models.comfyui import EDIT_WORKFLOW, WORKFLOW
 

@@ -193,7 +193,7 @@ def at_rest(apps, telegram):
         await until(lambda: not telegram.updates.unconfirmed, "the bot to take its updates")
         async with asyncio.timeout(PATIENCE):
             await apps[-1].tasks.finished()
-            while await apps[-1].store.ledger.unsettled():
+            while await apps[-1].store.renders.unsettled():
                 await asyncio.sleep(0.02)
             await apps[-1].tasks.finished()
 

@@ -11,9 +11,9 @@ import pytest
 from storage import ledger, usage
 from storage.database import Database
 from storage.facts import BUDGET
-from storage.ledger import Bill
 from storage.pictures import Picture
 from storage.records import IDS_PER_UPDATE, Draft, Prompt, Request, Seat
+from storage.render_costs import Bill
 from storage.renders import NO_PURCHASE, Delivery, Order, Purchase, RenderState
 from storage.store import Store
 from storage.usage import Spent
@@ -92,7 +92,7 @@ async def test_whatever_happens_at_once_quota_equals_what_may_have_been_billed(s
     ]
     for _ in range(12):
         await asyncio.gather(*(operation() for operation in chance.choices(operations, k=10)))
-        renders = await store.ledger.unsettled()
+        renders = await store.renders.unsettled()
         billable = [render for render in renders if render.state not in COST_NOTHING]
         standing = [(each.draft_id, each.order.follows) for each in renders if each.state != RenderState.CANCELLED]
         unsent = (RenderState.APPROVED, RenderState.CANCELLED)
@@ -124,7 +124,7 @@ async def test_no_chat_is_painted_for_thrice_while_another_waits(store, seed):
         claimed = await store.ledger.claim()
         oldest = next(render for render in waiting if render.chat_id == claimed.chat_id)
         assert claimed.id == oldest.id
-        assert await store.ledger.place_in_queue(oldest) == 1
+        assert await store.queue.place_of(oldest) == 1
         waiting.remove(oldest)
         for other in (1, 2, 3):
             passed_over[claimed.chat_id, other] = 0
@@ -154,12 +154,12 @@ async def test_a_picture_that_comes_after_it_was_given_up_is_still_owed(store):
     await approve(store, SEATS[0])
     render = await store.ledger.claim()
     await store.ledger.fail(render.id, "timeout", is_free=False)
-    [unknown] = await store.ledger.unsettled()
+    [unknown] = await store.renders.unsettled()
     await keep(store, render.id)
     await store.ledger.mark_all_told([unknown], unknown.state, after=0)
     await store.ledger.settle(render.id)
 
-    [owed] = await store.ledger.unsettled()
+    [owed] = await store.renders.unsettled()
     assert (owed.state, owed.delivery.told) == (RenderState.STORED, False)
 
 
@@ -168,7 +168,7 @@ async def test_a_purchase_of_several_renders_is_bought_whole_or_not_at_all_and_o
     pages = [Order(await new_draft(store, seat)) for _ in range(3)]
     with pytest.raises(Spent):
         await buy(store, seat, pages, "book", counts_as=3, quota={"person": 2})
-    assert (await store.ledger.unsettled(), await used_by(store, seat)) == ([], 0)
+    assert (await store.renders.unsettled(), await used_by(store, seat)) == ([], 0)
 
     renders = await buy(store, seat, pages, "book", counts_as=3, quota={"person": 3})
     assert [render.draft_id for render in renders] == [page.draft_id for page in pages]
@@ -217,7 +217,7 @@ async def test_a_render_keeps_each_picture_that_came_up_to_its_order(store, came
         await store.ledger.claim(render.id)
         await keep(store, render.id, count)
 
-    stored = await store.ledger.get(seat.chat_id, first.id)
+    stored = await store.renders.get(seat.chat_id, first.id)
     assert [(await store.pictures.get(each)).data[0] for each in stored.picture_ids] == list(range(kept))
     assert await used_by(store, seat) == len(await store.pictures.ids_in(seat.chat_id)) == kept + 1
 

@@ -109,7 +109,7 @@ async def test_every_row_is_read_as_its_type_and_a_draft_sends_what_it_did(datab
         assert draft.scene == (f"{row['retouches']}\nThen: " if row["retouches"] else "") + row["prompt"]
     models = {row["id"]: row["model"] for row in before.get("charges", [])}
     for row in before["renders"]:
-        render = await store.ledger.get(row["chat_id"], row["id"])
+        render = await store.renders.get(row["chat_id"], row["id"])
         assert render.card_draft_id == (row.get("set_id") or row["draft_id"])
         assert render.order.model == models.get(str(row["id"]), "")
 

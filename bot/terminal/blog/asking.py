@@ -3,12 +3,11 @@
 import asyncio
 import os
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from bot import advice
 from bot.settings import SetupError
-from bot.terminal import console, troubles
+from bot.terminal import approval, console, troubles
 from bot.terminal.blog.planner import Planner
 from bot.terminal.blog.work import Report, Work, total_of
 from bot.terminal.sitting import Sitting
@@ -16,7 +15,7 @@ from providers import front_matter
 from providers.markdown_blocks import end_of_front_matter
 from storage.renders import Render, RenderState
 from studio import buying, looks, sets
-from studio.words import plain, says_quit, with_plain_digits
+from studio.words import plain, with_plain_digits
 
 _FOR_ONE = re.compile(r"(\d{1,6}) *(?::|(?=cover|skip)) *(.+)", re.DOTALL)
 _OF_THE_COVER = re.compile(r"(?is)(?:cover)? *([1-9])|cover *: *(.+)")
@@ -41,12 +40,8 @@ async def is_approved(planner: Planner, reports: Sequence[Report]) -> bool:
             raise SetupError(f"\n{price} None was bought, since there is no terminal to ask. To paint them, add --yes.")
         await sitting.studio.tasks.finished()
         console.drop_what_was_typed_ahead()  # or a y could buy plans that nobody has seen
-        words = console.ask(f"\n{price} Type y to paint, say what to change, or press Enter to leave.{_hints(reports)}")
-        if (typed := plain(unicodedata.normalize("NFKC", words))) in ("y", "yes"):
-            return True
-        if not words or typed in ("n", "no") or says_quit(words):
-            console.show("No picture was bought.")
-            return False
+        if isinstance(words := approval.ask(f"\n{price}", _hints(reports)), bool):
+            return words
         changed = reports
         if len(reports) > 1 and (one := _FOR_ONE.fullmatch(with_plain_digits(words))):
             if not (changed := reports[int(one[1]) - 1 : int(one[1])]):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bot import advice
 from bot.settings import SetupError, StudioSettings
-from bot.terminal import console, runs
+from bot.terminal import console, owning
 from bot.terminal.blog import asking
 from bot.terminal.blog.options import Options
 from bot.terminal.blog.painting import Batch
@@ -25,7 +25,7 @@ async def illustrate(settings: StudioSettings, options: Options) -> None:
     for given in options.files:
         reports.setdefault(Path(os.path.realpath(given)), Report(given, settings))
     # Taken first, so that whoever had them is by then known to have ended.
-    with runs.own_posts([label_of(path) for path in reports]) as own:
+    with owning.own_posts([label_of(path) for path in reports]) as own:
         async with sitting(settings, options, own) as begun:
             planner = await Planner.of(begun, options)
             for path, report in reports.items():

@@ -90,7 +90,7 @@ class Batch:
                 return
 
     async def _approval(self, work: Work) -> buying.Approval:
-        return buying.Approval(await self._run.new_id(), self._run.seat, delivery=Delivery(buyer=work.post.label))
+        return buying.Approval(await self._run.new_id(), self._run.seat, delivery=Delivery(post=work.post.label))
 
     async def _paint(self, report: Report, bought: Sequence[Render], names: Sequence[str]) -> list[Render]:
         """Those that were tried. If the one that the rest are to match fails, they are withdrawn."""
@@ -103,7 +103,7 @@ class Batch:
             if ended[0].state == RenderState.STORED:
                 ended += await asyncio.gather(*(self._paint_one(report, *each) for each in held))
             elif not ended[0].progress.link:
-                for render in await self._store.ledger.of_purchase(bought[0].purchase_id):
+                for render in await self._store.renders.of_purchase(bought[0].purchase_id):
                     await self._run.settle(render)
         return ended
 

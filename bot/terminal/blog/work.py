@@ -10,7 +10,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from bot.settings import SetupError, StudioSettings
-from bot.terminal import console, runs, troubles
+from bot.terminal import console, owning, troubles
 from bot.terminal.blog.posts import Post
 from bot.terminal.blog.sites import Destination
 from storage.records import Draft
@@ -76,7 +76,7 @@ class Work:
         return (await sets.version(store, self.plan)).to_paint if self.plan else []
 
     async def tries_at_the_cover(self, store: Store) -> list[Render]:
-        return await store.ledger.of_draft(self.cover.id) if self.cover else []
+        return await store.renders.of_draft(self.cover.id) if self.cover else []
 
     async def painted_cover(self, store: Store) -> Render | None:
         return next((each for each in await self.tries_at_the_cover(store) if each.state in PAINTED), None)
@@ -125,11 +125,11 @@ class Report:
 
 
 def _fact_of(path: str) -> str:
-    return f"post:{runs.key_of(path)}"
+    return f"post:{owning.key_of(path)}"
 
 
 def _fact_of_text(post: Post) -> str:
-    return f"text:{runs.key_of(post.text)}"
+    return f"text:{owning.key_of(post.text)}"
 
 
 def total_of(prices: Sequence[float | None]) -> float | None:

@@ -77,7 +77,7 @@ async def _member_meant(visit: MessageVisit, typed_id: str | None) -> int | None
         await store.access.note_member(visit.seat.chat_id, member.id)
         return member.id
     if typed_id:  # of someone who was seen here, since the answer names them
-        if any(int(typed_id) in store.access.members.get(each, ()) for each in store.chats.ids_of(visit.seat.chat_id)):
+        if int(typed_id) in visit.app.permissions.members_seen_in(visit.seat.chat_id):
             return int(typed_id)
         raise _not_a_member(visit)
     if undo := button_on(answered, Action.LET_BACK):

@@ -258,7 +258,7 @@ async def test_a_page_that_is_redone_is_the_one_in_the_files(anywhere, painted, 
     else:
         anywhere.say("@ink_sandbox_bot add reeds", reply_to=anywhere.chat.pictures[1])
     card = await anywhere.next_with("Sketches (uses")
-    assert "follows a heron" in card.text and anywhere.wording("for its page") in card.text
+    assert "follows a heron" in card.text and anywhere.wording("for page {number}") in card.text and " 2 " in card.text
     anywhere.press(card, "✅ Approve")
     assert "PDF" in (await anywhere.next_with("📎 File")).text
 
