@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import re
 import zipfile
 
 import pypdf
@@ -258,7 +259,7 @@ async def test_a_page_that_is_redone_is_the_one_in_the_files(anywhere, painted, 
     else:
         anywhere.say("@ink_sandbox_bot add reeds", reply_to=anywhere.chat.pictures[1])
     card = await anywhere.next_with("Sketches (uses")
-    assert "follows a heron" in card.text and anywhere.wording("for page {number}") in card.text and " 2 " in card.text
+    assert "follows a heron" in card.text and re.search("for page 2 of|第 2 页", card.text)
     anywhere.press(card, "✅ Approve")
     assert "PDF" in (await anywhere.next_with("📎 File")).text
 
