@@ -4,7 +4,8 @@ import argparse
 import asyncio
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -35,21 +36,29 @@ def main() -> None:
 async def _run(port: int, folder: Path) -> None:
     _cancel_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     models = ModelSettings.read()
-    async with Stage() as stage:
+    async with Stage() as stage, chatting(stage, models, port, folder) as (address, bot):
         _slow_down(stage)
-        page = Page(stage.telegram, models.real)
-        at_home = {"IMAGE_MODELS": "local", **stage.comfyui.settings(folder, STAND_IN_PREFIX)}
-        settings = models.over(stage.environment | ALL_FEATURES | at_home) | page.access | {"SHUTDOWN_GRACE": "1"}
-        async with page.running(port) as address, BotProcess(folder, settings) as bot:
-            await bot.listening(stage.telegram)
-            chat, images = ("your model" if kind in models.real else "a stand-in" for kind in ("CHAT", "IMAGE"))
-            print(f"Chat with Inkbot at {address}")
-            print(f"Telegram is simulated. Prompts: {chat}. Pictures: {images}. Ctrl-C stops it.", flush=True)
-            try:
-                await bot.exited(timeout=None)
-                raise BotExited(bot.log)
-            finally:
-                await bot.stop()
+        chat, images = ("your model" if kind in models.real else "a stand-in" for kind in ("CHAT", "IMAGE"))
+        print(f"Chat with Inkbot at {address}")
+        print(f"Telegram is simulated. Prompts: {chat}. Pictures: {images}. Ctrl-C stops it.", flush=True)
+        await bot.exited(timeout=None)
+        raise BotExited(bot.log)
+
+
+@asynccontextmanager
+async def chatting(
+    stage: Stage, models: ModelSettings, port: int, folder: Path
+) -> AsyncIterator[tuple[str, BotProcess]]:
+    """Gives the page's address, and the bot behind it."""
+    page = Page(stage.telegram, models.real)
+    at_home = {"IMAGE_MODELS": "local", **stage.comfyui.settings(folder, STAND_IN_PREFIX)}
+    settings = models.over(stage.environment | ALL_FEATURES | at_home) | page.access | {"SHUTDOWN_GRACE": "1"}
+    async with page.running(port) as address, BotProcess(folder, settings) as bot:
+        await bot.listening(stage.telegram)
+        try:
+            yield address, bot
+        finally:
+            await bot.stop()
 
 
 def _cancel_on(*signals: signal.Signals) -> None:

@@ -6,21 +6,26 @@ import shutil
 from contextlib import aclosing
 from functools import partial
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import aiosqlite
 import psycopg
 import pytest
-from sqlalchemy.ext.asyncio import create_async_engine
+from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from handlers.entry import menus
 from sandbox import postgres
 from sandbox.clock import Clock
 from sandbox.forking import Fork
 from sandbox.process import BotProcess
-from storage import schema, sqlite, tables
+from storage import database, schema, sqlite, tables
+from storage.advisory_lock import AdvisoryLock
 from storage.database import Database
 
-OTHER_SESSIONS = "FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
+CONVERSATIONS = Path(__file__).with_name("handlers")
+OTHER_SESSIONS = """
+    FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid() AND application_name != 'kept'
+"""
 
 
 class CompiledSql(dict):
@@ -31,6 +36,13 @@ class CompiledSql(dict):
 
     def __setitem__(self, key, compiled):
         super().__setitem__((key[0].name, *key[1:]), compiled)
+
+
+class KeptEngine(AsyncEngine):
+    """A new PostgreSQL session has to load the catalogue and plan each query again."""
+
+    async def dispose(self):
+        pass
 
 
 def pytest_collection_modifyitems(items):
@@ -68,8 +80,35 @@ def sqlite_without_its_threads(request, monkeypatch):
         await asyncio.sleep(0)
         return function(*args, **kwargs)
 
-    if request.path.is_relative_to(Path(__file__).with_name("handlers")):
+    if request.path.is_relative_to(CONVERSATIONS):
         monkeypatch.setattr(aiosqlite.Connection, "_execute", execute)
+
+
+@pytest.fixture(autouse=True)
+def postgres_without_its_waits(request, monkeypatch, kept_engines):
+    """Conversations share their sessions, and block on each query. The tests of the store and the process do not."""
+    make_engine = database.create_async_engine
+
+    def kept_engine(url, connect_args, **options):
+        if url not in kept_engines:
+            engine = make_engine(url, connect_args=connect_args | {"application_name": "kept"}, **options)
+            kept_engines[url] = KeptEngine(engine.sync_engine)
+        return kept_engines[url]
+
+    async def wait(connection, steps, **_options):
+        answer = psycopg.waiting.wait(steps, connection.pgconn.socket, interval=1)
+        await asyncio.sleep(0)
+        return answer
+
+    if request.path.is_relative_to(CONVERSATIONS):
+        monkeypatch.setattr(database, "create_async_engine", kept_engine)
+        monkeypatch.setattr(psycopg.AsyncConnection, "wait", wait)
+        monkeypatch.setattr(AdvisoryLock, "check_the_address", AsyncMock())
+
+
+@pytest.fixture(scope="session")
+def kept_engines():
+    return {}
 
 
 @pytest.fixture
@@ -80,8 +119,8 @@ async def clock():
 
 def migrate(url):
     async def run():
-        async with aclosing(Database(url)) as database:
-            await schema.migrate(database)
+        async with aclosing(Database(url)) as new:
+            await schema.migrate(new)
 
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         runner.run(run())

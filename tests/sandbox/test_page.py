@@ -11,8 +11,11 @@ from dataclasses import dataclass
 import pytest
 from playwright.async_api import Page, async_playwright, expect
 
+from sandbox.__main__ import chatting
+from sandbox.model_settings import ModelSettings
 from sandbox.models.painter import swatch
 from sandbox.process import CHECKOUT
+from sandbox.stage import Stage
 
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 QUIET = [
@@ -42,7 +45,15 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
-async def address(tmp_path):
+async def address(request, tmp_path):
+    """One test runs the command, with its waits and its full-size pictures. The rest need neither."""
+    if getattr(request, "param", None) != "the command":
+        async with (
+            Stage(tiny_pictures=True) as stage,
+            chatting(stage, ModelSettings(frozenset(), {}), 0, tmp_path) as (address, _bot),
+        ):
+            yield address
+        return
     sandbox = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "sandbox", "--port", "0"),
         cwd=tmp_path,
@@ -108,6 +119,7 @@ async def phone(address):
     assert all(url.removeprefix("blob:").startswith(address) for url in requested)
 
 
+@pytest.mark.parametrize("address", ["the command"], indirect=True)
 async def test_a_request_is_refined_and_painted(phone):
     page, request = phone.page, "a <b>crane</b> & <img src=x>"
     await phone.say(request)
