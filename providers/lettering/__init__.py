@@ -114,7 +114,7 @@ def _beside(words: Words) -> list[Shape]:
         # Only a long poem has several verses in a column.
         several = [each for each in (2 * verse, 4 * verse, 16) if verse < each <= LONGEST_COLUMN and len(verses) > 5]
         ways = [breaks.in_columns(text, each) for each in sorted({verse, min(verse, 12), *several})]
-        signed = breaks.in_columns(signature, LONGEST_SIGNATURE)
+        signed = breaks.in_columns(signature, LONGEST_SIGNATURE, is_spaced=True)
         return [_columns(passage, each, signed, has_a_seal=bool(words.seal)) for each in ways]
     wrapped = {
         tuple(part for line in passage["lines"] for part in breaks.within(line, ems) or [""]) for ems in (14, 20, 28)

@@ -74,14 +74,14 @@ def within(text: str, ems: float) -> list[str]:
     return in_lines(text, -int(-width_of(text) // ems) or 1)[0]
 
 
-def in_columns(text: str, longest: int) -> list[list[str]]:
+def in_columns(text: str, longest: int, *, is_spaced: bool = False) -> list[list[str]]:
     """With no punctuation. A column ends where a verse does, unless one verse is longer than a column."""
-    columns: list[list[str]] = []
+    columns, gap = list[list[str]](), [" "] * is_spaced
     for line in text.splitlines():
         is_open = False  # so that a line of its own, such as a signature, has a column of its own
         for verse in filter(None, map(_bare_signs, _BETWEEN_VERSES.split(line))):
-            if is_open and len(columns[-1]) + len(verse) <= longest:
-                columns[-1] += verse
+            if is_open and len(columns[-1] + gap + verse) <= longest:
+                columns[-1] += gap + verse
             else:
                 height = -(-len(verse) // -(-len(verse) // longest))
                 columns += [verse[start : start + height] for start in range(0, len(verse), height)]

@@ -140,4 +140,10 @@ def test_a_signature_is_one_small_column(last):
     poem = "墙角数枝梅，凌寒独自开。\n遥知不是雪，为有暗香来。"
     for shape in lettering._beside(lettering.Words(None, passage(f"{poem}\n{last}"), None)):
         small = ["".join(each["signs"]) for each in shape.block["columns"] if each["size"] < 1]
-        assert small == ([last.replace(" ", "")] if last else [])
+        assert small == ([last] if last else [])
+
+
+def test_a_long_signature_is_broken_at_a_space():
+    text = "墙角数枝梅，凌寒独自开。\n王安石詩 丙午冬月 林溪寫於杭州西湖"
+    [shape] = lettering._beside(lettering.Words(None, passage(text), None))
+    assert ["".join(each["signs"]) for each in shape.block["columns"][2:]] == ["王安石詩 丙午冬月", "林溪寫於杭州西湖"]
