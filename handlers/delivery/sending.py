@@ -249,7 +249,7 @@ async def _caption(app: App, draft: Draft, render: Render) -> Content:
     revised, findings = _revised_prompt(render), render.delivery.missed
     missed = _("🔎 Not as you asked, it seems: {findings}").format(findings="; ".join(findings)) if findings else ""
     if (found := await sets.with_the_page(app.store, draft)) and found[1].picture and found[1].picture.id == render.id:
-        left = lines(_("This now stands for its page in the set's PDF and Files."), left)
+        left = lines(_("This is now page {number} in the set's PDF and Files.").format(number=found[1].number), left)
     is_its_first = isinstance(render.kind, Lettered) and render.id == draft.id
     left = lines(clip(draft.say or "", SAY_LENGTH) if is_its_first else None, _if_unmatched(render), left)
     text = paragraphs(revised and clip(revised, CAPTION_LENGTH - len(left) - len(missed) - 4), missed, left)
