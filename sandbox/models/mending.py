@@ -12,7 +12,7 @@ def revision(wish: str, plan: str, opening: str) -> Json:
     pages: list[Json] = [{"keep": each["page"]} for each in present["pages"]]
     title, numbers = present["title"], [int(each) - 1 for each in re.findall(r"\b\d+\b", wish, re.ASCII)]
     numbers = [each for each in numbers if 0 <= each < len(pages)]
-    if names := re.search(r"(\w+),? not (\w+)|是(\w+)，不是(\w+)", wish):
+    if names := re.search(r"(\w+),? not (\w+)|[是叫](\w+)，不是(\w+)", wish):
         right, wrong = filter(None, names.groups())
         title = title.replace(wrong, right)
         pages = [{"keep": each["page"], "caption": each["caption"].replace(wrong, right)} for each in present["pages"]]
