@@ -39,7 +39,7 @@ class ImageSettings(Given):
     provider: Annotated[str, one_of(PRESETS)] | None = Field(
         None,
         description="This names a [preset](providers.md), which gives the settings of the models that its host has: "
-        f"{_listed(PRESETS)}. Any single setting overrides it.",
+        f"{_listed(PRESETS)}. Other settings override it.",
     )
     provider_url: Url | None = None
     """This replaces the scheme, name and port of the preset's host, for a mirror. The paths stay."""

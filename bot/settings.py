@@ -99,7 +99,7 @@ class StoreSettings(Given, BaseSettings):
 class PainterSettings(ImageSettings, StoreSettings):
     image_models: dict[str, InstanceOf[ImageSettings]] = {}
     """These names, such as `fine,local`, are [more image models](providers.md#several-image-models) that a chat can
-    choose. Each has the settings of this table under its own prefix, as in `FINE_IMAGE_MODEL`."""
+    choose. Each has the host and image settings under its own prefix, as in `FINE_IMAGE_MODEL`."""
 
     @property
     def all_image_models(self) -> dict[str, ImageSettings]:
