@@ -4,7 +4,7 @@ import asyncio
 import gc
 import shutil
 from contextlib import aclosing
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from unittest.mock import AsyncMock
 
@@ -17,12 +17,13 @@ from handlers.entry import menus
 from sandbox import postgres
 from sandbox.clock import Clock
 from sandbox.forking import Fork
+from sandbox.models import painter
 from sandbox.process import BotProcess
 from storage import database, schema, sqlite, tables
 from storage.advisory_lock import AdvisoryLock
 from storage.database import Database
 
-CONVERSATIONS = Path(__file__).with_name("handlers")
+CONVERSATIONS = [Path(__file__).with_name(each) for each in ("handlers", "providers")]
 OTHER_SESSIONS = """
     FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid() AND application_name != 'kept'
 """
@@ -62,6 +63,7 @@ def quick_starts_and_commits():
             partial(create_async_engine, execution_options={"compiled_cache": CompiledSql()}),
         )
         patch.setattr(BotProcess, "launch", Fork.start)
+        patch.setattr(painter, "landscape", lru_cache(maxsize=32)(painter.landscape))
         patch.setattr(sqlite, "PRAGMAS", (*sqlite.PRAGMAS, "synchronous=OFF"))  # no test cuts the power
         yield
 
@@ -80,7 +82,7 @@ def sqlite_without_its_threads(request, monkeypatch):
         await asyncio.sleep(0)
         return function(*args, **kwargs)
 
-    if request.path.is_relative_to(CONVERSATIONS):
+    if any(map(request.path.is_relative_to, CONVERSATIONS)):
         monkeypatch.setattr(aiosqlite.Connection, "_execute", execute)
 
 
@@ -90,6 +92,8 @@ def postgres_without_its_waits(request, monkeypatch, kept_engines):
     make_engine = database.create_async_engine
 
     def kept_engine(url, connect_args, **options):
+        if url.get_backend_name() == "sqlite":
+            return make_engine(url, connect_args=connect_args, **options)
         if url not in kept_engines:
             engine = make_engine(url, connect_args=connect_args | {"application_name": "kept"}, **options)
             kept_engines[url] = KeptEngine(engine.sync_engine)
@@ -100,7 +104,7 @@ def postgres_without_its_waits(request, monkeypatch, kept_engines):
         await asyncio.sleep(0)
         return answer
 
-    if request.path.is_relative_to(CONVERSATIONS):
+    if any(map(request.path.is_relative_to, CONVERSATIONS)):
         monkeypatch.setattr(database, "create_async_engine", kept_engine)
         monkeypatch.setattr(psycopg.AsyncConnection, "wait", wait)
         monkeypatch.setattr(AdvisoryLock, "check_the_address", AsyncMock())

@@ -6,6 +6,7 @@ import json
 import random
 import re
 import zipfile
+from functools import cache
 
 import pytest
 from PIL import Image
@@ -44,6 +45,7 @@ def size_of(data):
     return Image.open(io.BytesIO(data)).size
 
 
+@cache
 def noise(edge):
     out = io.BytesIO()
     Image.frombytes("RGB", (edge, edge), random.Random(1).randbytes(3 * edge * edge)).save(out, "PNG", compress_level=0)

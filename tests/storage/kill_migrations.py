@@ -4,14 +4,14 @@ It prints how each process ended, and waits for a line before it starts the next
 """
 
 import asyncio
+import gc
 import itertools
 import os
 import signal
 import sys
 from contextlib import aclosing
 
-import alembic.command  # noqa: F401 - once, and not in every process
-import psycopg  # noqa: F401
+import psycopg  # noqa: F401 - once, and not in every process
 import sqlalchemy as sa
 
 from storage import schema
@@ -31,6 +31,14 @@ async def migrate(url, changes_allowed):
         await schema.migrate(database)
 
 
+async def warm_up(url):
+    async with aclosing(Database(url)) as database:
+        await schema.revision_of(database)
+    await migrate("sqlite:///warm-up.db", None)
+
+
+asyncio.run(warm_up(sys.argv[1]))
+gc.freeze()
 for allowed in itertools.count():
     if not (child := os.fork()):
         asyncio.run(migrate(sys.argv[1], allowed))

@@ -52,6 +52,19 @@ async def contents(database):
         return await db.run_sync(read)
 
 
+async def raw_contents(database):
+    """Far quicker to read, and it has the columns of empty tables too."""
+
+    def read(db):
+        results = {name: db.exec_driver_sql(f"SELECT * FROM {name}") for name in sa.inspect(db).get_table_names()}
+        return {
+            name: ([*result.keys()], sorted(repr(tuple(row)) for row in result)) for name, result in results.items()
+        }
+
+    async with database.engine.connect() as db:
+        return await db.run_sync(read)
+
+
 @only_the_first
 async def test_the_fixture_holds_a_row_of_every_kind(database):
     rows = await contents(database)
@@ -116,7 +129,7 @@ async def test_every_row_is_read_as_its_type_and_a_draft_sends_what_it_did(datab
 
 @pytest.mark.slow
 async def test_a_migration_that_is_killed_at_any_step_loses_nothing(database, database_url):
-    before = await contents(database)
+    before = await raw_contents(database)
     killer = await asyncio.create_subprocess_exec(
         *(sys.executable, Path(__file__).with_name("kill_migrations.py"), database_url),
         env={"PYTHONPATH": str(CHECKOUT)},
@@ -125,12 +138,12 @@ async def test_a_migration_that_is_killed_at_any_step_loses_nothing(database, da
     )
     kills = 0
     while (ending := int(await killer.stdout.readline())) == -signal.SIGKILL:
-        assert await contents(database) == before
+        assert await raw_contents(database) == before
         kills += 1
         killer.stdin.write(b"go on\n")
     assert (ending, await killer.wait()) == (0, 0)
     assert kills >= 10
-    assert (await contents(database))["pictures"] == before["pictures"]
+    assert (await raw_contents(database))["pictures"] == before["pictures"]
     assert await schema.is_current(database)
 
 
