@@ -288,7 +288,8 @@ async def _gone_back(reply: Tagged, coming: NextDraft) -> NextDraft:
     assert earlier.parent
     parent, request, seat = earlier.parent, earlier.request, coming.job.seat
     usual = coming.job.studio.rules_in(seat.chat_id).name
-    if not seat.is_private and request.model != usual:  # only a group's admins choose another
+    is_free = not reply.prompt and (await versions.bought_for(coming.job.store, parent)).to_show
+    if not seat.is_private and request.model != usual and not is_free:  # in a group, only the button chooses another
         parent = replace(parent, request=replace(parent.request, model=coming.request.model))
         request = request.then(Request(model=coming.request.model))
     if left and left.picture_id and left.turn_id == parent.turn_id:  # of several, the one that they are at

@@ -207,3 +207,16 @@ async def test_going_back_in_words_gives_a_member_no_other_model(in_group, ben, 
     await switch(in_group, card, "local")
     await in_group.card()
     assert "Model: local" in (await card_for(ben, "undo that", reply_to=card)).text
+
+
+async def test_going_back_in_a_group_gives_the_picture_of_another_model(in_group, models, writer_says, at_rest):
+    await switch(in_group, await in_group.card("a crane"), "fine")
+    await in_group.paint(card := await in_group.card())
+    in_group.say("add a moon", reply_to=card)
+    card = await in_group.card()
+    await at_rest()
+    await switch(in_group, card, "default")
+    writer_says("<back>2</back>")
+    in_group.say("go back to version 2", reply_to=card)
+    assert "painted already" in (await in_group.chat.next_picture()).text
+    assert painted_by(models) == ["sunburst"]
