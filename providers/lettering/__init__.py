@@ -8,7 +8,6 @@ from typing import IO, Any
 
 from PIL import Image, ImageChops
 
-from providers import heavy as heavy
 from providers import pictures, typesetting
 from providers.lettering import breaks, inking
 from providers.lettering.placing import PLACES, Ground, Manner, Shape, Spot, chosen

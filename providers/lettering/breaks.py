@@ -21,6 +21,7 @@ _LEANS_ON_THE_NEXT = re.compile(
 )
 _OPENS_A_PHRASE = re.compile(rf"{_LINKING}|that|who|when|how|why|[在与和从]")
 _ENDS_A_PHRASE = "的了之のはをにが"
+_OF_A_SIGNATURE = re.compile("[写寫书書题題录錄][于於。]|[甲乙丙丁戊己庚辛壬癸][子丑寅卯辰巳午未申酉戌亥]")  # or a year
 _BETWEEN_VERSES = re.compile(r"(?!(?<=\d)\S\d)[\s，。、；：！？,.;:!?/|…—]+")
 
 
@@ -90,11 +91,12 @@ def in_columns(text: str, longest: int, *, is_spaced: bool = False) -> list[list
 
 
 def apart_from_its_signature(text: str) -> tuple[str, str]:
-    """That is a last line which does not keep the measure of the verses before it."""
+    """That is a last line which does not keep the measure of the verses before it, and is no sentence of the poem."""
     poem, _break, last = text.rpartition("\n")
     verses = verse_lengths(poem)
     is_signed = len(verses) > 1 and len({*verses}) == 1 and {*verse_lengths(last)} - {*verses}
-    return (poem, last) if is_signed else (text, "")
+    is_a_sentence = last.endswith(("。", "！", "？")) and not _OF_A_SIGNATURE.search(last)
+    return (poem, last) if is_signed and not is_a_sentence else (text, "")
 
 
 def verse_lengths(text: str) -> Sequence[int]:

@@ -147,3 +147,12 @@ def test_a_long_signature_is_broken_at_a_space():
     text = "墙角数枝梅，凌寒独自开。\n王安石詩 丙午冬月 林溪寫於杭州西湖"
     [shape] = lettering._beside(lettering.Words(None, passage(text), None))
     assert ["".join(each["signs"]) for each in shape.block["columns"][2:]] == ["王安石詩 丙午冬月", "林溪寫於杭州西湖"]
+
+
+@pytest.mark.parametrize(
+    ("last", "is_signed"),
+    [("试问卷帘人，却道海棠依旧。", False), ("丙午冬月，安之。", True), ("安之写于杭州西湖。", True)],
+)
+def test_a_poem_of_uneven_verses_keeps_its_last_line(last, is_signed):
+    _poem, signature = breaks.apart_from_its_signature(f"昨夜雨疏风骤，浓睡不消残酒。\n{last}")
+    assert bool(signature) == is_signed
