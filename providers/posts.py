@@ -81,7 +81,8 @@ def quotes(text: str, words: str) -> bool:
 
 
 def _heading(title: str, cover: Figure | None) -> list[str]:
-    return [f"# {as_text(title)}", *([cover.line] if cover else [])]
+    name, _break, dedication = title.partition("\n")
+    return [f"# {as_text(name)}", *filter(None, [as_text(dedication), cover.line if cover else ""])]
 
 
 def _passages_of(figures: Sequence[Figure], passages: Sequence[str]) -> list[int | None]:

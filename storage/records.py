@@ -207,6 +207,11 @@ class Plan:
     def by_number(self) -> dict[int, Page]:
         return dict(enumerate(self.pages, 1))
 
+    @property
+    def name(self) -> str:
+        """Its title, without a dedication."""
+        return self.title.partition("\n")[0]
+
 
 Subject = Prompt | Retouch | Enlargement | Plan
 NO_DRAFT = 0  # as a `left_id`: there is nothing more to undo

@@ -7,9 +7,9 @@ import shutil
 import tempfile
 import time
 import zipfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Container
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, count
 from pathlib import Path
 from typing import IO
@@ -17,7 +17,7 @@ from typing import IO
 from providers import books, heavy, pictures, posts, typesetting
 from providers.image_apis.base import Reference, proportion
 from providers.pictures import PHOTO_EDGE
-from storage.records import Draft, Manuscript, Page, Plan
+from storage.records import Draft, Json, Manuscript, Page, Plan
 from studio import language, originals, sets
 from studio.core import Studio
 from studio.manuscripts import index_of
@@ -39,10 +39,11 @@ class PaintedSet:
     plan: Plan
     picture_ids: dict[int, int]  # by number, of those that are kept
     cropped: Container[int]  # the numbers of those to cut to the set's shape
+    troubles: dict[int, Refused] = field(default_factory=dict)  # why one that was read is uncut or unlettered
 
     @property
     def name(self) -> str:
-        return as_file_name(self.plan.title.partition("\n")[0])
+        return as_file_name(self.plan.name)
 
     @property
     def absent(self) -> list[int]:
@@ -51,7 +52,7 @@ class PaintedSet:
     def file_name(self, number: int) -> str:
         """After the post, so that the pictures of many posts can share a folder. It has no suffix."""
         given = self.plan.manuscript or Manuscript(self.plan.text)
-        name = as_file_name(given.name or self.plan.title).lower()
+        name = as_file_name(given.name or self.plan.name).lower()
         names = chain([name], (f"{name}-{times}" for times in count(2)))  # it may have been illustrated before
         post = next(each for each in names if not re.search(rf"{each}-(\d\d|cover)\.webp", given.text))
         return f"{post}-{number:02}" if number else f"{post}-cover"
@@ -60,9 +61,17 @@ class PaintedSet:
         page = self.plan.by_number.get(number) or Page(self.plan.title, "")
         return posts.Figure(f"images/{self.file_name(number)}.webp", page.caption, page.after)
 
+    async def file_of(self, studio: Studio, number: int, ratio: str | None = None) -> Reference | None:
+        """One picture that cannot be cut or lettered must not hold up the rest."""
+        try:
+            return await studio.letterer.file_of(self.picture_ids[number], self.draft.chat_id, ratio)
+        except Refused as refused:
+            self.troubles[number] = refused
+            return await originals.copy_of(studio.store, self.picture_ids[number])
+
     async def copy_of(self, studio: Studio, number: int, kind: str, edge: int) -> bytes | None:
         ratio = self.draft.request.ratio if number in self.cropped else None
-        return await copy_of(studio, self.picture_ids[number], self.draft.chat_id, kind, edge, ratio)
+        return await smaller(await self.file_of(studio, number, ratio), kind, edge)
 
 
 async def painted_set(studio: Studio, draft: Draft) -> PaintedSet:
@@ -79,30 +88,34 @@ async def painted_set(studio: Studio, draft: Draft) -> PaintedSet:
 
 async def book_of(studio: Studio, painted: PaintedSet) -> tuple[IO[bytes], str]:
     """A PDF for the caller to close, and the letters that no font has."""
-    draft, texts = painted.draft, [painted.plan.title, *(page.caption for page in painted.plan.pages)]
-    whole = language.of_words("\n".join(texts), draft.language) or draft.language
-    title, *captions = (typesetting.passage(each, language.of_words(each, whole) or whole) for each in texts)
-    cover = await studio.letterer.draft_of(next(iter(painted.picture_ids.values())), draft.chat_id)
-    is_titled = bool(cover and cover.request.lettering and cover.request.lettering.title.split() == texts[0].split())
-    contents = {
-        "is_lettered": bool(cover),
-        "is_titled": is_titled,
-        "title": title,
-        "captions": captions,
-        "proportion": proportion(draft.request.ratio),
-    }
+    texts = [painted.plan.title, *(page.caption for page in painted.plan.pages)]
     with tempfile.TemporaryFile(prefix="inkbot-") as source:
         with zipfile.ZipFile(source, "w") as parts:
-            parts.writestr(books.CONTENTS, json.dumps(contents))
             for number in painted.picture_ids:
                 if copy := await _for_the_book(studio, painted, number):
                     await asyncio.to_thread(parts.writestr, str(number), copy)
+            parts.writestr(books.CONTENTS, json.dumps(await _contents_of(studio, painted, texts)))
         try:
             lacking = await typesetting.lacking_letters("".join(texts), studio.fonts_dir)
             pdf = await heavy.run(books.book_of, source, str(studio.fonts_dir or ""), seconds=books.SECONDS)
         except (TimeoutError, MemoryError):
             raise Refused(Reason.TOO_BUSY_FOR_A_BOOK) from None
     return await heavy.set_aside(pdf), lacking
+
+
+async def _contents_of(studio: Studio, painted: PaintedSet, texts: Sequence[str]) -> Json:
+    draft, first = painted.draft, next(iter(painted.picture_ids))
+    whole = language.of_words("\n".join(texts), draft.language) or draft.language
+    title, *captions = (typesetting.passage(each, language.of_words(each, whole) or whole) for each in texts)
+    cover = await studio.letterer.draft_of(painted.picture_ids[first], draft.chat_id)
+    words = cover.request.lettering if cover and first not in painted.troubles else None
+    return {
+        "is_lettered": bool(words),
+        "is_titled": bool(words and words.title.split() == texts[0].split()),
+        "title": title,
+        "captions": captions,
+        "proportion": proportion(draft.request.ratio),
+    }
 
 
 async def pack_post(studio: Studio, painted: PaintedSet, hand_over: HandOver) -> None:
@@ -121,8 +134,8 @@ async def files_of_post(studio: Studio, painted: PaintedSet) -> Files:
         yield "index.md", await heavy.set_aside(await asyncio.to_thread(index_of, painted.plan, figures, cover))
         for number, file in copies.items():
             yield painted.figure(number).link, file
-    for number, picture_id in painted.picture_ids.items():
-        if original := await fitting_a_zip(await _as_well_as_it_can_be_had(studio, picture_id, painted.draft.chat_id)):
+    for number in painted.picture_ids:
+        if original := await fitting_a_zip(await painted.file_of(studio, number)):
             yield f"originals/{painted.file_name(number)}.{original.format}", original.file
 
 
@@ -135,11 +148,9 @@ async def _for_the_book(studio: Studio, painted: PaintedSet, number: int) -> byt
     return copy
 
 
-async def copy_of(
-    studio: Studio, picture_id: int, chat_id: int, kind: str = "WEBP", edge: int = WEB_EDGE, ratio: str | None = None
-) -> bytes | None:
-    """None if it is no longer kept, or is damaged."""
-    if whole := await _as_well_as_it_can_be_had(studio, picture_id, chat_id, ratio):
+async def smaller(whole: Reference | None, kind: str = "WEBP", edge: int = WEB_EDGE) -> bytes | None:
+    """It closes the file. None if there is none, or it is damaged."""
+    if whole:
         with whole.file, suppress(*pictures.FAILURES):
             return await pictures.shrink(whole.file, edge, kind)
     return None
@@ -152,16 +163,6 @@ async def fitting_a_zip(picture: Reference | None) -> Reference | None:
     with picture.file, suppress(*pictures.FAILURES):
         return Reference(await heavy.set_aside(await pictures.shrink(picture.file, PHOTO_EDGE, "JPEG")), "jpeg")
     return None
-
-
-async def _as_well_as_it_can_be_had(
-    studio: Studio, picture_id: int, chat_id: int, ratio: str | None = None
-) -> Reference | None:
-    """One picture that is too large to cut or to letter must not hold up the rest."""
-    try:
-        return await studio.letterer.file_of(picture_id, chat_id, ratio)
-    except Refused:
-        return await originals.copy_of(studio.store, picture_id)
 
 
 async def pack(files: Files, hand_over: HandOver) -> None:

@@ -53,12 +53,12 @@ class Painter:
     async def take(self, render_id: int, budget: float | None) -> None:
         """Paints that render, unless another painter has it."""
         while True:
-            await asyncio.sleep(await self._store.queue.pause(self.queue.name))
+            await asyncio.sleep(await self._store.render_queue.pause(self.queue.name))
             if render := await self.claim(render_id, budget):
                 await self.paint(render)
                 if render_id not in self._times_put_back:
                     return
-            elif not await self._store.queue.pause(self.queue.name):
+            elif not await self._store.render_queue.pause(self.queue.name):
                 return
 
     async def claim(self, render_id: int | None, budget: float | None) -> Render | None:
@@ -168,7 +168,7 @@ class Painter:
         if fault.cause != Cause.RATE_LIMIT or fault.used.is_billable or (fault.retry_after or 0) > LONGEST_WAIT:
             return False
         usual = RATE_LIMIT_WAITS[times_put_back:]
-        await self._store.queue.pause_for(fault.retry_after or next(iter(usual), 0), self.queue.on_its_host)
+        await self._store.render_queue.pause_for(fault.retry_after or next(iter(usual), 0), self.queue.on_its_host)
         return bool(usual)
 
     async def _send_either(self, render: Render, asked: ImageRequest, unanchored: ImageRequest | None = None) -> None:

@@ -34,7 +34,7 @@ class LocalPainting:
     async def _serve(self) -> None:
         await self._take_up_the_abandoned()  # first, since their jobs fill slots
         while True:
-            pauses = [await self._store.queue.pause(queue) for queue in self._painters]
+            pauses = [await self._store.render_queue.pause(queue) for queue in self._painters]
             filling = self.renders.spawn(self._fill_slots())
             try:
                 await asyncio.shield(filling)  # so that a stop cannot fall between a claim and its request

@@ -15,6 +15,7 @@ from handlers.delivery import closings
 from handlers.ui import set_layout
 from handlers.ui.buttons import Action, button, grid
 from handlers.ui.catalogue import _, speaking
+from handlers.ui.causes import why_it_is_refused
 from handlers.ui.messenger import Content
 from handlers.ui.text import lines, split
 from prompts.structures import MOST_PAGES
@@ -157,29 +158,34 @@ async def ask_for_files(visit: PressVisit) -> None:
 async def send_files(job: Job) -> None:
     purpose = ForBook.of(job.opening)
     painted = await files.painted_set(job.studio, await job.studio.draft(job.seat.chat_id, purpose.plan))
-    absent = ", ".join(map(str, painted.absent))
-    remark = _("There is no picture for page {numbers}.").format(numbers=absent) if absent else ""
     with sending_a_file():
-        await (_send_pdf if purpose.as_pdf else _send_zips)(job, painted, remark)
+        await (_send_pdf if purpose.as_pdf else _send_zips)(job, painted)
     await job.message.remove()
 
 
-async def _send_pdf(job: Job, painted: files.PaintedSet, remark: str) -> None:
+async def _send_pdf(job: Job, painted: files.PaintedSet) -> None:
     pdf, lacking = await files.book_of(job.studio, painted)
     with pdf:
-        caption = Content(lines(remark, set_layout.lacking_letters(lacking)))
+        caption = Content(lines(_shortfall_of(painted), set_layout.lacking_letters(lacking)))
         await job.app.messenger.send_document(job.address, f"{painted.name}.pdf", pdf, caption)
 
 
-async def _send_zips(job: Job, painted: files.PaintedSet, remark: str) -> None:
+async def _send_zips(job: Job, painted: files.PaintedSet) -> None:
     async def send(path: Path, number: int) -> None:
-        name, caption = f"{painted.name}.zip", Content(lines(remark, set_layout.what_was_skipped(painted.plan)))
+        name = f"{painted.name}.zip"
+        caption = Content(lines(_shortfall_of(painted), set_layout.what_was_skipped(painted.plan)))
         if number > 1:
             name = f"{painted.name}-{number}.zip"
             caption = Content(_("This is part {number}. Unpack all the parts into one folder.").format(number=number))
         await job.app.messenger.send_document(job.address, name, path, caption)
 
     await files.pack_post(job.studio, painted, send)
+
+
+def _shortfall_of(painted: files.PaintedSet) -> str:
+    absent = ", ".join(map(str, painted.absent))
+    whys = dict.fromkeys(map(why_it_is_refused, painted.troubles.values()))
+    return lines(absent and _("There is no picture for page {numbers}.").format(numbers=absent), *whys)
 
 
 async def _pressed_set(visit: PressVisit) -> SetNow:

@@ -6,6 +6,7 @@ import re
 import signal
 import stat
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import docx
 import pytest
@@ -282,3 +283,32 @@ async def test_a_document_waits_for_its_refused_picture(post, illustrate, models
     models.images.script(Reply.error(400, code="moderation_blocked"))
     assert (await illustrate(post("story.txt"))).status
     assert not Path("story-txt").exists()
+
+
+@pytest.mark.parametrize("flags", [[], ["--images", "blog/caches/static", "--url-prefix", "/"]])
+async def test_a_post_that_is_moved_with_its_pictures_stays_finished(post, illustrate, flags):
+    await illustrate(post("blog/caches/index.md"), *flags)
+    Path("blog/caches").rename("blog/renamed")
+    assert "It is finished" in (await illustrate("blog/renamed/index.md")).err
+
+    (lost := min(Path("blog").rglob("*.webp"))).unlink()
+    await illustrate("blog/renamed/index.md")
+    assert lost.exists() and not Path("blog/caches").exists()
+
+
+async def test_no_undo_brings_back_pictures_past_the_number_asked_for(post, illustrate, models):
+    path = post()
+    models.chat.script(Reply('{"undo": true}', role="planner"))
+    ran = await illustrate(path, "--pages", "2", typing=["undo", ""])
+    assert re.findall(r"(\d+) pictures to paint", ran.err) == ["2", "2"]
+
+
+async def test_a_cover_that_could_not_be_lettered_is_added_by_the_next_run(post, illustrate, models, monkeypatch):
+    path = post()
+    with monkeypatch.context() as patch:
+        patch.setattr("providers.lettering.lettered", AsyncMock(side_effect=TimeoutError))
+        assert (await illustrate(path, "--cover", "--title")).status == 1
+    assert "cover:" not in path.read_text()
+
+    assert (await illustrate(path)).status == 0
+    assert "cover:" in path.read_text() and len(models.images.calls) == 4

@@ -118,7 +118,7 @@ class Planner:
         if count and len(pages) > count:  # nobody pays for more than they asked for
             spread = tuple(pages[each * len(pages) // count] for each in range(count))
             draft = replace(draft, subject=replace(plan, pages=spread), prompt=planning.prompts_of(spread))
-            draft = await self.variant_of(draft, draft.request)
+            await self._store.drafts.put(draft)  # in its place, so that no undo brings the others back
         work.plan = draft
 
     async def _done(self, job: StudioJob, result: object) -> Draft:
@@ -127,7 +127,7 @@ class Planner:
         if not isinstance(result, Draft):
             raise Fault(Service.CHAT, Cause.MALFORMED)
         if (ratio := self.opening.ratio) and result.request.ratio != ratio:
-            return await self.variant_of(result, replace(result.request, ratio=ratio))
+            return await drafting.reshape(self._studio, result, await self.sitting.run.new_id(), result.seat, ratio)
         return result
 
     async def _changed(self, draft: Draft, words: str, style: str | None = None) -> tuple[Draft, str]:

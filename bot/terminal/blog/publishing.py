@@ -48,11 +48,8 @@ async def _add_to_the_post(sitting: Sitting, report: Report, work: Work, painted
     """A step that a kill repeats finds what it had done: the same file, and then its link in the post."""
     store, placed, saved = sitting.run.store, work.record.placed, dict[int, tuple[Path, Figure]]()
     wanted = [each for each in painted if each.page.id not in placed or work.has_lost_the_file_of(each.page.id)]
-    for each, data in zip(
-        wanted,
-        await asyncio.gather(*(files.copy_of(sitting.studio, each.render.id, runs.OWNER) for each in wanted)),
-        strict=True,
-    ):
+    copies = await asyncio.gather(*(_web_copy_of(sitting, each.render) for each in wanted))
+    for each, data in zip(wanted, copies, strict=True):
         file, _link = placed.get(each.page.id, ("", ""))
         if not data:
             report.fail(f"Picture {each.number} is no longer kept, or is damaged. --again would buy new ones.")
@@ -84,6 +81,10 @@ async def _add_to_the_post(sitting: Sitting, report: Report, work: Work, painted
     report.pictures += [path for path, _figure in saved.values()]
 
 
+async def _web_copy_of(sitting: Sitting, render: Render) -> bytes | None:
+    return await files.smaller(await sitting.studio.letterer.file_of(render.id, runs.OWNER))
+
+
 def _with_them(report: Report, work: Work, post: Post, figures: dict[int, Figure]) -> bytes:
     given, cover, cover_keys = post.manuscript, figures.pop(COVER, None), work.cover_keys
     try:
@@ -108,6 +109,9 @@ async def _fill_a_folder(sitting: Sitting, report: Report, work: Work) -> None:
             (filling / name).parent.mkdir(parents=True, exist_ok=True)
             await asyncio.to_thread((filling / name).write_bytes, file.read())
         names.append(name)
+    if painted.troubles:  # a later run can then set its title
+        shutil.rmtree(filling)
+        raise next(iter(painted.troubles.values()))
     filling.rename(folder)
     report.pictures += [folder / name for name in names if name.startswith("images/")]
     report.tell(f"Its text and pictures are in {os.path.relpath(folder)}.", "dim")

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from bot.settings import SetupError, StudioSettings
 from bot.terminal import console, owning, troubles
+from bot.terminal.blog import posts
 from bot.terminal.blog.posts import Post
 from bot.terminal.blog.sites import Destination
 from storage.records import Draft
@@ -39,10 +40,19 @@ class Record(BaseModel):
     @classmethod
     async def of(cls, store: Store, post: Post) -> Self:
         """Or that of the same text, if it has been moved here."""
-        if not (found := await store.facts.get(_fact_of(str(post.path)))):
-            earlier = await store.facts.get(_fact_of_text(post))
-            found = await store.facts.get(_fact_of(earlier)) if earlier and not Path(earlier).exists() else None
-        return cls.model_validate_json(found or "{}")
+        if found := await store.facts.get(_fact_of(str(post.path))):
+            return cls.model_validate_json(found)
+        if not (earlier := await store.facts.get(_fact_of_text(post))) or Path(earlier).exists():
+            return cls()
+
+        def moved_along(path: str) -> str:
+            beside = os.path.normpath(post.path.parent / os.path.relpath(path, Path(earlier).parent))
+            return path if Path(path).exists() else posts.label_of(Path(beside))
+
+        record = cls.model_validate_json(await store.facts.get(_fact_of(earlier)) or "{}")
+        record.placed = {key: (moved_along(file), link) for key, (file, link) in record.placed.items()}
+        record.images = record.images and moved_along(record.images)
+        return record
 
 
 @dataclass

@@ -4,9 +4,11 @@ import asyncio
 import io
 import json
 import re
+from unittest.mock import AsyncMock
 
 import pytest
 from PIL import Image
+from pypdf import PdfReader
 
 from sandbox.models import Reply
 from sandbox.models.painter import swatch
@@ -409,3 +411,22 @@ async def test_a_new_style_that_paints_nothing_changes_nothing(book):
     assert "stays as it was" in (await book.press(card, "Approve")).text and await book.pages() == as_painted(1, 2)
     await book.press(card, "Approve 2")
     assert await book.pages() == as_painted(3, 4)
+
+
+async def test_a_dedication_stays_out_of_the_heading_and_the_names(book):
+    await book.paint(2)
+    files = await book.files_of(book.place, await book.revise(title="First Snow\nFor Mia"))
+    assert files["index.md"].startswith(b"# First Snow\n\nFor Mia\n\n![") and "images/first-snow-01.webp" in files
+
+
+async def test_a_page_that_cannot_be_lettered_is_clean_in_the_files_which_say_so(book, monkeypatch):
+    await book.paint(2)
+    book.place.say("/text Snow", reply_to=book.place.chat.pictures[0])
+    await book.at_rest()
+    monkeypatch.setattr("providers.lettering.lettered", AsyncMock(side_effect=TimeoutError))
+    assert await book.pages() == as_painted(1, 2)
+    assert "set words on" in book.place.chat.bot_messages[-1].text
+
+    book.place.press(book.closing, "PDF")
+    pdf = await book.place.chat.next_document()
+    assert "set words on" in pdf.text and "Snow" in PdfReader(io.BytesIO(pdf.file.data)).pages[0].extract_text()
