@@ -29,6 +29,7 @@ def _parser() -> argparse.ArgumentParser:
     save = commands.add_parser("save", help="write a picture that draw paid for and could not save")
     save.add_argument("number", metavar="NUMBER", type=int, help="the number that draw gave")
     _add_output(save)
+    _add_env_file(save)
     doctor = commands.add_parser("doctor", help="check the set-up without buying a picture")
     doctor.add_argument("--paint", action="store_true", help="then buy the cheapest picture, and save it here")
     _add_model(doctor, "with --paint, the model of IMAGE_MODELS that paints it")
@@ -77,7 +78,7 @@ def _add_painting(command: argparse.ArgumentParser) -> None:
     _add_model(command, "one of IMAGE_MODELS; else the default")
     photos = "a photo to work from; give it again for more"
     add("--reference", metavar="FILE", type=_existing_file, action="append", default=[], help=photos)
-    add("--env-file", metavar="FILE", type=_existing_file, help="read the settings from this file")
+    _add_env_file(command)
     add("--yes", action="store_true", help="buy without asking")
     add("--json", action="store_true", help="print what was made, and the dollars, as JSON")
 
@@ -88,6 +89,10 @@ def _add_model(command: argparse.ArgumentParser, about: str) -> None:
 
 def _add_output(command: argparse.ArgumentParser) -> None:
     command.add_argument("--output", metavar="FILE", type=_path, help="a new file; else one named after the words")
+
+
+def _add_env_file(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--env-file", metavar="FILE", type=_existing_file, help="read the settings from this file")
 
 
 def _text(typed: str) -> str:

@@ -107,7 +107,7 @@ async def _save(arguments: argparse.Namespace) -> None:
     from bot.terminal.home import settings_file
     from bot.terminal.saving import save_again
 
-    await save_again(arguments.number, arguments.output, fonts_dir_in(settings_file(None)))
+    await save_again(arguments.number, arguments.output, fonts_dir_in(settings_file(arguments.env_file)))
 
 
 def _doctor(arguments: argparse.Namespace) -> None:

@@ -139,10 +139,9 @@ class ImageSettings(Given):
     @classmethod
     def _completed(cls, given: dict[str, Any]) -> dict[str, Any]:
         given = presets.applied(given)
-        if str(given.get("image_api")).lower() != "comfyui":
-            return given | {"comfyui_workflow": None, "comfyui_edit_workflow": None}
-        given = {"image_edits": "comfyui_edit_workflow" in given} | given
-        if presets.paints_remotely(given):  # only they need the files
+        if is_comfyui := str(given.get("image_api")).lower() == "comfyui":
+            given = {"image_edits": "comfyui_edit_workflow" in given} | given
+        if not is_comfyui or presets.paints_remotely(given):  # only a painter needs the files
             return given | {"comfyui_workflow": None, "comfyui_edit_workflow": None}
         wanted = ValueError("is missing: export your workflow from ComfyUI in API format, and name that file")
         return {"comfyui_workflow": wanted} | given

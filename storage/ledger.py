@@ -41,7 +41,7 @@ from storage.renders import (
 )
 from storage.search_index import mark_due
 from storage.seats import seat_row, select_draft
-from storage.sql import UNSETTLED, WAITING, add_if_new, at, every, first, put
+from storage.sql import NOT_YET_SENT, UNSETTLED, add_if_new, at, every, first, put
 from storage.tables import drafts, facts, purchases, renders, uncut
 from storage.usage import (
     Quota,
@@ -276,7 +276,7 @@ class Ledger(Queries):
 
 async def withdraw(db: Connection, which: sa.ColumnElement[bool]) -> list[Render]:
     """Cancels those that are unsent or that their host can drop, and gives their quota and their price back."""
-    withdrawn = await _stop(db, which, WAITING | _AT_ITS_HOST, state=RenderState.CANCELLED, told=True)
+    withdrawn = await _stop(db, which, NOT_YET_SENT | _AT_ITS_HOST, state=RenderState.CANCELLED, told=True)
     stands = sa.exists().where(renders.c.purchase_id == purchases.c.id, renders.c.state != RenderState.CANCELLED)
     affected = purchases.c.id.in_([render.purchase_id for render in withdrawn])
     await db.execute(purchases.update().where(affected, ~stands).values(once=None))  # so it can be approved again
@@ -303,7 +303,7 @@ async def _enter_free(db: Connection, purchase: Purchase, order: Order, delivery
 
 
 async def _stop(
-    db: Connection, which: sa.ColumnElement[bool], among: sa.ColumnElement[bool] = WAITING, **outcome: object
+    db: Connection, which: sa.ColumnElement[bool], among: sa.ColumnElement[bool] = NOT_YET_SENT, **outcome: object
 ) -> list[Render]:
     stopping = renders.update().where(among, which).values(outcome)
     for render in (stopped := await every(db, Render.from_row, stopping.returning(renders))):

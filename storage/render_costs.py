@@ -19,7 +19,7 @@ from storage.renders import (
     SetPage,
     Single,
 )
-from storage.sql import WAITING, every, matching
+from storage.sql import NOT_YET_SENT, every, matching
 from storage.tables import purchases, renders
 from storage.usage import (
     Charge,
@@ -85,7 +85,7 @@ async def enter_bill(db: Connection, render_id: int, bill: Bill | None) -> None:
 
 async def fits_the_budget(db: Connection, dollars: float, budget: float) -> bool:
     """Beside what is spent or on its way. What still waits has its own turn to come."""
-    waiting = sa.select(sa.cast(renders.c.id, sa.Text)).where(WAITING)
+    waiting = sa.select(sa.cast(renders.c.id, sa.Text)).where(NOT_YET_SENT)
     return round(await spent_today(db, but=waiting) + dollars, 9) <= budget
 
 

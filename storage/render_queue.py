@@ -19,7 +19,7 @@ QUEUE_ORDER = (renders.c.round, renders.c.id)
 _FACT = sa.select(facts.c.value).where(matching(facts, "name"))
 
 
-class Queue(Queries):
+class RenderQueue(Queries):
     @reads
     async def place_of(self, db: Connection, render: Render) -> int:
         not_later = sa.tuple_(*QUEUE_ORDER) <= (render.progress.round, render.id)

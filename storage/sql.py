@@ -15,7 +15,7 @@ from storage.tables import erasures, renders
 Record = TypeVar("Record")
 UNSETTLED = renders.c.settled == sa.false()
 
-WAITING = UNSETTLED & renders.c.state.in_(UNSENT)
+NOT_YET_SENT = UNSETTLED & renders.c.state.in_(UNSENT)
 FINISHED = renders.c.state.in_(PAINTED) & (renders.c.kind != Sketches.name)
 
 

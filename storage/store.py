@@ -14,7 +14,7 @@ from storage.inbox import Inbox, OwedAnswers
 from storage.ledger import Ledger
 from storage.pictures import Pictures
 from storage.render_lookup import Renders
-from storage.render_queue import Queue
+from storage.render_queue import RenderQueue
 from storage.saved import Characters, Seals, Templates
 from storage.seats import Seats
 from storage.sets import Sets
@@ -40,7 +40,7 @@ class Store:
         self.inbox = Inbox(database)
         self.ledger = Ledger(database)
         self.pictures = Pictures(database)
-        self.queue = Queue(database)
+        self.render_queue = RenderQueue(database)
         self.renders = Renders(database)
         self.seals = Seals(database)
         self.seats = Seats(database)

@@ -24,8 +24,10 @@ from storage.advisory_lock import AdvisoryLock
 from storage.database import Database
 
 CONVERSATIONS = [Path(__file__).with_name(each) for each in ("handlers", "providers")]
+KEPT = {"application_name": "kept", "options": "-c lock_timeout=20s"}
 OTHER_SESSIONS = """
-    FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid() AND application_name != 'kept'
+    FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()
+    AND (application_name, state) != ('kept', 'idle')
 """
 
 
@@ -94,8 +96,8 @@ def postgres_without_its_waits(request, monkeypatch, kept_engines):
     def kept_engine(url, connect_args, **options):
         if url.get_backend_name() == "sqlite":
             return make_engine(url, connect_args=connect_args, **options)
-        if url not in kept_engines:
-            engine = make_engine(url, connect_args=connect_args | {"application_name": "kept"}, **options)
+        if url not in kept_engines:  # with room to spare, since a wait for a session binds the pool to one loop
+            engine = make_engine(url, connect_args=connect_args | KEPT, pool_size=20, **options)
             kept_engines[url] = KeptEngine(engine.sync_engine)
         return kept_engines[url]
 

@@ -9,7 +9,7 @@ from handlers.context.app import App
 from handlers.context.notice import Notice
 from handlers.context.visit import PressVisit, Responder, Visit
 from handlers.ui import card_layout, set_layout
-from handlers.ui.card_layout import Bought
+from handlers.ui.card_layout import SoFar
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.causes import pictures_left, whose_count
 from handlers.ui.live import LiveMessage
@@ -40,7 +40,7 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
         status = await _status(app, draft, sketching[:1] or paintings, is_recorded=bool(card))
         if bought.to_crop and not status:
             status = _("Crop cuts the picture that you have, at no cost. Approve paints a new one.")
-        return await _drawn(app, draft, card, status, Bought(buying.stands_approved(paintings), bool(bought.to_crop)))
+        return await _drawn(app, draft, card, status, SoFar(buying.stands_approved(paintings), bool(bought.to_crop)))
 
 
 async def send(responder: Responder, draft: Draft) -> None:
@@ -152,10 +152,10 @@ async def _content_of_a_plan(app: App, draft: Draft, card: Card | None) -> Conte
             status = await _status(app, draft, own, now, is_recorded=bool(card))
         else:
             status = set_layout.count_painted(now) if is_approved else set_layout.what_approve_buys(now)
-        return await _drawn(app, draft, card, status, Bought(is_approved, False, now))
+        return await _drawn(app, draft, card, status, SoFar(is_approved, False, now))
 
 
-async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, bought: Bought) -> Content:
+async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, so_far: SoFar) -> Content:
     studio, chats_model = app.studio, app.store.chats[draft.chat_id].model
     if is_removed := not studio.has_its_model(draft.request):
         status = lines(status, _("⚠️ This image model has been removed. Press Model to choose another."))
@@ -163,7 +163,7 @@ async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, 
         status = lines(
             _("Only one photo of the album reached me. To add the rest, reply to this card with them."), status
         )
-    if not bought.is_approved and not await app.has_pictures_left(draft):
+    if not so_far.is_approved and not await app.has_pictures_left(draft):
         status = lines(status, _none_left(app, draft))
     in_a_set = await sets.with_the_page(app.store, draft)
     text = card_layout.text(
@@ -171,12 +171,12 @@ async def _drawn(app: App, draft: Draft, card: Card | None, status: str | None, 
         studio.styles,
         status,
         can_match=await sets.can_match(studio, draft),
-        now=bought.now,
+        now=so_far.now,
         page_number=in_a_set[1].number if in_a_set else None,
         lacks_its_look=await _lacks_its_look(app, draft),
         names_its_model=len(studio.image_models) > 1 or is_removed or bool(chats_model),
     )
-    return Content(text, card_layout.buttons(draft, card, studio, bought))
+    return Content(text, card_layout.buttons(draft, card, studio, so_far))
 
 
 async def _lacks_most_of_its_album(app: App, draft: Draft) -> bool:
@@ -208,7 +208,7 @@ async def _status(
     if not shows_progress and is_of_this_card and not all(render.state in FRUITLESS for render in renders):
         return _("✓ Approved. The pictures come as a reply.") if now else _("✓ Approved. The picture comes as a reply.")
     waiting = next((render for render in renders if render.state == RenderState.APPROVED), None)
-    return card_layout.progress(renders, await app.store.queue.place_of(waiting) if waiting else 0, now)
+    return card_layout.progress(renders, await app.store.render_queue.place_of(waiting) if waiting else 0, now)
 
 
 def _message(app: App, card: Card) -> LiveMessage:

@@ -119,7 +119,9 @@ class Courier:
     async def _notice_stalls(self, queue: str, unsettled: Sequence[Render], earlier: Mapping[int, float]) -> None:
         """Renders that wait while nothing of their queue is being painted, as when no painter serves it."""
         waiting, now = [render for render in unsettled if render.state == RenderState.APPROVED], time.monotonic()
-        is_painting = any(map(_shows_a_painter, unsettled)) or bool(waiting and await self._store.queue.pause(queue))
+        is_painting = any(map(_shows_a_painter, unsettled)) or bool(
+            waiting and await self._store.render_queue.pause(queue)
+        )
         since = {} if is_painting else {render.id: earlier.get(render.id, now) for render in waiting}
         self._unattended_since |= since
         trouble = "painters" if queue == DEFAULT_MODEL else f"painters:{queue}"

@@ -26,7 +26,7 @@ async def gallery(visit: MessageVisit) -> None:
     if words and not ids:
         raise Notice(_("No picture here has those words in its requests or its prompt."))
     if not (shown := await _first_to_show(visit, ids[::-1])):
-        raise Notice(_("There are no pictures here yet. Start one with /draw."))
+        raise Gone if ids else Notice(_("There are no pictures here yet. Start one with /draw."))
     render, photo = shown
     caption = await _caption(visit, render, ids, words)
     try:

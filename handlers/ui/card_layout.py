@@ -103,7 +103,7 @@ def needs_a_file(draft: Draft) -> bool:
 
 
 @dataclass(frozen=True)
-class Bought:
+class SoFar:
     """As much of what has been bought as the buttons depend on."""
 
     is_approved: bool
@@ -111,7 +111,7 @@ class Bought:
     now: SetNow | None = None  # of a plan
 
 
-def buttons(draft: Draft, card: Card | None, studio: Studio, bought: Bought) -> InlineKeyboardMarkup:
+def buttons(draft: Draft, card: Card | None, studio: Studio, so_far: SoFar) -> InlineKeyboardMarkup:
     back, request, styles = button(_("‹ Back"), Action.BACK, draft.id), draft.request, studio.styles
     if card and card.face == Face.STYLES:
         choices = style_buttons(styles, "" if looks.wanted_by(request) else request.style, Action.STYLE, draft.id)
@@ -122,7 +122,7 @@ def buttons(draft: Draft, card: Card | None, studio: Studio, bought: Bought) -> 
         choices = model_buttons(studio.image_models.values(), request.model, Action.MODEL, draft.id)
         shown = [*page_of(choices, card.page, Action.MODELS, draft.id, size=MODELS_PER_PAGE), back]
         return grid(shown, across=2)
-    first, second, rest = _rows(draft, bought, studio.rules_of(request))
+    first, second, rest = _rows(draft, so_far, studio.rules_of(request))
     model = [button(_("Model"), Action.MODELS, draft.id)]
     if not studio.has_its_model(request):
         first = model
@@ -133,33 +133,33 @@ def buttons(draft: Draft, card: Card | None, studio: Studio, bought: Bought) -> 
     return keyboard(first, [*second, *([button(_("⋯ More"), Action.OTHERS, draft.id)] if rest else [])])
 
 
-def _rows(draft: Draft, bought: Bought, rules: Rules) -> tuple[list[Button], list[Button], list[Button]]:
+def _rows(draft: Draft, so_far: SoFar, rules: Rules) -> tuple[list[Button], list[Button], list[Button]]:
     """The two that a card shows, and what More has."""
 
     def offer(label: str, action: Action, condition: object = True) -> list[Button]:
         return [button(label, action, draft.id)] if condition else []
 
-    approve = offer(_("✅ Approve"), Action.APPROVE) + offer(_("✂️ Crop"), Action.CUT, bought.can_crop)
+    approve = offer(_("✅ Approve"), Action.APPROVE) + offer(_("✂️ Crop"), Action.CUT, so_far.can_crop)
     refine = offer(_("✏️ Refine"), Action.REFINE)
     shaping = refine + offer(_("🎨 Style"), Action.STYLES) + offer(draft.request.ratio, Action.RATIOS)
     rest = offer(_("💡 Ideas"), Action.IDEAS, isinstance(draft.subject, Prompt))
     rest += offer(_("↩️ Undo"), Action.UNDO, draft.undo_id)
     rest += offer(_("New picture"), Action.NEW_PICTURE, draft.depth > 1)
     offers = article_buttons(draft.turn_id, draft.offers)
-    if bought.is_approved:
+    if so_far.is_approved:
         return offers, shaping, rest
     match draft.subject:
         case Prompt():
             sketches = [sketches_button(draft.id, rules.sketches_count_as)]
-            is_full = offers or bought.can_crop  # a third button would be cut short, and this one names a price
+            is_full = offers or so_far.can_crop  # a third button would be cut short, and this one names a price
             return (approve + offers, shaping, sketches + rest) if is_full else (approve + sketches, shaping, rest)
         case Retouch():
             return approve + offer(_("Repaint"), Action.REPAINT), refine, offers + rest
         case Enlargement():
             return offer(_("✅ Approve"), Action.APPROVE) + refine, [], []
         case Plan():
-            assert bought.now
-            approve, prompts = set_layout.approve_buttons(bought.now), offer(_("📝 Prompts"), Action.PROMPTS)
+            assert so_far.now
+            approve, prompts = set_layout.approve_buttons(so_far.now), offer(_("📝 Prompts"), Action.PROMPTS)
             return (approve, shaping, prompts + rest) if len(approve) > 1 else (approve + prompts, shaping, rest)
         case _:
             assert_never(draft.subject)

@@ -124,7 +124,7 @@ async def test_no_chat_is_painted_for_thrice_while_another_waits(store, seed):
         claimed = await store.ledger.claim()
         oldest = next(render for render in waiting if render.chat_id == claimed.chat_id)
         assert claimed.id == oldest.id
-        assert await store.queue.place_of(oldest) == 1
+        assert await store.render_queue.place_of(oldest) == 1
         waiting.remove(oldest)
         for other in (1, 2, 3):
             passed_over[claimed.chat_id, other] = 0

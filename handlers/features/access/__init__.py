@@ -106,7 +106,7 @@ async def limit(visit: MessageVisit) -> None:
                 "The id alone returns to the default. /usage shows ids."
             )
         )
-    store, pictures = visit.store, links.pictures_in(typed[2])
+    store, pictures = visit.store, links.typed_limit(typed[2])
     target = store.chats.present_id(int(typed[1]))
     if pictures is None:
         for each in store.chats.ids_of(target):
@@ -116,5 +116,7 @@ async def limit(visit: MessageVisit) -> None:
         await store.access.set_limit(target, pictures)
         text = ngettext("{who} may buy {count} picture a day.", "{who} may buy {count} pictures a day.", pictures)
     await visit.say(
-        lines(text.format(who=called(store, target), count=pictures), links.the_total(visit.app, pictures or 0))
+        lines(
+            text.format(who=called(store, target), count=pictures), links.caveat_on_the_total(visit.app, pictures or 0)
+        )
     )

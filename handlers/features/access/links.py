@@ -27,7 +27,7 @@ async def invite(visit: MessageVisit) -> None:
     if not (typed := match(f"({NUMBER})?", visit)):
         raise Notice(_("Send /invite alone, or with the number of pictures a day, as in /invite 5."))
     code = PREFIX + secrets.token_hex(12)
-    made = await visit.store.access.invite(Invitation(visit.id, code, visit.seat.person_id, pictures_in(typed[1])))
+    made = await visit.store.access.invite(Invitation(visit.id, code, visit.seat.person_id, typed_limit(typed[1])))
     terms = _("This link lets in the first person who opens it, within {days} days.").format(days=DAYS_OPEN)
     link = f"https://t.me/{visit.app.username}?start={made.code}"
     text: str = paragraphs(lines(terms, _their_limit(visit.app, made.pictures)), link)
@@ -44,7 +44,7 @@ async def invite(visit: MessageVisit) -> None:
 def _their_limit(app: App, pictures: int | None) -> str:
     count = app.permissions.daily_pictures["person"] if pictures is None else pictures
     text = ngettext("They may buy {count} picture a day.", "They may buy {count} pictures a day.", count)
-    return lines(text.format(count=count), the_total(app, count))
+    return lines(text.format(count=count), caveat_on_the_total(app, count))
 
 
 async def find_admins(app: App) -> str | None:
@@ -113,13 +113,13 @@ async def dismiss(app: App, admin_id: int) -> None:
         await app.messenger.bot.delete_my_commands(BotCommandScopeChat(admin_id))
 
 
-def pictures_in(typed: str | None) -> int | None:
+def typed_limit(typed: str | None) -> int | None:
     if typed and int(typed) > MOST_PICTURES:
         raise Notice(_("That is over the limit of {count} pictures a day.").format(count=f"{MOST_PICTURES:,}"))
     return int(typed) if typed else None
 
 
-def the_total(app: App, promised: int) -> str | None:
+def caveat_on_the_total(app: App, promised: int) -> str | None:
     text, total = (
         _("The bot's total still holds, which is {count} a day for everyone."),
         app.permissions.daily_pictures["total"],
