@@ -13,7 +13,7 @@ test: .venv/.development
 	$(BIN)/pytest -q -n 4 $(ARGS)
 
 test-postgres: .venv/.development
-	POSTGRES_OPTIONS="-c fsync=off" tools/with-postgres $(MAKE) test
+	POSTGRES_OPTIONS="-c fsync=off -c synchronous_commit=off" tools/with-postgres $(MAKE) test
 
 lint: .venv/.development
 	$(BIN)/ruff check .
