@@ -181,7 +181,8 @@ class _Writer:
         if reply.is_new:
             coming = self._as_new_idea(coming)
         elif reply.goes_back:
-            coming = await _gone_back(reply, coming)
+            changes_nothing = not (reply.prompt or reply.ratio or self._needs_a_prompt(reply, coming))
+            coming = await _gone_back(reply, coming, as_it_was=changes_nothing)
             if reply.prompt and coming.plan:
                 coming = self._as_new_idea(coming)
         if reply.is_retouch and not isinstance(coming.subject, Retouch):
@@ -282,13 +283,13 @@ class _Writer:
         return tags.read(await self.job.complete(call, on_text if self.preview else None))
 
 
-async def _gone_back(reply: Tagged, coming: NextDraft) -> NextDraft:
+async def _gone_back(reply: Tagged, coming: NextDraft, *, as_it_was: bool) -> NextDraft:
     """Undo then returns to where the person was. After an undo it goes further back instead, as on the button."""
     left, earlier = coming.parent, await drafting.going_on_from(coming.job, draft_to_go_back_to(reply, coming))
     assert earlier.parent
     parent, request, seat = earlier.parent, earlier.request, coming.job.seat
     usual = coming.job.studio.rules_in(seat.chat_id).name
-    is_free = not reply.prompt and (await versions.bought_for(coming.job.store, parent)).to_show
+    is_free = as_it_was and bool((await versions.bought_for(coming.job.store, parent)).to_show)
     if not seat.is_private and request.model != usual and not is_free:  # in a group, only the button chooses another
         parent = replace(parent, request=replace(parent.request, model=coming.request.model))
         request = request.then(Request(model=coming.request.model))

@@ -209,14 +209,18 @@ async def test_going_back_in_words_gives_a_member_no_other_model(in_group, ben, 
     assert "Model: local" in (await card_for(ben, "undo that", reply_to=card)).text
 
 
-async def test_going_back_in_a_group_gives_the_picture_of_another_model(in_group, models, writer_says, at_rest):
+@pytest.mark.parametrize("more", ["", "<ratio>9:16</ratio>", "<style>gongbi</style>"])
+async def test_going_back_in_a_group_gives_another_models_picture_but_no_new_one(
+    in_group, models, writer_says, at_rest, more
+):
     await switch(in_group, await in_group.card("a crane"), "fine")
     await in_group.paint(card := await in_group.card())
     in_group.say("add a moon", reply_to=card)
     card = await in_group.card()
     await at_rest()
     await switch(in_group, card, "default")
-    writer_says("<back>2</back>")
+    writer_says(f"<back>2</back>{more}")
     in_group.say("go back to version 2", reply_to=card)
-    assert "painted already" in (await in_group.chat.next_picture()).text
+    await at_rest()
+    assert ("Model: default" if more else "painted already") in in_group.chat.bot_messages[-1].text
     assert painted_by(models) == ["sunburst"]
