@@ -151,7 +151,20 @@ def test_a_long_signature_is_broken_at_a_space():
 
 @pytest.mark.parametrize(
     ("last", "is_signed"),
-    [("试问卷帘人，却道海棠依旧。", False), ("丙午冬月，安之。", True), ("安之写于杭州西湖。", True)],
+    [
+        *((f"试问卷帘人，却道海棠依旧{end}", False) for end in ("。", "", "。”", "……")),
+        *(
+            (each, True)
+            for each in (
+                "丙午冬月，安之。",
+                "安之写于杭州西湖。",
+                "——李白。",
+                "李白《静夜思》。",
+                "二〇二六年冬，林溪。",
+                "林溪敬赠。",
+            )
+        ),
+    ],
 )
 def test_a_poem_of_uneven_verses_keeps_its_last_line(last, is_signed):
     _poem, signature = breaks.apart_from_its_signature(f"昨夜雨疏风骤，浓睡不消残酒。\n{last}")
