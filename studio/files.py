@@ -33,13 +33,16 @@ WEB_EDGE = 1600
 COVER = 0  # its number among the pages
 
 
-@dataclass(frozen=True)
+@dataclass
 class PaintedSet:
+    """As its pictures are read, it notes what goes wrong, so that one of them holds up no other."""
+
     draft: Draft
     plan: Plan
     picture_ids: dict[int, int]  # by number, of those that are kept
     cropped: Container[int]  # the numbers of those to cut to the set's shape
-    troubles: dict[int, Refused] = field(default_factory=dict)  # why one that was read is uncut or unlettered
+    troubles: dict[int, Refused] = field(default_factory=dict)  # why one is uncut or unlettered
+    unread: set[int] = field(default_factory=set)  # those that could not be shrunk
 
     @property
     def name(self) -> str:
@@ -47,7 +50,7 @@ class PaintedSet:
 
     @property
     def absent(self) -> list[int]:
-        return [number for number in self.plan.by_number if number not in self.picture_ids]
+        return sorted(self.plan.by_number.keys() - self.picture_ids.keys() | self.unread)
 
     def file_name(self, number: int) -> str:
         """After the post, so that the pictures of many posts can share a folder. It has no suffix."""
@@ -58,11 +61,10 @@ class PaintedSet:
         return f"{post}-{number:02}" if number else f"{post}-cover"
 
     def figure(self, number: int) -> posts.Figure:
-        page = self.plan.by_number.get(number) or Page(self.plan.title, "")
+        page = self.plan.by_number.get(number) or Page(self.plan.name, "")
         return posts.Figure(f"images/{self.file_name(number)}.webp", page.caption, page.after)
 
     async def file_of(self, studio: Studio, number: int, ratio: str | None = None) -> Reference | None:
-        """One picture that cannot be cut or lettered must not hold up the rest."""
         try:
             return await studio.letterer.file_of(self.picture_ids[number], self.draft.chat_id, ratio)
         except Refused as refused:
@@ -71,7 +73,11 @@ class PaintedSet:
 
     async def copy_of(self, studio: Studio, number: int, kind: str, edge: int) -> bytes | None:
         ratio = self.draft.request.ratio if number in self.cropped else None
-        return await smaller(await self.file_of(studio, number, ratio), kind, edge)
+        self.troubles.pop(number, None)  # of an earlier try
+        copy = await smaller(await self.file_of(studio, number, ratio), kind, edge)
+        if not copy:
+            self.unread.add(number)
+        return copy
 
 
 async def painted_set(studio: Studio, draft: Draft) -> PaintedSet:

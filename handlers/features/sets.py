@@ -17,12 +17,13 @@ from handlers.ui.buttons import Action, button, grid
 from handlers.ui.catalogue import _, speaking
 from handlers.ui.causes import why_it_is_refused
 from handlers.ui.messenger import Content
-from handlers.ui.text import lines, split
+from handlers.ui.text import SAY_LENGTH, lines, split
 from prompts.structures import MOST_PAGES
 from storage.records import Draft, Opening, Part, ToGoOn
 from studio import buying, drafting, files, mending, offers, planning, sets
 from studio.articles import Material, article_in
 from studio.sets import SetNow
+from studio.words import clip
 
 BACK = -1  # from the list of pages
 
@@ -176,16 +177,22 @@ async def _send_zips(job: Job, painted: files.PaintedSet) -> None:
         caption = Content(lines(_shortfall_of(painted), set_layout.what_was_skipped(painted.plan)))
         if number > 1:
             name = f"{painted.name}-{number}.zip"
-            caption = Content(_("This is part {number}. Unpack all the parts into one folder.").format(number=number))
+            part = _("This is part {number}. Unpack all the parts into one folder.").format(number=number)
+            caption = Content(lines(part, _shortfall_of(painted)))
         await job.app.messenger.send_document(job.address, name, path, caption)
 
     await files.pack_post(job.studio, painted, send)
 
 
 def _shortfall_of(painted: files.PaintedSet) -> str:
-    absent = ", ".join(map(str, painted.absent))
-    whys = dict.fromkeys(map(why_it_is_refused, painted.troubles.values()))
-    return lines(absent and _("There is no picture for page {numbers}.").format(numbers=absent), *whys)
+    def named(number: int) -> str:
+        return _("📰 Cover") if number == files.COVER else str(number)
+
+    absent = ", ".join(map(named, painted.absent))
+    whys = (f"{named(number)}: {why_it_is_refused(each)}" for number, each in sorted(painted.troubles.items()))
+    return clip(
+        lines(absent and _("There is no picture for page {numbers}.").format(numbers=absent), *whys), SAY_LENGTH
+    )
 
 
 async def _pressed_set(visit: PressVisit) -> SetNow:

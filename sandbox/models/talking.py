@@ -60,9 +60,7 @@ def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
     for style in dict.fromkeys([*styles_in(parts), *_STYLE_NAMES]):
         if says(rf"\b(as|in)( an?)? +({re.escape(style)})") or (style in _STYLE_NAMES and says(_STYLE_NAMES[style])):
             return say("Here it is in that style.", "换成这种风格了。") + f"<style>{style}</style>", True
-    if waiting_edit(parts) or (
-        parts.get("picture", "").startswith("Painted, and") and says("^make (the|his) |^把")
-    ):
+    if waiting_edit(parts) or (parts.get("picture", "").startswith("Painted, and") and says("^make (the|his) |^把")):
         return say("I will change only that.", "只改这一处。") + "<retouch/>", True
     return say("Of course.", "当然可以。") if has_draft and says("^could|^能不能") else "", True
 

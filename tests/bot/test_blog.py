@@ -297,9 +297,11 @@ async def test_a_post_that_is_moved_with_its_pictures_stays_finished(post, illus
 
 
 async def test_no_undo_brings_back_pictures_past_the_number_asked_for(post, illustrate, models):
-    path = post()
+    path = post(plans=0)
+    models.chat.script(Reply(json.dumps(PLAN | {"ratio": "1:1"}), role="planner"))
     models.chat.script(Reply('{"undo": true}', role="planner"))
-    ran = await illustrate(path, "--pages", "2", typing=["undo", ""])
+    ran = await illustrate(path, "--pages", "2", "--ratio", "3:2", typing=["undo", ""])
+    assert "1:1" not in ran.err
     assert re.findall(r"(\d+) pictures to paint", ran.err) == ["2", "2"]
 
 
@@ -308,7 +310,37 @@ async def test_a_cover_that_could_not_be_lettered_is_added_by_the_next_run(post,
     with monkeypatch.context() as patch:
         patch.setattr("providers.lettering.lettered", AsyncMock(side_effect=TimeoutError))
         assert (await illustrate(path, "--cover", "--title")).status == 1
-    assert "cover:" not in path.read_text()
+    assert "cover:" not in path.read_text() and len(links(path)) == 3
 
     assert (await illustrate(path)).status == 0
     assert "cover:" in path.read_text() and len(models.images.calls) == 4
+
+
+async def test_a_post_that_is_moved_alone_gets_its_pictures_beside_it_and_is_still_known(post, illustrate, models):
+    await illustrate(path := post(), "--cover")
+    Path("blog/2026").mkdir()
+    await illustrate(path := path.rename("blog/2026/caches.md"))
+    assert [(path.parent / each).exists() for each in links(path)] == [True] * 3
+
+    await illustrate(path := path.rename("blog/2026/renamed.md"))
+    path.write_text(re.sub(r"cover: .*\n", "", path.read_text()))
+    await illustrate(path, "--cover")
+    assert len(models.images.calls) == 4
+
+
+async def test_the_sites_own_folder_stays_where_it_is_when_a_post_is_moved(post, illustrate, models):
+    models.images.script(Reply.error(402))
+    await illustrate(path := post(), "--images", "static/images", "--url-prefix", "/images/")
+    Path("blog/2026").mkdir()
+    await illustrate(path.rename("blog/2026/caches.md"))
+    assert len(list(Path("static/images").iterdir())) == 3 and not list(Path("blog").rglob("*.webp"))
+
+
+@pytest.mark.parametrize("name", ["caches.md", "caches.txt"])
+async def test_a_picture_that_cannot_be_shrunk_is_named_with_a_way_to_get_it(
+    post, illustrate, inkbot, monkeypatch, name
+):
+    monkeypatch.setattr("providers.pictures.shrink", AsyncMock(side_effect=TimeoutError))
+    ran = await illustrate(post(name))
+    assert ran.status == 1 and "--again" not in ran.err
+    assert (await inkbot("save", re.search(r"inkbot save (\d+)", ran.err)[1])).status == 0

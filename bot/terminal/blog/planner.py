@@ -113,22 +113,20 @@ class Planner:
         job, count = await self._begin_on(work.post), self.options.pages
         wishes = *([f"Make exactly {count} pictures."] if count else []), _IN_ITS_LANGUAGE
         found = Material(work.post.text, wishes=wishes, manuscript=work.post.manuscript)
-        draft = await self._done(job, await planning.plan(job, WORDING, found, work.cover))
-        pages = (plan := sets.plan_of(draft)).pages
-        if count and len(pages) > count:  # nobody pays for more than they asked for
-            spread = tuple(pages[each * len(pages) // count] for each in range(count))
-            draft = replace(draft, subject=replace(plan, pages=spread), prompt=planning.prompts_of(spread))
-            await self._store.drafts.put(draft)  # in its place, so that no undo brings the others back
-        work.plan = draft
+        work.plan = await self._done(job, await planning.plan(job, WORDING, found, work.cover))
 
     async def _done(self, job: StudioJob, result: object) -> Draft:
-        """In the shape that the flag gave, whatever the post's words ask for."""
+        """Held to the shape and the count that the flags gave, in its own place, so that no undo gets past them."""
         await self._store.turns.end(job.turn, TurnState.DONE)
         if not isinstance(result, Draft):
             raise Fault(Service.CHAT, Cause.MALFORMED)
-        if (ratio := self.opening.ratio) and result.request.ratio != ratio:
-            return await drafting.reshape(self._studio, result, await self.sitting.run.new_id(), result.seat, ratio)
-        return result
+        draft = replace(result, request=replace(result.request, ratio=self.opening.ratio or result.request.ratio))
+        if isinstance(plan := draft.subject, Plan) and (count := self.options.pages) and len(plan.pages) > count:
+            spread = tuple(plan.pages[each * len(plan.pages) // count] for each in range(count))
+            draft = replace(draft, subject=replace(plan, pages=spread), prompt=planning.prompts_of(spread))
+        if draft != result:
+            await self._store.drafts.put(draft)
+        return draft
 
     async def _changed(self, draft: Draft, words: str, style: str | None = None) -> tuple[Draft, str]:
         attachments.check_length(words)

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from bot.settings import SetupError
-from bot.terminal import runs
+from bot.terminal import runs, troubles
 from bot.terminal.blog import posts
 from bot.terminal.blog.posts import Post
 from bot.terminal.blog.work import COVER, OWN_NAME, Report, Work
@@ -19,6 +19,7 @@ from providers.posts import Figure
 from storage.records import Page
 from storage.renders import Render, RenderState
 from studio import files, manuscripts, sets
+from studio.refusals import Refused
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ async def publish(sitting: Sitting, report: Report, work: Work) -> None:
     store, pages = sitting.run.store, await work.pages(sitting.run.store)
     painted = [_Picture(each.page, f"{each.number:02}", each.picture) for each in pages if each.picture]
     if cover := await work.painted_cover(store):
-        title = work.post.title or (sets.plan_of(work.plan).title if work.plan else work.post.name)
+        title = work.post.title or (sets.plan_of(work.plan).name if work.plan else work.post.name)
         painted.insert(0, _Picture(Page(title, "", id=COVER), "cover", cover))
     if work.post.is_markdown:
         await _add_to_the_post(sitting, report, work, painted)
@@ -48,12 +49,12 @@ async def _add_to_the_post(sitting: Sitting, report: Report, work: Work, painted
     """A step that a kill repeats finds what it had done: the same file, and then its link in the post."""
     store, placed, saved = sitting.run.store, work.record.placed, dict[int, tuple[Path, Figure]]()
     wanted = [each for each in painted if each.page.id not in placed or work.has_lost_the_file_of(each.page.id)]
-    copies = await asyncio.gather(*(_web_copy_of(sitting, each.render) for each in wanted))
+    copies = await asyncio.gather(*(_web_copy_of(sitting, report, each) for each in wanted))
     for each, data in zip(wanted, copies, strict=True):
         file, _link = placed.get(each.page.id, ("", ""))
         if not data:
-            report.fail(f"Picture {each.number} is no longer kept, or is damaged. --again would buy new ones.")
-        elif file:  # which was lost
+            continue
+        if file:  # which was lost
             name = Path(file).stem.rpartition("-")
             report.pictures.append(
                 await asyncio.to_thread(posts.save_picture, Path(file).parent, name[0], name[2], data)
@@ -81,8 +82,19 @@ async def _add_to_the_post(sitting: Sitting, report: Report, work: Work, painted
     report.pictures += [path for path, _figure in saved.values()]
 
 
-async def _web_copy_of(sitting: Sitting, render: Render) -> bytes | None:
-    return await files.smaller(await sitting.studio.letterer.file_of(render.id, runs.OWNER))
+async def _web_copy_of(sitting: Sitting, report: Report, picture: _Picture) -> bytes | None:
+    """None if it cannot be made, and the report says why."""
+    render_id, why = picture.render.id, "it could not be shrunk"
+    try:
+        if not (whole := await sitting.studio.letterer.file_of(render_id, runs.OWNER)):
+            report.fail(f"Picture {picture.number} is no longer kept. --again would buy new ones.")
+            return None
+        if copy := await files.smaller(whole):
+            return copy
+    except Refused as refused:
+        why = troubles.why_it_is_refused(refused)
+    report.fail(f"Picture {picture.number}: {why}. Run this again, or get it free with: inkbot save {render_id}")
+    return None
 
 
 def _with_them(report: Report, work: Work, post: Post, figures: dict[int, Figure]) -> bytes:
@@ -109,9 +121,9 @@ async def _fill_a_folder(sitting: Sitting, report: Report, work: Work) -> None:
             (filling / name).parent.mkdir(parents=True, exist_ok=True)
             await asyncio.to_thread((filling / name).write_bytes, file.read())
         names.append(name)
-    if painted.troubles:  # a later run can then set its title
-        shutil.rmtree(filling)
-        raise next(iter(painted.troubles.values()))
     filling.rename(folder)
     report.pictures += [folder / name for name in names if name.startswith("images/")]
     report.tell(f"Its text and pictures are in {os.path.relpath(folder)}.", "dim")
+    for number in sorted(painted.unread | painted.troubles.keys()):
+        cure = f"To get it free, run: inkbot save {painted.picture_ids[number]}"
+        report.fail(f"Picture {number or 'cover'} is missing there, or is not lettered. {cure}")

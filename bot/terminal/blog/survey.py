@@ -44,6 +44,8 @@ class Survey:
         needs_a_plan = not work.plan and (self._options.again or not await self._has_its_pictures(post))
         needs_a_cover = await self._needs_a_cover(work, report)
         if not needs_a_plan and not needs_a_cover and await self._is_finished(work):
+            if work.plan or work.cover:
+                await work.remember(self._store)  # since it may have been moved or edited
             report.tell("It is finished. --again would add more pictures.", "dim")
             return None
         self._find_room(work)

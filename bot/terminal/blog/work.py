@@ -44,15 +44,19 @@ class Record(BaseModel):
             return cls.model_validate_json(found)
         if not (earlier := await store.facts.get(_fact_of_text(post))) or Path(earlier).exists():
             return cls()
-
-        def moved_along(path: str) -> str:
-            beside = os.path.normpath(post.path.parent / os.path.relpath(path, Path(earlier).parent))
-            return path if Path(path).exists() else posts.label_of(Path(beside))
-
         record = cls.model_validate_json(await store.facts.get(_fact_of(earlier)) or "{}")
-        record.placed = {key: (moved_along(file), link) for key, (file, link) in record.placed.items()}
-        record.images = record.images and moved_along(record.images)
+        record._follow(Path(earlier).parent, post.path.parent)
         return record
+
+    def _follow(self, old_folder: Path, new_folder: Path) -> None:
+        """Pictures beside a post belong beside it still. A folder of the site's may or may not have moved with it."""
+
+        def moved(path: str) -> str:
+            return posts.label_of(Path(os.path.normpath(new_folder / os.path.relpath(path, old_folder))))
+
+        if not self.images or (not Path(self.images).exists() and Path(moved(self.images)).exists()):
+            self.placed = {key: (moved(file), link) for key, (file, link) in self.placed.items()}
+            self.images = self.images and moved(self.images)
 
 
 @dataclass
