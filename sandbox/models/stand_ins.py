@@ -18,6 +18,7 @@ _NUMBERS = {
     for words in (["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], "两三四五六七八九十")
     for number, word in enumerate(words, 2)
 }
+_COUNT = re.compile(rf"(\d+|{'|'.join(_NUMBERS)})[ -]?(?:page|picture|页|张)")
 _OPENING = "A picture of "
 _COMPOSITION = "The subject sits off centre, with open space around it. The light is soft and the distance fades."
 _CHANGE, _THE_REST = "Change only this: ", ". Everything else stays exactly as it is."
@@ -46,7 +47,7 @@ def _write(parts: Parts) -> str:
         _scene_of(painted),
         *map(_change_in, retouches),
         parts.get("failed_request", ""),
-        re.sub(r',? titled ["“].*', "", request),
+        re.sub(r'(?i)^(something else|换一个)[:：] *|,? titled ["“].*', "", request),
     )
     sentences = [f"{_OPENING}{scene}.", _COMPOSITION]
     if "reference_photos" in parts and "<new/>" not in tags:
@@ -125,19 +126,25 @@ def _plan(parts: Parts) -> Json:
         return {"elsewhere": True}
     if "plan" in parts and (remarks := mending.revision(wish, parts["plan"], _OPENING) or _remarks_on(wish, parts)):
         return remarks
+    manner = parts.get("style", "").split(". ")[0].rstrip(".")
+    if "plan" in parts and not _COUNT.search(wish):
+        present = json.loads(parts["plan"])
+        for page in present["pages"]:
+            page["prompt"] = f"{_OPENING}{_joined(_scene_of(page['prompt']), wish)}. {_COMPOSITION} {manner}."
+        return dict(present)
     paragraphs = [" ".join(each.split()) for each in text.split("\n") if each.strip()]
     title, body = (paragraphs[0], paragraphs[1:]) if len(paragraphs) > 3 else (paragraphs[0], paragraphs)
     said = " ".join([text, parts.get("earlier_wishes", ""), wish])
-    asked = re.findall(rf"(\d+|{'|'.join(_NUMBERS)})[ -]?(?:page|picture|页|张)", said)
+    asked = _COUNT.findall(said)
     count = min(MOST_PAGES, max(2, _NUMBERS.get(asked[-1]) or int(asked[-1]))) if asked else 3
-    manner, pages = parts.get("style", "").split(". ")[0].rstrip("."), []
+    pages = []
     for number in range(count):
         source = body[number * len(body) // count]
         about = source[:60] if len(body) > 1 else f"{source[:60]} ({number + 1}/{count})"
         caption = f"【示意】{about}" if in_chinese else f"A stand-in's caption for “{about}”"
         prompt = f"{_OPENING}{_joined(about, wish)}. {_COMPOSITION} {manner}."
         pages.append({"caption": caption, "prompt": prompt, "after": source[:30] if len(body) > 1 else ""})
-    return {"title": title.lstrip("# ")[:60] or "Untitled", "pages": pages}
+    return {"title": talking.clipped(title.lstrip("# "), 60) or "Untitled", "pages": pages}
 
 
 def _check(parts: Parts) -> Json:

@@ -8,6 +8,7 @@ ARTICLE_BYTES = 600
 _SHAPES = {"9:16": "vertical|lock screen|竖", "1:1": "square|avatar|方形|头像", "2.35:1": "banner|横幅"}
 _SHAPES |= {"1:3": "hanging scroll|立轴", "3:1": "handscroll|手卷"}
 _STYLE_NAMES = {"ukiyo-e": "woodblock|浮世绘", "gongbi": "工笔", "watercolour": "watercolor|水彩", "pixel art": "像素"}
+_A_NEW_SCROLL = r"\w, as a hanging scroll|^(?!改|换|做|画成)\w+，?立轴"
 _GOING_BACK = r"the first one|go back|better before|^undo|to version \d|第一[版张]|上一[版张]|撤销|復原"
 
 
@@ -45,9 +46,13 @@ def tags_for(parts: Parts, *, in_chinese: bool) -> tuple[str, bool]:
             return say("You can pick among four.", "可以从四张里挑。") + "<offer>sketches</offer>", False
         if has_draft and says("options|建议"):
             return say("Let me suggest something.", "我来出点主意。") + "<offer>ideas</offer>", False
-    if lettering := _lettering_in(request, parts):
-        scroll = "<ratio>1:3</ratio>" if not has_draft and says(_SHAPES["1:3"]) else ""
-        return say("Here are the words.", "字加上了。") + lettering + scroll, not has_draft
+    lettering = _lettering_in(request, parts)
+    if says(_A_NEW_SCROLL):
+        return say(
+            "Here is your scroll.", "这是你的立轴。"
+        ) + "<new/>" * has_draft + "<ratio>1:3</ratio>" + lettering, True
+    if lettering:
+        return say("Here are the words.", "字加上了。") + lettering, not has_draft
     if has_draft and says(_GOING_BACK):
         tag = f"<back>{number}</back>" if (number := _version_in(request)) else "<undo/>"
         return say("Here it is as it was.", "回到之前的样子了。") + tag, "wanted" in parts
@@ -100,7 +105,7 @@ def _lettering_in(request: str, parts: Parts) -> str:
         return f"<{(name := off[1].lower().replace('poem', 'inscription'))}></{name}>"
     if re.search("(?i)put the title on|加上标题", request) and "article" in parts:
         named = re.search(r"(?m)^title *[:=](.+)", parts["article"]) or re.search(r"(\w.*)", parts["article"])
-        tags["title"] = named[1].strip(" \"'")[:120] if named else ""
+        tags["title"] = clipped(named[1].strip(" \"'").partition(". ")[0], 120) if named else ""
     if re.search("(?i)add a (short )?poem|题首诗|题一句诗", request):
         tags["inscription"] = (
             "示意小诗一首\n山远水长云闲" if "题" in request else "A stand-in wrote this,\nand knows no other."
@@ -110,6 +115,12 @@ def _lettering_in(request: str, parts: Parts) -> str:
 
 def _version_in(words: str) -> str:
     return "1" if re.search("(?i)first|第一", words) else "".join(re.findall(r"(?i)version (\d+)", words)[:1])
+
+
+def clipped(words: str, length: int) -> str:
+    """At a comma or a space, if it has one."""
+    start = words[:length]
+    return words if len(words) <= length else start.rpartition(",")[0] or start.rpartition(" ")[0] or start
 
 
 def waiting_edit(parts: Parts) -> str:

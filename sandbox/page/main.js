@@ -5,7 +5,7 @@ import { $ } from "./dom.js";
 import { clearMessages, showMessages } from "./messages.js";
 import { hideToast } from "./notices.js";
 import { address, changeSeat, seat } from "./seat.js";
-import { offerSuggestions, updateSuggestions } from "./suggestions.js";
+import { updateSuggestions } from "./suggestions.js";
 import { translatePage, words } from "./words.js";
 
 const switches = document.querySelectorAll("[data-seat]");
@@ -16,7 +16,6 @@ function takeSeat() {
   for (const button of switches) button.ariaPressed = seat[button.dataset.seat] === button.value;
   $("#language").value = seat.language;
   $("#title").textContent = words(`${seat.chat}Title`);
-  offerSuggestions();
   clearMessages();
   resetComposer();
   hideToast();
@@ -30,7 +29,7 @@ function takeSeat() {
 function show(view) {
   $("#models").textContent = words("models")(view.realModels.includes("CHAT"), view.realModels.includes("IMAGE"));
   showStatus(view.action && (view.action === "typing" ? "typing" : "sending"));
-  updateSuggestions(view.messages);
+  updateSuggestions(view);
   showMessages(view.messages);
   updateComposer(view);
 }

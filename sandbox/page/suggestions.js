@@ -1,19 +1,28 @@
-// What to try in a chat where nothing has been sent yet.
+// What to try. The list is open until something is sent, and then it also has the stand-in's phrases.
 
 import { send, sendCommand } from "./composer.js";
 import { $, element } from "./dom.js";
 import { seat } from "./seat.js";
 import { words } from "./words.js";
 
-export function offerSuggestions() {
+let offeredFor;
+
+export function updateSuggestions({ messages, botName }) {
   const place = seat.chat === "group" ? "group" : seat.person;
-  const buttons = words(`${place}Suggestions`).map(([label, text = label]) =>
-    element("button", { onclick: () => (/^\/\w+$/.test(text) ? sendCommand(text) : send(text)) }, label),
-  );
-  $("#hint").textContent = words(`${place}Hint`);
-  $("#suggestions").replaceChildren(...buttons);
+  const hasBegun = messages.some(({ side }) => side === "mine");
+  const state = [place, seat.language, hasBegun].join();
+  if (state === offeredFor) return;
+  offeredFor = state;
+  const suggestions = [...(hasBegun && place !== "group" ? words("nextSuggestions") : []), ...words(`${place}Suggestions`)];
+  $("#hint").textContent = words(`${place}Hint`).replace("@bot", `@${botName}`);
+  $("#suggestions").replaceChildren(...suggestions.map(asButton));
+  $("#to-try").open = !hasBegun;
 }
 
-export function updateSuggestions(messages) {
-  $("#suggestions").hidden = messages.some(({ side }) => side === "mine");
+function asButton([label, text = label]) {
+  const onclick = () => {
+    $("#to-try").open = false;
+    return /^\/\w+$/.test(text) ? sendCommand(text) : send(text);
+  };
+  return element("button", { onclick }, label);
 }

@@ -36,7 +36,18 @@ const WORDS = {
       "Telegram is simulated. " +
       (realChat ? "Prompts come from your chat model. " : "Prompts come from a stand-in. ") +
       (realImages ? "Pictures come from your image model, and may cost money." : "Pictures are stand-ins."),
-    annHint: "Describe a picture, then say what to change. Or tap something to try.",
+    toTry: "Things to try",
+    nextSuggestions: [
+      ["make it vertical"],
+      ["go back to the first one"],
+      ["/text Still Water"],
+      ["/seal 墨"],
+      ["Swap two pages of a book", "swap 1 and 2"],
+      ["Add a page to it", "end with her asleep"],
+    ],
+    annHint:
+      "Describe a picture, then say what to change. The stand-in knows the guide's phrases, in English and Chinese. " +
+      "To keep a picture's look, reply to it with /style.",
     annSuggestions: [
       ["a crane in the snow"],
       ["A scroll with a poem", 'plum blossom, as a hanging scroll, inscribe "独立寒秋" seal "墨"'],
@@ -49,7 +60,7 @@ const WORDS = {
     ],
     benHint: "Ben starts as a stranger. Write to the bot, then switch to Ann to let him in.",
     benSuggestions: [["Start", "/start"], ["a red fox in the reeds"]],
-    groupHint: "Here the bot hears only commands and replies. To change a card, tap ↩︎ beside it.",
+    groupHint: "Here @bot hears only commands and replies. To change a card, tap ↩︎ beside it. Ann can reply to Ben with /deny.",
     groupSuggestions: [["/draw a crane in the snow"], ["Two pictures a day for each member", "/limit 2"], ["What else can it do?", "/help"]],
     newBelow: (count) => `${count} new`,
     below: "Go to the newest message",
@@ -91,7 +102,16 @@ const WORDS = {
       "Telegram 是模拟的。" +
       (realChat ? "提示词来自你的对话模型。" : "提示词并非模型所写。") +
       (realImages ? "图片来自你的绘图模型，可能产生费用。" : "图片仅为示意。"),
-    annHint: "说说你想画什么，再说哪里要改。也可以点一个试试。",
+    toTry: "试试这些",
+    nextSuggestions: [
+      ["改成竖版"],
+      ["还是第一版好"],
+      ["/text 静水流深"],
+      ["/seal 墨"],
+      ["对调绘本的两页", "对调 1 和 2"],
+      ["给绘本加一页", "加一页她睡着了"],
+    ],
+    annHint: "说说你想画什么，再说哪里要改。替身只懂快速上手里的那些话。回复一张图发 /style，可以留下它的画风。",
     annSuggestions: [
       ["雪中的一只鹤"],
       ["题诗盖章", "梅花立轴，题一句“独立寒秋”，盖个章"],
@@ -104,7 +124,7 @@ const WORDS = {
     ],
     benHint: "Ben 起初没有使用权限。先发一条消息，再切换到 Ann 为他开通。",
     benSuggestions: [["开始", "/start"], ["芦苇丛中的红狐"]],
-    groupHint: "在群里，机器人只收得到命令和对它的回复。想改哪张卡片，就点它旁边的 ↩︎。",
+    groupHint: "在群里，@bot 只收得到命令和对它的回复。想改哪张卡片，就点它旁边的 ↩︎。Ann 可以回复 Ben 发 /deny。",
     groupSuggestions: [["/draw 雪中的一只鹤"], ["每人每天两张", "/limit 2"], ["还能做什么？", "/help"]],
     newBelow: (count) => `${count} 条新消息`,
     below: "回到最新消息",

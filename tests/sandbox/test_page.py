@@ -259,3 +259,15 @@ async def test_a_dismissed_question_stays_dismissed(phone):
     await phone.page.reload()
     await expect(phone.from_bot).to_contain_text("What shall I draw?")
     await expect(phone.page.locator("#replying")).to_be_hidden()
+
+
+async def test_what_to_try_stays_within_reach(phone):
+    await phone.tap("a crane in the snow")
+    for label, shown in (("make it vertical", "9:16"), ("A scroll with a poem", "plum blossom")):
+        await expect(phone.from_bot.last.get_by_role("button", name="Approve")).to_be_visible()
+        await phone.page.get_by_text("Things to try").click()
+        await expect(phone.page.locator("#suggestions button").last).to_be_in_viewport()
+        await phone.fits()
+        await phone.tap(label)
+        await expect(phone.from_bot.last).to_contain_text(shown)
+    await expect(phone.from_bot.last).not_to_contain_text("crane")

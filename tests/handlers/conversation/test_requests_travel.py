@@ -59,7 +59,7 @@ async def test_a_plan_takes_thanks_a_shape_and_a_style(private, models, answer_f
 @pytest.mark.parametrize("begin", [concepts_in, plan_in])
 async def test_words_for_something_else_go_to_the_writer(in_group, begin):
     in_group.say("something else: a tiger", reply_to=await begin(in_group))
-    assert "A picture of something else: a tiger. " in (await in_group.next_with("Sketches")).text
+    assert "A picture of a tiger. " in (await in_group.next_with("Sketches")).text
 
 
 async def test_a_few_words_after_a_dead_link_are_a_request(private, answer_for):

@@ -430,3 +430,10 @@ async def test_a_page_that_cannot_be_lettered_is_clean_in_the_files_which_say_so
     book.place.press(book.closing, "PDF")
     pdf = await book.place.chat.next_document()
     assert "set words on" in pdf.text and "Snow" in PdfReader(io.BytesIO(pdf.file.data)).pages[0].extract_text()
+
+
+async def test_the_stand_in_keeps_what_was_mended_in_a_new_style(book):
+    await book.paint(2)
+    await book.say("Her name is Mia, not Mai")
+    card = await book.say("in watercolour")
+    assert "Watercolour" in card.text and card.text.startswith("Snow\n") and "Mia 2" in card.text
