@@ -10,7 +10,7 @@ sandbox: .venv/.runtime
 	@$(BIN)/python -m sandbox $(ARGS)
 
 test: .venv/.development
-	$(BIN)/pytest -q -n 4 $(ARGS)
+	$(BIN)/pytest -q -n 3 --maxschedchunk 2 $(ARGS)
 
 test-postgres: .venv/.development
 	POSTGRES_OPTIONS="-c fsync=off -c synchronous_commit=off" tools/with-postgres $(MAKE) test

@@ -49,7 +49,7 @@ class KeptEngine(AsyncEngine):
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not item.get_closest_marker("slow"))  # or one worker is left with them at the end
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))  # and small chunks spread them over the workers
 
 
 def pytest_collection_finish():
