@@ -24,7 +24,7 @@ from handlers.entry.inline import InlineQueries
 from handlers.entry.screening import FloodCap, Screening
 from handlers.features.access import links
 from handlers.ui.answers import Answers
-from handlers.ui.catalogue import in_every_language
+from handlers.ui.catalogue import in_every_language, load_catalogues
 from handlers.ui.downloads import Downloads
 from handlers.ui.live import Screen
 from handlers.ui.messenger import Messenger
@@ -106,6 +106,7 @@ async def _wire(settings: Settings, store: Store, bot: bot_api.Telegram, rates: 
     await until_answered(bot.initialize)
     messenger, tasks = Messenger(bot, Pacer(rates), store.chats), Tasks()
     admins = Admins(settings.admin_ids.listed, store, messenger, tasks, settings.as_set_for)
+    load_catalogues()
     styles = Styles(settings.styles_dir, in_every_language)
     app = App(
         studio=await stack.enter_async_context(clients.studio(settings, store, styles, admins, tasks)),

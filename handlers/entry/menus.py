@@ -31,10 +31,12 @@ DESCRIPTION = N_(
     "I make illustrations, in ink wash or any style. Describe a picture in your own words, and we refine it together. "
     "Nothing is painted until you approve it."
 )
+HEAD_START_SECONDS = 0.1  # for those who wrote while the bot was down, ahead of some thirty calls
 _DESCRIBED = "described"
 
 
 async def keep_published(app: App) -> None:
+    await asyncio.sleep(HEAD_START_SECONDS)
     while True:
         app.admins.changed.clear()
         for language, code in CODES.items():

@@ -39,6 +39,12 @@ def in_every_language(message: str) -> set[str]:
     return {_translations(language).gettext(message) for language in LANGUAGES}
 
 
+def load_catalogues() -> None:
+    """Before serving, or the first person would wait for it."""
+    for language in LANGUAGES:
+        _translations(language)
+
+
 def is_among(typed: str, names: str) -> bool:
     """`names` is a message that lists other words for one thing, with commas between them."""
     return any(is_named(typed, listed) for listed in in_every_language(names))
