@@ -83,7 +83,10 @@ async def holding(app: App, draft: Draft, message_id: int | None) -> AsyncIterat
             if card.face == Face.WRITING:
                 raise Notice(_("That card is already being rewritten. Try again when it is ready."))
             if card.draft_id != draft.id:
-                redraw_when_there_is_room(app, card)
+                if app.messenger.pacer.would_wait(card.chat_id):
+                    redraw_when_there_is_room(app, card)
+                else:  # before the press is finished, since it may be the replay of the one that changed the card
+                    await redraw(app, card)
                 raise Notice(_("That card has just changed. Look at it, and try again."))
         try:
             yield card

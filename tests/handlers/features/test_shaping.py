@@ -1,5 +1,7 @@
 """Undo, New picture, Ideas and /exact."""
 
+import asyncio
+
 import pytest
 
 from sandbox.models import Reply
@@ -129,3 +131,17 @@ async def test_exact_with_nothing_but_control_tags_gives_no_card(private, text):
 
     assert "no words" in answer.text
     assert not answer.buttons
+
+
+async def test_a_card_shows_its_change_after_two_stops_in_the_middle_of_drawing_it(
+    bot, ann, telegram, card_for, at_rest
+):
+    card = await card_for(ann, "a crane")
+    for _edit in range(2):
+        telegram.faults.hang("editMessageText")
+    ann.press_data(card, card.now.button("16:9")["callback_data"].replace("ras:", "ra:") + "1:1")
+    for _stop in range(2):
+        await asyncio.sleep(1)
+        await bot.restart()
+    await at_rest()
+    assert "1:1" in card.text
