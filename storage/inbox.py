@@ -28,6 +28,7 @@ class Inbox(Queries):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self.last_id = 0
+        self.replayed_up_to = 0  # updates up to this id came before this start, and may be half done
 
     @reads
     async def load(self, db: Connection) -> None:
@@ -38,6 +39,7 @@ class Inbox(Queries):
             renders.c.told_after,
         ]
         self.last_id = max([await db.scalar(sa.select(sa.func.max(column))) or 0 for column in ids])
+        self.replayed_up_to = self.last_id
 
     def next_id(self) -> int:
         self.last_id = max(self.last_id + IDS_PER_UPDATE, int(time.time() * IDS_PER_SECOND))

@@ -74,19 +74,18 @@ def redraw_when_there_is_room(app: App, card: Card) -> None:
 
 
 @asynccontextmanager
-async def holding(app: App, draft: Draft, message_id: int | None) -> AsyncIterator[Card | None]:
-    """Holds a card still while it is acted on, and refuses if it no longer shows this draft."""
+async def holding(
+    app: App, draft: Draft, message_id: int | None, moved_to: int | None = None
+) -> AsyncIterator[Card | None]:
+    """Holds a card still while it is acted on, and refuses if it no longer shows this draft, or `moved_to`."""
     async with app.card_locks.of(draft.chat_id, message_id):
         card = await app.store.cards.get(draft.chat_id, message_id) if message_id else None
         is_just_rewritten = card and card.face == Face.WRITING and draft.parent_id == card.draft_id
         if card and not is_just_rewritten:
             if card.face == Face.WRITING:
                 raise Notice(_("That card is already being rewritten. Try again when it is ready."))
-            if card.draft_id != draft.id:
-                if app.messenger.pacer.would_wait(card.chat_id):
-                    redraw_when_there_is_room(app, card)
-                else:  # before the press is finished, since it may be the replay of the one that changed the card
-                    await redraw(app, card)
+            if card.draft_id not in (draft.id, moved_to):
+                redraw_when_there_is_room(app, card)
                 raise Notice(_("That card has just changed. Look at it, and try again."))
         try:
             yield card
@@ -97,9 +96,10 @@ async def holding(app: App, draft: Draft, message_id: int | None) -> AsyncIterat
 
 
 @asynccontextmanager
-async def pressed(visit: PressVisit) -> AsyncIterator[Draft]:
-    draft = await visit.draft()
-    async with holding(visit.app, draft, visit.pressed_id):
+async def pressed(visit: PressVisit, *, leads_to: int | None = None) -> AsyncIterator[Draft]:
+    """A press that a restart replays may find its card on the draft that it `leads_to`, and still has to finish."""
+    draft, is_replayed = await visit.draft(), visit.id <= visit.store.inbox.replayed_up_to
+    async with holding(visit.app, draft, visit.pressed_id, leads_to if is_replayed else None):
         yield draft
 
 

@@ -48,7 +48,7 @@ async def repaint(visit: PressVisit) -> None:
 
 
 async def pick_ratio(visit: PressVisit) -> None:
-    async with cards.pressed(visit) as draft:
+    async with cards.pressed(visit, leads_to=visit.id) as draft:
         if (ratio := visit.press.choice) not in RATIOS:
             raise Gone
         if ratio == draft.request.ratio:
@@ -64,7 +64,7 @@ async def list_models(visit: PressVisit) -> None:
 
 async def pick_model(visit: PressVisit) -> None:
     await _require_the_right_to_choose(visit, await visit.draft(), visit.press.choice)
-    async with cards.pressed(visit) as draft:
+    async with cards.pressed(visit, leads_to=visit.id) as draft:
         if not (rules := visit.studio.image_models.get(visit.press.choice)):
             await _show(visit, draft, Face.MODELS)
         elif rules.name == draft.request.model:
@@ -74,11 +74,11 @@ async def pick_model(visit: PressVisit) -> None:
 
 
 async def undo(visit: PressVisit) -> None:
-    async with cards.pressed(visit) as draft:
+    earlier = await mending.undone_to(visit.studio, await visit.draft())
+    async with cards.pressed(visit, leads_to=earlier.id) as draft:
         before = await visit.store.drafts.get(draft.chat_id, draft.undo_id or 0)
         if before and before.request.model not in (draft.request.model, visit.studio.rules_in(draft.chat_id).name):
             await _require_the_right_to_choose(visit, draft, before.request.model)
-        earlier = await mending.undone_to(visit.studio, draft)
         visit.acknowledge(_("Undone."))
         await _move_on(visit, draft, earlier)
 

@@ -145,3 +145,18 @@ async def test_a_card_shows_its_change_after_two_stops_in_the_middle_of_drawing_
         await bot.restart()
     await at_rest()
     assert "1:1" in card.text
+
+
+async def test_an_undo_that_a_stop_cut_short_still_brings_back_the_picture(bot, anywhere, telegram, models, at_rest):
+    first = await anywhere.card("a crane")
+    picture = await anywhere.paint(first)
+    anywhere.say("a red bridge", reply_to=first)
+    second = await anywhere.card()
+    await at_rest()
+    telegram.faults.hang("sendPhoto")
+    await anywhere.tap(second, "Undo")
+    await until(lambda: second.now.marked("pre") == first.now.marked("pre"))
+    await bot.restart()
+
+    assert (await anywhere.chat.next_picture()).file.data == picture.file.data
+    assert len(models.images.calls) == 1
