@@ -173,13 +173,12 @@ async def _send_pdf(job: Job, painted: files.PaintedSet) -> None:
 
 async def _send_zips(job: Job, painted: files.PaintedSet) -> None:
     async def send(path: Path, number: int) -> None:
-        name = f"{painted.name}.zip"
-        caption = Content(lines(_shortfall_of(painted), set_layout.what_was_skipped(painted.plan)))
-        if number > 1:
-            name = f"{painted.name}-{number}.zip"
+        if number == 1:
+            name, caption = painted.name, lines(_shortfall_of(painted), set_layout.what_was_skipped(painted.plan))
+        else:
             part = _("This is part {number}. Unpack all the parts into one folder.").format(number=number)
-            caption = Content(lines(part, _shortfall_of(painted)))
-        await job.app.messenger.send_document(job.address, name, path, caption)
+            name, caption = f"{painted.name}-{number}", lines(part, _shortfall_of(painted))
+        await job.app.messenger.send_document(job.address, f"{name}.zip", path, Content(caption))
 
     await files.pack_post(job.studio, painted, send)
 

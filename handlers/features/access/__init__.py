@@ -9,7 +9,7 @@ from handlers.context.reading import is_from
 from handlers.context.roles import Who, require
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.features.access import governing, links
-from handlers.features.access.governing import ID, NUMBER, match
+from handlers.features.access.governing import ID, NUMBER, match, typed_limit
 from handlers.ui.buttons import Action, button, keyboard
 from handlers.ui.catalogue import _, ngettext, speaking
 from handlers.ui.messenger import Address, Content, Undeliverable
@@ -106,7 +106,7 @@ async def limit(visit: MessageVisit) -> None:
                 "The id alone returns to the default. /usage shows ids."
             )
         )
-    store, pictures = visit.store, links.typed_limit(typed[2])
+    store, pictures = visit.store, typed_limit(typed[2])
     target = store.chats.present_id(int(typed[1]))
     if pictures is None:
         for each in store.chats.ids_of(target):

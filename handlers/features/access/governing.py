@@ -15,6 +15,7 @@ from handlers.ui.text import lines, paragraphs
 from storage.group_rules import EVERYONE
 from studio.words import with_plain_digits
 
+MOST_PICTURES = 1_000_000
 MOST_FOR_A_MEMBER = 1000  # a greater number is somebody's id
 MOST_LISTED = 20
 ID = r"-?[1-9][0-9]{0,17}"  # of a person or a group, as an admin types it
@@ -23,6 +24,14 @@ NUMBER = r"[0-9]{1,18}"
 
 def match(pattern: str, visit: MessageVisit) -> re.Match[str] | None:
     return re.fullmatch(pattern, with_plain_digits(visit.text))
+
+
+def typed_limit(typed: str | None, most: int = MOST_PICTURES) -> int | None:
+    """None for no number, or for a word such as "off"."""
+    pictures = int(typed) if typed and typed.isdigit() else None
+    if pictures and pictures > most:
+        raise Notice(_("That is over the limit of {count} pictures a day.").format(count=f"{most:,}"))
+    return pictures
 
 
 async def allow_or_deny(visit: MessageVisit, typed_id: str | None, *, allowed: bool) -> None:
@@ -55,9 +64,7 @@ async def limit(visit: MessageVisit) -> None:
             "In reply to a member, it is about them alone."
         )
         raise Notice(paragraphs(visit.text and _("Nothing changed."), _rules_in_words(visit, member), advice))
-    pictures = int(typed[2]) if typed and typed[2].isdigit() else None
-    if (pictures or 0) > MOST_FOR_A_MEMBER:
-        raise Notice(_("That is over the limit of {count} pictures a day.").format(count=f"{MOST_FOR_A_MEMBER:,}"))
+    pictures = typed_limit(typed and typed[2], MOST_FOR_A_MEMBER)
     _require_no_admin_of_the_bot(visit, member)
     await visit.store.group_rules.set_limit(visit.seat.chat_id, member, pictures)
     await visit.say(_rules_in_words(visit, member))

@@ -10,7 +10,7 @@ from handlers.context.admins import language_of
 from handlers.context.app import App
 from handlers.context.notice import Notice
 from handlers.context.visit import MessageVisit
-from handlers.features.access.governing import NUMBER, match
+from handlers.features.access.governing import NUMBER, match, typed_limit
 from handlers.ui.catalogue import _, ngettext, speaking
 from handlers.ui.messenger import Address, Content, Undeliverable
 from handlers.ui.text import lines, paragraphs
@@ -18,7 +18,6 @@ from storage.access import Invitation
 from storage.records import IDS_PER_DAY
 
 DAYS_OPEN = 7  # for an invitation
-MOST_PICTURES = 1_000_000
 PREFIX = "invite-"
 FIRST_ADMIN, CLAIM_CODE = "first_admin", "claim_code"
 
@@ -111,12 +110,6 @@ async def dismiss(app: App, admin_id: int) -> None:
     app.admins.ids.discard(admin_id)
     with suppress(TelegramError):
         await app.messenger.bot.delete_my_commands(BotCommandScopeChat(admin_id))
-
-
-def typed_limit(typed: str | None) -> int | None:
-    if typed and int(typed) > MOST_PICTURES:
-        raise Notice(_("That is over the limit of {count} pictures a day.").format(count=f"{MOST_PICTURES:,}"))
-    return int(typed) if typed else None
 
 
 def caveat_on_the_total(app: App, promised: int) -> str | None:
