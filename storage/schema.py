@@ -6,10 +6,17 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from storage import tables
 from storage.database import Connection, Database, StoreError, explained
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 REVISIONS = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+_VERSION = sa.Table(  # as Alembic makes it
+    "alembic_version",
+    sa.MetaData(),
+    sa.Column("version_num", sa.String(32)),
+    sa.PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
+)
 
 
 async def revision_of(database: Database) -> str | None:
@@ -48,14 +55,24 @@ async def changing(database: Database) -> AsyncIterator[Connection]:
 
 
 def _revision(connection: sa.Connection) -> str | None:
-    if not sa.inspect(connection).has_table("alembic_version"):
+    if not sa.inspect(connection).has_table(_VERSION.name):
         return None
-    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    return connection.scalar(_VERSION.select())
 
 
 def upgrade(connection: sa.Connection, revision: str) -> None:
+    if revision == REVISIONS[-1] and not _revision(connection):
+        _create(connection)
+        return
     from alembic import command, config
 
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(settings, revision)
+
+
+def _create(connection: sa.Connection) -> None:
+    """Gives what the migrations would, without Alembic, whose 12 MB would stay in memory until the next start."""
+    tables.metadata.create_all(connection, checkfirst=False)
+    _VERSION.create(connection, checkfirst=True)
+    connection.execute(_VERSION.insert().values(version_num=REVISIONS[-1]))

@@ -21,7 +21,6 @@ def described(connection):
     return {
         name: [found.get_pk_constraint(name), *(sorted(map(plain, aspect(name)), key=str) for aspect in aspects)]
         for name in found.get_table_names()
-        if name != "alembic_version"
     }
 
 
@@ -31,14 +30,23 @@ async def database(database_url):
         yield database
 
 
-async def test_the_migrations_give_exactly_the_schema_of_the_tables(database):
+async def test_the_migrations_give_exactly_what_a_new_database_has(database):
+    def described_and_dropped(db):
+        found = sa.MetaData()
+        found.reflect(db)
+        rows = {name: db.execute(table.select()).all() for name, table in found.tables.items()}
+        schema_and_rows = described(db), rows
+        found.drop_all(db)
+        return schema_and_rows
+
+    async with database.engine.begin() as db:
+        await db.run_sync(schema.upgrade, schema.REVISIONS[0])
+        await db.run_sync(schema.upgrade, schema.REVISIONS[-1])
+        migrated = await db.run_sync(described_and_dropped)
     await schema.migrate(database)
     async with database.engine.begin() as db:
-        migrated = await db.run_sync(described)
-        await db.run_sync(tables.metadata.drop_all)
-        await db.run_sync(tables.metadata.create_all)
-        assert migrated == await db.run_sync(described)
-    assert set(migrated) == set(tables.metadata.tables)
+        assert migrated == await db.run_sync(described_and_dropped)
+    assert set(migrated[0]) == {*tables.metadata.tables, "alembic_version"}
 
 
 async def test_a_migration_that_fails_halfway_leaves_nothing_behind(database):
