@@ -24,6 +24,7 @@ _OF_DRAFT = (
     )
     .order_by(renders.c.id)
 )
+_UNSETTLED = renders.select().where(UNSETTLED).order_by(*QUEUE_ORDER)
 _ON_A_CARD = (renders.c.draft_id, renders.c.set_id)  # the ways in which a render belongs to a card's draft
 _OF_PROMPT = (
     sa.select(drafts.c.ratio, renders)
@@ -47,7 +48,7 @@ class Renders(Queries):
     @reads
     async def unsettled(self, db: Connection) -> list[Render]:
         """Those that are waiting, being painted or not yet reported, in the queue's order."""
-        return await every(db, Render.from_row, renders.select().where(UNSETTLED).order_by(*QUEUE_ORDER))
+        return await every(db, Render.from_row, _UNSETTLED)
 
     @reads
     async def of_draft(self, db: Connection, draft_id: int) -> list[Render]:

@@ -72,7 +72,7 @@ def upgrade(connection: sa.Connection, revision: str) -> None:
 
 
 def _create(connection: sa.Connection) -> None:
-    """Gives what the migrations would, without Alembic, whose 12 MB would stay in memory until the next start."""
+    """Gives what the migrations would, without Alembic, whose 9 MB would stay in memory until the next start."""
     tables.metadata.create_all(connection, checkfirst=False)
     _VERSION.create(connection, checkfirst=True)
     connection.execute(_VERSION.insert().values(version_num=REVISIONS[-1]))

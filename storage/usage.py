@@ -22,6 +22,13 @@ Quota = dict[Scope, int]
 
 _UNPRICED = sa.func.count() - sa.func.count(charges.c.dollars)
 _DOLLARS = sa.func.coalesce(sa.func.sum(charges.c.dollars), 0)
+_PICTURES = sa.func.sum(usage.c.pictures)
+_PICTURES_BY_SCOPE = sa.select(
+    _PICTURES.filter(matching(usage, "person_id", "chat_id")),
+    _PICTURES.filter(matching(usage, "person_id")),
+    _PICTURES.filter(matching(usage, "chat_id")),
+    _PICTURES,
+).where(matching(usage, "day"))
 _SPENT = sa.select(_DOLLARS).where(matching(charges, "day"))
 _REQUESTS = sa.func.sum(usage.c.requests)
 _REQUESTS_MADE = sa.select(_REQUESTS.filter(matching(usage, "person_id")), _REQUESTS).where(matching(usage, "day"))
@@ -78,13 +85,8 @@ async def count_refusal(db: Connection, seat: Seat) -> int:
 
 
 async def pictures_today(db: Connection, seat: Seat) -> Quota:
-    theirs, here, pictures = (
-        usage.c.person_id == seat.person_id,
-        usage.c.chat_id == seat.chat_id,
-        sa.func.sum(usage.c.pictures),
-    )
-    sums = pictures.filter(theirs & here), pictures.filter(theirs), pictures.filter(here), pictures
-    used = (await db.execute(sa.select(*sums).where(usage.c.day == today()))).one()
+    asked = {"person_id": seat.person_id, "chat_id": seat.chat_id, "day": today()}
+    used = (await db.execute(_PICTURES_BY_SCOPE, asked)).one()
     return {scope: int(each or 0) for scope, each in zip(get_args(Scope), used, strict=True)}
 
 

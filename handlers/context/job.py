@@ -26,7 +26,7 @@ class Job(StudioJob, Responder):
         Responder.__init__(self, app, turn.seat, turn.name, turn.reply_to)
         self._is_answered = turn.state == TurnState.SHOWN
         self.translation_so_far = ""
-        self.has_read = asyncio.Event()  # its attachments, or has ended
+        self.reading = asyncio.Future[None]()  # of its attachments; an Event would cost a crowd 2 MB more
         self.stop: Callable[[], object] = lambda: None
         self.typing = ExitStack()  # what lasts while the person waits for the answer
         self.use_message(message or app.screen.message(self.address, turn.message_id))
@@ -34,6 +34,10 @@ class Job(StudioJob, Responder):
     def use_message(self, message: LiveMessage) -> None:
         self.message = message
         message.on_first_preview = partial(self.store.turns.note_message, self.turn.id)
+
+    def end_reading(self) -> None:
+        if not self.reading.done():
+            self.reading.set_result(None)
 
     def show_typing(self) -> None:
         self.typing.enter_context(self.app.messenger.pacer.owing(self.seat.chat_id))

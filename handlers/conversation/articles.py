@@ -43,10 +43,10 @@ async def let_files_arrive(visit: PressVisit) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(READING_SECONDS):
             while unread := [
-                job for job in visit.app.jobs.values() if job.seat == visit.seat and not job.has_read.is_set()
+                job.reading for job in visit.app.jobs.values() if job.seat == visit.seat and not job.reading.done()
             ]:
                 visit.acknowledge(_("Thinking…"))
-                await unread[0].has_read.wait()
+                await asyncio.wait(unread)
 
 
 async def begin_with(visit: PressVisit, opening: Opening, taken: TakenUp, *, once: str, language: str) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import assert_never
 
 from handlers.context import cards
@@ -10,7 +10,7 @@ from handlers.context.job import Job
 from handlers.delivery import closings, sending
 from handlers.ui import card_layout
 from handlers.ui.buttons import Action, button, grid
-from handlers.ui.catalogue import _
+from handlers.ui.catalogue import _, spoken
 from handlers.ui.messenger import Content
 from handlers.ui.pacer import Rank
 from handlers.ui.text import MESSAGE_LENGTH
@@ -27,6 +27,12 @@ HOLD_SECONDS = 8  # the longest that a busy group's card waits for its translati
 
 
 def wording() -> Wording:
+    return _wording_in(spoken())
+
+
+@cache
+def _wording_in(_language: str) -> Wording:
+    """A crowd's waiting turns share it."""
     return Wording(
         nothing_changed=_("Nothing changed."),
         partly_followed=_("I could not do all of that."),

@@ -139,7 +139,7 @@ async def _clear_away(job: Job) -> None:
 
 
 def _retire(job: Job) -> None:
-    job.has_read.set()
+    job.end_reading()
     job.stop = lambda: None  # the task and the job would otherwise keep each other in memory
     if job.app.jobs.get(job.turn.id) is job:
         del job.app.jobs[job.turn.id]
@@ -153,7 +153,7 @@ async def _run(job: Job) -> None:
         with job.typing, refusals_as_notices():
             job.show_typing()
             await gather(job)
-            job.has_read.set()
+            job.end_reading()
             job.speak_as(job.request.text)
             if job.request.heard and not job.chat.language:
                 await job.store.seats.remember_language(job.seat, job.language)
