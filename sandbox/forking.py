@@ -11,32 +11,23 @@ from pathlib import Path
 from typing import Self
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(
-    [
-        __name__,
-        "bot.commands",
-        "bot.terminal.draw",
-        "bot.serving",
-        "bot.doctor.checks",
-        "bot.remote",
-        "bot.web",
-        "alembic.command",
-        "openai.resources.images",
-    ]
-)
+_forks.set_forkserver_preload(["sandbox.preloaded"])
 
 
 class Fork:
-    """As much of `asyncio.subprocess.Process` as a BotProcess needs."""
+    """As much of `asyncio.subprocess.Process` as the tests need."""
 
     def __init__(self, process: multiprocessing.process.BaseProcess, stdout: asyncio.StreamReader) -> None:
         assert process.pid
         self._process, self.pid, self.stdout = process, process.pid, stdout
 
     @classmethod
-    async def start(cls, folder: Path, environment: Mapping[str, str], arguments: Sequence[str]) -> Self:
+    async def start(
+        cls, folder: Path, environment: Mapping[str, str], arguments: Sequence[str], terminal: Connection | None = None
+    ) -> Self:
+        """A terminal becomes its standard input and error. With none, errors go with its output."""
         ours, theirs = _forks.Pipe(duplex=False)
-        process = _forks.Process(target=_run, args=(folder, environment, arguments, theirs))
+        process = _forks.Process(target=_run, args=(folder, environment, arguments, theirs, terminal))
         with theirs:
             await asyncio.to_thread(process.start)
         stdout = asyncio.StreamReader()
@@ -47,13 +38,23 @@ class Fork:
     def returncode(self) -> int | None:
         return self._process.exitcode
 
+    def send_signal(self, number: signal.Signals) -> None:
+        if self.returncode is None:
+            os.kill(self.pid, number)
+
     async def wait(self) -> int:
         while (code := self.returncode) is None:
             await asyncio.sleep(0.01)
         return code
 
 
-def _run(folder: Path, environment: Mapping[str, str], arguments: Sequence[str], output: Connection) -> None:
+def _run(
+    folder: Path,
+    environment: Mapping[str, str],
+    arguments: Sequence[str],
+    output: Connection,
+    terminal: Connection | None,
+) -> None:
     from bot.cli import main
 
     os.setsid()
@@ -61,7 +62,9 @@ def _run(folder: Path, environment: Mapping[str, str], arguments: Sequence[str],
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
-    for stream in (sys.stdout, sys.stderr):
-        os.dup2(output.fileno(), stream.fileno())
+    os.dup2(output.fileno(), sys.stdout.fileno())
+    os.dup2((terminal or output).fileno(), sys.stderr.fileno())
+    if terminal:
+        sys.stdin = os.fdopen(os.dup2(terminal.fileno(), 0))
     sys.argv = ["inkbot", *arguments]
     main()

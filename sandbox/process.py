@@ -39,7 +39,7 @@ async def _execute(folder: Path, environment: Mapping[str, str], arguments: Sequ
 class BotProcess:
     """Entering starts the bot. Leaving kills it, if it still runs."""
 
-    launch = staticmethod(_execute)  # tests put `Fork.start` here
+    launch = staticmethod(_execute)  # tests fork instead
 
     def __init__(self, folder: Path, settings: Mapping[str, str], *arguments: str) -> None:
         self._folder = folder

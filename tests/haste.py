@@ -3,18 +3,18 @@
 import asyncio
 import gc
 import shutil
-from contextlib import aclosing
+from contextlib import aclosing, asynccontextmanager
 from functools import lru_cache, partial
 from pathlib import Path
 from unittest.mock import AsyncMock
 
-import aiosqlite
 import psycopg
 import pytest
-from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+import sqlalchemy as sa
+from sqlalchemy.ext.asyncio import create_async_engine
 
 from handlers.entry import menus
-from sandbox import postgres
+from sandbox import postgres, preloaded  # noqa: F401 - now, so that its modules are frozen too
 from sandbox.clock import Clock
 from sandbox.forking import Fork
 from sandbox.models import painter
@@ -32,20 +32,59 @@ OTHER_SESSIONS = """
 
 
 class CompiledSql(dict):
-    """Outlives the engine of one test. A key begins with that engine's own dialect, of which only the name counts."""
+    """Outlives the engine of one test. A key begins with that engine's own dialect, of which only the class counts."""
 
     def get(self, key):
-        return super().get((key[0].name, *key[1:]))
+        return super().get((type(key[0]), *key[1:]))
 
     def __setitem__(self, key, compiled):
-        super().__setitem__((key[0].name, *key[1:]), compiled)
+        super().__setitem__((type(key[0]), *key[1:]), compiled)
 
 
-class KeptEngine(AsyncEngine):
-    """A new PostgreSQL session has to load the catalogue and plan each query again."""
+COMPILED_SQL = CompiledSql()
+
+
+class BlockingEngine:
+    """An AsyncEngine's face on the ordinary driver. Threads and greenlets were a third of a conversation's cost."""
+
+    def __init__(self, engine):
+        self.sync_engine, self._idle = engine, []
+
+    @asynccontextmanager
+    async def connect(self):
+        with self.sync_engine.connect() as connection:
+            yield BlockingConnection(connection)
+
+    @asynccontextmanager
+    async def begin(self):
+        connection = self._idle.pop() if self._idle else self.sync_engine.connect()
+        try:
+            with connection.begin():
+                yield BlockingConnection(connection)
+        finally:
+            self._idle.append(connection)
 
     async def dispose(self):
-        pass
+        while self._idle:
+            self._idle.pop().close()
+        if self.sync_engine.name == "sqlite":  # a new PostgreSQL session would have to plan each query again
+            self.sync_engine.dispose()
+
+
+class BlockingConnection:
+    def __init__(self, connection):
+        self._connection, self.dialect = connection, connection.dialect
+
+    def __getattr__(self, name):
+        return partial(self.run_sync, getattr(sa.Connection, name))
+
+    async def run_sync(self, function, *arguments):
+        await asyncio.sleep(0)  # other tasks still get in between two statements
+        return function(self._connection, *arguments)
+
+
+def fork_without_certificates(folder, environment, arguments):
+    return Fork.start(folder, {"SSL_CERT_DIR": str(folder), **environment}, arguments)
 
 
 def pytest_collection_modifyitems(items):
@@ -62,9 +101,9 @@ def quick_starts_and_commits():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
             "storage.database.create_async_engine",
-            partial(create_async_engine, execution_options={"compiled_cache": CompiledSql()}),
+            partial(create_async_engine, execution_options={"compiled_cache": COMPILED_SQL}),
         )
-        patch.setattr(BotProcess, "launch", Fork.start)
+        patch.setattr(BotProcess, "launch", staticmethod(fork_without_certificates))
         patch.setattr(painter, "landscape", lru_cache(maxsize=32)(painter.landscape))
         patch.setattr(sqlite, "PRAGMAS", (*sqlite.PRAGMAS, "synchronous=OFF"))  # no test cuts the power
         yield
@@ -77,38 +116,20 @@ def menus_only_if_marked(request, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def sqlite_without_its_threads(request, monkeypatch):
-    """Trips to a thread are a quarter of a conversation's cost. The tests of the store and the process keep them."""
+def conversations_block_on_the_database(request, monkeypatch, kept_engines):
+    """The tests of the store and of the process keep the asynchronous drivers."""
 
-    async def execute(_connection, function, *args, **kwargs):
-        await asyncio.sleep(0)
-        return function(*args, **kwargs)
-
-    if any(map(request.path.is_relative_to, CONVERSATIONS)):
-        monkeypatch.setattr(aiosqlite.Connection, "_execute", execute)
-
-
-@pytest.fixture(autouse=True)
-def postgres_without_its_waits(request, monkeypatch, kept_engines):
-    """Conversations share their sessions, and block on each query. The tests of the store and the process do not."""
-    make_engine = database.create_async_engine
-
-    def kept_engine(url, connect_args, **options):
+    def make_engine(url, connect_args, **options):
+        options |= {"execution_options": {"compiled_cache": COMPILED_SQL}}
         if url.get_backend_name() == "sqlite":
-            return make_engine(url, connect_args=connect_args, **options)
-        if url not in kept_engines:  # with room to spare, since a wait for a session binds the pool to one loop
-            engine = make_engine(url, connect_args=connect_args | KEPT, pool_size=20, **options)
-            kept_engines[url] = KeptEngine(engine.sync_engine)
-        return kept_engines[url]
-
-    async def wait(connection, steps, **_options):
-        answer = psycopg.waiting.wait(steps, connection.pgconn.socket, interval=1)
-        await asyncio.sleep(0)
-        return answer
+            return BlockingEngine(sa.create_engine(url.set(drivername="sqlite"), connect_args=connect_args, **options))
+        if url not in kept_engines:
+            kept_engines[url] = sa.create_engine(url, connect_args=connect_args | KEPT, pool_size=20, **options)
+        return BlockingEngine(kept_engines[url])
 
     if any(map(request.path.is_relative_to, CONVERSATIONS)):
-        monkeypatch.setattr(database, "create_async_engine", kept_engine)
-        monkeypatch.setattr(psycopg.AsyncConnection, "wait", wait)
+        monkeypatch.setattr(database, "create_async_engine", make_engine)
+        monkeypatch.setattr(sqlite, "set_up", lambda connection, _: connection.executescript(sqlite.set_up_script()))
         monkeypatch.setattr(AdvisoryLock, "check_the_address", AsyncMock())
 
 

@@ -11,6 +11,7 @@ import sqlite3
 import stat
 import sys
 from contextlib import closing, suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from aiohttp.test_utils import TestServer
 from dotenv import dotenv_values
 from PIL import Image
 
+from sandbox.forking import Fork
 from sandbox.models import Reply
 from sandbox.process import CHECKOUT
 from sandbox.waiting import until
@@ -59,23 +61,17 @@ async def terminal(environment):
     async def start(*arguments, **settings):
         ours, theirs = pty.openpty()
         os.set_blocking(ours, False)
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "bot", "draw", *arguments),
-            env=environment | {"PYTHONPATH": str(CHECKOUT), "TERM": "xterm"} | settings,
-            stdin=theirs,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=theirs,
-            start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a suite in the background ignores it
-        )
-        os.close(theirs)
+        with Connection(theirs) as screen:
+            process = await Fork.start(
+                Path.cwd(), environment | {"TERM": "xterm"} | settings, ["draw", *arguments], screen
+            )
         opened.append(Terminal(process, ours))
         return opened[-1]
 
     yield start
     for each in opened:
         with suppress(ProcessLookupError):
-            each.process.kill()
+            each.process.send_signal(signal.SIGKILL)
         await each.process.wait()
         os.close(each.screen)
 
@@ -403,7 +399,7 @@ async def test_a_run_leaves_a_live_one_alone_and_winds_up_a_dead_one(terminal, i
     await models.images.called(timeout=60)
     dead = await terminal("a carp", "--yes")
     await models.images.called(2, timeout=60)
-    dead.process.kill()
+    dead.process.send_signal(signal.SIGKILL)
     await dead.process.wait()
     rows("UPDATE renders SET state = 'approved' WHERE id = (SELECT max(id) FROM renders)")  # as if it died just before
 

@@ -9,6 +9,7 @@ import sys
 from dataclasses import dataclass
 
 import pytest
+import pytest_asyncio
 from playwright.async_api import Page, async_playwright, expect
 
 from sandbox.__main__ import chatting
@@ -39,12 +40,13 @@ TEXT_AND_GROUND = (
 
 pytestmark = [
     pytest.mark.slow,
+    pytest.mark.asyncio(loop_scope="module"),  # for one browser
     pytest.mark.skipif(not BROWSER and not os.environ.get("CI"), reason="Chromium is not on PATH"),
 ]
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture
+@pytest_asyncio.fixture(loop_scope="module")
 async def address(request, tmp_path):
     """One test runs the command, with its waits and its full-size pictures. The rest need neither."""
     if getattr(request, "param", None) != "the command":
@@ -102,19 +104,25 @@ class Phone:
         assert await self.page.evaluate(MISFITS) == []
 
 
-@pytest.fixture
-async def phone(address):
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def browser():
     assert BROWSER, "CI needs Chromium on PATH"
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch(executable_path=BROWSER, args=QUIET) as browser,
+    ):
+        yield browser
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def phone(browser, address):
     errors, requested = [], []
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=BROWSER, args=QUIET)
-        page = await browser.new_page(locale="en-GB", viewport={"width": 360, "height": 640})
+    async with await browser.new_page(locale="en-GB", viewport={"width": 360, "height": 640}) as page:
         page.on("pageerror", lambda error: errors.append(error))
         page.context.on("request", lambda request: requested.append(request.url))
         await page.goto(address)
         await expect(page.locator("#models")).to_contain_text("Pictures are stand-ins")
         yield Phone(page)
-        await browser.close()
     assert not errors
     assert all(url.removeprefix("blob:").startswith(address) for url in requested)
 

@@ -11,7 +11,6 @@ import signal
 import sys
 from contextlib import aclosing
 
-import psycopg  # noqa: F401 - once, and not in every process
 import sqlalchemy as sa
 
 from storage import schema
@@ -32,9 +31,12 @@ async def migrate(url, changes_allowed):
 
 
 async def warm_up(url):
+    """So that no process has to load its driver or Alembic."""
     async with aclosing(Database(url)) as database:
         await schema.revision_of(database)
-    await migrate("sqlite:///warm-up.db", None)
+    async with aclosing(Database("sqlite:///warm-up.db")) as database, schema.changing(database) as db:
+        await db.run_sync(schema.upgrade, schema.REVISIONS[0])
+        await db.run_sync(schema.upgrade, schema.REVISIONS[-1])
 
 
 asyncio.run(warm_up(sys.argv[1]))
