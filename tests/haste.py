@@ -45,7 +45,7 @@ COMPILED_SQL = CompiledSql()
 
 
 class BlockingEngine:
-    """An AsyncEngine's face on the ordinary driver. Threads and greenlets were a third of a conversation's cost."""
+    """An AsyncEngine's face on the ordinary driver. That spares each statement a thread and a greenlet."""
 
     def __init__(self, engine):
         self.sync_engine, self._idle = engine, []
@@ -127,7 +127,7 @@ def conversations_block_on_the_database(request, monkeypatch, kept_engines):
             kept_engines[url] = sa.create_engine(url, connect_args=connect_args | KEPT, pool_size=20, **options)
         return BlockingEngine(kept_engines[url])
 
-    if any(map(request.path.is_relative_to, CONVERSATIONS)):
+    if any(map(request.path.is_relative_to, CONVERSATIONS)) and not request.node.get_closest_marker("async_drivers"):
         monkeypatch.setattr(database, "create_async_engine", make_engine)
         monkeypatch.setattr(sqlite, "set_up", lambda connection, _: connection.executescript(sqlite.set_up_script()))
         monkeypatch.setattr(AdvisoryLock, "check_the_address", AsyncMock())

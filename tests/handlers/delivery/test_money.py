@@ -274,6 +274,7 @@ async def test_a_rate_limit_holds_up_the_hosts_other_renders_and_a_restart_loses
     assert "18 pictures left" in (await ann.chat.next_picture(timeout=120)).text
 
 
+@pytest.mark.async_drivers
 async def test_a_restored_backup_buys_nothing_until_a_person_asks(idle_bot, ann, models, apps, at_rest, card_for):
     await idle_bot.start(IMAGE_CONCURRENCY="1")
     unhandled = await card_for(ann, "/exact a crane")
