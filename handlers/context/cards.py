@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from handlers.context.app import App
-from handlers.context.notice import Notice
+from handlers.context.notice import CardHasChanged, Notice
 from handlers.context.visit import PressVisit, Responder, Visit
 from handlers.ui import card_layout, set_layout
 from handlers.ui.card_layout import SoFar
@@ -74,19 +74,17 @@ def redraw_when_there_is_room(app: App, card: Card) -> None:
 
 
 @asynccontextmanager
-async def holding(
-    app: App, draft: Draft, message_id: int | None, moved_to: int | None = None
-) -> AsyncIterator[Card | None]:
-    """Holds a card still while it is acted on, and refuses if it no longer shows this draft, or `moved_to`."""
+async def holding(app: App, draft: Draft, message_id: int | None) -> AsyncIterator[Card | None]:
+    """Holds a card still while it is acted on, and refuses if it no longer shows this draft."""
     async with app.card_locks.of(draft.chat_id, message_id):
         card = await app.store.cards.get(draft.chat_id, message_id) if message_id else None
         is_just_rewritten = card and card.face == Face.WRITING and draft.parent_id == card.draft_id
         if card and not is_just_rewritten:
             if card.face == Face.WRITING:
                 raise Notice(_("That card is already being rewritten. Try again when it is ready."))
-            if card.draft_id not in (draft.id, moved_to):
+            if card.draft_id != draft.id:
                 redraw_when_there_is_room(app, card)
-                raise Notice(_("That card has just changed. Look at it, and try again."))
+                raise CardHasChanged
         try:
             yield card
         except Refused as refused:
@@ -96,10 +94,9 @@ async def holding(
 
 
 @asynccontextmanager
-async def pressed(visit: PressVisit, *, leads_to: int | None = None) -> AsyncIterator[Draft]:
-    """A press that a restart replays may find its card on the draft that it `leads_to`, and still has to finish."""
-    draft, is_replayed = await visit.draft(), visit.id <= visit.store.inbox.replayed_up_to
-    async with holding(visit.app, draft, visit.pressed_id, leads_to if is_replayed else None):
+async def pressed(visit: PressVisit) -> AsyncIterator[Draft]:
+    draft = await visit.draft()
+    async with holding(visit.app, draft, visit.pressed_id):
         yield draft
 
 

@@ -27,6 +27,11 @@ class AlreadyDone(Notice):
         super().__init__(_("That is already done, or under way."))
 
 
+class CardHasChanged(Notice):
+    def __init__(self) -> None:
+        super().__init__(_("That card has just changed. Look at it, and try again."))
+
+
 class TooFast(Notice):
     def __init__(self, limit: int) -> None:
         text = _("That is over the limit of {limit} requests a minute. Wait a minute, then send it again.")

@@ -3,8 +3,10 @@
 A card changes in place until it is approved. From then on it keeps its draft, and each change gives a new card.
 """
 
+from collections.abc import Awaitable, Callable
+
 from handlers.context import cards
-from handlers.context.notice import AlreadyDone, Gone
+from handlers.context.notice import AlreadyDone, CardHasChanged, Gone
 from handlers.context.roles import Who, require
 from handlers.context.visit import PressVisit
 from handlers.conversation import turns
@@ -23,6 +25,22 @@ _FACES = {
     Action.MODELS: Face.MODELS,
     Action.BACK: Face.DRAFT,
 }
+
+
+def _moves_the_card(press: Callable[[PressVisit], Awaitable[None]]) -> Callable[[PressVisit], Awaitable[None]]:
+    """A press that a restart replays may be refused for its own change, and still owes what follows from that."""
+
+    async def press_or_finish(visit: PressVisit) -> None:
+        try:
+            await press(visit)
+        except (CardHasChanged, AlreadyDone):
+            if visit.id > visit.store.inbox.replayed_up_to or not (draft := await _moved_to_by(visit)):
+                raise
+            visit.before_answering()
+            await cards.redraw_those_of(visit.app, (left := await visit.draft()).id, draft.id)
+            await sending.arrive_at(visit.app, visit.address, draft, left, visit.id)
+
+    return press_or_finish
 
 
 async def flip_card(visit: PressVisit) -> None:
@@ -47,8 +65,9 @@ async def repaint(visit: PressVisit) -> None:
         await _rewrite(visit, draft, draft.request.style, _("Writing the whole prompt…"))
 
 
+@_moves_the_card
 async def pick_ratio(visit: PressVisit) -> None:
-    async with cards.pressed(visit, leads_to=visit.id) as draft:
+    async with cards.pressed(visit) as draft:
         if (ratio := visit.press.choice) not in RATIOS:
             raise Gone
         if ratio == draft.request.ratio:
@@ -62,9 +81,10 @@ async def list_models(visit: PressVisit) -> None:
     await flip_card(visit)
 
 
+@_moves_the_card
 async def pick_model(visit: PressVisit) -> None:
     await _require_the_right_to_choose(visit, await visit.draft(), visit.press.choice)
-    async with cards.pressed(visit, leads_to=visit.id) as draft:
+    async with cards.pressed(visit) as draft:
         if not (rules := visit.studio.image_models.get(visit.press.choice)):
             await _show(visit, draft, Face.MODELS)
         elif rules.name == draft.request.model:
@@ -73,12 +93,13 @@ async def pick_model(visit: PressVisit) -> None:
             await _move_on(visit, draft, await drafting.with_model(visit.studio, draft, visit.id, draft.seat, rules))
 
 
+@_moves_the_card
 async def undo(visit: PressVisit) -> None:
-    earlier = await mending.undone_to(visit.studio, await visit.draft())
-    async with cards.pressed(visit, leads_to=earlier.id) as draft:
+    async with cards.pressed(visit) as draft:
         before = await visit.store.drafts.get(draft.chat_id, draft.undo_id or 0)
         if before and before.request.model not in (draft.request.model, visit.studio.rules_in(draft.chat_id).name):
             await _require_the_right_to_choose(visit, draft, before.request.model)
+        earlier = await mending.undone_to(visit.studio, draft)
         visit.acknowledge(_("Undone."))
         await _move_on(visit, draft, earlier)
 
@@ -113,6 +134,16 @@ async def _move_on(visit: PressVisit, shown: Draft, draft: Draft) -> None:
         await cards.send(visit, draft)
     await _show(visit, shown if is_kept else draft)
     await sending.arrive_at(visit.app, visit.address, draft, shown, visit.id)
+
+
+async def _moved_to_by(visit: PressVisit) -> Draft | None:
+    """The draft that this press leads to, if its change is stored and still stands."""
+    store, chat_id = visit.store, visit.seat.chat_id
+    if visit.press.action != Action.UNDO:
+        return await store.drafts.get(chat_id, visit.id) if await store.cards.showing(visit.id) else None
+    earlier = await mending.undone_to(visit.studio, await visit.draft())
+    card = await store.cards.get(chat_id, visit.message_id)
+    return earlier if card and card.draft_id == earlier.id else None
 
 
 async def _keeps_its_draft(visit: PressVisit, draft: Draft) -> bool:

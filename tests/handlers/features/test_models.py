@@ -1,5 +1,7 @@
 """Several image models: the chat's, a card's, and a queue for each."""
 
+import asyncio
+
 import pytest
 
 from sandbox.models import Reply
@@ -224,3 +226,17 @@ async def test_going_back_in_a_group_gives_another_models_picture_but_no_new_one
     await at_rest()
     assert ("Model: default" if more else "painted already") in in_group.chat.bot_messages[-1].text
     assert painted_by(models) == ["sunburst"]
+
+
+async def test_a_card_shows_its_new_model_after_two_stops_in_the_middle_of_drawing_it(bot, private, telegram, at_rest):
+    card = await private.card("a crane")
+    await private.tap(card, "Model")
+    await at_rest()
+    for _edit in range(2):
+        telegram.faults.hang("editMessageText")
+    await private.press(card, "fine ·")
+    for _stop in range(2):
+        await asyncio.sleep(1)
+        await bot.restart()
+    await at_rest()
+    assert "Model: fine" in card.text

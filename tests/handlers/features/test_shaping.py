@@ -160,3 +160,51 @@ async def test_an_undo_that_a_stop_cut_short_still_brings_back_the_picture(bot, 
 
     assert (await anywhere.chat.next_picture()).file.data == picture.file.data
     assert len(models.images.calls) == 1
+
+
+async def test_a_replayed_change_does_not_take_a_person_back_from_their_next_idea(
+    bot, private, telegram, models, at_rest
+):
+    card = await private.card("a crane")
+    await private.choose(card, "16:9")
+    await at_rest()
+    telegram.faults.hang("editMessageText")
+    await private.choose(card, "1:1")
+    await asyncio.sleep(1)
+    private.say("/draw a tiger")
+    await asyncio.sleep(1)
+    await bot.restart()
+    await at_rest()
+    private.say("/approve")
+    await private.chat.next_picture()
+    assert "1:1" in card.text and "tiger" in models.images.calls[0].prompt
+
+
+async def test_a_painted_card_whose_change_a_stop_cut_short_still_brings_back_the_picture(
+    bot, private, telegram, at_rest
+):
+    async def reshape(card, before, after):
+        await private.choose(card, before)
+        await private.choose(card, after)
+
+    picture = await private.paint(wide := await private.card("a crane"))
+    await reshape(wide, "16:9", "1:1")
+    await private.paint(square := await private.card())
+    await at_rest()
+    telegram.faults.hang("sendPhoto")
+    await reshape(square, "1:1", "16:9")
+    await asyncio.sleep(3)
+    await bot.restart()
+    assert (await private.chat.next_picture()).file.data == picture.file.data
+
+
+async def test_presses_that_follow_an_undo_at_once_are_refused(in_group, ben, models, at_rest):
+    _, second = await refined(in_group)
+    await at_rest()
+    approve = second.now.button("Approve")["callback_data"]
+    undo = f"undo:{approve.split(':')[1]}:"
+    presses = [
+        person.press_data(second, data) for person, data in ((in_group.person, undo), (ben, undo), (ben, approve))
+    ]
+    assert ["just changed" in await each for each in presses] == [False, True, True]
+    assert not models.images.calls
