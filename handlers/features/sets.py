@@ -1,5 +1,6 @@
 """/illustrate: from an article or a story to a plan, and the buttons of a set's closing message."""
 
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -184,14 +185,16 @@ async def _send_zips(job: Job, painted: files.PaintedSet) -> None:
 
 
 def _shortfall_of(painted: files.PaintedSet) -> str:
-    def named(number: int) -> str:
-        return _("📰 Cover") if number == files.COVER else str(number)
-
-    absent = ", ".join(map(named, painted.absent))
-    whys = (f"{named(number)}: {why_it_is_refused(each)}" for number, each in sorted(painted.troubles.items()))
-    return clip(
-        lines(absent and _("There is no picture for page {numbers}.").format(numbers=absent), *whys), SAY_LENGTH
+    troubled = defaultdict[str, list[str]](list)
+    for number, each in sorted(painted.troubles.items()):
+        troubled[why_it_is_refused(each)].append(_("📰 Cover") if number == files.COVER else str(number))
+    absent = ", ".join(str(number) for number in painted.absent if number != files.COVER)
+    text = lines(
+        _("The cover could not be included.") if files.COVER in painted.absent else None,
+        absent and _("There is no picture for page {numbers}.").format(numbers=absent),
+        *(f"{', '.join(names)}: {why}" for why, names in troubled.items()),
     )
+    return clip(text, SAY_LENGTH)
 
 
 async def _pressed_set(visit: PressVisit) -> SetNow:

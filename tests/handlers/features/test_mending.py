@@ -421,11 +421,13 @@ async def test_a_dedication_stays_out_of_the_heading_and_the_names(book):
 
 async def test_a_page_that_cannot_be_lettered_is_clean_in_the_files_which_say_so(book, monkeypatch):
     await book.paint(2)
-    book.place.say("/text Snow", reply_to=book.place.chat.pictures[0])
-    await book.at_rest()
+    for picture in book.place.chat.pictures[:2]:
+        book.place.say("/text Snow", reply_to=picture)
+        await book.at_rest()
     monkeypatch.setattr("providers.lettering.lettered", AsyncMock(side_effect=TimeoutError))
     assert await book.pages() == as_painted(1, 2)
-    assert "set words on" in book.place.chat.bot_messages[-1].text
+    caption = book.place.chat.bot_messages[-1].text
+    assert caption.startswith("1, 2: ") and caption.count("set words on") == 1
 
     book.place.press(book.closing, "PDF")
     pdf = await book.place.chat.next_document()
