@@ -21,9 +21,9 @@ _LEANS_ON_THE_NEXT = re.compile(
 )
 _OPENS_A_PHRASE = re.compile(rf"{_LINKING}|that|who|when|how|why|[在与和从]")
 _ENDS_A_PHRASE = "的了之のはをにが"
-# A dash, a work's name, "written at", "given by", or a year.
+# A dash, a work's name, "written at", "given by", a year, or a digit.
 _OF_A_SIGNATURE = re.compile(
-    r"^[—-]|《|[写寫书書题題录錄赠贈](?:[于於。]|$)|[甲乙丙丁戊己庚辛壬癸][子丑寅卯辰巳午未申酉戌亥]|[\d〇一二三四五六七八九]{4}年"
+    r"^[—-]|《|[写寫书書题題录錄赠贈](?:[于於。]|$)|[甲乙丙丁戊己庚辛壬癸][子丑寅卯辰巳午未申酉戌亥]|\d|[〇一二三四五六七八九]{4}年"
 )
 _BETWEEN_VERSES = re.compile(r"(?!(?<=\d)\S\d)[\s，。、；：！？,.;:!?/|…—]+")
 
@@ -98,8 +98,10 @@ def apart_from_its_signature(text: str) -> tuple[str, str]:
     poem, _break, last = text.rpartition("\n")
     verses = verse_lengths(poem)
     is_signed = len(verses) > 1 and len({*verses}) == 1 and {*verse_lengths(last)} - {*verses}
-    is_a_sentence = re.search("[，。！？…]", last) and not _OF_A_SIGNATURE.search(last)
-    return (poem, last) if is_signed and not is_a_sentence else (text, "")
+    if not is_signed:
+        return text, ""
+    is_a_sentence = re.search("[。！？…]", last) or ("，" in last and max(verse_lengths(last)) >= verses[0])
+    return (text, "") if is_a_sentence and not _OF_A_SIGNATURE.search(last) else (poem, last)
 
 
 def verse_lengths(text: str) -> Sequence[int]:
