@@ -337,10 +337,21 @@ async def test_the_sites_own_folder_stays_where_it_is_when_a_post_is_moved(post,
 
 
 @pytest.mark.parametrize("name", ["caches.md", "caches.txt"])
-async def test_a_picture_that_cannot_be_shrunk_is_named_with_a_way_to_get_it(
-    post, illustrate, inkbot, monkeypatch, name
+async def test_a_picture_that_cannot_be_shrunk_can_be_saved_and_the_next_run_adds_it(
+    post, illustrate, inkbot, models, monkeypatch, name
 ):
-    monkeypatch.setattr("providers.pictures.shrink", AsyncMock(side_effect=TimeoutError))
-    ran = await illustrate(post(name))
+    with monkeypatch.context() as patch:
+        patch.setattr("providers.pictures.shrink", AsyncMock(side_effect=TimeoutError))
+        ran = await illustrate(path := post(name))
     assert ran.status == 1 and "--again" not in ran.err
     assert (await inkbot("save", re.search(r"inkbot save (\d+)", ran.err)[1])).status == 0
+
+    assert (await illustrate(path)).status == 0
+    assert len(list(Path().rglob("*.webp"))) == len(models.images.calls) == 3
+
+
+async def test_a_run_with_nothing_to_do_does_not_change_where_pictures_go(post, illustrate):
+    await illustrate(path := post(), "--images", "static/images", "--url-prefix", "/images/")
+    await illustrate(path, "--images", "typo")
+    await illustrate(path, "--cover")
+    assert "/images/caches-cover.webp" in path.read_text() and not Path("typo").exists()

@@ -21,6 +21,8 @@ from storage.renders import Render, RenderState
 from studio import files, manuscripts, sets
 from studio.refusals import Refused
 
+_CURE = "Run this again, or get it free with: inkbot save {id}"
+
 
 @dataclass(frozen=True)
 class _Picture:
@@ -93,7 +95,7 @@ async def _web_copy_of(sitting: Sitting, report: Report, picture: _Picture) -> b
             return copy
     except Refused as refused:
         why = troubles.why_it_is_refused(refused)
-    report.fail(f"Picture {picture.number}: {why}. Run this again, or get it free with: inkbot save {render_id}")
+    report.fail(f"Picture {picture.number}: {why}. {_CURE.format(id=render_id)}")
     return None
 
 
@@ -121,9 +123,12 @@ async def _fill_a_folder(sitting: Sitting, report: Report, work: Work) -> None:
             (filling / name).parent.mkdir(parents=True, exist_ok=True)
             await asyncio.to_thread((filling / name).write_bytes, file.read())
         names.append(name)
+    if lacking := sorted(painted.unread | painted.troubles.keys()):
+        for number in lacking:
+            cure = _CURE.format(id=painted.picture_ids[number])
+            report.fail(f"Picture {number or 'cover'} could not be shrunk or lettered. {cure}")
+        report.tell(f"Until the next run, the rest is in {os.path.relpath(filling)}.", "dim")
+        return
     filling.rename(folder)
     report.pictures += [folder / name for name in names if name.startswith("images/")]
     report.tell(f"Its text and pictures are in {os.path.relpath(folder)}.", "dim")
-    for number in sorted(painted.unread | painted.troubles.keys()):
-        cure = f"To get it free, run: inkbot save {painted.picture_ids[number]}"
-        report.fail(f"Picture {number or 'cover'} is missing there, or is not lettered. {cure}")

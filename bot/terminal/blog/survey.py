@@ -1,7 +1,7 @@
 """Finds what a post still lacks, from its text and from what the store remembers. It calls no model."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.settings import SetupError
@@ -45,7 +45,8 @@ class Survey:
         needs_a_cover = await self._needs_a_cover(work, report)
         if not needs_a_plan and not needs_a_cover and await self._is_finished(work):
             if work.plan or work.cover:
-                await work.remember(self._store)  # since it may have been moved or edited
+                # It may have been moved or edited. This run's flags were never checked, so they are not kept.
+                await replace(work, record=await self._record_of(post)).remember(self._store)
             report.tell("It is finished. --again would add more pictures.", "dim")
             return None
         self._find_room(work)
