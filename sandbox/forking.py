@@ -1,6 +1,7 @@
 """Starts a bot by forking a process that has imported it, which saves a test two seconds for each start."""
 
 import asyncio
+import importlib
 import multiprocessing
 import os
 import signal
@@ -56,6 +57,7 @@ def _run(
     terminal: Connection | None,
 ) -> None:
     from bot.cli import main
+    from bot.terminal import console
 
     os.setsid()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a suite in the background ignores it
@@ -66,5 +68,6 @@ def _run(
     os.dup2((terminal or output).fileno(), sys.stderr.fileno())
     if terminal:
         sys.stdin = os.fdopen(os.dup2(terminal.fileno(), 0))
+        importlib.reload(console)  # which was set up where there was no terminal
     sys.argv = ["inkbot", *arguments]
     main()

@@ -328,7 +328,7 @@ async def test_a_newcomer_gives_one_key_refines_and_paints(terminal, environment
 
     [call] = models.images.calls
     assert (ran.status, ran.out, Path("a-crane.png").read_bytes()) == (0, "a-crane.png\n", call.picture)
-    assert "a crane; add a moon" in call.prompt and key not in ran.err
+    assert "a crane; add a moon" in call.prompt and "Writing…" in ran.err and key not in ran.err
     assert dotenv_values(SETTINGS) == {"PROVIDER": "openai", "API_KEY": key}
     assert stat.S_IMODE(SETTINGS.stat().st_mode) == 0o600
 

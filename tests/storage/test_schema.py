@@ -13,13 +13,26 @@ pytestmark = pytest.mark.new_database
 def described(connection):
     """All that the database itself says of the tables, partial indexes and cascades included."""
     found = sa.inspect(connection)
-    aspects = found.get_columns, found.get_foreign_keys, found.get_indexes, found.get_unique_constraints
+    aspects = (
+        found.get_columns,
+        found.get_foreign_keys,
+        found.get_indexes,
+        found.get_unique_constraints,
+        found.get_check_constraints,
+    )
+
+    def options(name):
+        return found.get_table_options(name) if connection.dialect.name == "sqlite" else None
 
     def plain(value):
         return {key: plain(each) for key, each in value.items()} if isinstance(value, dict) else str(value)
 
     return {
-        name: [found.get_pk_constraint(name), *(sorted(map(plain, aspect(name)), key=str) for aspect in aspects)]
+        name: [
+            found.get_pk_constraint(name),
+            options(name),
+            *(sorted(map(plain, aspect(name)), key=str) for aspect in aspects),
+        ]
         for name in found.get_table_names()
     }
 
@@ -71,3 +84,7 @@ async def test_a_database_from_a_newer_version_is_refused_and_untouched(database
     assert not telegram.calls
     async with database.engine.connect() as db:
         assert await db.scalar(sa.text("SELECT version_num FROM alembic_version")) == "9999"
+
+
+def test_a_pictures_bytes_come_last_so_that_sqlite_need_not_read_past_them():
+    assert [table.c.keys()[-1] for table in (tables.pictures, tables.uncut)] == ["data", "data"]
