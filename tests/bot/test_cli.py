@@ -126,3 +126,13 @@ def test_help_and_the_version_do_not_load_the_bot(arguments):
     loaded = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=True).stderr
     assert "bot.cli" in loaded
     assert not re.search(r"pydantic|sqlalchemy|telegram|openai", loaded)
+
+
+async def test_a_database_is_moved_only_once_its_bot_has_stopped(bot, process, database_url):
+    async with process("copy-db", "sqlite:///moved.db", DATABASE_URL=database_url) as refused:
+        assert await refused.exited() == 1
+    assert "stop it first" in refused.log and not Path("moved.db").exists()
+
+    await bot.stop()
+    async with process("copy-db", "sqlite:///moved.db", DATABASE_URL=database_url) as moved:
+        assert await moved.exited() == 0
