@@ -9,7 +9,7 @@ from typing import assert_never
 from telegram import InlineKeyboardMarkup
 
 from handlers.ui import set_layout
-from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of, ticked, two_rows
+from handlers.ui.buttons import Action, Button, button, grid, keyboard, page_of, ticked
 from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
 from handlers.ui.text import SAY_LENGTH, bold, copyable, dollars, folded, italic, lines, paragraphs
@@ -129,8 +129,16 @@ def buttons(draft: Draft, card: Card | None, studio: Studio, so_far: SoFar) -> I
     elif len(studio.image_models) > 1 and not isinstance(draft.subject, Enlargement):
         rest += model
     if card and card.face == Face.MORE:
-        return two_rows([*rest, back])
+        return _more(rest, back)
     return keyboard(first, [*second, *([button(_("⋯ More"), Action.OTHERS, draft.id)] if rest else [])])
+
+
+def _more(offered: Sequence[Button], back: Button) -> InlineKeyboardMarkup:
+    """Undo stays out of the first row, where a second tap on it would land on a button that buys."""
+    undo = [each for each in offered if str(each.callback_data).startswith(f"{Action.UNDO}:")]
+    others = [each for each in offered if each not in undo]
+    half = len(offered) // 2 + 1
+    return keyboard(others[:half], [*others[half:], *undo, back])
 
 
 def _rows(draft: Draft, so_far: SoFar, rules: Rules) -> tuple[list[Button], list[Button], list[Button]]:

@@ -32,10 +32,10 @@ def picture_keyboard(
     way_on = ways_on(render, draft)[0]
     if not fix and not move:
         return keyboard([refine, text, again], [file, way_on, more])
-    # Only short labels fit four to a row on a phone.
+    # Only short labels fit four to a row on a phone. Again, which buys, never takes the place that Text had.
     if fix and move:
-        return keyboard([refine, again, *fix], [text, *move, file, more])
-    return keyboard([refine, again, way_on], [text, *move, *fix, file, more])
+        return keyboard([refine, *fix, again], [text, *move, file, more])
+    return keyboard([refine, way_on, again], [text, *move, *fix, file, more])
 
 
 def ways_on(render: Render, draft: Draft) -> list[Button]:

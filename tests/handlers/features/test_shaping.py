@@ -208,3 +208,13 @@ async def test_presses_that_follow_an_undo_at_once_are_refused(in_group, ben, mo
     ]
     assert ["just changed" in await each for each in presses] == [False, True, True]
     assert not models.images.calls
+
+
+@pytest.mark.parametrize("words", ["a red bridge", "/new a tiger"])
+async def test_a_second_tap_where_undo_was_finds_no_button_that_buys(private, words):
+    await private.card("a crane")
+    private.say(words)
+    await private.choose(card := await private.card(), "More")
+    await until(lambda: card.now.button("Undo"))
+    _first, second = card.now.keyboard
+    assert card.now.button("Undo") in second and card.versions[-2].button("Refine") in card.versions[-2].keyboard[1]
