@@ -124,6 +124,11 @@ class Visit(Responder):
     def acknowledge(self, text: str) -> None:
         """A toast for a press. A message needs none: its answer is on the way."""
 
+    @property
+    def is_replayed(self) -> bool:
+        """Whether it came before this start, and so may be half done."""
+        return self.id <= self.store.inbox.replayed_up_to
+
     async def approval(self, reply_to: int | None) -> Approval:
         """This visit as a yes to buying. The picture comes as a reply to that message."""
         if self.id <= self.store.restored_up_to:
@@ -236,7 +241,11 @@ class PressVisit(Visit):
         return None if draft.person_id == self.seat.person_id else draft.person_id
 
     async def go_on_from(self, draft: Draft, *, pressed: Draft) -> None:
-        """Makes it the person's current draft, unless the one that they pressed is another's."""
+        """Makes it their current draft, unless they pressed another's, or have gone on since a replayed press."""
+        if self.is_replayed:
+            row = await self.store.seats.get(self.seat)
+            if max(row.draft_id or 0, row.turn_id or 0) > self.id:
+                return
         if not self.other_author_of(pressed):
             await self.store.seats.select(self.seat, draft.id)
         elif pressed.person_id < 0:  # who writes anonymously still presses under their own id

@@ -34,7 +34,7 @@ def _moves_the_card(press: Callable[[PressVisit], Awaitable[None]]) -> Callable[
         try:
             await press(visit)
         except (CardHasChanged, AlreadyDone):
-            if visit.id > visit.store.inbox.replayed_up_to or not (draft := await _moved_to_by(visit)):
+            if not visit.is_replayed or not (draft := await _moved_to_by(visit)):
                 raise
             visit.before_answering()
             await cards.redraw_those_of(visit.app, (left := await visit.draft()).id, draft.id)
@@ -130,7 +130,7 @@ async def _rewrite(visit: PressVisit, draft: Draft, style: str, toast: str) -> N
 async def _move_on(visit: PressVisit, shown: Draft, draft: Draft) -> None:
     is_kept = await _keeps_its_draft(visit, shown)
     await visit.go_on_from(draft, pressed=shown)
-    if is_kept:
+    if is_kept and not (visit.is_replayed and (await visit.store.cards.message_of(draft.id) or 0) > visit.message_id):
         await cards.send(visit, draft)
     await _show(visit, shown if is_kept else draft)
     await sending.arrive_at(visit.app, visit.address, draft, shown, visit.id)

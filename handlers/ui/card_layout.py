@@ -138,7 +138,7 @@ def _more(offered: Sequence[Button], back: Button) -> InlineKeyboardMarkup:
     undo = [each for each in offered if str(each.callback_data).startswith(f"{Action.UNDO}:")]
     others = [each for each in offered if each not in undo]
     half = len(offered) // 2 + 1
-    return keyboard(others[:half], [*others[half:], *undo, back])
+    return keyboard(others[:half], [*others[half:], *undo, back]) if others else keyboard([back], undo)
 
 
 def _rows(draft: Draft, so_far: SoFar, rules: Rules) -> tuple[list[Button], list[Button], list[Button]]:

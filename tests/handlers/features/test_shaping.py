@@ -162,22 +162,27 @@ async def test_an_undo_that_a_stop_cut_short_still_brings_back_the_picture(bot, 
     assert len(models.images.calls) == 1
 
 
+@pytest.mark.parametrize("is_painted", [False, True])
+@pytest.mark.parametrize(("opener", "choice"), [("16:9", "1:1"), ("More", "Undo")])
 async def test_a_replayed_change_does_not_take_a_person_back_from_their_next_idea(
-    bot, private, telegram, models, at_rest
+    bot, private, telegram, models, at_rest, is_painted, opener, choice
 ):
-    card = await private.card("a crane")
-    await private.choose(card, "16:9")
+    _, card = await refined(private)
+    if is_painted:
+        await private.paint(card)
+    await private.choose(card, opener)
     await at_rest()
     telegram.faults.hang("editMessageText")
-    await private.choose(card, "1:1")
+    await private.choose(card, choice)
     await asyncio.sleep(1)
     private.say("/draw a tiger")
     await asyncio.sleep(1)
     await bot.restart()
     await at_rest()
     private.say("/approve")
-    await private.chat.next_picture()
-    assert "1:1" in card.text and "tiger" in models.images.calls[0].prompt
+    await at_rest()
+    assert "tiger" in models.images.calls[-1].prompt
+    assert sum("crane" in "".join(each.now.marked("pre")) for each in private.chat.bot_messages) == 2 + is_painted
 
 
 async def test_a_painted_card_whose_change_a_stop_cut_short_still_brings_back_the_picture(
@@ -218,3 +223,12 @@ async def test_a_second_tap_where_undo_was_finds_no_button_that_buys(private, wo
     await until(lambda: card.now.button("Undo"))
     _first, second = card.now.keyboard
     assert card.now.button("Undo") in second and card.versions[-2].button("Refine") in card.versions[-2].keyboard[1]
+
+
+async def test_undo_is_in_the_second_row_even_with_nothing_beside_it(private):
+    private.say("/illustrate a fox, in 3 pages")
+    card = await private.next_with("Prompts")
+    for label in ("16:9", "1:1", "More"):
+        await private.choose(card, label)
+    await until(lambda: card.now.button("Undo"))
+    assert card.now.keyboard[1] == [card.now.button("Undo")]
