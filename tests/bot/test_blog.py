@@ -347,7 +347,9 @@ async def test_a_picture_that_cannot_be_shrunk_can_be_saved_and_the_next_run_add
     assert (await inkbot("save", re.search(r"inkbot save (\d+)", ran.err)[1])).status == 0
 
     assert (await illustrate(path)).status == 0
-    assert len(list(Path().rglob("*.webp"))) == len(models.images.calls) == 3
+    text = path if name.endswith(".md") else next(Path().rglob("caches-txt/index.md"))
+    assert [(text.parent / each).exists() for each in links(text)] == [True] * 3
+    assert len(models.images.calls) == 3 and not list(Path().rglob(".*.inkbot"))
 
 
 async def test_a_run_with_nothing_to_do_does_not_change_where_pictures_go(post, illustrate):

@@ -127,7 +127,7 @@ async def _fill_a_folder(sitting: Sitting, report: Report, work: Work) -> None:
         for number in lacking:
             cure = _CURE.format(id=painted.picture_ids[number])
             report.fail(f"Picture {number or 'cover'} could not be shrunk or lettered. {cure}")
-        report.tell(f"Until the next run, the rest is in {os.path.relpath(filling)}.", "dim")
+        report.tell(f"The rest is in {os.path.relpath(filling)} until the next run. To keep it, name it {folder.name}.")
         return
     filling.rename(folder)
     report.pictures += [folder / name for name in names if name.startswith("images/")]
