@@ -28,7 +28,7 @@ from bot.settings import (
 from providers import heavy
 from storage import copying
 from storage.database import Database, StoreError
-from storage.lease import require_no_bot
+from storage.lease import with_no_bot
 from storage.records import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -148,8 +148,9 @@ async def _backup(arguments: argparse.Namespace) -> None:
 
 async def _copy_db(arguments: argparse.Namespace) -> None:
     async with _the_database("Nothing was copied") as old, aclosing(Database(arguments.url)) as new:
-        await require_no_bot(old)  # or the copy would miss what it does next, and buy again what was waiting
-        print(f"Copied {await copying.copy(old, new)} rows. Now set DATABASE_URL to the new database.")
+        async with with_no_bot(old):  # or the copy would miss what it does next, and buy again what was waiting
+            rows = await copying.copy(old, new)
+        print(f"Copied {rows} rows. Now set DATABASE_URL to the new database.")
 
 
 async def _compact(_arguments: argparse.Namespace) -> None:

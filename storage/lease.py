@@ -3,7 +3,7 @@
 import asyncio
 import fcntl
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -11,6 +11,8 @@ import sqlalchemy as sa
 from storage.database import Database, StoreError, explained
 
 Watch = Callable[[], Awaitable[None]]
+_HAS_A_QUEUE = sa.text("SELECT to_regclass('procrastinate_workers')")
+_LIVE_PAINTERS = sa.text("SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > now() - interval '30 s'")
 
 
 @asynccontextmanager
@@ -29,28 +31,29 @@ async def lease(database: Database) -> AsyncIterator[Watch]:
         yield watch
 
 
-async def require_no_bot(database: Database) -> None:
-    """Raises StoreError if one is running on it."""
-    if not database.file:
-        from storage.advisory_lock import LOCK_KEY
+@asynccontextmanager
+async def with_no_bot(database: Database) -> AsyncIterator[None]:
+    """Keeps any from starting. Raises StoreError if a bot or a painter is running on it."""
+    if database.file:
+        # With no lock file, no bot has run on it, and its folder may be read-only.
+        async with _lock_file(database.file) if Path(f"{database.file}.lock").exists() else nullcontext():
+            yield
+        return
+    from storage.advisory_lock import LOCK_KEY
 
-        with explained():
-            async with database.engine.begin() as db:
-                if not await db.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(sa.cast(LOCK_KEY, sa.BigInteger)))):
-                    raise StoreError("another Inkbot is already running on this database: stop it first")
-    elif _lock_of(database.file).exists():
-        async with _lock_file(database.file):
-            pass
-
-
-def _lock_of(file: Path) -> Path:
-    return file.with_name(f"{file.name}.lock")
+    with explained():
+        async with database.engine.begin() as db:
+            if not await db.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(sa.cast(LOCK_KEY, sa.BigInteger)))):
+                raise StoreError("another Inkbot is already running on this database: stop it first")
+            if await db.scalar(_HAS_A_QUEUE) and await db.scalar(_LIVE_PAINTERS):
+                raise StoreError("a painter was running on this database in the last 30 s: stop it first")
+            yield
 
 
 @asynccontextmanager
 async def _lock_file(file: Path) -> AsyncIterator[Watch]:
     with explained():
-        (path := _lock_of(file)).touch(0o600)
+        (path := file.with_name(f"{file.name}.lock")).touch(0o600)
         lock = path.open("w")
     with lock:
         try:

@@ -191,3 +191,18 @@ async def test_each_painter_takes_only_its_own_model_and_its_job_outlives_it(
         await until(lambda: len(ann.chat.pictures) == 2, timeout=60)
     assert ann.chat.pictures[-1].reply_to is slow
     assert len(comfyui.jobs) == len(models.images.calls) == 1
+
+
+async def test_a_database_is_not_moved_from_under_a_painter(idle_bot, painter, approved, ann, process, database_url):
+    async def move():
+        async with process("copy-db", "sqlite:///moved.db", DATABASE_URL=database_url) as moving:
+            return await moving.exited(), moving.log
+
+    async with painter():
+        await idle_bot.start(PAINTERS="remote")
+        await approved()
+        await ann.chat.next_picture()
+        await idle_bot.stop()
+        status, log = await move()
+        assert status == 1 and "painter" in log
+    assert (await move())[0] == 0
