@@ -31,6 +31,7 @@ NO_LIMITS = (
     "REQUESTS_PER_MINUTE",
     "DAILY_REQUESTS_TOTAL",
 )
+SETTLING_SECONDS = 300  # what the group is owed goes out at 20 messages a minute
 LOOKS = 2000
 FEATURES = {"IMAGE_API": "openai", "VISION_MODEL": "looker", "DAILY_BUDGET": "off"}
 WINDOWS = (0.01, 0.025, 0.05, 0.1)
@@ -64,9 +65,10 @@ class World:
         async with self._bot() as bot, aclosing(Database(self._url)) as self._database:
             await bot.listening(telegram)
             await talk
-            async with asyncio.timeout(120):
-                while telegram.updates.unconfirmed or await self._unfinished_work():
-                    await asyncio.sleep(0.1)
+            deadline = time.monotonic() + SETTLING_SECONDS
+            while left := telegram.updates.unconfirmed or await self._unfinished_work():
+                assert time.monotonic() < deadline, f"left unfinished with seed {self._seed}: {left}\n{bot.log}"
+                await asyncio.sleep(0.1)
             assert await bot.stop() == 0, bot.log
             await self._check_the_books()
 
@@ -97,10 +99,11 @@ class World:
     async def _values(self, query: str) -> list[Any]:
         return list((await self._database.read(lambda db: db.exec_driver_sql(query))).scalars())
 
-    async def _unfinished_work(self) -> list[int]:
+    async def _unfinished_work(self) -> list[str]:
         return await self._values(
-            "SELECT id FROM inbox WHERE state != 'finished' UNION ALL SELECT id FROM turns WHERE state != 'done' "
-            "UNION ALL SELECT id FROM renders WHERE NOT settled OR to_check > 0"
+            "SELECT state || ' update ' || payload FROM inbox WHERE state != 'finished' "
+            "UNION ALL SELECT state || ' turn in ' || chat_id FROM turns WHERE state != 'done' "
+            "UNION ALL SELECT state || ' render in ' || chat_id FROM renders WHERE NOT settled OR to_check > 0"
         )
 
     async def _check_the_books(self) -> None:
