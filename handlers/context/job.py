@@ -26,7 +26,7 @@ class Job(StudioJob, Responder):
         Responder.__init__(self, app, turn.seat, turn.name, turn.reply_to)
         self._is_answered = turn.state == TurnState.SHOWN
         self.translation_so_far = ""
-        self.reading = asyncio.Future[None]()  # of its attachments; an Event would cost a crowd 2 MB more
+        self.reading = asyncio.Future[None]()  # of its attachments; far smaller than an Event, which counts in a crowd
         self.stop: Callable[[], object] = lambda: None
         self.typing = ExitStack()  # what lasts while the person waits for the answer
         self.use_message(message or app.screen.message(self.address, turn.message_id))
