@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import sqlite3
 from base64 import b64encode
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -159,6 +161,8 @@ async def test_calls_cut_off_by_a_kill_stay_charged(stage, tmp_path, telegram, a
         await models.images.called()
         ann.say("a tiger")
         await models.chat.called()
+        with closing(sqlite3.connect(tmp_path / "inkbot.db")) as db:  # far from the budget, a call does not wait for it
+            await until(lambda: db.execute("SELECT 1 FROM charges WHERE service = 'chat'").fetchall(), "the charge")
         await killed.kill()
     async with stage.bot(tmp_path, **settings):
         await ann.chat.next_saying(USED_UP)
