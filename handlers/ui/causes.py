@@ -56,7 +56,10 @@ _CAUSES = {
     Cause.MODEL_REMOVED: N_("The image model that was to paint this has been removed. Choose another on its card."),
     Cause.OWN_MISTAKE: N_("Something went wrong on my side."),
     Cause.OVER_BUDGET: N_("This bot has too little left of today's budget, so what was waiting was withdrawn."),
-    Cause.RESTORED: N_("The bot was restored from a backup, so what was waiting then was withdrawn."),
+    Cause.RESTORED: N_(
+        "The bot was restored from a backup that was made before this was finished. "
+        "What has already come to this chat need not be bought again."
+    ),
 }
 _LIMITS = {
     "member": N_("You have reached this group's daily limit of pictures for a member ({limit})."),
@@ -166,7 +169,9 @@ def why_some_failed(renders: Sequence[Render], admin_ids: Container[int]) -> str
     if not (failed := [render for render in renders if render.state in FRUITLESS]):
         return ""
     worst = max(failed, key=lambda each: (each.state == RenderState.UNKNOWN, bool(each.outcome.billed)))
-    if worst.state == RenderState.UNKNOWN:
+    if worst.outcome.cause == Cause.RESTORED:  # what became of it after the backup is not known
+        cost = ""
+    elif worst.state == RenderState.UNKNOWN:
         cost = _("It may have been billed.")
     elif any(each.outcome.billed == Billed.COUNTED for each in failed):
         cost = _("The host bills a refusal, and after {count} in a day, each uses one of your pictures.")

@@ -300,6 +300,25 @@ async def test_a_restored_backup_buys_nothing_until_a_person_asks(idle_bot, ann,
     await ann.chat.next_saying("4 of 4")
 
 
+@pytest.mark.async_drivers
+async def test_a_restored_backup_denies_no_picture_that_came_after_it(idle_bot, ann, models, apps, at_rest, card_for):
+    await idle_bot.start(IMAGE_CONCURRENCY="1")
+    cards = [await card_for(ann, f"/exact a {each}") for each in ("crane", "carp")]
+    models.images.script(Reply(hold=(painted := asyncio.Event())))
+    for card in cards:
+        await ann.press(card, "Approve")
+    await models.images.called(1)
+    await copying.back_up(apps[-1].store.database, Path("copy.db"))
+    painted.set()
+    await at_rest()
+
+    await idle_bot.restart(DATABASE_URL="sqlite:///copy.db")
+    await at_rest()
+    assert all("restored from a backup" in card.text for card in cards) and len(models.images.calls) == 2
+    assert ann.chat.transcript.count("need not be bought again") == 2
+    assert not any(words in ann.chat.transcript for words in ("No picture came", "cost nothing"))
+
+
 async def test_one_dear_picture_bars_nobody_and_two_raise_the_estimate(idle_bot, stage, ann, ben, models, buy):
     await idle_bot.start(**stage.preset("openrouter"), DAILY_BUDGET="1", VISION_MODEL="")
     for person, cost in ((ann, 0.55), (ben, 0.3)):
