@@ -11,8 +11,6 @@ import sqlalchemy as sa
 from storage.database import Database, StoreError, explained
 
 Watch = Callable[[], Awaitable[None]]
-_HAS_A_QUEUE = sa.text("SELECT to_regclass('procrastinate_workers')")
-_LIVE_PAINTERS = sa.text("SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > now() - interval '30 s'")
 
 
 @asynccontextmanager
@@ -36,24 +34,25 @@ async def with_no_bot(database: Database) -> AsyncIterator[None]:
     """Keeps any from starting. Raises StoreError if a bot or a painter is running on it."""
     if database.file:
         # With no lock file, no bot has run on it, and its folder may be read-only.
-        async with _lock_file(database.file) if Path(f"{database.file}.lock").exists() else nullcontext():
+        async with _lock_file(database.file) if _lock_of(database.file).exists() else nullcontext():
             yield
         return
     from storage.advisory_lock import LOCK_KEY
+    from storage.remote_queue import STALL_SECONDS, has_live_painters
 
     with explained():
         async with database.engine.begin() as db:
             if not await db.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(sa.cast(LOCK_KEY, sa.BigInteger)))):
                 raise StoreError("another Inkbot is already running on this database: stop it first")
-            if await db.scalar(_HAS_A_QUEUE) and await db.scalar(_LIVE_PAINTERS):
-                raise StoreError("a painter was running on this database in the last 30 s: stop it first")
+            if await has_live_painters(db):
+                raise StoreError(f"a painter was running on this database in the last {STALL_SECONDS} s: stop it first")
             yield
 
 
 @asynccontextmanager
 async def _lock_file(file: Path) -> AsyncIterator[Watch]:
     with explained():
-        (path := file.with_name(f"{file.name}.lock")).touch(0o600)
+        (path := _lock_of(file)).touch(0o600)
         lock = path.open("w")
     with lock:
         try:
@@ -61,3 +60,7 @@ async def _lock_file(file: Path) -> AsyncIterator[Watch]:
         except BlockingIOError:
             raise StoreError(f"another Inkbot is already running on {file.name}: stop it first") from None
         yield asyncio.Future
+
+
+def _lock_of(file: Path) -> Path:
+    return file.with_name(f"{file.name}.lock")

@@ -37,7 +37,7 @@ class Survey:
         if post.path.name.startswith("_index.") and not post.body.strip():
             report.tell("It is a list of posts, with no text of its own.", "dim")
             return None
-        work = await self._work_on(post)
+        work = await self._work_on(post, stored := await self._record_of(post))
         if not post.is_markdown and (post.folder / "index.md").is_file() and not self._options.again:
             report.tell(f"It is finished, in {post.folder.name}.", "dim")
             return None
@@ -46,7 +46,7 @@ class Survey:
         if not needs_a_plan and not needs_a_cover and await self._is_finished(work):
             if work.plan or work.cover:
                 # It may have been moved or edited. This run's flags were never checked, so they are not kept.
-                await replace(work, record=await self._record_of(post)).remember(self._store)
+                await replace(work, record=stored).remember(self._store)
             report.tell("It is finished. --again would add more pictures.", "dim")
             return None
         self._find_room(work)
@@ -56,8 +56,8 @@ class Survey:
                 raise SetupError("It is empty, but for its front matter.")
         return Needs(work, needs_a_plan, needs_a_cover)
 
-    async def _work_on(self, post: Post) -> Work:
-        options, record, unknown = self._options, await self._record_of(post), sites.Destination(post.folder, "")
+    async def _work_on(self, post: Post, stored: Record) -> Work:
+        options, record, unknown = self._options, stored.model_copy(deep=True), sites.Destination(post.folder, "")
         work = Work(post, unknown, record, await self._draft(record.plan_id), await self._draft(record.cover_id))
         if options.again and (not record.is_again or await self._is_finished(work)):
             flags = record.model_dump(include={"images", "url_prefix", "cover_key"})
