@@ -14,6 +14,7 @@ from handlers.ui.catalogue import N_, _
 from handlers.ui.messenger import Content
 from handlers.ui.text import SAY_LENGTH, bold, copyable, dollars, folded, italic, lines, paragraphs
 from prompts.styles import Style, Styles
+from providers.faults import Cause
 from storage.records import Card, Draft, Enlargement, Face, Lettering, Plan, Prompt, Retouch
 from storage.renders import PAINTED, UNDER_WAY, UNSENT, Delay, Render, RenderState, Sketches
 from studio import looks
@@ -129,16 +130,19 @@ def buttons(draft: Draft, card: Card | None, studio: Studio, so_far: SoFar) -> I
     elif len(studio.image_models) > 1 and not isinstance(draft.subject, Enlargement):
         rest += model
     if card and card.face == Face.MORE:
-        return _more(rest, back)
+        return _more(rest, _undo(draft), back)
     return keyboard(first, [*second, *([button(_("⋯ More"), Action.OTHERS, draft.id)] if rest else [])])
 
 
-def _more(offered: Sequence[Button], back: Button) -> InlineKeyboardMarkup:
-    """Undo stays out of the first row, where a second tap on it would land on a button that buys."""
-    undo = [each for each in offered if str(each.callback_data).startswith(f"{Action.UNDO}:")]
-    others = [each for each in offered if each not in undo]
+def _more(offered: Sequence[Button], undo: Button, back: Button) -> InlineKeyboardMarkup:
+    """People tap Undo again and again, so it stays out of the first row, where the card's face has those that buy."""
+    others, last = [each for each in offered if each != undo], [undo] if undo in offered else []
     half = len(offered) // 2 + 1
-    return keyboard(others[:half], [*others[half:], *undo, back]) if others else keyboard([back], undo)
+    return keyboard(others[:half], [*others[half:], *last, back]) if others else keyboard([back], last)
+
+
+def _undo(draft: Draft) -> Button:
+    return button(_("↩️ Undo"), Action.UNDO, draft.id)
 
 
 def _rows(draft: Draft, so_far: SoFar, rules: Rules) -> tuple[list[Button], list[Button], list[Button]]:
@@ -151,7 +155,7 @@ def _rows(draft: Draft, so_far: SoFar, rules: Rules) -> tuple[list[Button], list
     refine = offer(_("✏️ Refine"), Action.REFINE)
     shaping = refine + offer(_("🎨 Style"), Action.STYLES) + offer(draft.request.ratio, Action.RATIOS)
     rest = offer(_("💡 Ideas"), Action.IDEAS, isinstance(draft.subject, Prompt))
-    rest += offer(_("↩️ Undo"), Action.UNDO, draft.undo_id)
+    rest += [_undo(draft)] if draft.undo_id else []
     rest += offer(_("New picture"), Action.NEW_PICTURE, draft.depth > 1)
     offers = article_buttons(draft.turn_id, draft.offers)
     if so_far.is_approved:
@@ -188,6 +192,8 @@ def progress(renders: Sequence[Render], place_in_queue: int, now: SetNow | None)
         return doing + " " + _("{seconds} s").format(seconds=seconds) if seconds else doing
     if any(render.state in PAINTED for render in renders):
         return _("✓ Painted")
+    if latest.outcome.cause == Cause.RESTORED:
+        return _("The bot was restored from a backup; see below.")
     if all(render.state == RenderState.FAILED for render in renders):
         if any(render.outcome.billed for render in renders):
             return _("No picture came. You can approve it again.")

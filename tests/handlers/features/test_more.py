@@ -6,7 +6,7 @@ import io
 import pytest
 from PIL import Image
 
-from handlers.entry.taps import DOUBLE_TAP_SECONDS
+from handlers.ui.buttons import DOUBLE_TAP_SECONDS
 from providers.image_apis import APIS
 from providers.image_apis.base import proportion
 from sandbox.models import Reply
