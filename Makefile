@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Many containers set this, and every process of a test run would then compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run sandbox test test-postgres lint bench crash docs catalogues
 

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import shutil
+import ssl
 from contextlib import aclosing, asynccontextmanager
 from functools import lru_cache, partial
 from pathlib import Path
@@ -42,6 +43,7 @@ class CompiledSql(dict):
 
 
 COMPILED_SQL = CompiledSql()
+NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 class BlockingEngine:
@@ -92,8 +94,12 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
-    gc.freeze()  # or each full collection walks every imported module
     gc.set_threshold(50_000, 20, 100)
+
+
+def pytest_runtest_logstart():
+    gc.collect()
+    gc.freeze()  # or each full collection walks every imported module, and what earlier tests have left
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -105,6 +111,7 @@ def quick_starts_and_commits():
         )
         patch.setattr(BotProcess, "launch", staticmethod(fork_without_certificates))
         patch.setattr(painter, "landscape", lru_cache(maxsize=32)(painter.landscape))
+        patch.setattr(ssl, "create_default_context", lambda *_, **__: NO_CERTIFICATES)
         patch.setattr(sqlite, "PRAGMAS", (*sqlite.PRAGMAS, "synchronous=OFF"))  # no test cuts the power
         yield
 

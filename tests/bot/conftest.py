@@ -86,7 +86,7 @@ class Ran:
 @pytest.fixture
 def environment(stage, tmp_path):
     models = {name: value for name, value in stage.environment.items() if not name.startswith("TELEGRAM")}
-    return models | {"HOME": str(tmp_path / "home")}
+    return models | {"HOME": str(tmp_path / "home"), "SSL_CERT_DIR": os.environ["SSL_CERT_DIR"]}
 
 
 @pytest.fixture
