@@ -176,11 +176,8 @@ class Ledger(Queries):
 
     @writes
     async def stop_restored(self, db: Connection, up_to: int) -> None:
-        """What was under way in a backup may have been painted since. A job or a link can still be asked for."""
-        await _stop(db, restored := renders.c.purchase_id <= up_to, state=RenderState.FAILED, cause=RESTORED)
-        cut_off = UNSETTLED & restored & renders.c.job_id.is_(None) & renders.c.link.is_(None)
-        for render_id in await db.scalars(sa.select(renders.c.id).where(cut_off)):
-            await _end(db, render_id, state=RenderState.UNKNOWN, cause=RESTORED)
+        """What waited in a backup may have been painted since."""
+        await _stop(db, renders.c.purchase_id <= up_to, state=RenderState.FAILED, cause=RESTORED)
 
     @writes
     async def stop_all_but(self, db: Connection, queues: Collection[str]) -> None:

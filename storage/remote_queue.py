@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Self
 
 import procrastinate
-import sqlalchemy as sa
 from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
 from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
@@ -23,12 +22,9 @@ log = logging.getLogger(__name__)
 
 TASK = "inkbot.paint"
 CONNECT_SECONDS = 5  # a stop during an outage waits for this twice
-STALL_SECONDS = 30  # without a heartbeat, after which a painter counts as dead
 QueueError = ConnectorException
 UNMARKED = "03.04.00_50_post_add_retry_failed_job_procedure"  # the last of Procrastinate 3.10, which release 1 had
 _MARK = "SELECT COALESCE(obj_description(oid), '') FROM pg_class WHERE oid = to_regclass('procrastinate_jobs')"
-_HAS_WORKERS = "SELECT to_regclass('procrastinate_workers')"
-_LIVE_WORKERS = f"SELECT 1 FROM procrastinate_workers WHERE last_heartbeat > now() - interval '{STALL_SECONDS} s'"
 
 
 class RemoteQueue:
@@ -62,7 +58,7 @@ class RemoteQueue:
 
     async def clear_stalled(self) -> None:
         """Drops the jobs of painters whose heartbeat has stopped."""
-        for job in await self._app.job_manager.get_stalled_jobs(seconds_since_heartbeat=STALL_SECONDS):
+        for job in await self._app.job_manager.get_stalled_jobs():
             await self._app.job_manager.finish_job(job, status=Status.FAILED, delete_job=True)
 
     async def work(self, queue: str, paint: Callable[[int], Awaitable[None]], concurrency: int) -> None:
@@ -86,10 +82,6 @@ class RemoteQueue:
             except QueueError as error:
                 log.warning("The painters' queue is unavailable: %s", error.__cause__)
             await asyncio.sleep(1)
-
-
-async def has_live_painters(db: Connection) -> bool:
-    return bool(await db.scalar(sa.text(_HAS_WORKERS)) and await db.scalar(sa.text(_LIVE_WORKERS)))
 
 
 async def _take_a_step(db: Connection) -> bool:

@@ -46,7 +46,6 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
 async def send(responder: Responder, draft: Draft) -> None:
     """Shows the draft on a new card."""
     responder.before_answering()
-    await responder.outlast_a_double_tap()
     await send_what_does_not_fit(responder, draft)
     message = responder.app.screen.message(responder.address, None)
     await message.show(partial(content_of, responder.app, draft), rank=Rank.CARD)
@@ -103,7 +102,6 @@ async def pressed(visit: PressVisit) -> AsyncIterator[Draft]:
 
 async def close_more(visit: PressVisit) -> None:
     """After a button under More that leaves its card as it is, so that Approve is there again."""
-    await visit.outlast_a_double_tap()
     card = await visit.store.cards.get(visit.seat.chat_id, visit.pressed_id) if visit.pressed_id else None
     if card and card.face == Face.MORE:
         async with visit.app.card_locks.of(card.chat_id, card.message_id):

@@ -1,7 +1,5 @@
 """One message or one press, as a handler sees it, and the ways to answer it."""
 
-import asyncio
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +12,7 @@ from telegram.error import TelegramError
 from handlers.context import reading
 from handlers.context.app import App
 from handlers.context.notice import Gone, Notice
-from handlers.ui.buttons import DOUBLE_TAP_SECONDS, Action, Press, buys_or_deletes
+from handlers.ui.buttons import Action, Press
 from handlers.ui.catalogue import _, speak
 from handlers.ui.messenger import Address, Content, Unconfirmed, Undeliverable
 from handlers.ui.pacer import Rank
@@ -49,9 +47,6 @@ class Responder:
 
     def before_answering(self) -> None:
         """Runs before anything that may have to wait for the pacer."""
-
-    async def outlast_a_double_tap(self) -> None:
-        """Runs before a button that buys or deletes can come under the finger, so that no second tap lands on it."""
 
     async def say(self, text: str, keyboard: InlineKeyboardMarkup | None = None) -> None:
         self.before_answering()
@@ -191,7 +186,7 @@ class MessageVisit(Visit):
 class PressVisit(Visit):
     def __init__(self, app: App, entry_id: int, seat: Seat, update: Update, query: CallbackQuery) -> None:
         super().__init__(app, entry_id, seat, update, None)
-        self._query, self._is_answered, self._came_at = query, False, time.monotonic()
+        self._query, self._is_answered = query, False
         self.pressed = query.message if isinstance(query.message, Message) else None  # an old one may be inaccessible
         self.pressed_id = query.message.message_id if query.message and not self.is_from_former_chat else None
 
@@ -262,18 +257,15 @@ class PressVisit(Visit):
 
     async def rewrite(self, text: str, keyboard: InlineKeyboardMarkup | None = None) -> None:
         """Replaces the message that was pressed."""
-        await self._before_showing(keyboard)
+        self.before_answering()
         await self.app.screen.message(self.address, self.message_id).show(Content(text, keyboard))
 
     async def replace_buttons(self, keyboard: InlineKeyboardMarkup) -> None:
-        await self._before_showing(keyboard)
+        self.before_answering()
         await self.app.messenger.replace_buttons(self.seat.chat_id, self.message_id, keyboard)
 
     def before_answering(self) -> None:
         self._answer()
-
-    async def outlast_a_double_tap(self) -> None:
-        await asyncio.sleep(self._came_at + DOUBLE_TAP_SECONDS - time.monotonic())
 
     def acknowledge(self, text: str) -> None:
         self._answer(text)
@@ -282,11 +274,6 @@ class PressVisit(Visit):
         if self._is_answered:
             await self.say(text)
         self._answer(text, as_alert=len(text) > 60)  # a toast fades before a long one is read
-
-    async def _before_showing(self, keyboard: InlineKeyboardMarkup | None) -> None:
-        self.before_answering()
-        if keyboard and buys_or_deletes(keyboard):
-            await self.outlast_a_double_tap()
 
     def _answer(self, text: str | None = None, *, as_alert: bool = False) -> None:
         async def answer() -> None:

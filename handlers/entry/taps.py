@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from handlers.context.app import App
 from handlers.context.notice import AlreadyDone
 from handlers.context.visit import PressVisit
-from handlers.ui.buttons import DOUBLE_TAP_SECONDS
 from storage.records import IDS_PER_SECOND
 
+DOUBLE_TAP_SECONDS = 0.4
 REMEMBERED = 1000
 
 

@@ -52,8 +52,6 @@ async def show_page(visit: PressVisit) -> None:
     visit.speak_as_pressed()
     caption = await _caption(visit, render, ids, words)
     visit.before_answering()
-    if visit.press.action == Action.GALLERY_FRONT:
-        await visit.outlast_a_double_tap()
     await visit.app.messenger.replace_photo(render.chat_id, visit.message_id, photo, caption)
 
 

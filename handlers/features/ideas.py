@@ -26,11 +26,11 @@ class ForIdeas(Purpose):
 
 
 async def ask_for_ideas(visit: PressVisit) -> None:
-    await cards.close_more(visit)
     source = await cards.behind(visit)
     draft = await visit.draft(source.parent_id)
     if any(job.opening.kind == ForIdeas.kind and job.opening.parent_id == draft.id for job in visit.app.jobs.values()):
         raise AlreadyDone
+    await cards.close_more(visit)
     await turns.begin(visit, replace(ForIdeas().opening(draft.id), card_id=source.card_id), language=draft.language)
     visit.acknowledge(_("Thinking…"))
 

@@ -105,9 +105,9 @@ async def undo(visit: PressVisit) -> None:
 
 
 async def new_picture(visit: PressVisit) -> None:
-    await cards.close_more(visit)
     last = await drafting.last_request(visit.studio, draft := await visit.draft())
     opening = Opening(request=last.without_words, author_id=visit.other_author_of(draft))
+    await cards.close_more(visit)
     await turns.begin(visit, opening, Part(visit.id, last.text), once=f"new:{draft.id}", language=draft.language)
 
 
@@ -160,8 +160,6 @@ async def _show(visit: PressVisit, draft: Draft, face: Face = Face.DRAFT, page: 
     card = Card(visit.seat.chat_id, visit.message_id, draft.id, face, page % 1000)
     visit.before_answering()
     await visit.store.cards.put(card)
-    if face == Face.DRAFT:
-        await visit.outlast_a_double_tap()
     if visit.press.action in _FACES and visit.app.messenger.pacer.would_wait(card.chat_id):
         # Opening a list yields to a group's cards, and must not hold this one's Approve meanwhile.
         visit.app.tasks.spawn(cards.redraw(visit.app, card, Rank.ANSWER))

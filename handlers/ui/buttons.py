@@ -11,7 +11,6 @@ from handlers.ui.catalogue import LANGUAGES, _, spoken
 
 Button = InlineKeyboardButton
 CHOICES_PER_PAGE = 8  # with Back, three rows of three
-DOUBLE_TAP_SECONDS = 0.4
 
 
 class Action(StrEnum):
@@ -98,8 +97,6 @@ _IN_THEIR_LANGUAGE = {
     *(Action.DEFAULT_STYLES, Action.DEFAULT_STYLE, Action.DEFAULT_RATIO, Action.DEFAULT_MODELS, Action.DEFAULT_MODEL),
     *(Action.FORGET, Action.KEEP, Action.UNDO_DENIAL, Action.LET_BACK),
 }
-_BUYING = {Action.APPROVE, Action.SKETCHES, Action.AGAIN, Action.FINISH, Action.REST}
-_DELETING = {Action.DELETE_TEMPLATE, Action.DELETE_CHARACTER, Action.FORGET}
 
 
 @dataclass(frozen=True)
@@ -141,11 +138,6 @@ def grid(buttons: Sequence[Button], across: int) -> InlineKeyboardMarkup:
 
 def two_rows(buttons: Sequence[Button]) -> InlineKeyboardMarkup:
     return grid(buttons, across=max(2, -(-len(buttons) // 2)))
-
-
-def buys_or_deletes(buttons: InlineKeyboardMarkup) -> bool:
-    presses = (Press.parse(str(each.callback_data)) for row in buttons.inline_keyboard for each in row)
-    return any(press and press.action in _BUYING | _DELETING for press in presses)
 
 
 def ticked(label: str, is_chosen: bool) -> str:

@@ -22,9 +22,10 @@ _LEANS_ON_THE_NEXT = re.compile(
 _OPENS_A_PHRASE = re.compile(rf"{_LINKING}|that|who|when|how|why|[在与和从]")
 _ENDS_A_PHRASE = "的了之のはをにが"
 LONGEST_NAME = 3
-# A dash, a work's name, "written at", "given by", or a date.
+# A dash, a work's name, "written at", ", at", "given by", or a date.
 _OF_A_SIGNATURE = re.compile(
-    r"^[—-]|《|[写寫书書题題录錄赠贈](?:[于於。]|$)|[甲乙丙丁戊己庚辛壬癸][子丑寅卯辰巳午未申酉戌亥]|\d{4}|\d[./月]\d|[〇一二三四五六七八九]{4}年"
+    r"^[—-]|《|[写寫书書题題录錄赠贈](?:[于於。]|$)|，[于於](?!是)|"
+    r"[甲乙丙丁戊己庚辛壬癸][子丑寅卯辰巳午未申酉戌亥]|\d{4}|\d[./月]\d|[〇一二三四五六七八九]{4}年"
 )
 _BETWEEN_VERSES = re.compile(r"(?!(?<=\d)\S\d)[\s，。、；：！？,.;:!?/|…—]+")
 
@@ -103,7 +104,7 @@ def apart_from_its_signature(text: str) -> tuple[str, str]:
         return text, ""
     parts = last.split("，")
     is_a_time_and_a_name = len(parts) == len({*parts}) == 2 and max(map(len, parts)) <= LONGEST_NAME
-    is_a_sentence = re.search("[。！？…]", last) or (len(parts) > 1 and not is_a_time_and_a_name)
+    is_a_sentence = re.search("[。！？…]|[了吧啊呀吗嗎呢]$", last) or (len(parts) > 1 and not is_a_time_and_a_name)
     return (text, "") if is_a_sentence and not _OF_A_SIGNATURE.search(last) else (poem, last)
 
 

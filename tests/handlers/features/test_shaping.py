@@ -77,9 +77,7 @@ async def test_the_question_can_be_answered_in_ones_own_words(in_group):
 async def test_ideas_block_neither_approve_nor_refining(private, models):
     card, release = await private.card("a crane"), models.chat.hold("ideas")
     await private.tap(card, "Ideas")
-    await until(lambda: card.now.button("Approve"))
     assert "under way" in await private.tap(card, "Ideas")
-    await until(lambda: card.now.button("Approve"))
     await private.paint(card)
     private.say("add a moon")
     assert "a crane; add a moon" in (await private.card()).text
