@@ -12,6 +12,7 @@ from bot.image_settings import ImageSettings
 from bot.settings import StoreSettings
 from providers.faults import Cause
 from storage import schema
+from storage.advisory_lock import join_the_painters
 from storage.database import Database, StoreError
 from storage.facts import BUDGET
 from storage.remote_queue import QueueError, RemoteQueue
@@ -70,6 +71,7 @@ async def work(settings: StoreSettings, models: Mapping[str, ImageSettings]) -> 
     """Takes only the renders of those models."""
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(aclosing(Database(settings.database_url)))
+        join_the_painters(database)
         store, renders = Store(database), Tasks()
         painters = await stack.enter_async_context(clients.painters(models, store))
         await _is_prepared(database)  # names a wrong address at once

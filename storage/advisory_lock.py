@@ -9,6 +9,8 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, LiteralString
 
 import psycopg
+import sqlalchemy as sa
+from sqlalchemy.engine.interfaces import DBAPIConnection
 
 from storage.database import POSTGRES_OPTIONS, Database, StoreError
 from storage.facts import HOLDER
@@ -16,6 +18,7 @@ from storage.facts import HOLDER
 log = logging.getLogger(__name__)
 
 LOCK_KEY = 0x696E6B626F74  # "inkbot"
+PAINTERS_KEY = LOCK_KEY + 1
 CHECK_SECONDS = 0.5
 SILENCE_SECONDS = 4
 HANDOVER_SECONDS = 2 * CHECK_SECONDS  # for a holder that lost only its session to notice, and stop polling
@@ -162,3 +165,13 @@ class AdvisoryLock:
 
 def _on_one_line(error: Exception) -> str:
     return " ".join(str(error).split())
+
+
+def join_the_painters(database: Database) -> None:
+    """Each connection holds a lock that painters share, so that the database is not moved from under them."""
+
+    def take_the_lock(connection: DBAPIConnection, _record: object) -> None:
+        connection.cursor().execute(f"SELECT pg_advisory_lock_shared({PAINTERS_KEY})")
+        connection.commit()
+
+    sa.event.listen(database.engine.sync_engine, "connect", take_the_lock)

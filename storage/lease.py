@@ -37,15 +37,13 @@ async def with_no_bot(database: Database) -> AsyncIterator[None]:
         async with _lock_file(database.file) if _lock_of(database.file).exists() else nullcontext():
             yield
         return
-    from storage.advisory_lock import LOCK_KEY
-    from storage.remote_queue import STALL_SECONDS, has_live_painters
+    from storage.advisory_lock import LOCK_KEY, PAINTERS_KEY
 
     with explained():
         async with database.engine.begin() as db:
-            if not await db.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(sa.cast(LOCK_KEY, sa.BigInteger)))):
-                raise StoreError("another Inkbot is already running on this database: stop it first")
-            if await has_live_painters(db):
-                raise StoreError(f"a painter was running on this database in the last {STALL_SECONDS} s: stop it first")
+            for key, who in ((LOCK_KEY, "another Inkbot is already"), (PAINTERS_KEY, "a painter is")):
+                if not await db.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(sa.cast(key, sa.BigInteger)))):
+                    raise StoreError(f"{who} running on this database: stop it first")
             yield
 
 

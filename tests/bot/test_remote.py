@@ -193,16 +193,23 @@ async def test_each_painter_takes_only_its_own_model_and_its_job_outlives_it(
     assert len(comfyui.jobs) == len(models.images.calls) == 1
 
 
-async def test_a_database_is_not_moved_from_under_a_painter(idle_bot, painter, approved, ann, process, database_url):
+async def test_a_database_is_not_moved_from_under_a_painter(
+    idle_bot, painter_settings, approved, models, process, database_url
+):
     async def move():
         async with process("copy-db", "sqlite:///moved.db", DATABASE_URL=database_url) as moving:
-            return await moving.exited(), moving.log
+            return await moving.exited(), "a painter is running" in moving.log
 
-    async with painter():
+    painted = models.images.hold()
+    async with process("painter", **painter_settings) as painter:
         await idle_bot.start(PAINTERS="remote")
         await approved()
-        await ann.chat.next_picture()
+        await models.images.called()
         await idle_bot.stop()
-        status, log = await move()
-        assert status == 1 and "painter" in log
-    assert (await move())[0] == 0
+        assert await move() == (1, True)
+        painter.send_signal(signal.SIGTERM)
+        await until(lambda: "Stopping" in painter.log)
+        assert await move() == (1, True), "it paints on for its grace"
+        painted.set()
+        await painter.exited()
+    assert await move() == (0, False)
