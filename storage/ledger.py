@@ -22,7 +22,7 @@ from itertools import accumulate
 import sqlalchemy as sa
 
 from storage.database import Connection, Queries, notes, reads, writes
-from storage.facts import BUDGET
+from storage.facts import BACKUP, BUDGET
 from storage.pictures import Picture, add_picture, copy_picture
 from storage.records import DEFAULT_MODEL, IDS_PER_UPDATE, Draft, Json, Seat
 from storage.render_costs import Bill, charge_for, enter_bill, estimate_of, fits_the_budget, give_quota_back
@@ -235,6 +235,8 @@ class Ledger(Queries):
     ) -> None:
         """Unless it was free, its reservation stands, or the bill if the host gave one."""
         state = RenderState.FAILED if is_free else RenderState.UNKNOWN
+        if await _is_from_a_backup(db, render_id):  # its picture may have come since
+            cause, detail = RESTORED, ""
         render = await _end(db, render_id, state=state, cause=cause, detail=detail)
         if render or bill or await _is_erased(db, render_id):
             await enter_bill(db, render_id, Bill(0, 0) if is_free else bill)
@@ -318,6 +320,10 @@ async def _end(db: Connection, render_id: int, **outcome: object) -> Render | No
         await give_quota_back(db, render)
         await withdraw(db, _held_for(render))
     return render
+
+
+async def _is_from_a_backup(db: Connection, render_id: int) -> bool:
+    return render_id <= int(await db.scalar(sa.select(facts.c.value).where(facts.c.name == BACKUP)) or 0)
 
 
 async def _is_erased(db: Connection, render_id: int) -> bool:

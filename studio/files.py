@@ -18,6 +18,7 @@ from providers import books, heavy, pictures, posts, typesetting
 from providers.image_apis.base import Reference, proportion
 from providers.pictures import PHOTO_EDGE
 from storage.records import Draft, Json, Manuscript, Page, Plan
+from storage.renders import UNDER_WAY
 from studio import language, originals, sets
 from studio.core import Studio
 from studio.manuscripts import index_of
@@ -88,7 +89,8 @@ async def painted_set(studio: Studio, draft: Draft) -> PaintedSet:
     wanted |= {each.number: each.picture.id for each in now.pages if each.picture}
     kept = {number: each for number, each in wanted.items() if await studio.store.pictures.are_kept([each])}
     if not kept:
-        raise Refused(Reason.SET_NOT_KEPT if now.painted else Reason.PAGES_ON_THEIR_WAY)
+        is_coming = not now.painted and any(each.state in UNDER_WAY for each in now.tries)
+        raise Refused(Reason.PAGES_ON_THEIR_WAY if is_coming else Reason.SET_NOT_KEPT)
     return PaintedSet(now.draft, now.plan, kept, {each.number for each in now.pages if each.is_cropped})
 
 

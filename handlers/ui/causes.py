@@ -58,7 +58,7 @@ _CAUSES = {
     Cause.OVER_BUDGET: N_("This bot has too little left of today's budget, so what was waiting was withdrawn."),
     Cause.RESTORED: N_(
         "The bot was restored from a backup that was made before this was finished. "
-        "What has already come to this chat need not be bought again."
+        "If a picture came after that, save it from this chat, since I no longer have it."
     ),
 }
 _LIMITS = {

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+from pathlib import Path
 from unittest.mock import AsyncMock
 
 import pytest
@@ -12,6 +13,7 @@ from providers.faults import Cause, Fault, Service
 from sandbox.models import Reply
 from sandbox.models.comfyui import SECRET
 from sandbox.waiting import until
+from storage import copying
 from studio.queues import keep_trying_links
 
 
@@ -154,3 +156,15 @@ async def test_a_link_to_another_painters_server_is_left_alone(private, comfyui,
     await until(lambda: other.can_take_up.await_count > 1)
     trying.cancel()
     other.try_link.assert_not_called()
+
+
+@pytest.mark.async_drivers
+async def test_a_restored_job_that_the_server_forgot_is_not_denied(bot, stuck, private, comfyui, apps, at_rest):
+    card = await stuck()
+    await copying.back_up(apps[-1].store.database, Path("copy.db"))
+    comfyui.may_run.set()
+    await at_rest()
+    comfyui.restart()
+    await bot.restart(DATABASE_URL="sqlite:///copy.db")
+    await at_rest()
+    assert "restored from a backup" in card.text and "cost nothing" not in private.chat.transcript

@@ -315,8 +315,24 @@ async def test_a_restored_backup_denies_no_picture_that_came_after_it(idle_bot, 
     await idle_bot.restart(DATABASE_URL="sqlite:///copy.db")
     await at_rest()
     assert all("restored from a backup" in card.text for card in cards) and len(models.images.calls) == 2
-    assert ann.chat.transcript.count("need not be bought again") == 2
+    assert ann.chat.transcript.count("save it from this chat") == 2
     assert not any(words in ann.chat.transcript for words in ("No picture came", "cost nothing"))
+
+
+@pytest.mark.async_drivers
+async def test_pages_that_came_after_a_backup_are_not_said_to_be_on_their_way(bot, private, models, apps, at_rest):
+    painted = models.images.hold()
+    private.say("/illustrate a fox, in 3 pages")
+    private.press(await private.card(), "Approve")
+    await models.images.called()
+    await copying.back_up(apps[-1].store.database, Path("copy.db"))
+    painted.set()
+    closing = await private.next_with("PDF")
+
+    await bot.restart(DATABASE_URL="sqlite:///copy.db")
+    await private.next_saying("save it from this chat")
+    private.press(closing, "PDF")
+    await private.next_saying("no longer kept")
 
 
 async def test_one_dear_picture_bars_nobody_and_two_raise_the_estimate(idle_bot, stage, ann, ben, models, buy):
