@@ -63,6 +63,13 @@ class Seats(Queries):
         await select_draft(db, seat, draft_id)
 
     @writes
+    async def select_as_of(self, db: Connection, seat: Seat, draft_id: int, moment: float) -> None:
+        """For a press that a restart replays, which must take nobody back from what they have done since."""
+        if (await seat_row(db, seat)).active_at < moment:
+            await select_draft(db, seat, draft_id)
+            await change_seat(db, seat, active_at=moment)
+
+    @writes
     async def clear(self, db: Connection, seat: Seat) -> None:
         await change_seat(db, seat, draft_id=None, turn_id=None, asked=None)
 

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import shutil
-import ssl
 from contextlib import aclosing, asynccontextmanager
 from functools import lru_cache, partial
 from pathlib import Path
@@ -43,7 +42,6 @@ class CompiledSql(dict):
 
 
 COMPILED_SQL = CompiledSql()
-NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 class BlockingEngine:
@@ -111,7 +109,6 @@ def quick_starts_and_commits():
         )
         patch.setattr(BotProcess, "launch", staticmethod(fork_without_certificates))
         patch.setattr(painter, "landscape", lru_cache(maxsize=32)(painter.landscape))
-        patch.setattr(ssl, "create_default_context", lambda *_, **__: NO_CERTIFICATES)
         patch.setattr(sqlite, "PRAGMAS", (*sqlite.PRAGMAS, "synchronous=OFF"))  # no test cuts the power
         yield
 

@@ -1,5 +1,6 @@
 """Finds, holds and draws cards. Each is drawn from the store as it is then, so no late edit undoes a newer one."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
@@ -46,11 +47,12 @@ async def content_of(app: App, draft: Draft, card: Card | None = None) -> Conten
 async def send(responder: Responder, draft: Draft) -> None:
     """Shows the draft on a new card."""
     responder.before_answering()
-    await send_what_does_not_fit(responder, draft)
-    message = responder.app.screen.message(responder.address, None)
-    await message.show(partial(content_of, responder.app, draft), rank=Rank.CARD)
-    assert message.message_id
-    await responder.store.cards.put(Card(message.address.chat_id, message.message_id, draft.id))
+    async with _while_its_card_is_sent(responder.app, draft):
+        await send_what_does_not_fit(responder, draft)
+        message = responder.app.screen.message(responder.address, None)
+        await message.show(partial(content_of, responder.app, draft), rank=Rank.CARD)
+        assert message.message_id
+        await responder.store.cards.put(Card(message.address.chat_id, message.message_id, draft.id))
 
 
 async def send_what_does_not_fit(responder: Responder, draft: Draft) -> None:
@@ -119,11 +121,16 @@ async def behind(visit: PressVisit) -> Opening:
 
 async def card_to_buy_from(visit: Visit, draft: Draft, preferred: int | None = None) -> int | None:
     """For an approval that is not a press on the card. A draft that no card shows is shown instead of bought."""
-    card_id = await visit.store.cards.message_of(draft.id, preferred)
+    async with _while_its_card_is_sent(visit.app, draft):
+        card_id = await visit.store.cards.message_of(draft.id, preferred)
     if not card_id and not await _is_on_an_unrecorded_card(visit, draft):
         await send(visit, draft)
         raise Notice(_("No card showed this draft any more, so here it is. Press Approve to have it painted."))
     return card_id
+
+
+def _while_its_card_is_sent(app: App, draft: Draft) -> asyncio.Lock:
+    return app.card_locks.of("unsent", draft.id)
 
 
 async def _is_on_an_unrecorded_card(visit: Visit, draft: Draft) -> bool:

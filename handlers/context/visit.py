@@ -18,7 +18,7 @@ from handlers.ui.messenger import Address, Content, Unconfirmed, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import TOAST_LENGTH, mention, split
 from storage.chats import Chat
-from storage.records import Draft, Opening, Seat, Seated, Turn
+from storage.records import IDS_PER_SECOND, Draft, Opening, Seat, Seated, Turn
 from storage.renders import Delivery, Render, Sketches
 from studio import language, sets
 from studio.buying import Approval
@@ -241,15 +241,17 @@ class PressVisit(Visit):
         return None if draft.person_id == self.seat.person_id else draft.person_id
 
     async def go_on_from(self, draft: Draft, *, pressed: Draft) -> None:
-        """Makes it their current draft, unless they pressed another's, or have gone on since a replayed press."""
-        if self.is_replayed:
-            row = await self.store.seats.get(self.seat)
-            if max(row.draft_id or 0, row.turn_id or 0) > self.id:
-                return
+        """Makes it their current draft, unless they pressed another's."""
         if not self.other_author_of(pressed):
-            await self.store.seats.select(self.seat, draft.id)
+            await self.select(draft, self.seat)
         elif pressed.person_id < 0:  # who writes anonymously still presses under their own id
-            await self.store.seats.select(pressed.seat, draft.id)
+            await self.select(draft, pressed.seat)
+
+    async def select(self, draft: Draft, seat: Seat) -> None:
+        if self.is_replayed:
+            await self.store.seats.select_as_of(seat, draft.id, self.id / IDS_PER_SECOND)
+        else:
+            await self.store.seats.select(seat, draft.id)
 
     def speak_as_pressed(self, otherwise: str | None = None) -> None:
         """Before a message is drawn again, since it keeps its language whoever presses."""

@@ -1,4 +1,4 @@
-"""Tells a second tap on a button from a person who wants its file or its card again."""
+"""Makes one press of a double tap, and tells it from a person who wants a file or a card again."""
 
 import math
 from collections import OrderedDict
@@ -21,12 +21,14 @@ class Taps:
         self._latest: OrderedDict[Hashable, tuple[int, float]] = OrderedDict()
 
     @contextmanager
-    def one_at_a_time(self, visit: PressVisit) -> Iterator[None]:
+    def as_one(self, visit: PressVisit) -> Iterator[None]:
+        """The chat holds still for a moment, or a second tap would land on whatever came under the finger."""
         key = visit.seat, visit.pressed_id, visit.press.data
         first_id, up_to = self._latest.get(key, (0, 0))
         if visit.id <= up_to or first_id in self._app.jobs:
             raise AlreadyDone
         self._latest[key] = visit.id, math.inf
+        self._app.messenger.pacer.keep_still(visit.seat.chat_id, DOUBLE_TAP_SECONDS)
         try:
             yield
         except BaseException:

@@ -70,12 +70,12 @@ async def show_more(visit: PressVisit) -> None:
     rest += [button(_("✂️ Crop"), Action.CROPS, render.id, where)]
     if not isinstance(draft.subject, Enlargement) and rules.times_larger(draft.request.ratio):
         rest += [button(_("🔍 Large"), Action.LARGE, render.id)]
-    if isinstance(render.kind, Lettered) and draft.undo_id:
-        rest += [button(_("↩️ Undo"), Action.UNDO_LETTERING, render.id)]
     in_front = picture_keyboard(render, draft, rules).inline_keyboard
     rest += [each for each in ways_on(render, draft) if where or not any(each in row for row in in_front)]
     if render.seat.is_private and render.delivery.file_id and visit.app.messenger.bot.supports_inline_queries:
         rest += [Button(_("↗️ Share"), switch_inline_query=f"#{render.id}")]
+    if isinstance(render.kind, Lettered) and draft.undo_id:  # last, and so away from where Again comes
+        rest += [button(_("↩️ Undo"), Action.UNDO_LETTERING, render.id)]
     await _swap_buttons(visit, render, rest)
 
 
@@ -96,7 +96,7 @@ async def enlarge(visit: PressVisit) -> None:
         large = await drafting.enlarge(
             visit.studio, without_moves(draft), render.clean_id, visit.id, visit.seat, say=warning
         )
-        await visit.store.seats.select(visit.seat, large.id)
+        await visit.select(large, visit.seat)
         await cards.send(visit, large)
 
 

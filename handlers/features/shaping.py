@@ -130,10 +130,14 @@ async def _rewrite(visit: PressVisit, draft: Draft, style: str, toast: str) -> N
 async def _move_on(visit: PressVisit, shown: Draft, draft: Draft) -> None:
     is_kept = await _keeps_its_draft(visit, shown)
     await visit.go_on_from(draft, pressed=shown)
-    if is_kept and not (visit.is_replayed and (await visit.store.cards.message_of(draft.id) or 0) > visit.message_id):
+    if is_kept and not await _sent_its_card_before_a_restart(visit, draft):
         await cards.send(visit, draft)
     await _show(visit, shown if is_kept else draft)
     await sending.arrive_at(visit.app, visit.address, draft, shown, visit.id)
+
+
+async def _sent_its_card_before_a_restart(visit: PressVisit, draft: Draft) -> bool:
+    return visit.is_replayed and (await visit.store.cards.message_of(draft.id) or 0) > visit.message_id
 
 
 async def _moved_to_by(visit: PressVisit) -> Draft | None:

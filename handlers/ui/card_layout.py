@@ -168,7 +168,7 @@ def _rows(draft: Draft, so_far: SoFar, rules: Rules) -> tuple[list[Button], list
         case Retouch():
             return approve + offer(_("Repaint"), Action.REPAINT), refine, offers + rest
         case Enlargement():
-            return offer(_("✅ Approve"), Action.APPROVE) + refine, [], []
+            return offer(_("✅ Approve"), Action.APPROVE), refine, []
         case Plan():
             assert so_far.now
             approve, prompts = set_layout.approve_buttons(so_far.now), offer(_("📝 Prompts"), Action.PROMPTS)

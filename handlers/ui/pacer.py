@@ -66,6 +66,7 @@ class _Chat:
     yielders: int = 0
     owed: int = 0
     paused_until: float = 0
+    still_until: float = 0
     previews_from: float = 0
     signals_from: float = 0
 
@@ -112,7 +113,8 @@ class Pacer:
     async def offer(self, chat_id: int, call: Call) -> bool:
         """Makes a preview call if there is room right now. True if it went through."""
         chat = self._chat(chat_id)
-        if chat.line.locked() or self._now() < chat.previews_from or self._overall_wait(1 + self._owed) > 0:
+        is_early = self._now() < max(chat.previews_from, chat.still_until)
+        if chat.line.locked() or is_early or self._overall_wait(1 + self._owed) > 0:
             return False
         if self._chat_wait(chat, messages=1 + max(1, chat.owed), reserve=GROUP_RESERVE) > 0:
             return False
@@ -141,10 +143,14 @@ class Pacer:
         chat.paused_until = max(chat.paused_until, self._now() + seconds_of(refusal.retry_after))
         self.outcomes["flooded"] += 1
 
+    def keep_still(self, chat_id: int, seconds: float) -> None:
+        """Nothing in the chat is sent or edited for that long."""
+        self._chat(chat_id).still_until = self._now() + seconds
+
     def forget_idle_chats(self) -> None:
         long_ago = self._now() - self.rates.group_window
         for chat_id, chat in list(self._chats.items()):
-            latest = max(chat.paused_until, chat.previews_from, *chat.recent)
+            latest = max(chat.paused_until, chat.still_until, chat.previews_from, *chat.recent)
             if (
                 not chat.owed
                 and not chat.yielders
@@ -167,6 +173,8 @@ class Pacer:
         with self.owing(chat_id):
             async with chat.line:
                 await _until_none(lambda: self._chat_wait(chat, messages))
+                if (still := chat.still_until - self._now()) > 0:
+                    await asyncio.sleep(still)  # only once, or people who keep pressing could silence a group
                 async with self._overall_line:
                     await _until_none(lambda: self._overall_wait(messages))
                 is_paused = self._now() < chat.paused_until  # "typing" met a 429 meanwhile

@@ -12,7 +12,7 @@ from PIL import Image
 
 from bot import serving
 from handlers.context.app import App
-from handlers.ui.buttons import DOUBLE_TAP_SECONDS
+from handlers.entry.taps import DOUBLE_TAP_SECONDS
 from handlers.ui.catalogue import LOCALES
 from providers import articles, documents
 from sandbox.models import Reply

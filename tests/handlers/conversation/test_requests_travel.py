@@ -7,7 +7,7 @@ import json
 import pytest
 from PIL import Image
 
-from handlers.ui.buttons import DOUBLE_TAP_SECONDS
+from handlers.entry.taps import DOUBLE_TAP_SECONDS
 from sandbox.models import Reply
 from sandbox.waiting import until
 

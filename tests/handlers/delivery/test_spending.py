@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from handlers.entry.taps import DOUBLE_TAP_SECONDS
 from sandbox.models.script import Reply
 from storage import ledger, usage
 from studio import buying
@@ -117,9 +118,14 @@ async def test_a_second_tap_that_is_handled_only_after_the_picture_came_buys_not
         return await buy(*args, **kwargs)
 
     monkeypatch.setattr(buying, "repeat", buy_late)
-    presses = [private.press(picture, "Again") for _ in range(2)]
+    painted = models.images.hold()
+    await private.press(picture, "Again")
+    await asyncio.sleep(2 * DOUBLE_TAP_SECONDS)
+    second = private.press(picture, "Again")
+    await asyncio.sleep(1)
+    painted.set()
     await private.chat.next_picture()
     await private.catch_up()
     release.set()
-    assert "already on its way" in " ".join([await press for press in presses])
+    assert "already on its way" in await second
     assert len(models.images.calls) == 2

@@ -9,7 +9,7 @@ import zipfile
 import pypdf
 import pytest
 
-from handlers.ui.buttons import DOUBLE_TAP_SECONDS
+from handlers.entry.taps import DOUBLE_TAP_SECONDS
 from prompts.messages import MATCH
 from sandbox.models import Reply
 from sandbox.waiting import until

@@ -6,7 +6,7 @@ import io
 import pytest
 from PIL import Image
 
-from handlers.ui.buttons import DOUBLE_TAP_SECONDS
+from handlers.entry.taps import DOUBLE_TAP_SECONDS
 from providers.image_apis import APIS
 from providers.image_apis.base import proportion
 from sandbox.models import Reply
@@ -50,6 +50,21 @@ async def test_the_large_card_of_a_retouched_picture_describes_the_picture(priva
     retouched = await private.paint(await private.card())
 
     assert "a crane" in (await large_card_for(private, retouched)).text
+
+
+async def test_a_replayed_large_takes_nobody_back_from_their_next_idea(bot, private, telegram, models, at_rest):
+    await private.choose(picture := await private.picture("a crane"), "More")
+    await at_rest()
+    telegram.faults.hang("sendMessage")
+    await private.choose(picture, "Large")
+    await asyncio.sleep(1)
+    private.say("/draw a tiger")
+    await asyncio.sleep(1)
+    await bot.restart()
+    await at_rest()
+    private.say("/approve")
+    await at_rest()
+    assert "tiger" in models.images.calls[-1].prompt
 
 
 async def test_a_large_picture_is_tried_again_as_such_and_refined_as_an_ordinary_one(private, models):

@@ -1,7 +1,10 @@
 """Again, Retouch, Next in series and File, and originals that are no longer kept."""
 
+import asyncio
+
 import pytest
 
+from handlers.entry.taps import DOUBLE_TAP_SECONDS
 from sandbox.models import Reply
 from sandbox.models.dialects import edit_state_of
 from sandbox.waiting import until
@@ -35,6 +38,7 @@ async def test_again_buys_one_more_each_time_except_while_the_last_is_on_its_way
     first = await anywhere.picture("a crane")
     release = models.images.hold()
     await anywhere.press(first, "Again")
+    await asyncio.sleep(2 * DOUBLE_TAP_SECONDS)
     assert anywhere.wording("The last one is already") in await anywhere.press(first, "Again")
     release.set()
     await anywhere.chat.next_picture()

@@ -77,7 +77,10 @@ async def test_the_question_can_be_answered_in_ones_own_words(in_group):
 async def test_ideas_block_neither_approve_nor_refining(private, models):
     card, release = await private.card("a crane"), models.chat.hold("ideas")
     await private.tap(card, "Ideas")
+    await until(lambda: card.now.button("Approve"))
     assert "under way" in await private.tap(card, "Ideas")
+    private.press(card, "Back")
+    await until(lambda: card.now.button("Approve"))
     await private.paint(card)
     private.say("add a moon")
     assert "a crane; add a moon" in (await private.card()).text
@@ -183,6 +186,27 @@ async def test_a_replayed_change_does_not_take_a_person_back_from_their_next_ide
     await at_rest()
     assert "tiger" in models.images.calls[-1].prompt
     assert sum("crane" in "".join(each.now.marked("pre")) for each in private.chat.bot_messages) == 2 + is_painted
+
+
+@pytest.mark.parametrize(("next_step", "idea"), [("/draw", "a tiger"), ("Approve", "a carp; a tiger")])
+async def test_a_replayed_undo_leaves_an_open_question_and_an_older_draft(
+    bot, private, telegram, at_rest, next_step, idea
+):
+    older = await private.card("a carp")
+    _, card = await refined(private)
+    await private.paint(card)
+    await private.choose(card, "More")
+    await at_rest()
+    telegram.faults.hang("editMessageText")
+    await private.choose(card, "Undo")
+    await asyncio.sleep(1)
+    private.press(older, next_step) if next_step == "Approve" else private.say(next_step)
+    await asyncio.sleep(2)
+    await bot.restart()
+    await at_rest()
+    private.say("a tiger")
+    await at_rest()
+    assert f"of {idea}." in private.chat.bot_messages[-1].text
 
 
 async def test_a_painted_card_whose_change_a_stop_cut_short_still_brings_back_the_picture(

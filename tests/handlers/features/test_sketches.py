@@ -7,6 +7,7 @@ import zipfile
 import pytest
 from PIL import Image
 
+from handlers.entry.taps import DOUBLE_TAP_SECONDS
 from sandbox.models import Reply
 from sandbox.models.painter import swatch
 from sandbox.waiting import until
@@ -93,6 +94,7 @@ async def test_sketches_work_from_the_drafts_photo_and_the_finish_from_the_sketc
 async def test_again_buys_four_more_but_not_while_the_last_are_on_their_way(private, models, used):
     sheet, release = await sheet_for(private), models.images.hold()
     await private.press(sheet, "Again")
+    await asyncio.sleep(2 * DOUBLE_TAP_SECONDS)
     assert "on its way" in await private.press(sheet, "Again")
     release.set()
     await private.chat.next_picture()
@@ -107,11 +109,11 @@ async def test_full_pictures_count_as_four_and_taking_one_is_free(bot, private, 
     card = await private.card("a crane")
     private.press(card, "Sketches (uses 4)")
     sheet = await private.chat.next_picture()
-    toasts = await asyncio.gather(*(private.press(sheet, "Take 3") for _ in range(2)))
+    private.press(sheet, "Take 3")
     picture = await private.chat.next_picture()
 
     assert shows(sheet, 2, picture.file.data) and picture.now.button("Again")
-    assert sum("already taken" in toast for toast in toasts) == 1
+    assert "already taken" in await private.press(sheet, "Take 3")
     assert "daily limit" in await private.press(sheet, "Again (uses 4)")
     assert await used() == sum(call.count for call in models.images.calls) == 4
     assert {call.body["quality"] for call in models.images.calls} == {"high"}

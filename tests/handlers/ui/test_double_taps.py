@@ -1,10 +1,11 @@
-"""A second tap lands on whatever is under the finger by then, so that must not be a button that buys or deletes."""
+"""A second tap lands on whatever is under the finger by then, so nothing may move before it."""
 
 import asyncio
 
 import pytest
 
-from handlers.ui.buttons import DOUBLE_TAP_SECONDS
+from handlers.entry.taps import DOUBLE_TAP_SECONDS
+from sandbox.models import Reply
 from sandbox.waiting import until
 
 
@@ -16,18 +17,20 @@ async def bot(idle_bot):
 
 @pytest.fixture
 def double_tap(at_rest):
-    """Opens the lists on the way, and taps the last button twice. Gives how soon each later drawing came."""
+    """Opens the lists on the way, and taps the last button twice. Fails if the chat changed between the taps."""
 
-    async def tap(place, message, *labels):
+    async def tap(place, message, *labels, meanwhile=lambda: None):
         for label in labels[:-1]:
             await place.choose(message, label)
         await until(lambda: message.now.button(labels[-1]))
         first = place.press(message, labels[-1])
-        await asyncio.sleep(DOUBLE_TAP_SECONDS / 2)
-        place.person.press_data(message, first.data)
+        await first
+        meanwhile()
+        toast = await place.person.press_data(message, first.data)
         await at_rest()
-        drawings = [version for each in place.chat.bot_messages for version in each.versions]
-        return lambda label: min(each.at - first.at for each in drawings if each.at > first.at and each.button(label))
+        drawn_at = [version.at for each in place.chat.bot_messages for version in each.versions]
+        assert min(at for at in drawn_at if at > first.at) >= first.at + DOUBLE_TAP_SECONDS
+        return toast
 
     return tap
 
@@ -36,27 +39,80 @@ def double_tap(at_rest):
     "labels", [("More", "Back"), ("More", "Model", "fine ·"), ("More", "Ideas"), ("Style", "✓"), ("16:9", "1:1")]
 )
 async def test_approve_comes_back_only_after_it(private, double_tap, labels):
-    card = await private.card("a crane")
-    wait_for = await double_tap(private, card, *labels)
-    assert wait_for("Approve") >= DOUBLE_TAP_SECONDS and card.now.button("Approve")
+    toast = await double_tap(private, card := await private.card("a crane"), *labels)
+    assert "already done" in toast and card.now.button("Approve")
 
 
-async def test_a_new_card_comes_only_after_it(private, double_tap):
-    wait_for = await double_tap(private, await private.picture("a crane"), "More", "Large")
-    assert wait_for("Approve") >= DOUBLE_TAP_SECONDS
+@pytest.mark.parametrize("label", ["More", "Style", "16:9"])
+async def test_a_list_opens_only_after_it_and_stays_open(private, double_tap, label):
+    await double_tap(private, card := await private.card("a crane"), label)
+    assert card.now.button("Back")
+
+
+async def test_a_translation_does_not_bring_approve_back_sooner(private, models, double_tap):
+    models.chat.script(Reply(hold=(translated := asyncio.Event()), role="translator"))
+    private.say("松树上的仙鹤")
+    await double_tap(private, card := await private.chat.next_with("16:9"), "16:9", "1:1", meanwhile=translated.set)
+    assert "1:1" in card.text
+
+
+async def test_a_new_card_comes_only_after_it_and_once(in_group, double_tap):
+    await double_tap(in_group, await in_group.picture("a crane"), "More", "Large")
+    assert sum("Large" in each.text for each in in_group.chat.bot_messages) == 1
 
 
 @pytest.mark.parametrize("in_the_gallery", [False, True])
-async def test_again_comes_back_only_after_it(private, double_tap, in_the_gallery):
+async def test_again_comes_back_only_after_it(private, double_tap, at_rest, in_the_gallery):
     picture = await private.picture("a crane")
+    await at_rest()
     if in_the_gallery:
         picture = await private.chat.answer_to(private.say("/gallery"))
-    assert (await double_tap(private, picture, "More", "Back"))("Again") >= DOUBLE_TAP_SECONDS
+    await double_tap(private, picture, "More", "Back")
+    assert picture.now.button("Again")
+
+
+async def test_a_picture_comes_back_only_after_it(private, double_tap, at_rest):
+    clean = await private.picture("a crane")
+    private.say("/text Dawn")
+    lettered = await private.chat.next_picture()
+    await at_rest()
+    await double_tap(private, lettered, "More", "Undo")
+    assert lettered.now.button("Undo") in lettered.now.keyboard[1]
+    assert (await private.chat.next_picture()).file.data == clean.file.data
 
 
 async def test_the_next_character_moves_up_only_after_it(private, double_tap, photo):
     for name in ("Mochi", "Pip"):
         await private.chat.answer_to(private.send_photo(photo(), f"/character {name}"))
     private.say("/characters")
-    wait_for = await double_tap(private, listing := await private.next_with("Mochi"), "Mochi")
-    assert wait_for("Pip") >= DOUBLE_TAP_SECONDS and "Mochi" not in listing.text
+    await double_tap(private, listing := await private.next_with("Mochi"), "Mochi")
+    assert "Pip" in listing.text and "Mochi" not in listing.text
+
+
+async def test_words_that_come_meanwhile_keep_their_order(private, models, at_rest):
+    await private.card("a crane")
+    private.say("a red bridge")
+    await private.tap(await private.card(), "New picture")
+    private.say("/draw a tiger")
+    await at_rest()
+    private.say("/approve")
+    await at_rest()
+    assert "tiger" in models.images.calls[0].prompt
+
+
+async def test_approve_waits_for_a_card_that_is_on_its_way(private, models, at_rest):
+    await private.paint(card := await private.card("a crane"))
+    for label in ("16:9", "1:1"):
+        await private.choose(card, label)
+    private.say("/approve")
+    await at_rest()
+    assert len(models.images.calls) == 2 and private.chat.transcript.count("· 1:1") == 1
+
+
+async def test_presses_without_end_do_not_silence_a_group(in_group, ben):
+    card = await in_group.card("a crane")
+    ben.say("/draw@ink_sandbox_bot a tiger", in_group.chat)
+    for press in range(10):
+        in_group.person.press_data(card, f"back:{press}:")
+        await asyncio.sleep(DOUBLE_TAP_SECONDS / 2)
+    assert "tiger" in in_group.chat.transcript
