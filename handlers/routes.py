@@ -46,7 +46,7 @@ class Button:
     handler: Callable[[PressVisit], Awaitable[None]]
     who: Who = Who.ANYONE_ALLOWED
     outlasts_access: bool = False
-    waits_out_a_double_tap: bool = True
+    sends: bool = False  # a file or a card, so a second tap does nothing while that is on its way
     takes_up_wishes: bool = False  # so it waits for the messages that came just before it
 
 
@@ -87,8 +87,8 @@ COMMANDS = {
 }
 
 BUTTONS = {
-    Action.APPROVE: Button(loop.approve, waits_out_a_double_tap=False),  # the ledger refuses a second tap
-    Action.REFINE: Button(loop.ask_for_change),
+    Action.APPROVE: Button(loop.approve),
+    Action.REFINE: Button(loop.ask_for_change, sends=True),
     Action.RETRY: Button(turns.retry),
     Action.OTHERS: Button(shaping.flip_card),
     Action.STYLES: Button(shaping.flip_card),
@@ -98,36 +98,36 @@ BUTTONS = {
     Action.RATIO: Button(shaping.pick_ratio),
     Action.MODELS: Button(shaping.list_models),
     Action.MODEL: Button(shaping.pick_model),
-    Action.UNDO: Button(shaping.undo),
+    Action.UNDO: Button(shaping.undo, sends=True),
     Action.NEW_PICTURE: Button(shaping.new_picture),
     Action.REPAINT: Button(shaping.repaint),
     Action.IDEAS: Button(ideas.ask_for_ideas),
     Action.IDEA: Button(ideas.pick),
     Action.AGAIN: Button(picture.again),
-    Action.RETOUCH: Button(picture.retouch),
-    Action.SERIES: Button(picture.next_in_series),
-    Action.FILE: Button(picture.send_file),
-    Action.TEXT: Button(lettering.ask_for_text),
-    Action.MOVE: Button(lettering.move),
-    Action.UNDO_LETTERING: Button(lettering.undo),
+    Action.RETOUCH: Button(picture.retouch, sends=True),
+    Action.SERIES: Button(picture.next_in_series, sends=True),
+    Action.FILE: Button(picture.send_file, sends=True),
+    Action.TEXT: Button(lettering.ask_for_text, sends=True),
+    Action.MOVE: Button(lettering.move, sends=True),
+    Action.UNDO_LETTERING: Button(lettering.undo, sends=True),
     Action.FIX: Button(picture.fix),
     Action.MORE: Button(picture.show_more),
     Action.FRONT: Button(picture.show_the_front),
-    Action.LARGE: Button(picture.enlarge),
+    Action.LARGE: Button(picture.enlarge, sends=True),
     Action.CROPS: Button(picture.list_crops),
-    Action.CROP: Button(picture.crop),
-    Action.CUT: Button(picture.crop_to_the_card),
+    Action.CROP: Button(picture.crop, sends=True),
+    Action.CUT: Button(picture.crop_to_the_card, sends=True),
     Action.ILLUSTRATE: Button(sets.accept_offer, takes_up_wishes=True),
     Action.ILLUSTRATE_COVER: Button(sets.match_a_cover, takes_up_wishes=True),
-    Action.PROMPTS: Button(sets.show_prompts),
+    Action.PROMPTS: Button(sets.show_prompts, sends=True),
     Action.REST: Button(sets.retry),
     Action.REDO: Button(sets.redo),
-    Action.REWORD: Button(sets.reword),
-    Action.CROP_SET: Button(sets.crop),
-    Action.UNDO_SET: Button(sets.undo_or_put_back),
-    Action.PUT_BACK: Button(sets.undo_or_put_back),
-    Action.PDF: Button(sets.ask_for_files),
-    Action.FILES: Button(sets.ask_for_files),
+    Action.REWORD: Button(sets.reword, sends=True),
+    Action.CROP_SET: Button(sets.crop, sends=True),
+    Action.UNDO_SET: Button(sets.undo_or_put_back, sends=True),
+    Action.PUT_BACK: Button(sets.undo_or_put_back, sends=True),
+    Action.PDF: Button(sets.ask_for_files, sends=True),
+    Action.FILES: Button(sets.ask_for_files, sends=True),
     Action.CHARACTERS: Button(characters.show_page),
     Action.DELETE_CHARACTER: Button(characters.delete),
     Action.SKETCHES: Button(sketches.buy_sketches),
@@ -140,7 +140,7 @@ BUTTONS = {
     Action.COVER: Button(cover.accept_offer, takes_up_wishes=True),
     Action.TEMPLATES: Button(templates.show_page),
     Action.TEMPLATE: Button(templates.open_template),
-    Action.USE_TEMPLATE: Button(templates.use_pressed),
+    Action.USE_TEMPLATE: Button(templates.use_pressed, sends=True),
     Action.DELETE_TEMPLATE: Button(templates.delete),
     Action.DEFAULT_STYLES: Button(defaults.more_styles, Who.CHAT_ADMINS),
     Action.DEFAULT_STYLE: Button(defaults.pick_style, Who.CHAT_ADMINS),

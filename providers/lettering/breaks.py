@@ -24,7 +24,7 @@ _ENDS_A_PHRASE = "的了之のはをにが"
 LONGEST_NAME = 3
 # A dash, a work's name, "written at", ", at", "given by", or a date.
 _OF_A_SIGNATURE = re.compile(
-    r"^[—-]|《|[写寫书書题題录錄赠贈](?:[于於。]|$)|，[于於](?!是)|"
+    r"^[—-]|《|[写寫书書题題录錄赠贈](?:[于於。]|$)|，[于於](?![是我你他她])|"
     r"[甲乙丙丁戊己庚辛壬癸][子丑寅卯辰巳午未申酉戌亥]|\d{4}|\d[./月]\d|[〇一二三四五六七八九]{4}年"
 )
 _BETWEEN_VERSES = re.compile(r"(?!(?<=\d)\S\d)[\s，。、；：！？,.;:!?/|…—]+")

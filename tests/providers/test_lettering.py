@@ -154,7 +154,7 @@ def test_a_long_signature_is_broken_at_a_space():
     [
         *((f"试问卷帘人，却道海棠依旧{end}", False) for end in ("。", "", "。”", "……")),
         *((each, False) for each in ("祝你18岁生日快乐！", "知否，知否", "争渡，争渡，惊起鸥鹭", "妈妈，我想你了")),
-        ("妈妈，想你了", False),
+        *((each, False) for each in ("妈妈，想你了", "你的笑，于我是光。")),
         *(
             (each, True)
             for each in (
