@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 LOCK_KEY = 0x696E6B626F74  # "inkbot"
 PAINTERS_KEY = LOCK_KEY + 1
+# The server then frees that of a painter whose machine vanished after 30 s.
+_PAINTERS_SETTINGS = "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
 CHECK_SECONDS = 0.5
 SILENCE_SECONDS = 4
 HANDOVER_SECONDS = 2 * CHECK_SECONDS  # for a holder that lost only its session to notice, and stop polling
@@ -171,7 +173,7 @@ def join_the_painters(database: Database) -> None:
     """Each connection holds a lock that painters share, so that the database is not moved from under them."""
 
     def take_the_lock(connection: DBAPIConnection, _record: object) -> None:
-        connection.cursor().execute(f"SELECT pg_advisory_lock_shared({PAINTERS_KEY})")
+        connection.cursor().execute(f"{_PAINTERS_SETTINGS}; SELECT pg_advisory_lock_shared({PAINTERS_KEY})")
         connection.commit()
 
     sa.event.listen(database.engine.sync_engine, "connect", take_the_lock)

@@ -38,12 +38,15 @@ async def with_no_bot(database: Database) -> AsyncIterator[None]:
             yield
         return
     from storage.advisory_lock import LOCK_KEY, PAINTERS_KEY
+    from storage.remote_queue import has_live_workers
 
     with explained():
         async with database.engine.begin() as db:
             for key, who in ((LOCK_KEY, "another Inkbot is already"), (PAINTERS_KEY, "a painter is")):
                 if not await db.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(sa.cast(key, sa.BigInteger)))):
                     raise StoreError(f"{who} running on this database: stop it first")
+            if await has_live_workers(db):  # a painter of release 2 takes no lock
+                raise StoreError("a painter was running on this database in the last 30 s: stop it first")
             yield
 
 

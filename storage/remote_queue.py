@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 import procrastinate
+import sqlalchemy as sa
 from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
 from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
@@ -25,6 +26,8 @@ CONNECT_SECONDS = 5  # a stop during an outage waits for this twice
 QueueError = ConnectorException
 UNMARKED = "03.04.00_50_post_add_retry_failed_job_procedure"  # the last of Procrastinate 3.10, which release 1 had
 _MARK = "SELECT COALESCE(obj_description(oid), '') FROM pg_class WHERE oid = to_regclass('procrastinate_jobs')"
+_HAS_WORKERS = "SELECT to_regclass('procrastinate_workers')"
+_LIVE_WORKERS = "SELECT 1 FROM procrastinate_workers WHERE last_heartbeat > now() - interval '30 s'"
 
 
 class RemoteQueue:
@@ -82,6 +85,10 @@ class RemoteQueue:
             except QueueError as error:
                 log.warning("The painters' queue is unavailable: %s", error.__cause__)
             await asyncio.sleep(1)
+
+
+async def has_live_workers(db: Connection) -> bool:
+    return bool(await db.scalar(sa.text(_HAS_WORKERS)) and await db.scalar(sa.text(_LIVE_WORKERS)))
 
 
 async def _take_a_step(db: Connection) -> bool:

@@ -213,3 +213,16 @@ async def test_a_database_is_not_moved_from_under_a_painter(
         painted.set()
         await painter.exited()
     assert await move() == (0, False)
+
+
+async def test_a_painter_of_release_2_also_stops_a_move(
+    idle_bot, painter, approved, ann, process, database_url, monkeypatch
+):
+    monkeypatch.setattr("bot.remote.join_the_painters", lambda _database: None)
+    async with painter():
+        await idle_bot.start(PAINTERS="remote")
+        await approved()
+        await ann.chat.next_picture()
+        await idle_bot.stop()
+        async with process("copy-db", "sqlite:///moved.db", DATABASE_URL=database_url) as moving:
+            assert await moving.exited() == 1 and "a painter was running" in moving.log
