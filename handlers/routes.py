@@ -47,6 +47,7 @@ class Button:
     who: Who = Who.ANYONE_ALLOWED
     outlasts_access: bool = False
     sends: bool = False  # a file or a card, so a second tap does nothing while that is on its way
+    waits_out_a_double_tap: bool = True
     takes_up_wishes: bool = False  # so it waits for the messages that came just before it
 
 
@@ -87,7 +88,7 @@ COMMANDS = {
 }
 
 BUTTONS = {
-    Action.APPROVE: Button(loop.approve),
+    Action.APPROVE: Button(loop.approve, waits_out_a_double_tap=False),  # the ledger refuses a second tap
     Action.REFINE: Button(loop.ask_for_change, sends=True),
     Action.RETRY: Button(turns.retry),
     Action.OTHERS: Button(shaping.flip_card),

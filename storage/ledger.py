@@ -57,6 +57,7 @@ from storage.usage import (
 EXCUSED_REFUSALS = 3  # a day for each person, of those that the host bills
 # The causes that the ledger gives by itself.
 OVER_BUDGET, RESTORED, MODEL_REMOVED = "over_budget", "restored", "model_removed"
+_UNACCOUNTED_FOR = ("interrupted", "timeout", "forgotten", "download_failed")
 
 _AT_ITS_HOST = (
     UNSETTLED & (renders.c.state == RenderState.SENT) & renders.c.job_id.is_not(None) & renders.c.link.is_(None)
@@ -235,7 +236,7 @@ class Ledger(Queries):
     ) -> None:
         """Unless it was free, its reservation stands, or the bill if the host gave one."""
         state = RenderState.FAILED if is_free else RenderState.UNKNOWN
-        if await _is_from_a_backup(db, render_id):  # its picture may have come since
+        if cause in _UNACCOUNTED_FOR and await _is_from_a_backup(db, render_id):  # its picture may have come since
             cause, detail = RESTORED, ""
         render = await _end(db, render_id, state=state, cause=cause, detail=detail)
         if render or bill or await _is_erased(db, render_id):
@@ -338,7 +339,7 @@ async def _select_if_their_own(db: Connection, purchase: Purchase) -> None:
     """A press that is handled late, as after a kill, does not take its person back from a newer draft."""
     author = await db.scalar(sa.select(drafts.c.person_id).where(drafts.c.id == purchase.draft_id))
     if author == purchase.person_id and ((await seat_row(db, purchase.seat)).draft_id or 0) < purchase.id:
-        await select_draft(db, purchase.seat, purchase.draft_id)
+        await select_draft(db, purchase.seat, purchase.draft_id, purchase.id)
 
 
 async def _move(db: Connection, render_id: int, sources: Sequence[str], **values: object) -> Render | None:

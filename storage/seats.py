@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from storage.database import Connection, Queries, reads, writes
-from storage.records import Opening, Seat, TurnState
+from storage.records import IDS_PER_SECOND, Opening, Seat, TurnState
 from storage.sql import at, matching, put
 from storage.tables import questions, seats, turns
 
@@ -37,19 +37,23 @@ async def seat_row(db: Connection, seat: Seat) -> SeatRow:
     return SeatRow()
 
 
-async def change_seat(db: Connection, seat: Seat, **changes: object) -> None:
-    await put(db, seats, vars(seat) | {"active_at": time.time()} | changes)
+async def change_seat(db: Connection, seat: Seat, update_id: int | None = None, /, **changes: object) -> None:
+    """A change is dated by the update that asked for it, so that those which a restart replays keep their order."""
+    active_at = update_id / IDS_PER_SECOND if update_id else time.time()
+    await put(db, seats, vars(seat) | {"active_at": active_at} | changes)
 
 
-async def select_draft(db: Connection, seat: Seat, draft_id: int) -> None:
+async def select_draft(db: Connection, seat: Seat, draft_id: int, update_id: int | None = None) -> None:
     """Makes the draft current. A turn still being written keeps its claim to come next."""
     still_open = sa.select(turns.c.id).join(seats, seats.c.turn_id == turns.c.id)
     turn_id = await db.scalar(still_open.where(at(seats, seat), turns.c.state == TurnState.OPEN))
-    await change_seat(db, seat, draft_id=draft_id, turn_id=turn_id, asked=None)
+    await change_seat(db, seat, update_id, draft_id=draft_id, turn_id=turn_id, asked=None)
 
 
-async def await_words(db: Connection, seat: Seat, opening: Opening, **changes: object) -> None:
-    await change_seat(db, seat, asked=opening, turn_id=None, **changes)
+async def await_words(
+    db: Connection, seat: Seat, opening: Opening, update_id: int | None = None, **changes: object
+) -> None:
+    await change_seat(db, seat, update_id, asked=opening, turn_id=None, **changes)
     await put(db, questions, vars(seat) | {"message_id": _BEING_SENT, "opening": opening})
 
 
@@ -63,26 +67,33 @@ class Seats(Queries):
         await select_draft(db, seat, draft_id)
 
     @writes
-    async def select_as_of(self, db: Connection, seat: Seat, draft_id: int, moment: float) -> None:
+    async def select_as_of(self, db: Connection, seat: Seat, draft_id: int, update_id: int) -> None:
         """For a press that a restart replays, which must take nobody back from what they have done since."""
-        if (await seat_row(db, seat)).active_at < moment:
-            await select_draft(db, seat, draft_id)
-            await change_seat(db, seat, active_at=moment)
+        if (await seat_row(db, seat)).active_at < update_id / IDS_PER_SECOND:
+            await select_draft(db, seat, draft_id, update_id)
 
     @writes
-    async def clear(self, db: Connection, seat: Seat) -> None:
-        await change_seat(db, seat, draft_id=None, turn_id=None, asked=None)
+    async def clear(self, db: Connection, seat: Seat, update_id: int) -> None:
+        await change_seat(db, seat, update_id, draft_id=None, turn_id=None, asked=None)
 
     @writes
     async def remember_language(self, db: Connection, seat: Seat, language: str) -> None:
         await change_seat(db, seat, language=language, active_at=(await seat_row(db, seat)).active_at)
 
     @writes
-    async def expect(self, db: Connection, seat: Seat, opening: Opening, *, unless_moved_on: bool = False) -> None:
+    async def expect(
+        self,
+        db: Connection,
+        seat: Seat,
+        opening: Opening,
+        *,
+        update_id: int | None = None,
+        unless_moved_on: bool = False,
+    ) -> None:
         """The person's next plain words are the answer to a question."""
         if unless_moved_on and (await seat_row(db, seat)).turn_id:
             return
-        await await_words(db, seat, opening)
+        await await_words(db, seat, opening, update_id)
 
     @writes
     async def add_question(self, db: Connection, seat: Seat, message_id: int, opening: Opening) -> None:

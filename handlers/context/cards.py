@@ -25,6 +25,8 @@ from studio.conversation import as_shown_now
 from studio.refusals import Reason, Refused
 from studio.sets import SetNow
 
+CARD_WAIT_SECONDS = 1  # for one on its way. Any longer, and a /cancel would be stuck behind the approval
+
 
 async def content_of(app: App, draft: Draft, card: Card | None = None) -> Content:
     if isinstance(draft.subject, Plan):
@@ -121,8 +123,12 @@ async def behind(visit: PressVisit) -> Opening:
 
 async def card_to_buy_from(visit: Visit, draft: Draft, preferred: int | None = None) -> int | None:
     """For an approval that is not a press on the card. A draft that no card shows is shown instead of bought."""
-    async with _while_its_card_is_sent(visit.app, draft):
-        card_id = await visit.store.cards.message_of(draft.id, preferred)
+    try:
+        async with asyncio.timeout(CARD_WAIT_SECONDS), _while_its_card_is_sent(visit.app, draft):
+            pass
+    except TimeoutError:
+        raise Notice(_("The prompt is still being written. Approve it when its card is ready.")) from None
+    card_id = await visit.store.cards.message_of(draft.id, preferred)
     if not card_id and not await _is_on_an_unrecorded_card(visit, draft):
         await send(visit, draft)
         raise Notice(_("No card showed this draft any more, so here it is. Press Approve to have it painted."))

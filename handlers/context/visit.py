@@ -18,7 +18,7 @@ from handlers.ui.messenger import Address, Content, Unconfirmed, Undeliverable
 from handlers.ui.pacer import Rank
 from handlers.ui.text import TOAST_LENGTH, mention, split
 from storage.chats import Chat
-from storage.records import IDS_PER_SECOND, Draft, Opening, Seat, Seated, Turn
+from storage.records import Draft, Opening, Seat, Seated, Turn
 from storage.renders import Delivery, Render, Sketches
 from studio import language, sets
 from studio.buying import Approval
@@ -117,6 +117,9 @@ class Visit(Responder):
     async def say(self, text: str, keyboard: InlineKeyboardMarkup | None = None) -> None:
         self.before_answering()
         await self.app.answers.give(self.seat, self.address, Content(text, keyboard))
+
+    async def expect(self, opening: Opening) -> None:
+        await self.store.seats.expect(self.seat, opening, update_id=self.id)
 
     async def refuse(self, text: str) -> None:
         await self.say(text)
@@ -249,7 +252,7 @@ class PressVisit(Visit):
 
     async def select(self, draft: Draft, seat: Seat) -> None:
         if self.is_replayed:
-            await self.store.seats.select_as_of(seat, draft.id, self.id / IDS_PER_SECOND)
+            await self.store.seats.select_as_of(seat, draft.id, self.id)
         else:
             await self.store.seats.select(seat, draft.id)
 

@@ -124,7 +124,7 @@ class Dispatcher:
         if await self._guard.lets_in(visit, outlasts_access=outlasts_access):
             button = routes.BUTTONS[visit.press.action]
             await require(visit, button.who)
-            with self._taps.as_one(visit) if button.waits_out_a_double_tap else nullcontext():
+            with self._taps.as_one(visit, sends=button.sends) if button.waits_out_a_double_tap else nullcontext():
                 await button.handler(visit)
 
     async def _refuse_sparingly(self, visit: Visit, text: str, limit: str) -> None:

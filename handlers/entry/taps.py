@@ -17,24 +17,28 @@ REMEMBERED = 1000
 class Taps:
     def __init__(self, app: App) -> None:
         self._app = app
-        # By button: the first tap's id, and the last id of an update that came while its answer was on the way.
+        # By button: the first tap's id, and the last id that a second tap can have.
         self._latest: OrderedDict[Hashable, tuple[int, float]] = OrderedDict()
 
     @contextmanager
-    def as_one(self, visit: PressVisit) -> Iterator[None]:
+    def as_one(self, visit: PressVisit, *, sends: bool) -> Iterator[None]:
         """The chat holds still for a moment, or a second tap would land on whatever came under the finger."""
-        key = visit.seat, visit.pressed_id, visit.press.data
+        key, too_soon = (visit.seat, visit.pressed_id, visit.press.data), visit.id + DOUBLE_TAP_SECONDS * IDS_PER_SECOND
         first_id, up_to = self._latest.get(key, (0, 0))
-        if visit.id <= up_to or first_id in self._app.jobs:
+        if visit.id <= up_to or (sends and first_id in self._app.jobs):
             raise AlreadyDone
-        self._latest[key] = visit.id, math.inf
+        self._remember(key, visit.id, math.inf if sends else too_soon)
         self._app.messenger.pacer.keep_still(visit.seat.chat_id, DOUBLE_TAP_SECONDS)
         try:
             yield
         except BaseException:
             self._latest.pop(key, None)
             raise
-        self._latest[key] = visit.id, max(self._app.store.inbox.last_id, visit.id + DOUBLE_TAP_SECONDS * IDS_PER_SECOND)
+        if sends:
+            self._remember(key, visit.id, max(self._app.store.inbox.last_id, too_soon))
+
+    def _remember(self, key: Hashable, first_id: int, up_to: float) -> None:
+        self._latest[key] = first_id, up_to
         self._latest.move_to_end(key)
         if len(self._latest) > REMEMBERED:
             self._latest.popitem(last=False)

@@ -46,7 +46,7 @@ async def draw(visit: MessageVisit) -> None:
     if parts[0].text or parts[0].attachment:
         await turns.begin(visit, opening, parts)
     else:
-        await visit.store.seats.clear(visit.seat)
+        await visit.store.seats.clear(visit.seat, visit.id)
         await visit.ask(_("What shall I draw?"), opening, _("A fisherman on a winter river"))
 
 

@@ -169,10 +169,10 @@ def why_some_failed(renders: Sequence[Render], admin_ids: Container[int]) -> str
     if not (failed := [render for render in renders if render.state in FRUITLESS]):
         return ""
     worst = max(failed, key=lambda each: (each.state == RenderState.UNKNOWN, bool(each.outcome.billed)))
-    if worst.outcome.cause == Cause.RESTORED:  # what became of it after the backup is not known
-        cost = ""
-    elif worst.state == RenderState.UNKNOWN:
+    if worst.state == RenderState.UNKNOWN:
         cost = _("It may have been billed.")
+    elif worst.outcome.cause == Cause.RESTORED:  # what became of it after the backup is not known
+        cost = ""
     elif any(each.outcome.billed == Billed.COUNTED for each in failed):
         cost = _("The host bills a refusal, and after {count} in a day, each uses one of your pictures.")
     elif worst.outcome.billed:

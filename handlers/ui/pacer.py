@@ -144,7 +144,7 @@ class Pacer:
         self.outcomes["flooded"] += 1
 
     def keep_still(self, chat_id: int, seconds: float) -> None:
-        """Nothing in the chat is sent or edited for that long."""
+        """Delays the chat's next sends and edits, except one that is already waiting out an earlier delay."""
         self._chat(chat_id).still_until = self._now() + seconds
 
     def forget_idle_chats(self) -> None:

@@ -168,3 +168,14 @@ async def test_a_restored_job_that_the_server_forgot_is_not_denied(bot, stuck, p
     await bot.restart(DATABASE_URL="sqlite:///copy.db")
     await at_rest()
     assert "restored from a backup" in card.text and "cost nothing" not in private.chat.transcript
+
+
+@pytest.mark.async_drivers
+async def test_a_restored_job_that_fails_on_a_node_says_so(bot, stuck, admin, comfyui, apps, at_rest):
+    comfyui.failure = "ckpt_name: 'ink.ckpt' not in ['a.ckpt']"
+    await stuck()
+    await copying.back_up(apps[-1].store.database, Path("copy.db"))
+    await bot.restart(DATABASE_URL="sqlite:///copy.db")
+    comfyui.may_run.set()
+    await at_rest()
+    assert "KSampler" in admin.chat.transcript

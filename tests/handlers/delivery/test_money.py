@@ -316,6 +316,7 @@ async def test_a_restored_backup_denies_no_picture_that_came_after_it(idle_bot, 
     await at_rest()
     assert all("restored from a backup" in card.text for card in cards) and len(models.images.calls) == 2
     assert ann.chat.transcript.count("save it from this chat") == 2
+    assert ann.chat.transcript.count("may have been billed") == 1
     assert not any(words in ann.chat.transcript for words in ("No picture came", "cost nothing"))
 
 

@@ -67,6 +67,23 @@ async def test_a_replayed_large_takes_nobody_back_from_their_next_idea(bot, priv
     assert "tiger" in models.images.calls[-1].prompt
 
 
+async def test_a_replayed_large_outlasts_an_earlier_command_that_is_replayed_too(
+    bot, private, telegram, models, at_rest
+):
+    await private.choose(picture := await private.picture("a crane"), "More")
+    await at_rest()
+    telegram.faults.hang("sendMessage")
+    private.say("/draw")
+    await asyncio.sleep(1)
+    private.press(picture, "Large")
+    await asyncio.sleep(1)
+    await bot.restart()
+    await at_rest()
+    private.say("/approve")
+    await at_rest()
+    assert models.images.calls[-1].body["size"] == "3840x2160"
+
+
 async def test_a_large_picture_is_tried_again_as_such_and_refined_as_an_ordinary_one(private, models):
     card = await large_card_for(private, await private.picture("a crane"))
     models.images.script(Reply.error(400))

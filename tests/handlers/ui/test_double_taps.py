@@ -109,10 +109,32 @@ async def test_approve_waits_for_a_card_that_is_on_its_way(private, models, at_r
     assert len(models.images.calls) == 2 and private.chat.transcript.count("· 1:1") == 1
 
 
+async def test_approve_buys_nothing_from_a_card_that_is_held_up(bot, private, telegram, models, at_rest):
+    bot.may_slip = True
+    await private.choose(picture := await private.picture("a crane"), "More")
+    await at_rest()
+    telegram.faults.refuse("sendMessage", 429, "Too Many Requests", retry_after=8)
+    await private.choose(picture, "Large")
+    private.say("/approve")
+    await private.next_saying("when its card is ready")
+    assert len(models.images.calls) == 1
+
+
+async def test_a_choice_can_be_made_again_while_its_menu_waits_for_telegram(bot, in_group, telegram, at_rest):
+    bot.may_slip = True
+    menu = await in_group.chat.answer_to(in_group.say("/ratio"))
+    telegram.faults.refuse("editMessageText", 429, "Too Many Requests", retry_after=8)
+    for label in ("1:1", "9:16", "1:1"):
+        await in_group.press(menu, label)
+        await asyncio.sleep(1)
+    await at_rest()
+    assert "· 1:1" in (await in_group.card("a crane")).text
+
+
 async def test_presses_without_end_do_not_silence_a_group(in_group, ben):
     card = await in_group.card("a crane")
     ben.say("/draw@ink_sandbox_bot a tiger", in_group.chat)
     for press in range(10):
         in_group.person.press_data(card, f"back:{press}:")
         await asyncio.sleep(DOUBLE_TAP_SECONDS / 2)
-    assert "tiger" in in_group.chat.transcript
+    assert any("tiger" in each.text for each in in_group.chat.bot_messages)
