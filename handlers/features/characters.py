@@ -1,5 +1,7 @@
 """/character and /characters: a picture that is saved under a name, and is a reference wherever that name is used."""
 
+from telegram import InlineKeyboardMarkup
+
 from handlers.context.job import Job
 from handlers.context.notice import Gone, Notice
 from handlers.context.purpose import Purpose
@@ -7,7 +9,7 @@ from handlers.context.roles import may_change
 from handlers.context.visit import MessageVisit, PressVisit, Visit
 from handlers.conversation import turns
 from handlers.conversation.parts import drop_the_question_about, part_of
-from handlers.ui.buttons import Action, button, grid, page_of
+from handlers.ui.buttons import Action, Button, Press, button, grid, keyboard, page_of
 from handlers.ui.catalogue import _
 from handlers.ui.messenger import Content
 from handlers.ui.text import lines, paragraphs
@@ -75,8 +77,20 @@ async def delete(visit: PressVisit) -> None:
     await visit.store.characters.delete(chosen.id)
     visit.acknowledge(_("{name} is deleted.").format(name=chosen.name))
     visit.speak_as_pressed()
-    listing = await _listing(visit)
-    await visit.rewrite(listing.text, listing.keyboard)
+    listing, shown = await _listing(visit), visit.pressed.reply_markup if visit.pressed else None
+    buttons = await _kept_in_place(visit, shown) if shown and listing.keyboard else listing.keyboard
+    await visit.rewrite(listing.text, buttons)
+
+
+async def _kept_in_place(visit: PressVisit, shown: InlineKeyboardMarkup) -> InlineKeyboardMarkup:
+    """If the next button moved up, a slow second tap would delete that character too."""
+    saved, tick = {each.id for each in await _saved(visit)}, button("✓", Action.CHARACTERS, visit.seat.chat_id)
+
+    def is_deleted(each: Button) -> bool:
+        press = Press.parse(str(each.callback_data))
+        return bool(press and press.action == Action.DELETE_CHARACTER and press.id not in saved)
+
+    return keyboard(*([tick if is_deleted(each) else each for each in row] for row in shown.inline_keyboard))
 
 
 async def _listing(visit: Visit, page: int = 0) -> Content:
