@@ -27,6 +27,13 @@ class AlreadyDone(Notice):
         super().__init__(_("That is already done, or under way."))
 
 
+class SecondTap(Notice):
+    """It has no words, which would take the place of the first tap's toast."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+
+
 class CardHasChanged(Notice):
     def __init__(self) -> None:
         super().__init__(_("That card has just changed. Look at it, and try again."))

@@ -23,14 +23,13 @@ def double_tap(at_rest):
         for label in labels[:-1]:
             await place.choose(message, label)
         await until(lambda: message.now.button(labels[-1]))
-        first = place.press(message, labels[-1])
-        await first
+        await asyncio.sleep(5)  # for the drawings of earlier steps
+        first, second = place.press(message, labels[-1]), place.press(message, labels[-1])
+        assert not await second, "the first tap's toast stays"
         meanwhile()
-        toast = await place.person.press_data(message, first.data)
         await at_rest()
         drawn_at = [version.at for each in place.chat.bot_messages for version in each.versions]
         assert min(at for at in drawn_at if at > first.at) >= first.at + DOUBLE_TAP_SECONDS
-        return toast
 
     return tap
 
@@ -39,8 +38,8 @@ def double_tap(at_rest):
     "labels", [("More", "Back"), ("More", "Model", "fine ·"), ("More", "Ideas"), ("Style", "✓"), ("16:9", "1:1")]
 )
 async def test_approve_comes_back_only_after_it(private, double_tap, labels):
-    toast = await double_tap(private, card := await private.card("a crane"), *labels)
-    assert "already done" in toast and card.now.button("Approve")
+    await double_tap(private, card := await private.card("a crane"), *labels)
+    assert card.now.button("Approve")
 
 
 @pytest.mark.parametrize("label", ["More", "Style", "16:9"])
@@ -62,31 +61,30 @@ async def test_a_new_card_comes_only_after_it_and_once(in_group, double_tap):
 
 
 @pytest.mark.parametrize("in_the_gallery", [False, True])
-async def test_again_comes_back_only_after_it(private, double_tap, at_rest, in_the_gallery):
+async def test_again_comes_back_only_after_it(private, double_tap, in_the_gallery):
     picture = await private.picture("a crane")
-    await at_rest()
     if in_the_gallery:
         picture = await private.chat.answer_to(private.say("/gallery"))
     await double_tap(private, picture, "More", "Back")
     assert picture.now.button("Again")
 
 
-async def test_a_picture_comes_back_only_after_it(private, double_tap, at_rest):
+async def test_a_picture_comes_back_only_after_it(private, double_tap):
     clean = await private.picture("a crane")
     private.say("/text Dawn")
     lettered = await private.chat.next_picture()
-    await at_rest()
     await double_tap(private, lettered, "More", "Undo")
     assert lettered.now.button("Undo") in lettered.now.keyboard[1]
     assert (await private.chat.next_picture()).file.data == clean.file.data
 
 
-async def test_the_next_character_moves_up_only_after_it(private, double_tap, photo):
+async def test_no_character_takes_the_place_of_one_that_is_deleted(private, double_tap, photo):
     for name in ("Mochi", "Pip"):
         await private.chat.answer_to(private.send_photo(photo(), f"/character {name}"))
     private.say("/characters")
     await double_tap(private, listing := await private.next_with("Mochi"), "Mochi")
     assert "Pip" in listing.text and "Mochi" not in listing.text
+    assert [each["text"] for each in listing.now.keyboard[0]] == ["✓", "🗑 Pip"]
 
 
 async def test_words_that_come_meanwhile_keep_their_order(private, models, at_rest):
@@ -134,7 +132,7 @@ async def test_a_choice_can_be_made_again_while_its_menu_waits_for_telegram(bot,
 async def test_presses_without_end_do_not_silence_a_group(in_group, ben):
     card = await in_group.card("a crane")
     ben.say("/draw@ink_sandbox_bot a tiger", in_group.chat)
-    for press in range(10):
+    for press in range(20):
         in_group.person.press_data(card, f"back:{press}:")
         await asyncio.sleep(DOUBLE_TAP_SECONDS / 2)
     assert any("tiger" in each.text for each in in_group.chat.bot_messages)
