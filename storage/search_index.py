@@ -60,6 +60,9 @@ class SearchIndex(Queries):
 
     @reads
     async def _due(self, db: Connection, chat_id: int | None) -> list[_Due]:
+        # Just after an upgrade's indexing, PostgreSQL's statistics still say that all are due, and it would read all.
+        if not await db.scalar(sa.select(sa.func.max(searchable.c.due))):
+            return []
         # The `+ 0` keeps the database from going through all of a chat's drafts, where few or none are due.
         here = sa.true() if chat_id is None else drafts.c.chat_id + 0 == chat_id
         query = sa.select(searchable.c.id, searchable.c.due).join(drafts).where(searchable.c.due > 0, here)
