@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Queries, reads, writes
 from storage.records import IDS_PER_SECOND, IDS_PER_UPDATE
-from storage.sql import add_if_new, put
+from storage.sql import add_if_new, matching, put
 from storage.tables import facts
 
 HOLDER = "holder"  # the last process that opened the store
@@ -16,12 +16,18 @@ BUDGET = "budget"  # the bot's, for its remote painters. It is JSON
 HINTED = "hinted:{chat}:{person}"  # that member has been told how to ask for a change
 PAUSE = "pause:{queue}"  # the time until which that model's host has asked to be sent nothing
 
+_VALUE = sa.select(facts.c.value).where(matching(facts, "name"))
+
+
+async def fact(db: Connection, name: str) -> str | None:
+    value: str | None = await db.scalar(_VALUE, {"name": name})
+    return value
+
 
 class Facts(Queries):
     @reads
     async def get(self, db: Connection, name: str) -> str | None:
-        value: str | None = await db.scalar(sa.select(facts.c.value).where(facts.c.name == name))
-        return value
+        return await fact(db, name)
 
     @writes
     async def establish(self, db: Connection, name: str, value: str = "") -> bool:
@@ -40,7 +46,7 @@ class Facts(Queries):
     async def next_id(self, db: Connection) -> int:
         """Like `Inbox.next_id`, for processes that share a store."""
         await add_if_new(db, facts, {"name": LAST_ID, "value": "0"})  # a write first, which locks the others out
-        last_id = int(await db.scalar(sa.select(facts.c.value).where(facts.c.name == LAST_ID)) or 0)
+        last_id = int(await fact(db, LAST_ID) or 0)
         new_id = max(last_id + IDS_PER_UPDATE, int(time.time() * IDS_PER_SECOND))
         await put(db, facts, {"name": LAST_ID, "value": str(new_id)})
         return new_id

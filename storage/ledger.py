@@ -22,7 +22,7 @@ from itertools import accumulate
 import sqlalchemy as sa
 
 from storage.database import Connection, Queries, notes, reads, writes
-from storage.facts import BACKUP, BUDGET
+from storage.facts import BACKUP, BUDGET, fact
 from storage.pictures import Picture, add_picture, copy_picture
 from storage.records import DEFAULT_MODEL, IDS_PER_UPDATE, Draft, Json, Seat
 from storage.render_costs import Bill, charge_for, enter_bill, estimate_of, fits_the_budget, give_quota_back
@@ -324,7 +324,7 @@ async def _end(db: Connection, render_id: int, **outcome: object) -> Render | No
 
 
 async def _is_from_a_backup(db: Connection, render_id: int) -> bool:
-    return render_id <= int(await db.scalar(sa.select(facts.c.value).where(facts.c.name == BACKUP)) or 0)
+    return render_id <= int(await fact(db, BACKUP) or 0)
 
 
 async def _is_erased(db: Connection, render_id: int) -> bool:

@@ -6,17 +6,16 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from storage.database import Connection, Queries, notes, reads
-from storage.facts import PAUSE
+from storage.facts import PAUSE, fact
 from storage.renders import (
     Render,
     RenderState,
 )
-from storage.sql import UNSETTLED, matching, put
+from storage.sql import UNSETTLED, put
 from storage.tables import facts, renders
 
 LONGEST_PAUSE = 600  # seconds; more means that the clock was set back
 QUEUE_ORDER = (renders.c.round, renders.c.id)
-_FACT = sa.select(facts.c.value).where(matching(facts, "name"))
 
 
 class RenderQueue(Queries):
@@ -59,5 +58,5 @@ async def next_round(db: Connection, chat_id: int, queue: str) -> int:
 
 
 async def pause_left(db: Connection, queue: str) -> float:
-    left = float(await db.scalar(_FACT, {"name": PAUSE.format(queue=queue)}) or 0) - time.time()
+    left = float(await fact(db, PAUSE.format(queue=queue)) or 0) - time.time()
     return left if 0 < left < LONGEST_PAUSE else 0
